@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint format corpus packaging constraints
+
+demo: .venv/ready
+	$(BIN)/sitegen demo
+
+test: .venv/ready
+	$(BIN)/pytest -n auto
+
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/ready
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+corpus: .venv/ready
+	$(if $(SITEGEN_CORPUS),,$(error Set SITEGEN_CORPUS to the corpus folder; see docs/development.md))
+	$(BIN)/pytest -m corpus
+
+packaging: .venv/ready
+	$(BIN)/pytest -m packaging
+
+constraints:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet -o constraints.txt
+
+# The stamp comes last, so an interrupted install is tried again.
+.venv/ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[dev]'
+	touch $@

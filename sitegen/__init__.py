@@ -1,0 +1,1 @@
+"""A static site for a repository's disabled and flaky tests."""

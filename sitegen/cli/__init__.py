@@ -1,0 +1,44 @@
+"""The command line. Each command imports its work only when it runs, so that --help is instant."""
+
+import click
+
+from sitegen.cli.build import build
+from sitegen.cli.demo import demo
+from sitegen.cli.import_ import import_
+from sitegen.cli.sync import sync
+from sitegen.errors import SitegenError
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in the order that a newcomer needs them
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            failure = SitegenError(f"{place}{error.strerror or error}.")
+        except SitegenError as error:
+            failure = error
+        from sitegen.cli.console import print_error
+
+        print_error(str(failure))
+        raise click.exceptions.Exit(failure.exit_code)
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(package_name="sitegen-disabled-tests", prog_name="sitegen")
+def main() -> None:
+    """Make a static site about a repository's disabled and flaky tests.
+
+    Try `sitegen demo`, then `sitegen build --repo OWNER/NAME`.
+    """
+
+
+for _command in (demo, build, sync, import_):
+    main.add_command(_command)

@@ -1,0 +1,36 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sitegen.cli.options import base_url_option, out_option, project_options
+from sitegen.errors import SitegenError
+
+
+@click.command()
+@click.option("--offline", is_flag=True, help="Use what the store holds; do not sync.")
+@out_option
+@base_url_option
+@project_options
+def build(offline: bool, out: Path, base_url: str | None, **options: Any) -> None:
+    """Sync with GitHub, then render the site."""
+    from sitegen.cli.project import open_project
+
+    if offline:
+        require_store(options["store"])
+    with open_project(**options) as project:
+        if not offline:
+            project.sync()
+        elif project.store.is_empty():
+            raise _nothing_to_build(options["store"])
+        project.build(out, base_url)
+
+
+def require_store(path: Path) -> None:
+    """A mistyped path must not publish an empty skip list."""
+    if not path.exists():
+        raise _nothing_to_build(path)
+
+
+def _nothing_to_build(store: Path) -> SitegenError:
+    return SitegenError(f"There is no data in {store} yet. Run `sitegen sync` or `sitegen import` first.")

@@ -1,0 +1,44 @@
+"""Options that several commands take."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path)
+
+
+def _web_address(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    if value and not re.fullmatch(r"https?://[^\s?#<>()]+", value):
+        raise click.BadParameter("it must look like https://OWNER.github.io/NAME/")
+    return value
+
+
+base_url_option = click.option(
+    "--base-url", metavar="URL", callback=_web_address, help="The address that the site is published at."
+)
+repo_option = click.option(
+    "--repo",
+    metavar="OWNER/NAME",
+    help="The repository. By default the config's, the store's or GITHUB_REPOSITORY.",
+)
+config_option = click.option(
+    "--config", type=PATH, metavar="FILE", help="The config file.  [default: sitegen.yml]"
+)
+out_option = click.option(
+    "--out", type=PATH, default="site", show_default=True, metavar="DIR", help="Where the site goes."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+_store_option = click.option(
+    "--store", type=PATH, default=".sitegen/store.db", show_default=True, metavar="FILE", help="The store."
+)
+_strict_option = click.option("--strict", is_flag=True, help="Fail if there are warnings.")
+
+
+def project_options(command: F) -> F:
+    """The options that `open_project` takes."""
+    return repo_option(config_option(_store_option(_strict_option(command))))

@@ -1,0 +1,155 @@
+"""One project as the commands see it: its config, its store, and the steps of a build."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sitegen.cli.console import Console
+from sitegen.collect.context import Context
+from sitegen.config import Config, Convention, load_config, resolve_convention
+from sitegen.config.schema import REPOSITORY_NAME
+from sitegen.errors import SitegenError, UsageError
+from sitegen.model import Repository, utc
+from sitegen.signatures import Analyser
+from sitegen.store import Store, open_store
+from sitegen.text import plural
+
+if TYPE_CHECKING:
+    from sitegen.github import GitHub
+    from sitegen.report import Report
+
+DEFAULT_CONFIG = Path("sitegen.yml")
+NO_REPOSITORY = Repository("", "")  # results can be imported and shown without one
+
+
+@contextmanager
+def open_project(repo: str | None, config: Path | None, store: Path, strict: bool) -> Iterator["Project"]:
+    settings, name, now = read_config(config), repo and repository_name(repo), current_time()
+    console = Console(strict=strict)
+    try:
+        with open_store(store) as opened:
+            yield Project(opened, settings, (config or DEFAULT_CONFIG).parent, console, now, name)
+    finally:
+        console.clear()
+
+
+def read_config(path: Path | None) -> Config:
+    return load_config(path or DEFAULT_CONFIG, required=path is not None)
+
+
+def repository_name(text: str) -> str:
+    """OWNER/NAME, also from a repository's URL."""
+    name = re.sub(r"^(?:\w+://[^/]+/|[\w.-]+@[\w.-]+:)", "", text.strip()).rstrip("/").removesuffix(".git")
+    if not re.fullmatch(REPOSITORY_NAME, name, re.ASCII):
+        raise UsageError(f"A repository is named OWNER/NAME, such as pytorch/pytorch, not {text!r}.")
+    return name
+
+
+def current_time() -> datetime:
+    fixed = os.environ.get("SITEGEN_NOW")
+    return parse_time(fixed, "SITEGEN_NOW") if fixed else utc(datetime.now(UTC))
+
+
+def parse_time(text: str, source: str) -> datetime:
+    try:
+        moment = utc(datetime.fromisoformat(text.strip()))
+    except (ValueError, OverflowError):
+        moment = None
+    if moment is None or not 1971 <= moment.year < 3000:
+        raise UsageError(f"{source} must be an ISO 8601 time such as 2026-03-01T12:00:00Z, not {text!r}.")
+    return moment
+
+
+class Project:
+    def __init__(
+        self, store: Store, config: Config, folder: Path, console: Console, now: datetime, name: str | None
+    ) -> None:
+        self.store, self.config, self.console, self.now = store, config, console, now
+        self.folder = folder  # paths in the config start here
+        self.analyser = Analyser()
+        self._asked_for = name or config.repo
+
+    @property
+    def repository(self) -> Repository | None:
+        stored = self.store.repository.get()
+        if stored and self._asked_for and not self._is_called(stored, self._asked_for):
+            raise self._other_repository(stored, self._asked_for)
+        name = self._asked_for or os.environ.get("GITHUB_REPOSITORY")
+        return stored or (Repository.named(repository_name(name)) if name else None)
+
+    @property
+    def convention(self) -> Convention:
+        return resolve_convention(self.config, (self.repository or NO_REPOSITORY).name)
+
+    @property
+    def context(self) -> Context:
+        return Context(self.store, self.config, self.convention, self.analyser, self.console, self.now)
+
+    @cached_property
+    def github(self) -> "GitHub":
+        from sitegen.github import Credentials, GitHub
+
+        return GitHub(Credentials.from_environment(), self.console, self.config.github.max_wait_seconds)
+
+    def sync(self) -> None:
+        from sitegen.collect.actions import sync_actions
+        from sitegen.collect.issue_sync import IssueSync
+        from sitegen.github.issues import IssueReader
+
+        stored = self.store.repository.get()
+        name = self._asked_for or (self.repository or NO_REPOSITORY).name
+        if not name:
+            raise UsageError("Which repository? Add --repo OWNER/NAME, or `repo: OWNER/NAME` to sitegen.yml.")
+        self.console.progress(f"Asking GitHub about {name}")
+        reader = IssueReader(self.github, name)
+        found = reader.repository
+        if stored and not self._is_called(stored, found.name) and not reader.was_called(stored.name):
+            raise self._other_repository(stored, name)
+        with self.store.transaction():
+            self.store.repository.set(found)
+            self.store.former_name.set(name if name != found.name else None)
+        IssueSync(reader, self.store, self.convention, self.console).run(self.now)
+        if self.config.actions.enabled:
+            sync_actions(self.github, self.context, found)
+        self.context.prune()
+
+    def report(self) -> "Report":
+        from sitegen.report import build_report
+
+        if self.store.issues_incomplete.get():
+            raise SitegenError(
+                "The last sync stopped before it had found every issue, so the skip list would be too short. "
+                "Run `sitegen sync` to finish it."
+            )
+        self.console.progress("Working out the report")
+        with self.store.snapshot(self.repository or NO_REPOSITORY) as snapshot:
+            return build_report(snapshot, self.config, self.convention, self.analyser, self.now)
+
+    def build(self, out: Path, base_url: str | None = None) -> None:
+        from sitegen.render import Customisation, render_site
+
+        report = self.report()
+        self.console.check_warnings()
+        self.console.progress("Rendering the site")
+        base_url = base_url or self.config.site.base_url
+        own = Customisation(self.folder / self.config.site.content, base_url and base_url.rstrip("/") + "/")
+        render_site(report, own, out)
+        disabled = sum(test.status == "disabled" for test in report.tests)
+        self.console.result(
+            f"Built {out / 'index.html'}: {plural(len(report.tests), 'test')} ({disabled:,} disabled), "
+            f"{plural(len(report.causes), 'signature')}."
+        )
+
+    def _is_called(self, repository: Repository, name: str) -> bool:
+        return name.lower() in (repository.name.lower(), (self.store.former_name.get() or "").lower())
+
+    @staticmethod
+    def _other_repository(stored: Repository, name: str) -> UsageError:
+        return UsageError(
+            f"This store holds {stored.name}, not {name}. Give {name} its own with --store FILE."
+        )

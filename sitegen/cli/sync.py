@@ -1,0 +1,19 @@
+from typing import Any
+
+import click
+
+from sitegen.cli.options import project_options
+
+
+@click.command()
+@project_options
+def sync(**options: Any) -> None:
+    """Pull what changed on GitHub into the store.
+
+    The token comes from GITHUB_TOKEN, GH_TOKEN or `gh auth token`.
+    """
+    from sitegen.cli.project import open_project
+
+    with open_project(**options) as project:
+        project.sync()
+        project.console.check_warnings()

@@ -1,0 +1,1 @@
+"""From GitHub and files into the store."""

@@ -1,0 +1,123 @@
+"""Finding trunk runs: new ones, and old ones that have finished or been re-run since."""
+
+from datetime import datetime, timedelta
+from pathlib import PurePosixPath
+
+from msgspec import Struct
+
+from sitegen.collect.context import Context
+from sitegen.github import NotFoundError
+from sitegen.github.actions import ActionsReader, Run, RunFilter
+from sitegen.model import Repository
+from sitegen.store.runs import KnownRun
+
+TRUNK_EVENTS = ("push", "schedule", "workflow_dispatch")
+
+_OVERLAP = timedelta(hours=1)
+_RERUN_WINDOW = timedelta(days=31)  # GitHub allows a re-run for 30 days
+_SWEEP_PAGES = 2
+
+
+class _Cursor(Struct):
+    newest: datetime | None = None
+    sweep_at: datetime | None = None  # where the sweep into the past goes on
+    reached: datetime | None = None  # how far back a finished sweep has been
+
+
+class RunLister:
+    """A re-run keeps its place in the list, so a sweep goes through the old pages, a few each sync."""
+
+    def __init__(self, reader: ActionsReader, context: Context, repository: Repository) -> None:
+        self._reader, self._context, self._repository = reader, context, repository
+        self._settings = context.config.actions
+        days = min(self._settings.lookback_days, context.config.history.retention_days)
+        self._start = context.now - timedelta(days=days)
+        self._seen: set[int] = set()
+
+    def update(self) -> bool:
+        """False: some of the past has not been listed yet."""
+        filters = self._filters()
+        # Listing must leave most of the budget for reading.
+        first_pages = max(self._settings.max_requests // 4 // max(len(filters), 1), 1)
+        whole = [self._list(wanted, first_pages) for wanted in filters]
+        self._revisit_unfinished()
+        return all(whole)
+
+    def _filters(self) -> list[RunFilter]:
+        branch = self._repository.default_branch
+        if not branch:
+            return []
+        if not self._settings.workflows:
+            return [RunFilter(branch, event) for event in TRUNK_EVENTS]
+        workflows, filters = self._reader.workflows(), []
+        for name in self._settings.workflows:
+            matches = [flow for flow in workflows if _is_called(name, flow.name, flow.path)]
+            filters += [RunFilter(branch, workflow_id=flow.id) for flow in matches]
+            if not matches:
+                names = ", ".join(sorted(PurePosixPath(flow.path).name for flow in workflows)) or "none"
+                self._context.feedback.warn(
+                    f"actions.workflows: there is no workflow {name}. There are: {names}."
+                )
+        return filters
+
+    def _list(self, wanted: RunFilter, first_pages: int) -> bool:
+        saved = self._context.store.fact(
+            f"runs.cursor {wanted.branch} {wanted.event or wanted.workflow_id}", _Cursor
+        )
+        cursor = saved.get() or _Cursor()
+        if cursor.newest:
+            newest = cursor.newest
+            for page in self._reader.runs(wanted, max(cursor.newest - _OVERLAP, self._start)):
+                self._save(page.runs)
+                newest = max([newest, *(run.created_at for run in page.runs)])
+            cursor.newest = newest
+            saved.set(cursor)
+        is_whole = bool(cursor.reached and cursor.reached <= self._start)
+        since = max(self._start, self._context.now - _RERUN_WINDOW) if is_whole else self._start
+        sweep = self._reader.runs(wanted, since, cursor.sweep_at and max(cursor.sweep_at, since))
+        for _, page in zip(range(_SWEEP_PAGES if is_whole else first_pages), sweep, strict=False):
+            self._save(page.runs)
+            cursor.newest = cursor.newest or (page.runs[0].created_at if page.runs else None)
+            cursor.sweep_at = page.until
+            if page.until is None and not is_whole:
+                cursor.reached = since
+            saved.set(cursor)
+        return bool(cursor.reached and cursor.reached <= self._start)
+
+    def _revisit_unfinished(self) -> None:
+        runs = self._context.store.runs
+        for known in runs.unfinished():
+            if known.id not in self._seen:
+                try:
+                    self._save([self._reader.run(known.id)])
+                except NotFoundError:
+                    runs.remove(known)
+
+    def _save(self, runs: list[Run]) -> None:
+        self._seen.update(run.id for run in runs)
+        self._context.feedback.progress(f"Listing runs: {len(self._seen):,}")
+        with self._context.store.transaction():
+            self._context.store.runs.save(known_run(run) for run in runs if self._is_trunk(run))
+
+    def _is_trunk(self, run: Run) -> bool:
+        """A fork's branch can be called main too."""
+        return (
+            run.event in TRUNK_EVENTS
+            and run.head_branch == self._repository.default_branch
+            and run.head_repository is not None
+            and run.head_repository.full_name.lower() == self._repository.name.lower()
+            and not any(_is_called(name, run.name, run.path) for name in self._settings.ignore_workflows)
+        )
+
+
+def known_run(run: Run) -> KnownRun:
+    conclusion = (run.conclusion or "unknown") if run.status == "completed" else None
+    workflow = run.name or PurePosixPath(run.path).stem
+    return KnownRun(
+        run.id, run.created_at, workflow, run.head_sha, run.html_url, run.event, conclusion, run.run_attempt
+    )
+
+
+def _is_called(wanted: str, name: str | None, path: str) -> bool:
+    path = path.partition("@")[0]
+    return wanted in (name, path, PurePosixPath(path).name)

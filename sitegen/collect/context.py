@@ -1,0 +1,62 @@
+"""What every collector works with."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import IO
+
+from sitegen.config import Config, Convention
+from sitegen.conventions import platform_of_job
+from sitegen.feedback import Feedback
+from sitegen.model import FailedAttempts, Problem
+from sitegen.signatures import Analyser
+from sitegen.store import Store
+from sitegen.store.recording import Recorder
+
+
+@dataclass(frozen=True)
+class Context:
+    store: Store
+    config: Config
+    convention: Convention
+    analyser: Analyser
+    feedback: Feedback
+    now: datetime
+
+    def recorder(self) -> Recorder:
+        return self.store.recorder(self.now, self._likeness, self.config.history.samples)
+
+    @contextmanager
+    def recording(self, recorder: Recorder) -> Iterator[None]:
+        with self.store.transaction():
+            yield
+            recorder.flush()
+
+    def platform_of(self, names: Iterable[str]) -> str:
+        return platform_of_job(names, self.config.platforms, self.convention.job_platforms)
+
+    def is_rerun(self, *names: str) -> bool:
+        return any(self.config.actions.rerun_jobs.search(name) for name in names)
+
+    def reject(self, source: str, reason: str, url: str = "", shown_as: str = "") -> None:
+        """Say on stderr and on the status page that something could not be read."""
+        self.feedback.warn(f"Skipped {source}: {reason}")
+        self.store.note_problem(Problem(shown_as or source, reason, self.now, url))
+
+    def prune(self) -> None:
+        self.store.prune(self.now, timedelta(days=self.config.history.retention_days))
+
+    def _likeness(self, failure: FailedAttempts) -> str:
+        test = failure.test.name if failure.test else ""
+        return " ".join(signature.id for signature in self.analyser.analyse(failure.text, test).signatures)
+
+
+def content_digest(file: IO[bytes]) -> bytes:
+    """Leaves the file at its start."""
+    checksum = hashlib.sha256()
+    while chunk := file.read(1 << 20):
+        checksum.update(chunk)
+    file.seek(0)
+    return checksum.digest()[:16]

@@ -1,0 +1,192 @@
+"""`sitegen import`: files, folders and zips of issue dumps, JUnit reports and job logs."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from sitegen.collect.archives import is_zip, walk_zip
+from sitegen.collect.context import Context, content_digest
+from sitegen.collect.dumps import read_dump
+from sitegen.collect.junit import CaseCounts, read_junit
+from sitegen.conventions import canonical_platform
+from sitegen.errors import UnreadableError
+from sitegen.model import Job, Repository, Results, iso
+from sitegen.text import digest, sniff_encoding
+
+MAX_FILE_BYTES = 2 << 30
+
+_DUMP_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_SUFFIXES = (*_DUMP_SUFFIXES, ".xml", ".zip")
+_USUAL_TRUNKS = ("main", "master", "trunk")
+_JSON_START = re.compile(r'\s*(?:\[\s*)*(?:\{\s*"|\]\s*$)')
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where imported results came from, as far as the user says."""
+
+    commit: str = ""
+    branch: str = ""
+    job: str = ""
+    run: str = ""
+    attempt: int = 1
+    platform: str = ""
+    at: datetime | None = None
+    rerun: bool = False
+
+
+@dataclass
+class ImportSummary:
+    issues: int = 0
+    counts: CaseCounts = field(default_factory=CaseCounts)
+    files: int = 0
+    repeats: int = 0  # files that the store had already
+    rejected: list[tuple[str, str]] = field(default_factory=list)
+
+
+class Importer:
+    def __init__(self, context: Context, repository: Repository | None) -> None:
+        self.summary = ImportSummary()
+        self._context, self._repository = context, repository
+        self._recorder = context.recorder()
+        self._origin = Origin()
+
+    def add(self, paths: Iterable[Path], origin: Origin) -> None:
+        """One transaction: an interrupted import adds nothing."""
+        self._origin = origin
+        with self._context.recording(self._recorder):
+            for path in paths:
+                for file, label in self._files_in(path):
+                    self._context.feedback.progress(f"Reading {label}")
+                    self._add_file(file, label)
+            if self.summary.files:
+                self._context.store.repository.set(self._repository)
+
+    def is_trunk(self, branch: str) -> bool:
+        known = self._repository.default_branch if self._repository else None
+        return not branch or branch.removeprefix("refs/heads/") in ((known,) if known else _USUAL_TRUNKS)
+
+    def _files_in(self, path: Path) -> Iterator[tuple[Path, str]]:
+        if not path.is_dir():
+            yield path, _printable(path)
+            return
+        files = sorted(file for file in path.rglob("*") if _has_known_suffix(file.name) and file.is_file())
+        if not files:
+            self._reject(_printable(path), UnreadableError(f"the folder has no {', '.join(_SUFFIXES)} file"))
+        for file in files:
+            yield file, _printable(file)
+
+    def _add_file(self, path: Path, label: str) -> None:
+        try:
+            with _open(path) as file:
+                if is_zip(_head(file)):
+                    before = self.summary.files + len(self.summary.rejected)
+                    walk_zip(file, label, _has_known_suffix, self._add_content, self._reject)
+                    if before == self.summary.files + len(self.summary.rejected):
+                        raise UnreadableError(f"the zip has no {', '.join(_SUFFIXES)} file")
+                    self._context.store.clear_problem(_public(label))
+                else:
+                    self._add_content(file, label)
+        except UnreadableError as error:
+            self._reject(label, error)
+
+    def _add_content(self, file: IO[bytes], label: str) -> None:
+        head, suffix = _head(file), PurePosixPath(label).suffix.lower()
+        start = head.decode(sniff_encoding(head) or "utf-8", "replace").lstrip()
+        if not head:
+            raise UnreadableError("the file is empty")
+        if suffix == ".xml" or start.startswith(("<?xml", "<testsuite")):
+            self._add_report(file, label)
+        elif suffix in _DUMP_SUFFIXES or _JSON_START.match(start):
+            self._add_dump(file)
+        else:
+            raise UnreadableError("it is not a JUnit report, an issue dump or a zip")
+        self.summary.files += 1
+        self._context.store.clear_problem(_public(label))
+
+    def _add_dump(self, file: IO[bytes]) -> None:
+        context, store = self._context, self._context.store
+        dump = read_dump(file.read(), self._repository, context.convention.bots, context.now)
+        store.issues.save_imported(dump.issues)
+        self.summary.issues += len(dump.issues)
+        self._repository = dump.repository or self._repository
+        newest = max((issue.updated_at for issue in dump.issues), default=context.now)
+        store.issues_as_of.set(max(newest, store.issues_as_of.get() or newest))
+
+    def _add_report(self, file: IO[bytes], label: str) -> None:
+        content = content_digest(file)
+        report = read_junit(file, rerun=self._is_rerun())
+        self.summary.counts += report.counts
+        self._record(label, content, report.results, is_report=True)
+
+    def _record(self, label: str, content: bytes, results: Results, *, is_report: bool) -> None:
+        job, as_of = self._job(label, content, results), self._context.store.results_as_of
+        self.summary.repeats += not self._recorder.add(job, content, results, is_report=is_report)
+        as_of.set(max(job.at, as_of.get() or job.at))
+
+    def _job(self, label: str, content: bytes, results: Results) -> Job:
+        origin, repository = self._origin, self._repository
+        # The folder counts too, because `gh run download` names one after each artifact.
+        names = [origin.job, *reversed(PurePosixPath(label).parts[-2:])]
+        platform = canonical_platform(origin.platform.lower()) or self._context.platform_of(names)
+        told = origin.commit, origin.branch, origin.job, origin.run, str(origin.attempt), str(origin.rerun)
+        # With --run, the files on a platform make one job. Without, each file is a run of its own.
+        which = (
+            [platform]
+            if origin.run
+            else [origin.platform, iso(origin.at) if origin.at else "", content.hex()]
+        )
+        has_page = repository and origin.run.isdecimal()
+        return Job(
+            key=f"import/{digest(*told, *which, length=24)}",
+            at=origin.at or results.at or self._context.now,
+            name=origin.job,
+            commit=origin.commit,
+            run=origin.run,
+            attempt=origin.attempt,
+            url=f"{repository.url}/actions/runs/{origin.run}" if repository and has_page else "",
+            platform=platform,
+            trunk=self.is_trunk(origin.branch),
+            rerun=results.rerun,
+        )
+
+    def _is_rerun(self) -> bool:
+        return self._origin.rerun or self._context.is_rerun(self._origin.job)
+
+    def _reject(self, label: str, error: UnreadableError) -> None:
+        self.summary.rejected.append((label, str(error)))
+        self._context.reject(label, str(error), shown_as=_public(label))
+
+
+def _open(path: Path) -> IO[bytes]:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise UnreadableError(f"it is larger than the limit of {MAX_FILE_BYTES >> 30} GB")
+        if not path.is_file():
+            raise UnreadableError("it is not a regular file; save it to one first")
+        return path.open("rb")
+    except OSError as error:
+        raise UnreadableError(str(error.strerror).lower()) from None
+
+
+def _head(file: IO[bytes]) -> bytes:
+    head = file.read(4096)
+    file.seek(0)
+    return head
+
+
+def _has_known_suffix(name: str) -> bool:
+    return name.lower().endswith(_SUFFIXES)
+
+
+def _printable(path: Path) -> str:
+    return os.fsencode(path.as_posix()).decode(errors="replace")
+
+
+def _public(label: str) -> str:
+    """The status page is public, and the layout of someone's disk is not."""
+    return "/".join(PurePosixPath(label).parts[-2:]).lstrip("/")

@@ -1,0 +1,154 @@
+"""Keeping the store's issues equal to GitHub's.
+
+Cheap listings find what changed, and only those issues are fetched whole. Each page is committed with
+its cursor, so an interrupted sync goes on where it stopped.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime, timedelta
+
+from msgspec import Struct
+
+from sitegen.config import Convention
+from sitegen.conventions import could_concern_tests, trust_in
+from sitegen.feedback import Feedback
+from sitegen.github import ForbiddenError
+from sitegen.github.issues import IssueReader
+from sitegen.github.nodes import Stub
+from sitegen.store import Store
+from sitegen.store.issues import IssueVersion
+from sitegen.text import digest, plural
+
+_OVERLAP = timedelta(minutes=5)  # a change can show up in a listing after a later one
+_SEARCH_LAG = timedelta(days=1)
+_CLOSED_CHECKED_EACH_SYNC = 200
+_PERMISSION_LIFETIME = timedelta(days=1)
+
+
+class _Cursors(Struct):
+    convention: str  # another convention wants other issues, and starts afresh
+    sync_number: int = 0
+    labelled: datetime | None = None
+    everything: datetime | None = None
+    searched_to: dict[str, datetime] = {}
+    searched: bool = False
+
+
+class IssueSync:
+    def __init__(self, reader: IssueReader, store: Store, convention: Convention, feedback: Feedback) -> None:
+        self._reader, self._store, self._convention, self._feedback = reader, store, convention, feedback
+        self._saved_cursors = store.fact("issues.cursors", _Cursors)
+        self._versions = store.issues.versions()
+        self._cursors = self._resume()
+        self._changed = 0
+
+    def run(self, now: datetime) -> None:
+        self._follow_label()
+        self._search_titles()
+        self._follow_everything()
+        self._refresh_open()
+        self._check_closed()
+        self._check_permissions(now)
+        with self._store.transaction():
+            self._store.issues_incomplete.set(None)
+            self._store.issues_as_of.set(now)
+        self._feedback.note(f"Issues: {len(self._versions):,} known, {self._changed:,} new or changed.")
+
+    def _resume(self) -> _Cursors:
+        convention = digest(repr(self._convention))
+        cursors = self._saved_cursors.get() or _Cursors("")
+        with self._store.transaction():
+            if cursors.convention != convention:
+                newest = self._reader.last_change
+                cursors = _Cursors(
+                    convention, cursors.sync_number, everything=newest and newest - _SEARCH_LAG
+                )
+                self._store.issues_incomplete.set(True)
+            cursors.sync_number += 1
+            self._saved_cursors.set(cursors)
+        return cursors
+
+    def _follow_label(self) -> None:
+        if not self._convention.labels:
+            return
+        since, done = self._cursors.labelled, 0
+        for page in self._reader.changed(since and since - _OVERLAP, self._convention.labels):
+            self._feedback.progress(f"Labelled issues: {done:,} of {page.total_count:,}")
+            self._cursors.labelled = page.items[-1].updated_at if page.items else self._cursors.labelled
+            self._take(page.items, lambda stub: True)
+            done += len(page.items)
+
+    def _search_titles(self) -> None:
+        """Find issues that lack the label. Search can miss some, so every sync asks again for open ones."""
+        unlabelled = "".join(f' -label:"{label}"' for label in self._convention.labels)
+        for keyword in self._convention.keywords:
+            terms = f'in:title "{keyword}"{unlabelled}' + (" is:open" if self._cursors.searched else "")
+            for page in self._reader.search(terms, self._cursors.searched_to.get(keyword)):
+                self._feedback.progress(f"Searching titles for {keyword}: {page.total_count:,} left")
+                if page.items and not self._cursors.searched:
+                    self._cursors.searched_to[keyword] = page.items[-1].created_at
+                self._take(page.items, self._is_ours)
+        self._cursors.searched, self._cursors.searched_to = True, {}
+        self._saved_cursors.set(self._cursors)
+
+    def _follow_everything(self) -> None:
+        """Catch what search has yet to index, and issues that lost their label or their title."""
+        since = self._cursors.everything
+        for page in self._reader.changed(since and since - _OVERLAP):
+            self._feedback.progress("Recently changed issues")
+            self._cursors.everything = page.items[-1].updated_at if page.items else self._cursors.everything
+            self._take(page.items, self._is_ours)
+
+    def _refresh_open(self) -> None:
+        """A new cross-reference, a deletion or a transfer shows in no listing."""
+        numbers = self._store.issues.unconfirmed(self._cursors.sync_number, is_open=True)
+        self._feedback.progress(f"Refreshing {plural(len(numbers), 'open issue')}")
+        self._fetch(numbers)
+
+    def _check_closed(self) -> None:
+        """There are too many to check at once, so they take turns."""
+        numbers = self._store.issues.unconfirmed(self._cursors.sync_number, is_open=False)
+        for batch in self._reader.stubs(numbers[:_CLOSED_CHECKED_EACH_SYNC]):
+            self._fetch([number for number, stub in batch.items() if not stub or self._is_news(stub)])
+            with self._store.transaction():
+                self._store.issues.confirm(batch, self._cursors.sync_number)
+
+    def _check_permissions(self, now: datetime) -> None:
+        """Ask only about authors whose open issues nothing else vouches for."""
+        issues = self._store.issues
+        authors = {
+            issue.author
+            for issue in issues.all(only_open=True)
+            if issue.author and not trust_in(issue, self._convention, ()).granted
+        }
+        writers = issues.writers()
+        for author in sorted(authors):
+            checked_at = issues.permission_checked_at(author)
+            if author.lower() in writers and checked_at and now - checked_at < _PERMISSION_LIFETIME:
+                continue
+            try:
+                issues.save_permission(author, self._reader.can_write(author), now)
+            except ForbiddenError:
+                self._feedback.note("This token cannot see who has write access, so the label decides.")
+                return
+
+    def _is_ours(self, stub: Stub) -> bool:
+        return stub.number in self._versions or could_concern_tests(stub.title, self._convention)
+
+    def _is_news(self, stub: Stub) -> bool:
+        return self._versions.get(stub.number) != IssueVersion(stub.state == "OPEN", stub.updated_at)
+
+    def _take(self, stubs: Iterable[Stub], wanted: Callable[[Stub], bool]) -> None:
+        self._fetch([stub.number for stub in stubs if wanted(stub) and self._is_news(stub)])
+        self._saved_cursors.set(self._cursors)
+
+    def _fetch(self, numbers: Sequence[int]) -> None:
+        for batch in self._reader.whole(numbers):
+            with self._store.transaction():
+                self._store.issues.save_synced(filter(None, batch.values()), self._cursors.sync_number)
+                self._store.issues.remove(number for number, issue in batch.items() if not issue)
+            for number, issue in batch.items():
+                before = self._versions.pop(number, None)
+                if issue:
+                    self._versions[number] = IssueVersion(issue.open, issue.updated_at)
+                self._changed += not issue or before != self._versions[number]

@@ -1,0 +1,6 @@
+"""JUnit XML, as its many producers really write it."""
+
+from sitegen.collect.junit.attempts import CaseCounts, JUnitReport, read_junit
+from sitegen.collect.junit.elements import ForeignXmlError
+
+__all__ = ["CaseCounts", "ForeignXmlError", "JUnitReport", "read_junit"]

@@ -1,0 +1,194 @@
+"""Streaming a report's elements into suites of cases. What repeats mean is decided in attempts.py."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import IO
+from xml.parsers import expat
+
+from sitegen.collect.junit.decoding import CHUNK_BYTES, utf8_chunks
+from sitegen.errors import UnreadableError
+from sitegen.model import TestKey
+
+MAX_DEPTH = 100
+MAX_CASES = 2_000_000
+MAX_NAME_LENGTH = 1000
+MAX_TAG_BYTES = 64 << 20
+MAX_TEXT_LENGTH = 64_000  # of a longer failure, the two ends are kept
+
+UNNAMED = "(unnamed)"
+WHOLE_SUITE_FAILURE = "(suite setup)"
+RERUN_PROPERTY = "sitegen.rerun"
+
+_FAILURES = ("failure", "error")
+_FLAKY = ("flakyFailure", "flakyError")
+_RETRIED = ("rerun", "rerunFailure", "rerunError")
+_OUTPUT = ("system-out", "system-err")
+_WITH_TEXT = frozenset((*_FAILURES, *_FLAKY, *_RETRIED, *_OUTPUT, "skipped"))
+_NOT_RUN = frozenset(("disabled", "notrun", "skipped", "suppressed", "ignored", "pending"))
+_FAILED = frozenset(("fail", "failed", "failure", "error"))
+
+
+class ForeignXmlError(UnreadableError):
+    """Sound XML, but no test report."""
+
+
+@dataclass(slots=True)
+class Detail:
+    """What a case holds besides a plain pass."""
+
+    failures: list[str] = field(default_factory=list)
+    earlier_failures: list[str] = field(default_factory=list)  # attempts that were retried
+    passed_in_the_end: bool = False
+    skip_message: str | None = None
+    output: str = ""
+
+
+@dataclass(slots=True)
+class Suite:
+    attributes: dict[str, str]
+    name: str = ""
+    tests: list[TestKey] = field(default_factory=list)
+    details: dict[int, Detail] = field(default_factory=dict)  # by position in `tests`
+    own: Detail = field(default_factory=Detail)  # errors and output directly under the suite
+    is_rerun: bool = False
+
+
+class _Text:
+    """An element's text, in bounded memory."""
+
+    def __init__(self, tag: str, attributes: dict[str, str], depth: int) -> None:
+        self.tag, self.attributes, self.depth = tag, attributes, depth
+        self._text = ""
+
+    def add(self, text: str) -> None:
+        self._text = clip(self._text + text)
+
+    def plain(self) -> str:
+        return self._text.strip("\n").rstrip()
+
+    def with_message(self) -> str:
+        """Some producers give the error in attributes alone, and only its stack as text."""
+        text, message = self.plain(), clip(self.attributes.get("message", "").strip())
+        if message and "".join(message.partition("\n")[0].split()) not in "".join(text.split()):
+            kind = self.attributes.get("type", "")
+            has_kind = not kind.endswith(("Error", "Exception")) or kind.rpartition(".")[2] in message
+            if not text.strip() or not (message.startswith(_PYTEST_SUMMARIES) or "\nE  " in f"\n{text}"):
+                text = f"{message if has_kind else f'{kind}: {message}'}\n{text}"
+        return text.strip("\n") if text.strip() else self.attributes.get("type", "")
+
+
+_PYTEST_SUMMARIES = ("failed on setup with", "failed on teardown with", "collection failure")
+
+
+def clip(text: str) -> str:
+    half = MAX_TEXT_LENGTH // 2
+    return text if len(text) <= MAX_TEXT_LENGTH else f"{text[:half]}\n[...]\n{text[8 - half :]}"
+
+
+def read_suites(file: IO[bytes], on_suite: Callable[[Suite], None]) -> None:
+    """Call `on_suite` as each suite ends. Raises UnreadableError, possibly after some calls."""
+    _Reader(on_suite).read(file)
+
+
+class _Reader:
+    def __init__(self, on_suite: Callable[[Suite], None]) -> None:
+        self._on_suite = on_suite
+        self._suites: list[Suite] = []
+        self._depth = self._cases = 0
+        self._in_case = False
+        self._text: _Text | None = None
+        self._parser = expat.ParserCreate("UTF-8")
+        self._parser.buffer_text, self._parser.buffer_size = True, CHUNK_BYTES // 8
+        self._parser.StartElementHandler, self._parser.EndElementHandler = self._start_root, self._end
+        self._parser.EntityDeclHandler = _refuse_entities
+
+    def read(self, file: IO[bytes]) -> None:
+        fed = 0
+        try:
+            for chunk in utf8_chunks(file):
+                self._parser.Parse(chunk)
+                fed += len(chunk)
+                # expat reads an unfinished tag again with each chunk, which takes quadratic time.
+                if fed - self._parser.CurrentByteIndex > MAX_TAG_BYTES:
+                    raise UnreadableError(f"one tag is longer than the limit of {MAX_TAG_BYTES >> 20} MB")
+        except expat.ExpatError as error:
+            reason = "it is not XML" if not self._depth and not self._cases else "the XML is malformed"
+            raise UnreadableError(f"{reason} ({error})") from None
+        try:
+            self._parser.Parse(b"", True)
+        except expat.ExpatError as error:
+            raise UnreadableError(f"the XML is cut off ({error})" if fed else "the file is empty") from None
+
+    def _start_root(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag not in ("testsuites", "testsuite"):
+            raise ForeignXmlError(f"it is not a JUnit report: its root element is <{tag[:50]}>")
+        self._parser.StartElementHandler = self._start
+        self._start(tag, attributes)
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise UnreadableError(f"its elements are nested deeper than the limit of {MAX_DEPTH}")
+        if self._text:
+            self._text.add("\n")  # <stackTrace> and the like, inside a failure
+        elif tag == "testcase":
+            self._start_case(attributes)
+        elif tag in _WITH_TEXT:
+            self._text = _Text(tag, attributes, self._depth)
+            self._parser.CharacterDataHandler = self._text.add
+        elif tag in ("testsuite", "testsuites"):
+            name = attributes.get("name", "") if tag == "testsuite" else ""
+            self._suites.append(Suite(attributes, name or (self._suites[-1].name if self._suites else "")))
+            self._in_case = False
+        elif tag == "property" and attributes.get("name") == RERUN_PROPERTY:
+            self._suites[-1].is_rerun = True
+
+    def _start_case(self, attributes: dict[str, str]) -> None:
+        suite, get = self._suites[-1], attributes.get
+        self._in_case = True
+        self._cases += 1
+        if self._cases > MAX_CASES:
+            raise UnreadableError(f"it has more test cases than the limit of {MAX_CASES:,}")
+        group, name, file = get("classname") or suite.name, get("name") or UNNAMED, get("file", "")
+        suite.tests.append(TestKey(group[:MAX_NAME_LENGTH], name[:MAX_NAME_LENGTH], file[:MAX_NAME_LENGTH]))
+        if "status" in attributes or "result" in attributes:
+            states = {get("status", "").lower(), get("result", "").lower()}
+            if states & _NOT_RUN:
+                self._detail().skip_message = ""
+            elif states & _FAILED:
+                self._detail().failures.append("")
+
+    def _end(self, tag: str) -> None:
+        self._depth -= 1
+        if self._text:
+            if self._depth < self._text.depth:
+                self._keep(self._text)
+                self._text = self._parser.CharacterDataHandler = None
+        elif tag == "testcase":
+            self._in_case = False
+        elif tag in ("testsuite", "testsuites"):
+            self._in_case = False
+            self._on_suite(self._suites.pop())
+
+    def _keep(self, text: _Text) -> None:
+        if text.tag in _OUTPUT:
+            suite = self._suites[-1]
+            # Only a failure can need the output, so that of a pass is let go.
+            detail = suite.details.get(len(suite.tests) - 1) if self._in_case else suite.own
+            if detail:
+                detail.output = clip(f"{detail.output}\n{text.plain()}").strip("\n")
+        elif text.tag == "skipped":
+            self._detail().skip_message = text.attributes.get("message") or text.plain()
+        elif text.tag in _FAILURES:
+            self._detail().failures.append(text.with_message())
+        else:
+            self._detail().earlier_failures.append(text.with_message())
+            self._detail().passed_in_the_end |= text.tag in _FLAKY
+
+    def _detail(self) -> Detail:
+        suite = self._suites[-1]
+        return suite.details.setdefault(len(suite.tests) - 1, Detail()) if self._in_case else suite.own
+
+
+def _refuse_entities(*declaration: object) -> None:
+    raise UnreadableError("it declares XML entities, which no test report needs")

@@ -1,0 +1,71 @@
+"""Reading sitegen.yml and the presets."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from sitegen.config.checking import convert, mistakes, suggestion
+from sitegen.config.schema import Config, Convention
+from sitegen.errors import UsageError
+from sitegen.text import decode, plural
+
+_PRESETS = Path(__file__).parent / "presets"
+_DEFAULT_PRESETS = {"pytorch/pytorch": "pytorch"}
+
+
+def load_config(path: Path, *, required: bool = False) -> Config:
+    if not required and not path.exists():
+        return Config()
+    try:
+        given = parse_yaml(decode(path.read_bytes()))
+    except OSError as error:
+        raise UsageError(f"Cannot read the config file {path}: {error.strerror}.") from None
+    except ValueError as error:
+        raise UsageError(f"Cannot read the config file {path}: {error}.") from None
+    given = {} if given is None else given
+    found = list(mistakes(given, Config))
+    if isinstance(given, dict):
+        found += _convention_mistakes(given.get("convention"))
+    if found:
+        raise UsageError("\n  ".join([f"{path} has {plural(len(found), 'mistake')}:", *found]))
+    return convert(given, Config)
+
+
+def parse_yaml(text: str) -> Any:
+    """Raises ValueError with a one-line reason."""
+    try:
+        return yaml.safe_load(text)
+    except yaml.MarkedYAMLError as error:
+        line = f"line {error.problem_mark.line + 1} is " if error.problem_mark else ""
+        raise ValueError(f"{line}not valid YAML ({error.problem})") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise ValueError(f"not valid YAML ({str(error).splitlines()[0]})") from None
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in _PRESETS.glob("*.yml"))
+
+
+def preset(name: str) -> Convention:
+    return resolve_convention(Config(convention=name), None)
+
+
+def resolve_convention(config: Config, repository: str | None) -> Convention:
+    """The repository's convention: a preset, overlaid with the config's own keys."""
+    own = {"extends": config.convention} if isinstance(config.convention, str) else config.convention or {}
+    own = {key: value for key, value in own.items() if value is not None}
+    name = own.get("extends") or _DEFAULT_PRESETS.get((repository or "").lower(), "disabled")
+    keys = parse_yaml((_PRESETS / f"{name}.yml").read_text("utf-8")) | own
+    keys |= {"extends": name, "bots": [*keys.get("bots", ()), *config.bots]}
+    return convert(keys, Convention)
+
+
+def _convention_mistakes(given: object) -> Iterator[str]:
+    name = given
+    if isinstance(given, dict):
+        yield from mistakes(given, Convention, "convention")
+        name = given.get("extends")
+    if isinstance(name, str) and name not in preset_names():
+        yield f"convention: there is no preset `{name}`; {suggestion(name, preset_names())}"

@@ -1,0 +1,4 @@
+# The DISABLED grammar, with any platform names.
+labels: [skipped]
+keywords: [DISABLED, UNSTABLE]
+bots: ["github-actions[bot]"]

@@ -1,0 +1,89 @@
+"""What an issue's body says, whoever wrote it."""
+
+import re
+from itertools import pairwise
+
+from msgspec import Struct
+
+from sitegen.config import Convention
+from sitegen.conventions.bot import ReportedCounts, read_counts
+from sitegen.conventions.markdown import Block, blocks, without_inline_code
+from sitegen.conventions.platforms import PlatformList, read_platforms
+from sitegen.text import unique_logins
+
+MAX_BODY_LENGTH = 262_144  # four times what GitHub accepts
+
+PLATFORMS_LINE = re.compile(r"^[ \t]*(?:\*\*)?platforms(?:\*\*)?:(?:\*\*)?(.*)", re.IGNORECASE | re.MULTILINE)
+_FIELD_LINE = re.compile(r"^[ \t]*(?:platforms:|cc @|test file path:).*", re.IGNORECASE | re.MULTILINE)
+_FILE = re.compile(
+    r"^[ \t]*(?:\*\*)?Test file(?: path)?:(?:\*\*)? *`?([^\s`]+)", re.IGNORECASE | re.MULTILINE
+)
+_CC = re.compile(r"(?:^|[\s/(])cc\b(.*)", re.IGNORECASE | re.MULTILINE)
+# Not an e-mail address, a path, or a decorator such as @unittest.skip or @skipIf(...).
+_MENTION = re.compile(r"(?<![\w./@`-])@([A-Za-z\d][\w-]{0,38}+(?:/[\w-]{1,100}+)?+)(?![\w(/]|\.\w)")
+_URL = re.compile(r"https?://[^\s<>\"'`()\[\]]+")
+_CI_URL = re.compile(r"/(?:runs|jobs?|builds|pipelines|log)/|/flakytest\?|/failure[/?]")
+_REPRO_FOOTER = re.compile(r"To execute this test, run the following from the base repo dir:\s+(\S.*)")
+_REPRO_LABEL = re.compile(
+    r"^[ \t#*]*(?:(?:steps |command )?to reproduce|repro(?:duce|duction)?(?: line| command)?)[:* \t]*+"
+    r"(?:\n?[ \t]*`([^`\n]+)`|\s*+\Z)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_UNFENCED_ERROR = re.compile(
+    r"Traceback \(most recent call last\):|^[\w.]*(?:Error|Exception): .*\n\s+at ", re.MULTILINE
+)
+_SOURCE_CODE = {"python", "py", "cpp", "c++", "diff", "yaml"}
+
+
+class Body(Struct, frozen=True):
+    prose: str  # the Markdown outside code blocks, less the lines that are read as fields
+    platforms: PlatformList
+    counts: ReportedCounts | None
+    log_urls: tuple[str, ...]
+    excerpts: tuple[str, ...]  # text that may hold an error
+    repro: str | None
+    file: str | None
+    cc: tuple[str, ...]
+
+
+def read_body(markdown: str, convention: Convention) -> Body:
+    parts = blocks(markdown[:MAX_BODY_LENGTH])
+    prose = "\n".join(part.text for part in parts if not part.is_code)
+    file = _FILE.search(prose)
+    urls = (url.rstrip(".,;:") for url in _URL.findall(prose) if _CI_URL.search(url))
+    cc_lines = " ".join(_CC.findall(without_inline_code(prose)))
+    return Body(
+        prose=_FIELD_LINE.sub("", prose).strip(),
+        platforms=read_platforms(",".join(PLATFORMS_LINE.findall(prose)), convention),
+        counts=read_counts(prose),
+        log_urls=tuple(dict.fromkeys(urls)),
+        excerpts=tuple(excerpt for part in parts if (excerpt := _excerpt(part))),
+        repro=find_repro(markdown) or _labelled_repro(parts),
+        file=file[1] if file else None,
+        cc=unique_logins(_MENTION.findall(cc_lines)),
+    )
+
+
+def find_repro(failure: str) -> str | None:
+    """The command that PyTorch's test harness prints under a failure."""
+    commands = _REPRO_FOOTER.findall(failure)
+    return commands[-1].strip() if commands else None
+
+
+def _labelled_repro(parts: list[Block]) -> str | None:
+    """Inline code, or a fence of one line, after "To reproduce"."""
+    for prose, following in pairwise([*parts, Block("", False)]):
+        if not prose.is_code and (label := _REPRO_LABEL.search(prose.text)):
+            command = (label[1] or following.text).strip().removeprefix("$ ")
+            if command and "\n" not in command:
+                return command
+    return None
+
+
+def _excerpt(part: Block) -> str | None:
+    """Prose counts only from a traceback on: the bot prints its own errors there."""
+    if part.is_code:
+        is_source = part.language in _SOURCE_CODE and "Traceback" not in part.text and "\nE " not in part.text
+        return None if is_source else part.text.strip("\n")
+    start = _UNFENCED_ERROR.search(part.text)
+    return part.text[part.text.rfind("\n", 0, start.start()) + 1 :].partition("\ncc @")[0] if start else None

@@ -1,0 +1,81 @@
+"""Platform names, in issues and in the names of jobs."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from sitegen.config import Convention
+from sitegen.model import OTHER_PLATFORM
+
+_ALIASES = {
+    "mac": "macos",
+    "osx": "macos",
+    "darwin": "macos",
+    "win": "windows",
+    "win32": "windows",
+    "ubuntu": "linux",
+    "dynamo_wrapped": "dynamo",
+}
+_NAME = re.compile(r"[a-z0-9][a-z0-9_.+-]{0,39}")
+
+
+def _words(*words: str) -> re.Pattern[str]:
+    """Digits may touch a word, as in win2022, but letters may not: darwin is not win."""
+    return re.compile(rf"(?<![a-z])(?:{'|'.join(words)})(?![a-z])")
+
+
+_OPERATING_SYSTEMS = {
+    "windows": _words("windows", "win", "msvc", "mingw"),
+    "macos": _words("macos", "macosx", "mac", "osx", "darwin"),
+    "linux": _words(
+        "linux", "ubuntu", "debian", "fedora", "centos", "rhel", "alpine", "manylinux", "musllinux"
+    ),
+}
+
+
+class PlatformList(NamedTuple):
+    known: tuple[str, ...]  # none means all
+    unknown: tuple[str, ...]
+
+
+def canonical_platform(word: str) -> str:
+    return _ALIASES.get(word, word)
+
+
+def is_operating_system(platform: str) -> bool:
+    return platform in _OPERATING_SYSTEMS
+
+
+def read_platforms(text: str, convention: Convention) -> PlatformList:
+    """Read what follows `Platforms:`. Unknown words are dropped, as PyTorch's CI drops them."""
+    text = text.lower()
+    if convention.known_platforms:
+        words = [word.strip() for word in text.split(",")]
+    elif text.lstrip().startswith("<"):  # an issue template's placeholder
+        words = [text.strip()]
+    else:
+        remarks_removed = re.sub(r"\([^()]*\)", " ", text)
+        words = [word.strip("`*.[]'\"") for word in re.split(r"[\s,;/&]+", remarks_removed) if word != "and"]
+    words = [word for word in dict.fromkeys(words) if word]
+    if not convention.known_platforms and "all" in words:
+        return PlatformList((), ())
+    known = [word for word in words if _is_known(word, convention)]
+    return PlatformList(tuple(known), tuple(word for word in words if word not in known))
+
+
+def platform_of_job(names: Iterable[str], *rule_sets: Mapping[str, re.Pattern[str]]) -> str:
+    """The first rule to match any of the names wins. The built-in rules then try each name in turn."""
+    names = list(names)
+    for rules in rule_sets:
+        for platform, pattern in rules.items():
+            if any(pattern.search(name) or pattern.search(name.lower()) for name in names):
+                return canonical_platform(platform.lower())
+    for name in names:
+        for platform, pattern in _OPERATING_SYSTEMS.items():
+            if pattern.search(name.lower()):
+                return platform
+    return OTHER_PLATFORM
+
+
+def _is_known(word: str, convention: Convention) -> bool:
+    return word in convention.known_platforms if convention.known_platforms else bool(_NAME.fullmatch(word))

@@ -1,0 +1,98 @@
+"""What an issue is about: tests, a job, or nothing of ours."""
+
+import re
+from itertools import pairwise
+from typing import Literal
+
+from msgspec import Struct, structs
+
+from sitegen.config import Convention
+from sitegen.conventions.body import MAX_BODY_LENGTH, Body, read_body
+from sitegen.conventions.markdown import blocks
+from sitegen.conventions.platforms import read_platforms
+from sitegen.conventions.targets import Target, read_target
+
+MAX_TITLE_LENGTH = 1024  # four times what GitHub accepts
+
+_PREFIX = re.compile(r"\s*(DISABLED|UNSTABLE):?(?:\s+(.*))?", re.DOTALL)
+_NEAR_PREFIX = re.compile(r"\W*disabled?\W+(.*)", re.IGNORECASE | re.DOTALL)
+_LIST_INTRODUCTION = re.compile(r"disable the following tests:\s*\Z", re.IGNORECASE)
+_LISTED_PLATFORMS = re.compile(r"(?<!:):(?!:)([^:()\[\]]*)$")
+# A workflow, or a job with its matrix values. Anything with " / " in it is a job too.
+_SIMPLE_JOB = re.compile(r"(?!test_)\w[\w.-]*(?: \([^()]+\))?")
+
+_FORMS = "`DISABLED test_name (__main__.Suite)` or `DISABLED path/to/test_file.py::test_name`"
+
+
+class Reading(Struct, frozen=True):
+    kind: Literal["tests", "job", "unstable"]
+    body: Body
+    targets: tuple[Target, ...] = ()
+    job: str = ""
+    is_list: bool = False  # DISABLED MULTIPLE
+    unknown_platforms: tuple[str, ...] = ()
+    faults: tuple[str, ...] = ()  # what was meant as a disable and could not be read
+
+
+def could_concern_tests(title: str, convention: Convention) -> bool:
+    """Whether an issue is worth fetching for its title alone."""
+    return bool(_PREFIX.fullmatch(title)) or _has_misspelled_prefix(title)
+
+
+def read_issue(title: str, markdown: str, convention: Convention) -> Reading | None:
+    """None: the issue is about something else, even if it has the word in it."""
+    title = title[:MAX_TITLE_LENGTH]
+    if not could_concern_tests(title, convention):
+        return None
+    body = read_body(markdown, convention)
+    if not (prefix := _PREFIX.fullmatch(title)):
+        return Reading("tests", body, faults=("The title must start with `DISABLED `, in capitals.",))
+    subject = " ".join((prefix[2] or "").split())
+    if prefix[1] == "UNSTABLE":
+        return Reading("unstable", body, job=subject) if subject else None
+    if subject.partition(" ")[0] == "MULTIPLE":
+        return _read_list(markdown, body, convention)
+    if target := read_target(subject):
+        target = structs.replace(target, platforms=body.platforms.known)
+        return Reading("tests", body, (target,), unknown_platforms=body.platforms.unknown)
+    if " / " in subject or _SIMPLE_JOB.fullmatch(subject):
+        return Reading("job", body, job=subject)
+    return Reading("tests", body, faults=(f"The title names no test and suite. Write {_FORMS}.",))
+
+
+def split_listed_test(line: str) -> tuple[Target | None, str]:
+    """A line of DISABLED MULTIPLE: its test, and the text of its platforms."""
+    line = line.strip()[:MAX_TITLE_LENGTH]
+    platforms = _LISTED_PLATFORMS.search(line)
+    return (read_target(line[: platforms.start()]), platforms[1]) if platforms else (read_target(line), "")
+
+
+def _has_misspelled_prefix(title: str) -> bool:
+    """`Disabled test_x (__main__.TestFoo)` was meant as a disable; `Disabled tests still run` was not."""
+    near = _NEAR_PREFIX.fullmatch(title)
+    target = read_target(near[1]) if near else None
+    return bool(near and target and target.name.startswith("test") and target.key == near[1].strip())
+
+
+def _read_list(markdown: str, body: Body, convention: Convention) -> Reading:
+    """Each line has its own platforms. A Platforms line in such a body belongs to the embedded example."""
+    parts = blocks(markdown[:MAX_BODY_LENGTH])
+    lists = [
+        code.text for prose, code in pairwise(parts) if code.is_code and _LIST_INTRODUCTION.search(prose.text)
+    ]
+    lines = [line.strip() for line in "".join(lists[:1]).split("\n") if line.strip()]
+    targets, faults = [], []
+    unknown: list[str] = []
+    for line in lines:
+        target, platform_text = split_listed_test(line)
+        if target is None:
+            faults.append(f"The line `{line[:200]}` names no test and suite.")
+            continue
+        platforms = read_platforms(platform_text, convention)
+        targets.append(structs.replace(target, platforms=platforms.known))
+        unknown += platforms.unknown
+    if not lines:
+        faults.append(
+            "The body needs the words `disable the following tests:`, then the tests in a code block."
+        )
+    return Reading("tests", body, tuple(targets), "", True, tuple(dict.fromkeys(unknown)), tuple(faults))

@@ -1,0 +1,25 @@
+"""A made-up project. Its issues and reports are written as files, and imported like anyone else's."""
+
+import json
+from pathlib import Path
+
+from sitegen.collect.context import Context
+from sitegen.collect.files import Importer, Origin
+from sitegen.demo.ci import simulate_ci
+from sitegen.demo.issues import write_issues
+from sitegen.demo.script import FOLDER, load_script
+
+__all__ = ["FOLDER", "import_demo"]
+
+
+def import_demo(context: Context, scratch: Path) -> None:
+    script = load_script(context.now)
+    importer = Importer(context, None)
+    dump = scratch / "issues.json"
+    dump.write_text(json.dumps(write_issues(script)), "utf-8")
+    with context.store.transaction():
+        importer.add([dump], Origin())
+        for origin, name, text in simulate_ci(script):
+            (scratch / name).write_text(text, "utf-8")
+            importer.add([scratch / name], origin)
+        context.store.issues_as_of.set(context.now)  # as after a sync

@@ -1,0 +1,114 @@
+"""The demo's script: what goes wrong, in which tests, and what people do about it. Times are days ago."""
+
+import random
+import string
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from sitegen.config.loading import parse_yaml
+
+FOLDER = Path(__file__).parent / "tidepool"
+HOME = "https://github.example/made-up/tidepool"
+PLATFORMS = ("linux", "macos", "windows")
+DAYS = 90
+
+_CHECKOUT = "/builds/tidepool"
+
+
+class Remark(Struct, array_like=True):
+    days_ago: float
+    login: str
+    text: str
+
+
+class Story(Struct, forbid_unknown_fields=True):
+    """Tests that share one fate."""
+
+    suite: str  # path.py::Class
+    tests: list[str]
+    cause: str | None = None
+    fails_on: tuple[str, ...] = PLATFORMS
+    rate: float = 0.12
+    began: float = DAYS
+    fixed: float | None = None
+    removed: float | None = None  # the tests are deleted
+    filed: float | None = None
+    closed: float | None = None
+    reopened: float | None = None
+    platforms: str | None = None  # the issue's Platforms line, if not where it fails
+    title: str = "DISABLED {test} (__main__.{suite})"
+    one_issue: bool = False
+    skipped: bool = True  # False: the disable does not take effect
+    author: str = "github-actions[bot]"
+    labels: tuple[str, ...] = ()
+    assignee: str | None = None
+    cc: tuple[str, ...] = ()
+    remarks: tuple[Remark, ...] = ()
+    fix_title: str | None = None
+
+    @property
+    def file(self) -> str:
+        return self.suite.partition("::")[0]
+
+    @property
+    def group(self) -> str:
+        return self.suite.partition("::")[2]
+
+    def is_disabled(self, days_ago: float, platform: str) -> bool:
+        if not self.skipped or self.filed is None or days_ago > self.filed:
+            return False
+        is_open = self.closed is None or days_ago > self.closed or days_ago < (self.reopened or 0)
+        named = [name for name in PLATFORMS if name in self.platforms_line]
+        return is_open and (platform in named or not named)
+
+    def fails(self, days_ago: float, platform: str, dice: random.Random) -> bool:
+        is_ill = self.cause and platform in self.fails_on and (self.fixed or 0) < days_ago <= self.began
+        return bool(is_ill) and dice.random() < self.rate
+
+    @property
+    def platforms_line(self) -> str:
+        usual = "" if self.fails_on == PLATFORMS else ", ".join(self.fails_on)
+        return usual if self.platforms is None else self.platforms
+
+
+class OtherIssue(Struct, forbid_unknown_fields=True):
+    title: str
+    body: str
+    filed: float
+    author: str
+
+
+@dataclass(frozen=True)
+class Script:
+    now: datetime
+    causes: dict[str, str]
+    stories: list[Story]
+    other_issues: list[OtherIssue]
+
+    def time(self, days_ago: float) -> datetime:
+        return self.now - timedelta(seconds=round(days_ago * 86_400))
+
+    def failure(self, story: Story, test: str, dice: random.Random) -> str:
+        """The cause's text, with the values that differ from run to run filled in."""
+        function = test.partition("[")[0]
+        return string.Template(self.causes[str(story.cause)]).substitute(
+            root=_CHECKOUT,
+            lib="/opt/hostedtoolcache/Python/3.12.8/x64/lib/python3.12",
+            where=f'File "{_CHECKOUT}/{story.file}", line {20 + len(test) * 3}, in {function}',
+            n=dice.randint(2, 99),
+            big=dice.randint(1000, 60_000),
+            seconds=f"{dice.uniform(5, 31):.2f}",
+            address=hex(dice.getrandbits(46)),
+            temp="".join(dice.choices(string.ascii_lowercase + string.digits, k=8)),
+        )
+
+
+def load_script(now: datetime) -> Script:
+    given = parse_yaml((FOLDER / "script.yml").read_text("utf-8"))
+    causes = parse_yaml((FOLDER / "causes.yml").read_text("utf-8"))
+    stories = msgspec.convert(given["stories"], list[Story])
+    return Script(now, causes, stories, msgspec.convert(given["other_issues"], list[OtherIssue]))

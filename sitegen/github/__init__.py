@@ -1,0 +1,21 @@
+"""The only code that talks to GitHub."""
+
+from sitegen.github.client import GitHub
+from sitegen.github.credentials import Credentials
+from sitegen.github.failures import (
+    ForbiddenError,
+    GitHubError,
+    NotFoundError,
+    OutOfBudgetError,
+    TooHeavyError,
+)
+
+__all__ = [
+    "Credentials",
+    "ForbiddenError",
+    "GitHub",
+    "GitHubError",
+    "NotFoundError",
+    "OutOfBudgetError",
+    "TooHeavyError",
+]

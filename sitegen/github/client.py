@@ -1,0 +1,201 @@
+"""Requests to GitHub through PyGithub, with retries and bounded waits.
+
+PyGithub's own retries repeat POSTs and sleep without limit, and its objects make hidden requests,
+so this uses its transport alone.
+"""
+
+import hashlib
+import math
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO, Any, TypeVar
+from urllib.parse import urlsplit
+
+import requests
+from github import Auth, Github
+from github.Requester import Requester
+
+from sitegen.errors import UnreadableError
+from sitegen.feedback import Feedback
+from sitegen.github.credentials import Credentials
+from sitegen.github.failures import (
+    GitHubError,
+    NotFoundError,
+    OutOfBudgetError,
+    RateLimitedError,
+    TooHeavyError,
+    TransientError,
+)
+from sitegen.github.replies import Reply
+
+T = TypeVar("T")
+
+BACK_OFF_SECONDS = (1, 2, 4)
+TIMEOUT_SECONDS = 30
+_CHUNK_BYTES = 1 << 20
+
+
+@dataclass
+class Budget:
+    """How many more REST requests may be made."""
+
+    allowance: float = math.inf  # what is left of this run's own share
+    reserve_percent: int = 0  # what must be left of the token's hour, for other workflows
+    hourly: tuple[int, int] | None = None  # that hour's remaining requests and its limit, as last told
+
+    @property
+    def is_spent(self) -> bool:
+        remaining, limit = self.hourly or (1, 0)
+        return self.allowance <= 0 or (
+            self.reserve_percent > 0 and remaining * 100 <= limit * self.reserve_percent
+        )
+
+    @contextmanager
+    def limited(self, allowance: int, reserve_percent: int) -> Iterator[None]:
+        self.allowance, self.reserve_percent = allowance, reserve_percent
+        try:
+            yield
+        finally:
+            self.allowance, self.reserve_percent = math.inf, 0
+
+
+class GitHub:
+    def __init__(self, credentials: Credentials, feedback: Feedback, max_wait_seconds: float) -> None:
+        self.budget = Budget()
+        self._feedback = feedback
+        self._patience = max_wait_seconds
+        self._api_url = credentials.api_url
+        self._rest = _transport(credentials.api_url, credentials.token)
+        graphql = urlsplit(credentials.graphql_url)
+        self._graphql = _transport(f"{graphql.scheme}://{graphql.netloc}", credentials.token)
+        self._graphql_path = graphql.path or "/"
+
+    def query(self, text: str, variables: dict[str, Any], shape: type[T], *, can_shrink: bool = False) -> T:
+        """Run a GraphQL query. With `can_shrink`, a time-out is the caller's to mend by asking for less."""
+
+        def attempt() -> T:
+            body = {"query": text, "variables": variables}
+            reply = _send(self._graphql, "POST", self._graphql_path, body=body)
+            reply.check()
+            return reply.graphql_data(shape)
+
+        return self._persist(attempt, can_shrink=can_shrink)
+
+    def get(self, path: str, shape: type[T], **params: str | int) -> T:
+        return self._persist(lambda: self._call("GET", path, params).json(shape))
+
+    @contextmanager
+    def download(self, path: str, max_bytes: int, sha256: str | None = None) -> Iterator[IO[bytes]]:
+        """Stream an artifact or a log into a temporary file."""
+
+        def attempt() -> None:
+            # The link lasts a minute, so each attempt asks for a new one.
+            location = self._call("GET", path).headers.get("location")
+            if not location:
+                raise TransientError("GitHub gave no address for the download")
+            file.seek(0)
+            file.truncate()
+            if sha256 not in (_stream(location, file, max_bytes), None):
+                raise TransientError("the download does not match its checksum")
+
+        with tempfile.TemporaryFile() as file:
+            self._persist(attempt)
+            file.seek(0)
+            yield file
+
+    def _call(self, verb: str, path: str, params: dict[str, Any] | None = None, body: object = None) -> Reply:
+        if self.budget.is_spent:
+            raise OutOfBudgetError("This run's share of GitHub requests is used up.")
+        self.budget.allowance -= 1
+        reply = _send(self._rest, verb, path, params, body)
+        self.budget.hourly = None  # a limit that has been waited out must not linger
+        reply.check()
+        remaining, limit = reply.number("x-ratelimit-remaining"), reply.number("x-ratelimit-limit")
+        if remaining is not None and limit:
+            self.budget.hourly = remaining, limit
+        return reply
+
+    def _persist(self, read: Callable[[], T], *, can_shrink: bool = False) -> T:
+        """Repeat a read until it works or is hopeless. Never use this for a write."""
+        pauses = iter(BACK_OFF_SECONDS)
+        while True:
+            try:
+                return read()
+            except RateLimitedError as limit:
+                self._wait_out(limit)
+            except TransientError as failure:
+                if can_shrink and isinstance(failure, TooHeavyError):
+                    raise
+                if (pause := next(pauses, None)) is None:
+                    raise GitHubError(
+                        f"Gave up on {self._api_url} after {len(BACK_OFF_SECONDS) + 1} tries: {failure}. "
+                        "Check the network and GITHUB_API_URL, then run the command again."
+                    ) from None
+                self._feedback.progress(f"Trying again in {pause} s: {failure}")
+                time.sleep(pause)
+
+    def _wait_out(self, limit: RateLimitedError) -> None:
+        if limit.wait_seconds > self._patience:
+            raise OutOfBudgetError(
+                f"GitHub's rate limit was reached, and lifts in {math.ceil(limit.wait_seconds / 60)} min. "
+                "Run the command again then: it goes on where it stopped."
+            )
+        self._patience -= limit.wait_seconds
+        self._feedback.note(f"Waiting {limit.wait_seconds:.0f} s for GitHub's rate limit to lift.")
+        time.sleep(limit.wait_seconds)
+
+
+def _transport(base_url: str, token: str) -> Requester:
+    return Github(
+        base_url=base_url,
+        auth=Auth.Token(token),
+        user_agent="sitegen",
+        timeout=TIMEOUT_SECONDS,
+        retry=None,
+        seconds_between_requests=None,
+        seconds_between_writes=None,
+    ).requester
+
+
+def _send(
+    transport: Requester, verb: str, path: str, params: dict[str, Any] | None = None, body: object = None
+) -> Reply:
+    try:
+        return Reply(*transport.requestJson(verb, path, params, input=body))
+    except requests.RequestException as error:
+        raise _network_failure(error) from None
+    except RuntimeError as error:  # PyGithub's refusal of a redirect to another host
+        raise GitHubError(f"{error}. Check GITHUB_API_URL.") from None
+
+
+def _stream(url: str, file: IO[bytes], max_bytes: int) -> str:
+    """Copy a signed URL into `file` and return its SHA-256. The storage host must not see the token."""
+    checksum = hashlib.sha256()
+    try:
+        with requests.get(url, stream=True, timeout=TIMEOUT_SECONDS) as response:
+            if response.status_code in (404, 410):
+                raise NotFoundError("The download is gone.")
+            if not response.ok:
+                raise TransientError(f"the download answered {response.status_code}")
+            for chunk in response.iter_content(_CHUNK_BYTES):
+                if file.tell() + len(chunk) > max_bytes:
+                    raise UnreadableError(f"it is larger than the limit of {max_bytes >> 20} MB")
+                checksum.update(chunk)
+                file.write(chunk)
+    except requests.RequestException as error:
+        raise _network_failure(error) from None
+    return checksum.hexdigest()
+
+
+def _network_failure(error: requests.RequestException) -> TransientError:
+    """In our own words: the library's message can hold a signed URL."""
+    if isinstance(error, requests.ReadTimeout):
+        return TooHeavyError("the request timed out")
+    if isinstance(error, requests.exceptions.SSLError):
+        return TransientError("the server's certificate could not be verified")
+    if isinstance(error, requests.ConnectionError):
+        return TransientError("the connection failed")
+    return TransientError("the reply was cut off")

@@ -1,0 +1,196 @@
+"""Reading one repository's issues, page by page."""
+
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+from functools import partial
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from sitegen.github import queries
+from sitegen.github.client import GitHub
+from sitegen.github.failures import GitHubError, NotFoundError, TooHeavyError
+from sitegen.github.nodes import (
+    InRepository,
+    Page,
+    RepositoryNode,
+    SearchHit,
+    Stub,
+    TimelineItem,
+    WholeIssue,
+    WithTimeline,
+    to_issue,
+)
+from sitegen.model import Issue, Repository, iso
+
+T = TypeVar("T")
+S = TypeVar("S", bound=Stub)
+
+_PAGES_BEFORE_GROWING = 20
+_FRUITLESS_REFETCHES = 10
+
+
+class _Permission(Struct):
+    permission: str
+
+
+class _PageSize:
+    """Halves whenever a page times out, and creeps back up while pages work."""
+
+    def __init__(self, largest: int) -> None:
+        self._size = self._largest = largest
+        self._streak = 0
+
+    def fetch(self, page_of: Callable[[int], T]) -> T:
+        while True:
+            try:
+                page = page_of(self._size)
+            except TooHeavyError:  # never at size 1, where the client retries and then gives up
+                self._size, self._streak = self._size // 2, 0
+                continue
+            self._streak += 1
+            if self._streak % _PAGES_BEFORE_GROWING == 0:
+                self._size = min(self._size * 2, self._largest)
+            return page
+
+
+class IssueReader:
+    def __init__(self, github: GitHub, name: str) -> None:
+        self._github = github
+        self._name = name
+        # 49 whole issues cost one point, and a page of stubs fills two such batches.
+        self._stub_size, self._issue_size, self._event_size = _PageSize(98), _PageSize(49), _PageSize(100)
+        self._fruitless = 0
+        node = self._in_repository(queries.REPOSITORY, RepositoryNode)
+        branch = node.default_branch_ref.name if node.default_branch_ref else None
+        # GitHub follows a rename, so this name may differ from the one asked for.
+        self.repository = Repository(node.name_with_owner, node.url, branch, node.is_private)
+        self.last_change = next((issue.updated_at for issue in node.issues.items), None)
+
+    def was_called(self, name: str) -> bool:
+        try:
+            return IssueReader(self._github, name).repository.name == self.repository.name
+        except NotFoundError:
+            return False
+
+    def changed(self, since: datetime | None, labels: Sequence[str] | None = None) -> Iterator[Page[Stub]]:
+        """Issues updated at or after `since`, oldest change first."""
+
+        def page_of(after: str | None, size: int) -> Page[Stub]:
+            variables = {"labels": labels, "since": since and iso(since), "after": after, "size": size}
+            return self._in_repository(queries.CHANGED_ISSUES, dict[str, Page[Stub]], size, variables)[
+                "issues"
+            ]
+
+        return _pages(self._stub_size, page_of)
+
+    def search(self, terms: str, since: datetime | None = None) -> Iterator[Page[SearchHit]]:
+        """Matches created at or after `since`, oldest first, past the 1,000 that one search returns."""
+
+        def page_of(query: str, after: str | None, size: int) -> Page[SearchHit]:
+            variables = {"query": query, "after": after, "size": size}
+            shape = dict[str, Page[SearchHit]]
+            return self._github.query(queries.SEARCH, variables, shape, can_shrink=size > 1)["search"]
+
+        while True:
+            created = f" created:>={iso(since)}" if since else ""
+            query = f"repo:{self.repository.name} is:issue {terms}{created} sort:created-asc"
+            seen, total, last = 0, 0, since
+            for page in _pages(self._stub_size, partial(page_of, query)):
+                yield page
+                seen, total = seen + len(page.nodes), page.total_count
+                last = page.items[-1].created_at if page.items else last
+            if seen >= total or seen < 1000:
+                return
+            if last == since:
+                raise GitHubError(
+                    f"Over 1,000 issues made in one second match `{terms}`; search cannot list them."
+                )
+            since = last
+
+    def stubs(self, numbers: Sequence[int]) -> Iterator[dict[int, Stub | None]]:
+        """Batches of stubs. None: the issue was deleted or transferred."""
+        return self._by_number(numbers, Stub, self._stub_size)
+
+    def whole(self, numbers: Sequence[int]) -> Iterator[dict[int, Issue | None]]:
+        """Batches of issues with their timelines. None: the issue was deleted or transferred."""
+        for batch in self._by_number(numbers, WholeIssue, self._issue_size):
+            yield {
+                number: to_issue(node, self._timeline(node), self.repository) if node else None
+                for number, node in batch.items()
+            }
+
+    def can_write(self, login: str) -> bool:
+        path = f"/repos/{self.repository.name}/collaborators/{quote(login, safe='')}/permission"
+        try:
+            return self._github.get(path, _Permission).permission in ("admin", "write")
+        except NotFoundError:
+            return False
+
+    def _by_number(
+        self, numbers: Sequence[int], shape: type[S], size: _PageSize
+    ) -> Iterator[dict[int, S | None]]:
+        def batch_of(start: int, count: int) -> dict[int, S | None]:
+            wanted = numbers[start : start + count]
+            query = queries.issues_by_number(wanted, whole=shape is WholeIssue)
+            nodes = self._in_repository(query, dict[str, shape | None], count)  # type: ignore[valid-type]
+            return {number: self._if_still_here(nodes[f"i{number}"]) for number in wanted}
+
+        done = 0
+        while done < len(numbers):
+            batch = size.fetch(partial(batch_of, done))
+            done += len(batch)
+            yield batch
+
+    def _if_still_here(self, node: S | None) -> S | None:
+        return node if node and node.repository.name_with_owner == self.repository.name else None
+
+    def _timeline(self, node: WholeIssue) -> list[TimelineItem]:
+        first = node.timeline_items
+        if first.page_info.has_next_page:
+            return first.items + self._timeline_after(node.number, first.page_info.end_cursor)
+        # A large page can come back with empty timelines and no error. A closed issue with no closing
+        # gives that away, unless asking again keeps showing that this repository's issues are like that.
+        if node.state == "OPEN" or _has_closing(first.items) or self._fruitless >= _FRUITLESS_REFETCHES:
+            return first.items
+        items = self._timeline_after(node.number, None)
+        self._fruitless = 0 if _has_closing(items) else self._fruitless + 1
+        return items
+
+    def _timeline_after(self, number: int, cursor: str | None) -> list[TimelineItem]:
+        def page_of(after: str | None, size: int) -> Page[TimelineItem]:
+            variables = {"number": number, "after": after or cursor, "size": size}
+            shape = dict[str, WithTimeline | None]
+            issue = self._in_repository(queries.TIMELINE_PAGE, shape, size, variables)["issue"]
+            return issue.timeline_items if issue else Page([])
+
+        return [item for page in _pages(self._event_size, page_of) for item in page.items]
+
+    def _in_repository(
+        self, query: str, shape: type[T], size: int = 1, variables: dict[str, Any] | None = None
+    ) -> T:
+        owner, name = self._name.split("/")
+        variables = {"owner": owner, "name": name, **(variables or {})}
+        wrapped = InRepository[shape]  # type: ignore[valid-type]
+        found: T | None = self._github.query(query, variables, wrapped, can_shrink=size > 1).repository
+        if found is None:
+            raise NotFoundError(
+                f"GitHub has no repository {self._name} that this token can see. "
+                "Check the spelling and, if it is private, the token's access to it."
+            )
+        return found
+
+
+def _pages(size: _PageSize, page_of: Callable[[str | None, int], Page[T]]) -> Iterator[Page[T]]:
+    after = None
+    while True:
+        page = size.fetch(partial(page_of, after))
+        yield page
+        if not page.page_info.has_next_page:
+            return
+        after = page.page_info.end_cursor
+
+
+def _has_closing(items: list[TimelineItem]) -> bool:
+    return any(item.typename == "ClosedEvent" for item in items)

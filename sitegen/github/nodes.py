@@ -1,0 +1,183 @@
+"""The shapes of GraphQL replies, and the records that they stand for."""
+
+from datetime import datetime
+from typing import Generic, TypeVar
+
+from msgspec import Struct, field
+
+from sitegen.model import Event, EventKind, Issue, Reference, Repository
+
+T = TypeVar("T")
+
+_EVENT_KINDS: dict[str, EventKind] = {
+    "IssueComment": "commented",
+    "ClosedEvent": "closed",
+    "ReopenedEvent": "reopened",
+    "LabeledEvent": "labeled",
+    "UnlabeledEvent": "unlabeled",
+    "RenamedTitleEvent": "renamed",
+    "CrossReferencedEvent": "referenced",
+}
+
+
+class Node(Struct, rename="camel"):
+    pass
+
+
+class InRepository(Node, Generic[T]):
+    repository: T | None
+
+
+class PageInfo(Node):
+    has_next_page: bool = False
+    end_cursor: str | None = None
+
+
+class Page(Node, Generic[T]):
+    nodes: list[T | None]
+    page_info: PageInfo = field(default_factory=PageInfo)
+    total_count: int = 0
+
+    @property
+    def items(self) -> list[T]:
+        return [node for node in self.nodes if node is not None]
+
+
+class Named(Node):
+    name: str
+
+
+class Actor(Node):
+    login: str
+    typename: str = field(name="__typename", default="User")
+
+
+class Home(Node):
+    name_with_owner: str
+    is_private: bool
+
+
+class Updated(Node):
+    updated_at: datetime
+
+
+class RepositoryNode(Home):
+    url: str
+    default_branch_ref: Named | None
+    issues: Page[Updated]
+
+
+class Stub(Node):
+    """Enough of an issue to tell whether it is wanted, and whether it has changed."""
+
+    number: int
+    title: str
+    state: str
+    updated_at: datetime
+    repository: Home
+
+
+class SearchHit(Stub):
+    created_at: datetime
+
+
+class Source(Node):
+    typename: str = field(name="__typename")
+    oid: str = ""
+    number: int = 0
+    url: str = ""
+    title: str = ""
+    issue_state: str = ""
+    pull_state: str = ""
+    repository: Home | None = None
+
+
+class TimelineItem(Node):
+    typename: str = field(name="__typename")
+    created_at: datetime
+    actor: Actor | None = None
+    author: Actor | None = None
+    url: str = ""
+    body: str = ""
+    is_minimized: bool = False
+    state_reason: str | None = None
+    previous_title: str = ""
+    label: Named | None = None
+    closer: Source | None = None
+    source: Source | None = None
+    will_close_target: bool = False
+
+
+class WithTimeline(Node):
+    timeline_items: Page[TimelineItem]
+
+
+class WholeIssue(Stub):
+    url: str
+    body: str
+    state_reason: str | None
+    locked: bool
+    created_at: datetime
+    closed_at: datetime | None
+    author_association: str
+    author: Actor | None
+    labels: Page[Named] | None
+    assignees: Page[Actor]
+    timeline_items: Page[TimelineItem]
+
+
+def to_issue(node: WholeIssue, timeline: list[TimelineItem], repository: Repository) -> Issue:
+    events = (_to_event(item, repository) for item in timeline)
+    return Issue(
+        number=node.number,
+        title=node.title,
+        url=node.url,
+        open=node.state == "OPEN",
+        created_at=node.created_at,
+        updated_at=node.updated_at,
+        closed_at=node.closed_at,
+        body=node.body,
+        author=_login(node.author),
+        association=node.author_association,
+        state_reason=node.state_reason.lower() if node.state_reason else None,
+        locked=node.locked,
+        labels=tuple(label.name for label in node.labels.items) if node.labels else (),
+        assignees=tuple(user.login for user in node.assignees.items),
+        events=tuple(event for event in events if event),
+    )
+
+
+def _login(actor: Actor | None) -> str | None:
+    """REST's spelling. No person's login can end in [bot], so nobody can pass for one."""
+    if actor is None:
+        return None
+    return actor.login.removesuffix("[bot]") + "[bot]" if actor.typename == "Bot" else actor.login
+
+
+def _to_event(item: TimelineItem, repository: Repository) -> Event | None:
+    kind = _EVENT_KINDS[item.typename]
+    reference = _to_reference(item, repository)
+    if item.is_minimized or (kind == "referenced" and not reference):
+        return None
+    label = item.label.name if item.label else ""
+    text = item.body or label or item.previous_title or (item.state_reason or "").lower()
+    return Event(kind, item.created_at, _login(item.actor or item.author), text, item.url, reference)
+
+
+def _to_reference(item: TimelineItem, repository: Repository) -> Reference | None:
+    source = item.source or item.closer
+    if source and source.oid:
+        return Reference("commit", source.oid[:7], f"{repository.url}/commit/{source.oid}", closes=True)
+    if not source or not source.repository:
+        return None
+    home = source.repository.name_with_owner
+    if home != repository.name and source.repository.is_private:
+        return None  # a broad token sees titles that the site's readers may not
+    return Reference(
+        kind="pull" if source.typename == "PullRequest" else "issue",
+        name=f"{'' if home == repository.name else home}#{source.number}",
+        url=source.url,
+        title=source.title,
+        state=(source.pull_state or source.issue_state).lower(),
+        closes=item.will_close_target or source is item.closer,
+    )

@@ -1,0 +1,204 @@
+"""What was observed, on GitHub and in CI. Collectors make these records and the store keeps them.
+
+`Repository`, `Issue` and their parts are stored as JSON, so their fields belong to the store's format:
+a new one needs a default, and a renamed one needs a migration.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
+from datetime import UTC, date, datetime
+from typing import Literal, NamedTuple, Self
+
+from msgspec import Struct, field
+
+OTHER_PLATFORM = "other"  # for results whose job names no platform
+
+
+def utc(moment: datetime) -> datetime:
+    """The same moment in UTC, to the second. A time without a zone is taken to be in UTC."""
+    return moment.replace(tzinfo=moment.tzinfo or UTC, microsecond=0).astimezone(UTC)
+
+
+def iso(moment: datetime) -> str:
+    """A time as GitHub writes it."""
+    return utc(moment).isoformat().replace("+00:00", "Z")
+
+
+class Repository(Struct, frozen=True):
+    name: str  # owner/name
+    url: str
+    default_branch: str | None = None  # unknown until the first sync
+    private: bool = False
+
+    @classmethod
+    def named(cls, name: str) -> Self:
+        return cls(name, f"https://github.com/{name}")
+
+
+class Reference(Struct, frozen=True, omit_defaults=True):
+    """A commit, pull request or issue that closed or mentioned an issue."""
+
+    kind: Literal["commit", "pull", "issue"]
+    name: str  # a short hash, #12 or owner/name#12
+    url: str
+    title: str = ""
+    state: str = ""
+    closes: bool = False
+
+
+EventKind = Literal["commented", "closed", "reopened", "labeled", "unlabeled", "renamed", "referenced"]
+
+
+class Event(Struct, frozen=True, omit_defaults=True):
+    kind: EventKind
+    at: datetime
+    actor: str | None = None  # bots end in [bot]; None is a deleted account
+    text: str = ""  # the comment, the label, the previous title or the reason for closing
+    url: str = ""
+    reference: Reference | None = None
+
+
+class Issue(Struct, frozen=True, omit_defaults=True):
+    number: int
+    title: str
+    url: str
+    open: bool
+    created_at: datetime
+    updated_at: datetime
+    closed_at: datetime | None = None
+    body: str = ""
+    author: str | None = None
+    association: str = "NONE"
+    state_reason: str | None = None
+    locked: bool = False
+    labels: tuple[str, ...] = ()
+    assignees: tuple[str, ...] = ()
+    events: tuple[Event, ...] = ()
+
+
+class TestKey(NamedTuple):
+    """A test as one report spells it."""
+
+    suite: str
+    name: str
+    file: str = ""
+
+
+class FailedAttempts(Struct, frozen=True):
+    test: TestKey | None  # None: the job failed outside any test
+    text: str
+    count: int = 1
+    recovered: bool = False  # the test also passed in the same report
+
+
+class Results(Struct):
+    """The attempts that one report or log holds."""
+
+    at: datetime | None = None
+    passed: Counter[TestKey] = field(default_factory=Counter)
+    skipped: Counter[TestKey] = field(default_factory=Counter)
+    failed: list[FailedAttempts] = []
+    skip_messages: dict[TestKey, str] = {}  # only those that hold a URL
+    rerun: bool = False  # the report says that it ran disabled tests on purpose
+
+
+class Job(Struct, frozen=True):
+    """One execution of a CI job."""
+
+    key: str  # what makes it this execution and no other
+    at: datetime
+    name: str = ""
+    workflow: str = ""
+    commit: str = ""
+    run: str = ""
+    attempt: int = 1
+    url: str = ""
+    platform: str = OTHER_PLATFORM
+    trunk: bool = True
+    rerun: bool = False  # it runs disabled tests on purpose
+    conclusion: str = ""  # GitHub's word; empty for imported results
+
+
+class TestSet:
+    """A set of test ids as a bitmap: a few bytes for each job, once compressed."""
+
+    def __init__(self, bitmap: bytes = b"") -> None:
+        self.bitmap = bitmap
+
+    def __contains__(self, test_id: int) -> bool:
+        index = test_id >> 3
+        return index < len(self.bitmap) and bool(self.bitmap[index] >> (test_id & 7) & 1)
+
+    def adding(self, test_ids: Collection[int]) -> "TestSet":
+        size = max(test_ids) // 8 + 1 if test_ids else 0
+        bitmap = bytearray(self.bitmap.ljust(size, b"\0"))
+        for test_id in test_ids:
+            bitmap[test_id >> 3] |= 1 << (test_id & 7)
+        return TestSet(bytes(bitmap))
+
+
+class RecordedJob(Struct, frozen=True):
+    job: Job
+    passed: TestSet | None  # None: the job left no test report
+
+
+class RecordedFailure(NamedTuple):
+    job_id: int
+    test_id: int | None
+    sample_id: int | None  # None: the report kept no text
+    attempts: int
+    recovered: bool
+
+
+class Sample(NamedTuple):
+    """The full text of a failure. It also stands for the like failures whose texts were not kept."""
+
+    job_id: int
+    text: str
+
+
+class DailyTotal(NamedTuple):
+    test_id: int
+    day: date
+    platform: str
+    rerun: bool
+    passed: int
+    failed: int
+    skipped: int
+
+
+class Problem(Struct, frozen=True):
+    """Something that could not be read."""
+
+    source: str
+    reason: str
+    at: datetime
+    url: str = ""
+
+
+class Coverage(Struct, frozen=True):
+    """How many of the known trunk runs have been read."""
+
+    read: int = 0
+    waiting: int = 0
+    unfinished: int = 0
+    expired_downloads: int = 0
+    whole_since: datetime | None = None  # every finished run after this has been read
+
+
+class Snapshot(Struct, frozen=True):
+    """Everything that a report is made from."""
+
+    repository: Repository
+    issues: list[Issue]
+    issues_as_of: datetime | None
+    writers: frozenset[str]  # lower-case logins known to have write permission
+    tests: dict[int, TestKey]
+    jobs: dict[int, RecordedJob]
+    failures: list[RecordedFailure]
+    samples: dict[int, Sample]
+    results_as_of: datetime | None
+    coverage: Coverage
+    problems: list[Problem]
+    # There are too many totals to load whole, and only the report knows which tests matter.
+    daily_totals: Callable[[Collection[int]], Iterable[DailyTotal]]

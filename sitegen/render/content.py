@@ -1,0 +1,116 @@
+"""content/: Markdown with YAML front matter. A project's file replaces the bundled one of the same path."""
+
+import posixpath
+import re
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+from markupsafe import Markup
+from msgspec import Struct
+
+from sitegen.config.checking import convert, mistakes
+from sitegen.config.loading import parse_yaml
+from sitegen.errors import UsageError
+from sitegen.render.markdown import page_html
+from sitegen.report.urls import path_segment
+from sitegen.text import decode, slugify
+
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)(?:^---[ \t]*(?:\n|\Z)|(\Z))", re.DOTALL | re.MULTILINE)
+_FIRST_HEADING = re.compile(r"\s*# +(.+)\n?")
+_IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
+
+
+class FrontMatter(Struct, frozen=True):
+    title: str | int | None = None
+    description: str = ""
+    order: int = 100
+    nav: bool = True
+
+
+@dataclass(frozen=True)
+class Document:
+    path: PurePosixPath  # under content/
+    title: str
+    meta: FrontMatter
+    markdown: str
+
+    @property
+    def url(self) -> str:
+        return _url_of(self.path)
+
+    def html(self, root: str) -> Markup:
+        """`root` leads from the page that shows it to the top of the site."""
+        return page_html(self.markdown, lambda link: self._resolve(link, root))
+
+    def _resolve(self, link: str, root: str) -> str:
+        parts = urlsplit(link)
+        if parts.scheme or parts.netloc or not parts.path:
+            return link
+        path = posixpath.normpath(posixpath.join("/", self.path.parent, parts.path)).lstrip("/")
+        if path.endswith(".md"):
+            path = _url_of(PurePosixPath(unquote(path))) + "index.html"
+        elif parts.path.endswith("/"):
+            path = posixpath.join(path, "index.html")
+        return root + parts._replace(path=path).geturl()
+
+
+@dataclass
+class Content:
+    pages: list[Document] = field(default_factory=list)
+    introduction: Document | None = None  # index.md, shown on the overview
+    images: dict[str, Path] = field(default_factory=dict)
+
+
+def load_content(*folders: Path) -> Content:
+    files = {
+        PurePosixPath(file.relative_to(folder).as_posix()): file
+        for folder in folders
+        for file in folder.rglob("*")
+        if file.is_file() and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+    }
+    content = Content()
+    for path, file in sorted(files.items()):
+        if path.suffix.lower() in _IMAGES:
+            content.images[str(path)] = file
+        elif path.suffix.lower() == ".md":
+            document = _read(path, file)
+            if document.url:
+                content.pages.append(document)
+            else:
+                content.introduction = document
+    content.pages.sort(key=lambda page: (page.meta.order, page.title))
+    return content
+
+
+def _read(path: PurePosixPath, file: Path) -> Document:
+    try:
+        meta, markdown = _split(decode(file.read_bytes()))
+    except ValueError as error:
+        raise UsageError(f"Cannot read the page {file}: {error}.") from None
+    title = str(meta.title or "")
+    if (heading := _FIRST_HEADING.match(markdown)) and title in ("", heading[1].strip()):
+        title, markdown = heading[1].strip(), markdown[heading.end() :]
+    return Document(path, title or path.stem.replace("-", " ").capitalize(), meta, markdown)
+
+
+def _split(text: str) -> tuple[FrontMatter, str]:
+    if not (match := _FRONT_MATTER.match(text)):
+        return FrontMatter(), text
+    if match[2] is not None:
+        raise ValueError("its front matter has no closing `---`")
+    given = parse_yaml("\n" + match[1]) or {}  # the newline keeps line numbers true to the file
+    if not isinstance(given, dict):
+        raise ValueError("its front matter is not a mapping of keys to values")
+    # Other tools' keys, such as `date` or `tags`, do no harm.
+    given = {
+        key: given[name] for name in given if (key := str(name).lower()) in FrontMatter.__struct_fields__
+    }
+    if found := list(mistakes(given, FrontMatter)):
+        raise ValueError("; ".join(found))
+    return convert(given, FrontMatter), text[match.end() :]
+
+
+def _url_of(path: PurePosixPath) -> str:
+    parts = path.parent.parts if path.stem.lower() == "index" else (*path.parent.parts, path.stem)
+    return "".join(f"{(part.isascii() and slugify(part)) or path_segment(part)}/" for part in parts)

@@ -1,0 +1,96 @@
+"""Markdown to HTML that is safe to publish: mistune renders it, and nh3 has the last word."""
+
+import html
+import re
+from collections.abc import Callable
+from typing import Any
+
+import mistune
+import nh3
+from markupsafe import Markup
+
+MAX_LENGTH = 65_536  # GitHub's own limit for a comment
+
+_TAGS = {
+    *("a", "b", "blockquote", "br", "code", "dd", "del", "details", "dl", "dt", "em", "hr", "i", "kbd", "li"),
+    *("ol", "p", "pre", "strong", "sub", "summary", "sup", "table", "tbody", "td", "th", "thead", "tr", "ul"),
+    *("h1", "h2", "h3", "h4", "h5", "h6"),
+}
+_DROPPED_QUIETLY = {"body", "div", "span", "img"}
+_TAG_START = re.compile(r"<(?=/?([A-Za-z][\w.-]*))")
+_REMOTE_IMAGE = re.compile(r"""<img\b[^<>]*?\bsrc=["']?((?:https?:)?//[^"'\s<>]+)[^<>]*>""", re.IGNORECASE)
+_PLUGINS = ["table", "strikethrough", "url"]
+_ATTRIBUTES = {"a": {"href", "title"}, "ol": {"start"}, "details": {"open"}, "img": {"src", "alt"}}
+_SCROLLABLE = {"table": {"tabindex": "0"}}  # a wide table must be within the keyboard's reach
+
+
+class _Renderer(mistune.HTMLRenderer):
+    """No request may leave the site, so a remote image becomes a link."""
+
+    def image(self, text: str, url: str, title: str | None = None) -> str:
+        return self.link(f"Image: {text}" if text else "Image", url, title)
+
+    def inline_html(self, html: str) -> str:
+        # `<module>` in an unfenced traceback is text. nh3 would take it for a tag and delete it.
+        known = _TAGS | _DROPPED_QUIETLY
+        linked = _REMOTE_IMAGE.sub(r'<a href="\1">Image</a>', html)
+        return _TAG_START.sub(lambda tag: "<" if tag[1].lower() in known else "&lt;", linked)
+
+    def block_html(self, html: str) -> str:
+        return self.inline_html(html) + "\n"
+
+
+class _CommentRenderer(_Renderer):
+    def heading(self, text: str, level: int, **attrs: Any) -> str:
+        """A comment's headings are no part of the page's outline."""
+        return f"<p><strong>{text}</strong></p>\n"
+
+
+class _PageRenderer(_Renderer):
+    def __init__(self, resolve: Callable[[str], str]) -> None:
+        super().__init__(escape=False)
+        self._resolve = resolve
+
+    def link(self, text: str, url: str, title: str | None = None) -> str:
+        return super().link(text, self._resolve(url), title)
+
+    def image(self, text: str, url: str, title: str | None = None) -> str:
+        if re.match(r"(?:\w+:)?//", url):
+            return super().image(text, url, title)
+        return mistune.HTMLRenderer.image(self, text, self._resolve(url), title)
+
+
+_comment_markdown = mistune.create_markdown(
+    renderer=_CommentRenderer(escape=False), hard_wrap=True, plugins=_PLUGINS
+)
+_comment_cleaner = nh3.Cleaner(
+    tags=_TAGS - {"h1", "h2", "h3", "h4", "h5", "h6"},
+    attributes=_ATTRIBUTES,
+    set_tag_attribute_values=_SCROLLABLE,
+    url_schemes={"http", "https", "mailto"},
+    url_relative="deny",
+    link_rel="nofollow ugc noopener noreferrer",
+)
+_page_cleaner = nh3.Cleaner(
+    tags=_TAGS | {"img"},
+    attributes=_ATTRIBUTES,
+    set_tag_attribute_values=_SCROLLABLE,
+    url_schemes={"http", "https", "mailto"},
+    link_rel=None,
+)
+
+
+def comment_html(text: str) -> Markup:
+    """A stranger's Markdown."""
+    cut = "<p><em>The rest is on GitHub.</em></p>" if len(text) > MAX_LENGTH else ""
+    try:
+        rendered = str(_comment_markdown(text[:MAX_LENGTH]))
+    except RecursionError:
+        rendered = f"<pre>{html.escape(text[:MAX_LENGTH])}</pre>"
+    return Markup(_comment_cleaner.clean(rendered) + cut)
+
+
+def page_html(text: str, resolve: Callable[[str], str]) -> Markup:
+    """The maintainers' Markdown. `resolve` turns each link into one that works from the page."""
+    markdown = mistune.create_markdown(renderer=_PageRenderer(resolve), plugins=_PLUGINS)
+    return Markup(_page_cleaner.clean(str(markdown(text))))

@@ -1,0 +1,90 @@
+"""The Jinja environment, and the filters that put values into words."""
+
+import re
+from collections.abc import Iterable
+from datetime import date, datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup, escape
+
+from sitegen.errors import UsageError
+from sitegen.model import iso
+from sitegen.render.markdown import comment_html
+from sitegen.resources import TEMPLATES
+from sitegen.text import listing, plural, shorten
+
+_PLACEHOLDER = re.compile(r"&lt;[a-z]+&gt;")
+_WORD_BREAK = re.compile(r"(?<=[a-z0-9][_./])(?=\w)")
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+
+
+class Templates:
+    """A project's template replaces the bundled one of its name, which it can extend as `sitegen/NAME`."""
+
+    def __init__(self, own_folder: Path | None, **site_wide: Any) -> None:
+        bundled = jinja2.FileSystemLoader(TEMPLATES)
+        own = [jinja2.FileSystemLoader(own_folder, encoding="utf-8-sig")] if own_folder else []
+        self._environment = jinja2.Environment(
+            loader=jinja2.ChoiceLoader([*own, bundled, jinja2.PrefixLoader({"sitegen": bundled})]),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self._environment.globals.update(site_wide)
+        self._environment.filters.update(
+            comment=comment_html,
+            day=day,
+            external=external,
+            headline=headline,
+            iso=iso,
+            listing=listing,
+            platforms=platforms,
+            plural=plural,
+            shorten=shorten,
+            time=time_tag,
+            wrappable=wrappable,
+        )
+
+    def render(self, name: str, /, **values: Any) -> str:
+        try:
+            return self._environment.get_template(name).render(values)
+        except jinja2.TemplateSyntaxError as error:
+            raise UsageError(f"The template {error.filename}, line {error.lineno}: {error.message}") from None
+        except jinja2.TemplateNotFound as error:
+            raise UsageError(f"The template {name} asks for {error.name}, which does not exist.") from None
+        except (jinja2.TemplateError, RecursionError, UnicodeDecodeError) as error:
+            raise UsageError(f"The template {name} failed: {error}") from None
+
+
+def day(moment: date) -> str:
+    return f"{moment.day} {_MONTHS[moment.month - 1]} {moment.year}"
+
+
+@lru_cache(maxsize=4096)
+def time_tag(moment: datetime) -> Markup:
+    """A fixed date. The script makes it relative, so that pages need no rebuilding as time passes."""
+    return Markup(f'<time datetime="{iso(moment)}">{day(moment)}</time>')
+
+
+def external(url: str) -> str:
+    """A link from outside may only lead to the web."""
+    return url if url.lower().startswith(("https://", "http://")) else "#"
+
+
+def platforms(names: Iterable[str]) -> str:
+    return listing(names) or "all platforms"
+
+
+@lru_cache(maxsize=4096)
+def headline(text: str) -> Markup:
+    return Markup(_PLACEHOLDER.sub(r"<var>\g<0></var>", escape(text)))
+
+
+def wrappable(name: str) -> Markup:
+    """Let a long name break after its underscores, not in the middle of a word."""
+    return Markup(_WORD_BREAK.sub("<wbr>", escape(name))) if len(name) > 24 else escape(name)

@@ -1,0 +1,93 @@
+"""Grouping failures, from CI and quoted in issues, by signature."""
+
+import re
+from collections.abc import Iterator
+
+from sitegen.conventions.body import find_repro
+from sitegen.model import Snapshot
+from sitegen.report.entities import Cause, Example, Sighting, Test
+from sitegen.report.tickets import Ticket
+from sitegen.signatures import Analyser
+
+_EXCERPTS_READ = 10
+
+
+def find_causes(tests: list[Test], snapshot: Snapshot, analyser: Analyser) -> list[Cause]:
+    """Give each test its sightings. The causes come in the order worth fixing."""
+    causes: dict[str, Cause] = {}
+    for test in tests:
+        sightings = _Sightings(test, causes)
+        for ticket in dict.fromkeys(claim.ticket for claim in test.claims if not claim.through):
+            for example in _quoted_in(ticket, test, analyser):
+                for sighting in sightings.of(example):
+                    sighting.tickets += [ticket] if ticket not in sighting.tickets else []
+        by_sample: dict[int, list[Sighting]] = {}
+        for failure in test.history.failures:
+            if (sample_id := failure.sample_id) is not None:
+                if sample_id not in by_sample:
+                    job_id, text = snapshot.samples[sample_id]
+                    job = snapshot.jobs[job_id].job if job_id in snapshot.jobs else failure.job
+                    example = Example(text, analyser.analyse(text, test.name), job.at, job)
+                    by_sample[sample_id] = sightings.of(example)
+                for sighting in by_sample[sample_id]:
+                    sighting.failures.append(failure)
+        test.sightings = sightings.ranked()
+        test.repro = _repro(test)
+    for cause in causes.values():
+        cause.sightings.sort(key=lambda sighting: (sighting.test.status != "disabled", -sighting.count))
+    return sorted(causes.values(), key=lambda c: (-c.disabled_count, -len(c.tests), -c.count, c.signature.id))
+
+
+class _Sightings:
+    def __init__(self, test: Test, causes: dict[str, Cause]) -> None:
+        self._test, self._causes = test, causes
+        self._found: dict[str, Sighting] = {}
+
+    def of(self, example: Example) -> list[Sighting]:
+        for position, signature in enumerate(example.analysis.signatures):
+            if signature.id not in self._found:
+                cause = self._causes.setdefault(signature.id, Cause(signature))
+                self._found[signature.id] = Sighting(self._test, cause, example)
+                cause.sightings.append(self._found[signature.id])
+            sighting = self._found[signature.id]
+            sighting.is_primary |= position == 0
+            if example.at > sighting.example.at:
+                sighting.example = example
+        return [self._found[signature.id] for signature in example.analysis.signatures]
+
+    def ranked(self) -> list[Sighting]:
+        """What still happens comes before what happened more."""
+        found = list(self._found.values())
+        newest = max((sighting.last_seen for sighting in found), default=None)
+        return sorted(
+            found,
+            key=lambda s: (not s.is_primary, bool(newest and (newest - s.last_seen).days >= 14), -s.count),
+        )
+
+
+def _quoted_in(ticket: Ticket, test: Test, analyser: Analyser) -> Iterator[Example]:
+    for text in ticket.reading.body.excerpts[:_EXCERPTS_READ]:
+        if ticket.reading.is_list and not _may_be_about(text, test, ticket):
+            continue
+        analysis = analyser.analyse(text, test.name)
+        if analysis.recognised:
+            yield Example(text, analysis, ticket.issue.created_at, ticket=ticket)
+
+
+def _may_be_about(text: str, test: Test, ticket: Ticket) -> bool:
+    """In an issue for several tests, an error that names some of them is no evidence about the others."""
+    words = set(re.findall(r"\w+", text))
+    named = {target.name.partition("[")[0] for target in ticket.reading.targets} & words
+    return not named or test.name.partition("[")[0] in named
+
+
+def _repro(test: Test) -> str | None:
+    """The page invites people to run this, so a stranger's issue is never its source."""
+    from_ci = (find_repro(sighting.example.text) for sighting in test.sightings if sighting.example.job)
+    from_issues = (
+        command
+        for ticket in reversed(test.tickets)
+        if ticket.trust.granted and (command := ticket.reading.body.repro)
+        if not ticket.reading.is_list or test.name in command
+    )
+    return next(filter(None, (*from_ci, *from_issues)), None)

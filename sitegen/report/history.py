@@ -1,0 +1,51 @@
+"""One test's results on trunk."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sitegen.model import DailyTotal, Job
+
+
+class Totals(NamedTuple):
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+
+    @property
+    def runs(self) -> int:
+        """A skip is no run."""
+        return self.passed + self.failed
+
+
+class Failure(NamedTuple):
+    job: Job
+    attempts: int
+    recovered: bool  # it also passed in this job
+    sample_id: int | None
+
+
+@dataclass
+class History:
+    test_ids: list[int] = field(default_factory=list)  # the store's, one for each spelling
+    days: list[DailyTotal] = field(default_factory=list)  # oldest first
+    failures: list[Failure] = field(default_factory=list)  # oldest first
+
+    @property
+    def totals(self) -> Totals:
+        return total(self.days)
+
+    @property
+    def platforms(self) -> list[str]:
+        return sorted({day.platform for day in self.days})
+
+    def on(self, platform: str) -> "History":
+        days = [day for day in self.days if day.platform == platform]
+        return History(self.test_ids, days, [f for f in self.failures if f.job.platform == platform])
+
+
+def total(days: Iterable[DailyTotal]) -> Totals:
+    passed = failed = skipped = 0
+    for day in days:
+        passed, failed, skipped = passed + day.passed, failed + day.failed, skipped + day.skipped
+    return Totals(passed, failed, skipped)

@@ -1,0 +1,115 @@
+"""The SQLite file: opening it, migrating it, and transactions."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+
+from sitegen.errors import SitegenError
+
+APPLICATION_ID = int.from_bytes(b"SGEN")
+MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))  # the nth leads to format n
+
+_EPOCH = date(1970, 1, 1)
+_BUSY_SECONDS = 30
+
+
+class DamagedStoreError(SitegenError):
+    pass
+
+
+def to_seconds(moment: datetime) -> int:
+    return int(moment.timestamp())
+
+
+def from_seconds(seconds: int) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def to_day(moment: datetime) -> int:
+    return to_seconds(moment) // 86_400
+
+
+def from_day(day: int) -> date:
+    return _EPOCH + timedelta(days=day)
+
+
+@contextmanager
+def connect(path: Path) -> Iterator[sqlite3.Connection]:
+    """Open a store, creating or migrating it. SQLite's errors leave as messages that name the cause."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+        try:
+            _migrate(db, path)
+            yield db
+        finally:
+            db.close()
+    except sqlite3.Error as error:
+        raise _explain(error, path) from error
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection, *, writing: bool = True) -> Iterator[None]:
+    """All or nothing. Inside another transaction, it becomes part of that one."""
+    if db.in_transaction:
+        yield
+        return
+    db.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+    try:
+        yield
+    except BaseException:
+        db.rollback()
+        raise
+    db.commit()
+
+
+def _migrate(db: sqlite3.Connection, path: Path) -> None:
+    if _format_of(db, path) == len(MIGRATIONS):
+        return
+    with transaction(db):
+        # Read again under the lock: another run may have migrated it meanwhile.
+        for migration in MIGRATIONS[_format_of(db, path) :]:
+            for statement in _statements(migration.read_text("utf-8")):
+                db.execute(statement)
+        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def _format_of(db: sqlite3.Connection, path: Path) -> int:
+    owner, version, tables = db.execute(
+        "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    if tables and owner != APPLICATION_ID:
+        raise SitegenError(f"{path} is a database, but not a sitegen store. Name another file with --store.")
+    if version > len(MIGRATIONS):
+        raise SitegenError(
+            f"{path} was written by a newer sitegen (store format {version}; this release reads up to "
+            f"{len(MIGRATIONS)}). It was left untouched. Upgrade sitegen."
+        )
+    return int(version)
+
+
+def _statements(script: str) -> Iterator[str]:
+    """One by one, because executescript would commit the transaction around them."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""
+
+
+def _explain(error: sqlite3.Error, path: Path) -> SitegenError:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        return DamagedStoreError(
+            f"The store {path} is damaged or is no store ({error}). It was left untouched. "
+            "Restore a backup, or move it aside to start afresh."
+        )
+    if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+        return SitegenError(f"Another program is using the store {path}. Try again when it has finished.")
+    if code == sqlite3.SQLITE_FULL:
+        return SitegenError(f"The disk that holds {path} is full. The store is intact; free some space.")
+    return SitegenError(f"Cannot use the store {path}: {error}.")

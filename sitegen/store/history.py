@@ -1,0 +1,86 @@
+"""Reading the history of CI results, and keeping it within its retention."""
+
+import json
+import sqlite3
+import zlib
+from collections.abc import Collection, Iterator
+from datetime import datetime, timedelta
+
+from sitegen.model import DailyTotal, Job, RecordedFailure, RecordedJob, Sample, TestKey, TestSet
+from sitegen.store.database import from_day, from_seconds, to_day, to_seconds
+
+_JUST_RECORDED = timedelta(days=7)
+
+
+class History:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def tests(self) -> dict[int, TestKey]:
+        rows = self._db.execute("SELECT id, suite, name, file FROM tests")
+        return {test_id: TestKey(*key) for test_id, *key in rows}
+
+    def jobs(self) -> dict[int, RecordedJob]:
+        rows = self._db.execute(
+            "SELECT id, bitmap FROM test_sets WHERE id IN (SELECT passed_set_id FROM jobs)"
+        )
+        sets = {set_id: TestSet(zlib.decompress(bitmap)) for set_id, bitmap in rows}
+        rows = self._db.execute(
+            """
+            SELECT jobs.id, passed_set_id, key, at, jobs.name, workflow, commit_sha, run, attempt, url,
+                   platforms.name, trunk, rerun, conclusion
+            FROM jobs JOIN platforms ON platforms.id = platform_id ORDER BY at, attempt, key
+            """
+        )
+        return {
+            job_id: RecordedJob(Job(key, from_seconds(at), *rest), sets.get(set_id))
+            for job_id, set_id, key, at, *rest in rows
+        }
+
+    def failures(self) -> list[RecordedFailure]:
+        rows = self._db.execute("SELECT job_id, test_id, sample_id, attempts, recovered FROM failures")
+        return list(map(RecordedFailure._make, rows))
+
+    def samples(self) -> dict[int, Sample]:
+        rows = self._db.execute("SELECT id, job_id, text FROM samples")
+        return {sample_id: Sample(job_id, zlib.decompress(text).decode()) for sample_id, job_id, text in rows}
+
+    def daily_totals(self, test_ids: Collection[int]) -> Iterator[DailyTotal]:
+        """Oldest day first."""
+        platforms = dict(self._db.execute("SELECT id, name FROM platforms").fetchall())
+        wanted = json.dumps(sorted(test_ids))
+        for day in self._days():
+            rows = self._db.execute(
+                """
+                SELECT test_id, platform_id, rerun, passed, failed, skipped FROM daily_totals
+                WHERE day = ? AND test_id IN (SELECT value FROM json_each(?))
+                """,
+                (day, wanted),
+            )
+            date = from_day(day)
+            for test_id, platform_id, rerun, passed, failed, skipped in rows:
+                yield DailyTotal(test_id, date, platforms[platform_id], rerun, passed, failed, skipped)
+
+    def prune(self, now: datetime, retention: timedelta) -> None:
+        """Drop whole days that are past the retention, unless some of their results came in lately."""
+        days = self._db.execute(
+            "SELECT at / 86400 AS day FROM jobs GROUP BY day HAVING day < ? AND max(recorded_at) < ?",
+            (to_day(now - retention), to_seconds(now - min(retention, _JUST_RECORDED))),
+        ).fetchall()
+        self._db.executemany("DELETE FROM daily_totals WHERE day = ?", days)
+        self._db.executemany("DELETE FROM jobs WHERE at / 86400 = ?", days)
+        if days:
+            self._db.execute("DELETE FROM reports WHERE job_id NOT IN (SELECT id FROM jobs)")
+            self._db.execute("DELETE FROM failures WHERE job_id NOT IN (SELECT id FROM jobs)")
+            self._db.execute(
+                "DELETE FROM samples WHERE id NOT IN (SELECT ifnull(sample_id, 0) FROM failures)"
+            )
+            self._db.execute("DELETE FROM skip_messages WHERE at < (SELECT ifnull(min(at), 1e18) FROM jobs)")
+        self._db.execute("DELETE FROM test_sets WHERE id NOT IN (SELECT ifnull(passed_set_id, 0) FROM jobs)")
+
+    def _days(self) -> Iterator[int]:
+        """One seek for each day, where DISTINCT would read every row."""
+        day = -1
+        query = "SELECT min(day) FROM daily_totals WHERE day > ?"
+        while (day := self._db.execute(query, (day,)).fetchone()[0]) is not None:
+            yield day

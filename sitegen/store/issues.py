@@ -1,0 +1,89 @@
+"""Issues, and what is known of their authors' permissions."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterable
+from datetime import datetime
+from typing import NamedTuple
+
+import msgspec
+
+from sitegen.model import Issue
+from sitegen.store.database import from_seconds, to_seconds
+
+_DECODER = msgspec.json.Decoder(Issue)
+
+
+class IssueVersion(NamedTuple):
+    open: bool
+    updated_at: datetime
+
+
+class IssueTable:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def all(self, *, only_open: bool = False) -> list[Issue]:
+        rows = self._db.execute("SELECT record FROM issues WHERE open >= ? ORDER BY number", (only_open,))
+        return [_DECODER.decode(zlib.decompress(record)) for (record,) in rows]
+
+    def versions(self) -> dict[int, IssueVersion | None]:
+        """Each stored issue's version on GitHub. None: it came from a dump, which may lack its timeline."""
+        rows = self._db.execute("SELECT number, open, updated_at, confirmed FROM issues")
+        return {
+            number: None if confirmed is None else IssueVersion(bool(is_open), from_seconds(updated_at))
+            for number, is_open, updated_at, confirmed in rows
+        }
+
+    def save_synced(self, issues: Iterable[Issue], sync_number: int) -> None:
+        self._db.executemany(
+            "REPLACE INTO issues VALUES (?, ?, ?, ?, ?)", (_row(i, sync_number) for i in issues)
+        )
+
+    def save_imported(self, issues: Iterable[Issue]) -> None:
+        """An old dump never replaces what is newer, nor what GitHub itself said at the same moment."""
+        self._db.executemany(
+            """
+            INSERT INTO issues VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+            SET open = excluded.open, updated_at = excluded.updated_at, confirmed = NULL,
+                record = excluded.record
+            WHERE excluded.updated_at > updated_at OR (excluded.updated_at = updated_at AND confirmed IS NULL)
+            """,
+            (_row(issue, None) for issue in issues),
+        )
+
+    def remove(self, numbers: Iterable[int]) -> None:
+        self._db.executemany("DELETE FROM issues WHERE number = ?", ((number,) for number in numbers))
+
+    def confirm(self, numbers: Iterable[int], sync_number: int) -> None:
+        rows = ((sync_number, number) for number in numbers)
+        self._db.executemany("UPDATE issues SET confirmed = ? WHERE number = ?", rows)
+
+    def unconfirmed(self, sync_number: int, *, is_open: bool) -> list[int]:
+        """Open or closed issues that this sync has not seen, the longest unseen first."""
+        rows = self._db.execute(
+            "SELECT number FROM issues WHERE open = ? AND confirmed IS NOT ? ORDER BY confirmed, number",
+            (is_open, sync_number),
+        )
+        return [number for (number,) in rows]
+
+    def writers(self) -> frozenset[str]:
+        return frozenset(
+            login for (login,) in self._db.execute("SELECT login FROM permissions WHERE can_write")
+        )
+
+    def permission_checked_at(self, login: str) -> datetime | None:
+        row = self._db.execute(
+            "SELECT checked_at FROM permissions WHERE login = ?", (login.lower(),)
+        ).fetchone()
+        return from_seconds(row[0]) if row else None
+
+    def save_permission(self, login: str, can_write: bool, now: datetime) -> None:
+        self._db.execute(
+            "REPLACE INTO permissions VALUES (?, ?, ?)", (login.lower(), can_write, to_seconds(now))
+        )
+
+
+def _row(issue: Issue, confirmed: int | None) -> tuple[object, ...]:
+    record = zlib.compress(msgspec.json.encode(issue))
+    return issue.number, issue.open, to_seconds(issue.updated_at), confirmed, record

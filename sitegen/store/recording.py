@@ -1,0 +1,187 @@
+"""Adding CI results to the history."""
+
+import hashlib
+import sqlite3
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+from sitegen.model import FailedAttempts, Job, Results, TestKey, TestSet
+from sitegen.store.database import from_seconds, to_day, to_seconds
+
+_MAX_PENDING_TOTALS = 200_000
+
+
+class _Place(NamedTuple):
+    """Where a job's results belong."""
+
+    job_id: int
+    at: int
+    platform_id: int
+    trunk: bool
+    rerun: bool
+    passed_set_id: int | None
+
+
+class _Tally(NamedTuple):
+    passed: Counter[int]
+    failed: Counter[int]
+    skipped: Counter[int]
+
+
+class Recorder:
+    """Writes results inside one transaction. Daily totals gather in memory until `flush`."""
+
+    def __init__(
+        self, db: sqlite3.Connection, now: datetime, likeness: Callable[[FailedAttempts], str], samples: int
+    ) -> None:
+        self._db, self._now, self._likeness, self._max_samples = db, now, likeness, samples
+        self._test_ids: dict[TestKey, int] = {}
+        self._pending: dict[tuple[int, int, bool], _Tally] = {}
+
+    def has(self, job_key: str, digest: bytes) -> bool:
+        query = "SELECT 1 FROM reports JOIN jobs ON id = job_id WHERE key = ? AND digest = ?"
+        return self._db.execute(query, (job_key, digest)).fetchone() is not None
+
+    def add_job(self, job: Job) -> None:
+        self._place(job)
+
+    def add(self, job: Job, digest: bytes, results: Results, *, is_report: bool = True) -> bool:
+        """Record a report, or a log's failures. False: the job has these very results already."""
+        place = self._place(job)
+        if not self._db.execute(
+            "INSERT OR IGNORE INTO reports VALUES (?, ?)", (place.job_id, digest)
+        ).rowcount:
+            return False
+        passed, skipped = self._by_id(results.passed), self._by_id(results.skipped)
+        failed: Counter[int] = Counter()
+        still_failing = set()
+        for failure in results.failed:
+            test_id = self._test_id(failure.test) if failure.test else None
+            self._add_failure(place, test_id, failure)
+            if test_id is not None:
+                failed[test_id] += failure.count
+                if not failure.recovered:
+                    still_failing.add(test_id)
+        if is_report:
+            self._add_passes(place, passed.keys() - still_failing)
+        if place.trunk:
+            self._add_totals(place, passed, failed, skipped)
+            self._add_skip_messages(place, results.skip_messages)
+        return True
+
+    def flush(self) -> None:
+        for (day, platform_id, rerun), (passed, failed, skipped) in sorted(self._pending.items()):
+            self._db.executemany(
+                """
+                INSERT INTO daily_totals VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+                passed = passed + excluded.passed, failed = failed + excluded.failed,
+                skipped = skipped + excluded.skipped
+                """,
+                (
+                    (
+                        day,
+                        test,
+                        platform_id,
+                        rerun,
+                        passed.get(test, 0),
+                        failed.get(test, 0),
+                        skipped.get(test, 0),
+                    )
+                    for test in sorted(passed.keys() | failed.keys() | skipped.keys())
+                ),
+            )
+        self._pending.clear()
+
+    def _place(self, job: Job) -> _Place:
+        self._db.execute("INSERT OR IGNORE INTO platforms (name) VALUES (?)", (job.platform,))
+        self._db.execute(
+            """
+            INSERT OR IGNORE INTO jobs (
+                key, at, name, workflow, commit_sha, run, attempt, url, trunk, rerun, conclusion,
+                recorded_at, platform_id
+            ) SELECT ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, id FROM platforms WHERE name = ?
+            """,
+            (
+                *(job.key, to_seconds(job.at), job.name, job.workflow, job.commit, job.run, job.attempt),
+                *(job.url, job.trunk, job.rerun, job.conclusion, to_seconds(self._now), job.platform),
+            ),
+        )
+        query = "SELECT id, at, platform_id, trunk, rerun, passed_set_id FROM jobs WHERE key = ?"
+        place = _Place(*self._db.execute(query, (job.key,)).fetchone())
+        if job.rerun and not place.rerun:  # only its report could tell
+            self._db.execute("UPDATE jobs SET rerun = 1 WHERE id = ?", (place.job_id,))
+        return place._replace(rerun=job.rerun)
+
+    def _by_id(self, attempts: Mapping[TestKey, int]) -> dict[int, int]:
+        known = self._test_ids.get
+        return {known(test) or self._test_id(test): count for test, count in attempts.items()}
+
+    def _test_id(self, test: TestKey) -> int:
+        if not self._test_ids:
+            rows = self._db.execute("SELECT id, suite, name, file FROM tests")
+            self._test_ids.update((TestKey(*key), test_id) for test_id, *key in rows)
+        if test not in self._test_ids:
+            self._test_ids[test] = self._insert(
+                "INSERT INTO tests (suite, name, file) VALUES (?, ?, ?)", test
+            )
+        return self._test_ids[test]
+
+    def _add_passes(self, place: _Place, test_ids: set[int]) -> None:
+        row = self._db.execute("SELECT bitmap FROM test_sets WHERE id = ?", (place.passed_set_id,)).fetchone()
+        bitmap = TestSet(zlib.decompress(row[0]) if row else b"").adding(test_ids).bitmap
+        digest = hashlib.sha256(bitmap).digest()[:16]
+        self._db.execute(
+            "INSERT OR IGNORE INTO test_sets (digest, bitmap) VALUES (?, ?)", (digest, zlib.compress(bitmap))
+        )
+        self._db.execute(
+            "UPDATE jobs SET passed_set_id = (SELECT id FROM test_sets WHERE digest = ?) WHERE id = ?",
+            (digest, place.job_id),
+        )
+
+    def _add_totals(self, place: _Place, *attempts: Mapping[int, int]) -> None:
+        key = to_day(from_seconds(place.at)), place.platform_id, place.rerun
+        tally = self._pending.setdefault(key, _Tally(Counter(), Counter(), Counter()))
+        for total, counts in zip(tally, attempts, strict=True):
+            total.update(counts)
+        if sum(len(each.passed) for each in self._pending.values()) > _MAX_PENDING_TOTALS:
+            self.flush()
+
+    def _add_skip_messages(self, place: _Place, messages: Mapping[TestKey, str]) -> None:
+        self._db.executemany(
+            """
+            INSERT INTO skip_messages VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE
+            SET at = excluded.at, message = excluded.message WHERE excluded.at > at
+            """,
+            [(self._test_id(test), place.platform_id, place.at, text) for test, text in messages.items()],
+        )
+
+    def _add_failure(self, place: _Place, test_id: int | None, failure: FailedAttempts) -> None:
+        sample_id = self._keep_sample(place, test_id, failure) if failure.text else None
+        row = place.job_id, test_id, sample_id, failure.count, failure.recovered
+        self._db.execute("INSERT INTO failures VALUES (?, ?, ?, ?, ?)", row)
+
+    def _keep_sample(self, place: _Place, test_id: int | None, failure: FailedAttempts) -> int:
+        """The id of this text or, once enough like it are kept, of one that stands for it."""
+        # Trunk's texts are kept apart, so that a branch's never replaces them.
+        likeness = self._likeness(failure) + ("" if place.trunk else " off trunk")
+        kept: list[tuple[int, int, int]] = self._db.execute(
+            "SELECT at, job_id, id FROM samples WHERE test_id IS ? AND likeness = ? ORDER BY at, id",
+            (test_id, likeness),
+        ).fetchall()
+        if same_job := [sample_id for _, job_id, sample_id in kept if job_id == place.job_id]:
+            return same_job[0]
+        replaced = None
+        if len(kept) >= self._max_samples:
+            oldest_at, _, replaced = kept[0]
+            if place.at <= oldest_at:
+                return replaced
+        row = replaced, test_id, likeness, place.job_id, place.at, zlib.compress(failure.text.encode())
+        return self._insert("REPLACE INTO samples VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def _insert(self, statement: str, row: Iterable[object]) -> int:
+        row_id = self._db.execute(statement, tuple(row)).lastrowid
+        assert row_id is not None
+        return row_id

@@ -1,0 +1,80 @@
+"""Which Actions runs are known, and how far each has been read."""
+
+import sqlite3
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from sitegen.model import Coverage
+from sitegen.store.database import from_seconds, to_seconds
+
+Outcome = Literal["read", "failures", "expired", "unreadable"]  # "failures": read, and a test failed in it
+
+_COLUMNS = "id, created_at, workflow, commit_sha, url, event, conclusion, attempt"
+_UNREAD = "conclusion IS NOT NULL AND attempt_read < attempt"
+
+
+class KnownRun(NamedTuple):
+    id: int
+    created_at: datetime
+    workflow: str
+    commit: str
+    url: str
+    event: str
+    conclusion: str | None
+    attempt: int
+
+
+class RunTable:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def save(self, runs: Iterable[KnownRun]) -> None:
+        self._db.executemany(
+            f"""
+            INSERT INTO runs ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+            ON CONFLICT DO UPDATE SET conclusion = excluded.conclusion, attempt = excluded.attempt
+            """,
+            ((run.id, to_seconds(run.created_at), *run[2:]) for run in runs),
+        )
+
+    def unfinished(self) -> list[KnownRun]:
+        return self._where("conclusion IS NULL")
+
+    def unread(self) -> list[KnownRun]:
+        return self._where(_UNREAD)
+
+    def mark_read(self, run: KnownRun) -> None:
+        self._db.execute("UPDATE runs SET attempt_read = ? WHERE id = ?", (run.attempt, run.id))
+
+    def downloads(self, run: KnownRun) -> dict[str, Outcome]:
+        return dict(
+            self._db.execute("SELECT key, outcome FROM downloads WHERE run_id = ?", (run.id,)).fetchall()
+        )
+
+    def mark_downloaded(self, run: KnownRun, key: str, outcome: Outcome) -> None:
+        self._db.execute("REPLACE INTO downloads VALUES (?, ?, ?)", (run.id, key, outcome))
+
+    def remove(self, run: KnownRun) -> None:
+        self._db.execute("DELETE FROM runs WHERE id = ?", (run.id,))
+
+    def prune(self, before: datetime) -> None:
+        self._db.execute("DELETE FROM runs WHERE created_at < ?", (to_seconds(before),))
+        self._db.execute("DELETE FROM downloads WHERE run_id NOT IN (SELECT id FROM runs)")
+
+    def coverage(self) -> Coverage:
+        known, unread, unfinished, oldest, newest_unread = self._db.execute(
+            f"""
+            SELECT count(*), count(*) FILTER (WHERE {_UNREAD}), count(*) FILTER (WHERE conclusion IS NULL),
+                   min(created_at), max(created_at) FILTER (WHERE {_UNREAD})
+            FROM runs
+            """
+        ).fetchone()
+        (expired,) = self._db.execute("SELECT count(*) FROM downloads WHERE outcome = 'expired'").fetchone()
+        whole_since = newest_unread or oldest
+        read = known - unread - unfinished
+        return Coverage(read, unread, unfinished, expired, from_seconds(whole_since) if whole_since else None)
+
+    def _where(self, condition: str) -> list[KnownRun]:
+        rows = self._db.execute(f"SELECT {_COLUMNS} FROM runs WHERE {condition} ORDER BY created_at DESC, id")
+        return [KnownRun(run_id, from_seconds(created_at), *rest) for run_id, created_at, *rest in rows]

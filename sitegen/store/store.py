@@ -1,0 +1,91 @@
+"""The store's tables, gathered behind one object."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import TypeVar
+
+from sitegen.model import FailedAttempts, Problem, Repository, Snapshot
+from sitegen.store.database import connect, from_seconds, to_seconds, transaction
+from sitegen.store.history import History
+from sitegen.store.issues import IssueTable
+from sitegen.store.recording import Recorder
+from sitegen.store.runs import RunTable
+from sitegen.store.state import Fact
+
+T = TypeVar("T")
+
+_PROBLEMS_KEPT = 200
+
+
+@contextmanager
+def open_store(path: Path) -> Iterator["Store"]:
+    with connect(path) as db:
+        yield Store(db)
+
+
+class Store:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self.issues = IssueTable(db)
+        self.history = History(db)
+        self.runs = RunTable(db)
+        self.repository = self.fact("repository", Repository)
+        self.former_name = self.fact("repository.former_name", str)  # GitHub leads from it to the new one
+        self.issues_as_of = self.fact("issues.as_of", datetime)
+        self.results_as_of = self.fact("results.as_of", datetime)
+        # Set from the start of a sync that finds issues afresh until its end: the store holds half a list.
+        self.issues_incomplete = self.fact("issues.incomplete", bool)
+
+    def fact(self, key: str, kind: type[T]) -> Fact[T]:
+        return Fact(self._db, key, kind)
+
+    def is_empty(self) -> bool:
+        return not (self.issues_as_of.get() or self.results_as_of.get() or self.issues_incomplete.get())
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return transaction(self._db)
+
+    def recorder(self, now: datetime, likeness: Callable[[FailedAttempts], str], samples: int) -> Recorder:
+        return Recorder(self._db, now, likeness, samples)
+
+    def note_problem(self, problem: Problem) -> None:
+        row = problem.source, problem.reason, to_seconds(problem.at), problem.url
+        self._db.execute("REPLACE INTO problems VALUES (?, ?, ?, ?)", row)
+
+    def clear_problem(self, source: str) -> None:
+        self._db.execute("DELETE FROM problems WHERE source = ?", (source,))
+
+    def prune(self, now: datetime, retention: timedelta) -> None:
+        with self.transaction():
+            self.history.prune(now, retention)
+            self.runs.prune(now - retention)
+            self._db.execute(
+                """
+                DELETE FROM problems WHERE at < ?
+                OR source NOT IN (SELECT source FROM problems ORDER BY at DESC, source LIMIT ?)
+                """,
+                (to_seconds(now - retention), _PROBLEMS_KEPT),
+            )
+
+    @contextmanager
+    def snapshot(self, repository: Repository) -> Iterator[Snapshot]:
+        """The store at one moment, whatever other runs write meanwhile."""
+        with transaction(self._db, writing=False):
+            rows = self._db.execute("SELECT source, reason, at, url FROM problems ORDER BY at DESC, source")
+            yield Snapshot(
+                repository=repository,
+                issues=self.issues.all(),
+                issues_as_of=self.issues_as_of.get(),
+                writers=self.issues.writers(),
+                tests=self.history.tests(),
+                jobs=self.history.jobs(),
+                failures=self.history.failures(),
+                samples=self.history.samples(),
+                results_as_of=self.results_as_of.get(),
+                coverage=self.runs.coverage(),
+                problems=[Problem(source, reason, from_seconds(at), url) for source, reason, at, url in rows],
+                daily_totals=self.history.daily_totals,
+            )
