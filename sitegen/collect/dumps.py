@@ -112,7 +112,7 @@ def read_dump(data: bytes, expected: Repository | None, bots: tuple[str, ...], n
         rows = list(_rows(decode(data)))
     except json.JSONDecodeError as error:
         raise UnreadableError(
-            f"not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}"
+            f"not valid JSON: {error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}"
         ) from None
     except RecursionError:
         raise UnreadableError("the JSON is nested too deeply") from None

@@ -10,6 +10,7 @@ from sitegen.report.tickets import Ticket
 from sitegen.signatures import Analyser
 
 _EXCERPTS_READ = 10
+_TEST_FRAME = re.compile(r'File "([^"\n]*test[^"\n/]*\.py)", line \d+, in (test\w+)')
 
 
 def find_causes(tests: list[Test], snapshot: Snapshot, analyser: Analyser) -> list[Cause]:
@@ -33,6 +34,7 @@ def find_causes(tests: list[Test], snapshot: Snapshot, analyser: Analyser) -> li
                     sighting.failures.append(failure)
         test.sightings = sightings.ranked()
         test.repro = _repro(test)
+        test.file = test.file or _file_in_traceback(test)
     for cause in causes.values():
         cause.sightings.sort(key=lambda sighting: (sighting.test.status != "disabled", -sighting.count))
     return sorted(causes.values(), key=lambda c: (-c.disabled_count, -len(c.tests), -c.count, c.signature.id))
@@ -91,3 +93,14 @@ def _repro(test: Test) -> str | None:
         if not ticket.reading.is_list or test.name in command
     )
     return next(filter(None, (*from_ci, *from_issues)), None)
+
+
+def _file_in_traceback(test: Test) -> str | None:
+    """The file of the test's own frame, from the tests' folder down. Parameters may follow the function's name."""
+    for sighting in test.sightings:
+        for file, function in _TEST_FRAME.findall(sighting.example.text):
+            if f"{test.name}_".startswith((f"{function}_", f"{function}[")):
+                return str(
+                    re.sub(r"^(?:/|\w:).*?/(?:test/|(?=tests/)|(?=[^/]*$))", "", file.replace("\\", "/"))
+                )
+    return None

@@ -1,0 +1,48 @@
+import os
+import time
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.fake_github import TOKEN, FakeGitHub
+from tests.support import Sitegen
+
+pytest_plugins = ["pytester"]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+settings.register_profile("fuzz", settings.get_profile("seeded"), derandomize=False, max_examples=20_000)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path):
+    """No test sees the machine's token or repository, or can reach the real GitHub."""
+    for name in list(os.environ):
+        if name.startswith(("GITHUB_", "GH_", "RUNNER_")) and name != "GITHUB_GRAPHQL_SCHEMA":
+            monkeypatch.delenv(name)
+    monkeypatch.delenv("SITEGEN_NOW", raising=False)
+    monkeypatch.setenv("GITHUB_API_URL", "http://127.0.0.1:9")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """The seconds that sitegen would have slept."""
+    slept = []
+    monkeypatch.setattr(time, "sleep", slept.append)
+    return slept
+
+
+@pytest.fixture
+def hub(monkeypatch, pauses):
+    with FakeGitHub() as fake:
+        monkeypatch.setenv("GITHUB_API_URL", fake.url)
+        monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
+        monkeypatch.setenv("GITHUB_REPOSITORY", fake.name)
+        yield fake
+
+
+@pytest.fixture
+def sitegen(hub, tmp_path):
+    return Sitegen(hub, tmp_path)

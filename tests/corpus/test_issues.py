@@ -1,0 +1,79 @@
+import json
+
+import pytest
+
+from sitegen.config import preset, preset_names
+from sitegen.conventions import read_issue
+
+pytestmark = pytest.mark.corpus
+
+
+@pytest.fixture(params=["sync", "import"])
+def build(request, corpus, sitegen, monkeypatch):
+    def build(world):
+        monkeypatch.delenv("GITHUB_REPOSITORY")
+        if request.param == "sync":
+            request.getfixturevalue("serve")(world)
+            sitegen("build", "--repo", "pytorch/pytorch", "--strict")
+        else:
+            sitegen("import", corpus / world / "issues.jsonl")
+            sitegen("build", "--offline")
+
+    return build
+
+
+def test_the_skip_list_equals_pytorchs_own(corpus, sitegen, build):
+    build("pytorch-2022")
+    assert sitegen.skip_list() == json.loads(
+        (corpus / "pytorch-2022/expected-disabled-tests.json").read_bytes()
+    )
+
+
+def test_every_fact_of_a_thread_is_on_its_page(corpus, sitegen, build):
+    build("threads")
+    headlines = {
+        each["id"]: each["headline"] for each in sitegen.json("api/v1/signatures.json")["signatures"]
+    }
+    for expected in json.loads((corpus / "threads/expected.json").read_bytes()):
+        test = sitegen.test(expected["name"])
+        for key in ("suite", "status", "platforms", "file", "repro", "times_disabled"):
+            assert test[key] == expected[key]
+        assert (test["issues"], len(test["cc"])) == ([expected["issue"]], expected["owners"])
+        assert len(test["signatures"]) == len(expected["errors"])
+        assert all(
+            any(error in headlines[each] for each in test["signatures"]) for error in expected["errors"]
+        )
+
+        counts, again, reruns = expected["reported"], expected["recurrences"], expected["green_reruns"]
+        page = sitegen.text(test["url"])
+        for words in (
+            *(expected[key] or "" for key in ("name", "suite", "file", "repro")),
+            *expected["platforms"],
+            *expected["errors"],
+            *test["cc"],
+            f"#{expected['issue']}",
+            "flaky in {workflows} workflows over {hours} hours, with {failures} failures and {successes}".format(
+                **counts
+            ),
+            f"failed again {again} times" if again > 1 else "failed again" * again,
+            f"after {reruns} reruns" if reruns else "",
+        ):
+            assert words in page
+
+
+def test_odd_titles(corpus):
+    wrong = []
+    for row in map(json.loads, (corpus / "titles.jsonl").read_text("utf-8").splitlines()):
+        if row["convention"] in preset_names():
+            read = _as_row(read_issue(row["title"], "", preset(row["convention"])))
+            wrong += [(row["title"], read)] if read != (row["kind"], row["name"], row["suite"]) else []
+    assert wrong == []
+
+
+def _as_row(reading):
+    if reading and reading.job:
+        return reading.kind, reading.job, None
+    if not reading or not reading.targets:
+        return "none", None, None
+    [target] = reading.targets
+    return ("suite", None, target.suite) if target.name == "*" else ("test", target.name, target.suite)

@@ -1,0 +1,151 @@
+"""The REST endpoints under /repos/OWNER/NAME."""
+
+import hashlib
+import re
+from datetime import timedelta
+from pathlib import PurePosixPath
+
+from tests.fake_github.world import stamp
+
+RUN_CAP = 1000
+
+
+class Refusal(Exception):
+    def __init__(self, status, message):
+        self.status, self.message = status, message
+
+
+class Download(bytes):
+    """Content that is served by a redirect to the storage host."""
+
+
+class Rest:
+    def __init__(self, world, params, body):
+        self.world, self.params, self.body = world, params, body
+
+    def answer(self, method, path):
+        line = f"{method} {path.removeprefix(f'/repos/{self.world.name}')}"
+        for pattern, handler in ROUTES.items():
+            if match := re.fullmatch(pattern, line):
+                try:
+                    return handler(
+                        self, *(int(part) if part.isdecimal() else part for part in match.groups())
+                    )
+                except (LookupError, StopIteration):
+                    raise Refusal(404, "Not Found") from None
+        raise AssertionError(f"The fake has no route for {line}")
+
+    def page(self, rows, key=None, cap=None):
+        size, number = int(self.params.get("per_page", 30)), int(self.params.get("page", 1))
+        shown = rows[:cap][(number - 1) * size : number * size]
+        return {"total_count": len(rows), key: shown} if key else shown
+
+    def permission(self, login):
+        return {"permission": "write" if login in self.world.writers else "read"}
+
+    def workflows(self):
+        flows = {
+            run.path: {"id": _workflow_id(run), "name": run.workflow, "path": run.path}
+            for run in self.world.runs
+        }
+        return self.page(list(flows.values()), "workflows")
+
+    def runs(self, workflow=None):
+        low, _, high = self.params.get("created", "").removeprefix(">=").partition("..")
+        found = [
+            run
+            for run in sorted(self.world.runs, key=lambda run: (run.created_at, run.id), reverse=True)
+            if low <= stamp(run.created_at) <= (high or "~")
+            and workflow in (None, _workflow_id(run), PurePosixPath(run.path).name)
+            and self.params.get("branch", run.branch) == run.branch
+            and self.params.get("event", run.event) == run.event
+            and self.params.get("head_sha", run.sha) == run.sha
+        ]
+        listing = self.page(found, "workflow_runs", RUN_CAP)
+        return listing | {"workflow_runs": [self.shape_run(run) for run in listing["workflow_runs"]]}
+
+    def find_run(self, run_id):
+        return next(run for run in self.world.runs if run.id == run_id)
+
+    def shape_run(self, run):
+        return {
+            "id": run.id,
+            "name": run.workflow,
+            "path": run.path,
+            "event": run.event,
+            "head_branch": run.branch,
+            "head_sha": run.sha,
+            "head_repository": {"full_name": run.fork or self.world.name},
+            "html_url": f"https://github.com/{self.world.name}/actions/runs/{run.id}",
+            "status": "completed" if run.finished else "in_progress",
+            "conclusion": run.conclusion,
+            "run_attempt": run.attempt,
+            "created_at": stamp(run.created_at),
+            "updated_at": stamp(run.created_at),
+        }
+
+    def jobs(self, run_id):
+        run = self.find_run(run_id)
+        rows = [
+            {
+                "id": job.id,
+                "name": job.name,
+                "status": "completed" if job.conclusion else "in_progress",
+                "conclusion": job.conclusion,
+                "run_attempt": job.attempt,
+                "started_at": stamp(job.started_at),
+                "completed_at": stamp(job.started_at + timedelta(minutes=1)) if job.conclusion else None,
+                "html_url": f"{self.shape_run(run)['html_url']}/job/{job.id}",
+                "labels": job.labels,
+            }
+            for job in run.jobs
+            if self.params.get("filter") == "all" or job.attempt == run.attempt
+        ]
+        return self.page(rows, "jobs")
+
+    def artifacts(self, run_id=None):
+        rows = [
+            {
+                "id": artifact.id,
+                "name": artifact.name,
+                "size_in_bytes": len(artifact.content),
+                "expired": artifact.expired,
+                "created_at": stamp(artifact.created_at),
+                "digest": f"sha256:{hashlib.sha256(artifact.content).hexdigest()}",
+                "workflow_run": {"id": run.id, "head_branch": run.branch},
+            }
+            for run in ([self.find_run(run_id)] if run_id else self.world.runs)
+            for artifact in run.artifacts
+            if self.params.get("name", artifact.name) == artifact.name
+        ]
+        return self.page(rows[::-1], "artifacts")
+
+    def artifact_zip(self, artifact_id):
+        artifact = next(each for run in self.world.runs for each in run.artifacts if each.id == artifact_id)
+        if artifact.expired:
+            raise Refusal(410, "Artifact has expired")
+        return Download(artifact.content)
+
+    def job_log(self, job_id):
+        job = next(each for run in self.world.runs for each in run.jobs if each.id == job_id)
+        if job.log is None:
+            raise Refusal(410, "Server Error")
+        return Download(job.log)
+
+
+def _workflow_id(run):
+    return int(hashlib.sha256(run.path.encode()).hexdigest()[:6], 16)
+
+
+ROUTES = {
+    r"GET /collaborators/([^/]+)/permission": Rest.permission,
+    r"GET /actions/workflows": Rest.workflows,
+    r"GET /actions/workflows/([^/]+)/runs": Rest.runs,
+    r"GET /actions/runs": Rest.runs,
+    r"GET /actions/runs/(\d+)": lambda rest, run_id: rest.shape_run(rest.find_run(run_id)),
+    r"GET /actions/runs/(\d+)/jobs": Rest.jobs,
+    r"GET /actions/runs/(\d+)/artifacts": Rest.artifacts,
+    r"GET /actions/artifacts": Rest.artifacts,
+    r"GET /actions/artifacts/(\d+)/zip": Rest.artifact_zip,
+    r"GET /actions/jobs/(\d+)/logs": Rest.job_log,
+}

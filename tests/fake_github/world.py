@@ -1,0 +1,196 @@
+"""The repository's state, and the things that people and CI do to it."""
+
+import itertools
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+
+BOT = "github-actions[bot]"
+START = datetime(2026, 3, 2, 9, tzinfo=UTC)
+
+
+def stamp(moment):
+    return moment and moment.strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+@dataclass
+class Event:
+    id: int
+    kind: str  # GraphQL's type name
+    at: datetime
+    actor: str | None
+    fields: dict
+
+
+@dataclass
+class Issue:
+    world: "World" = field(repr=False)
+    number: int
+    title: str
+    body: str
+    author: str | None
+    association: str
+    created_at: datetime
+    updated_at: datetime
+    labels: list = field(default_factory=list)
+    assignees: list = field(default_factory=list)
+    events: list = field(default_factory=list)
+    closed_at: datetime | None = None
+    state_reason: str | None = None
+    locked: bool = False
+    moved_to: str | None = None  # the repository that it was transferred to
+
+    @property
+    def url(self):
+        return f"https://github.com/{self.world.name}/issues/{self.number}"
+
+    @property
+    def comments(self):
+        return [event for event in self.events if event.kind == "IssueComment"]
+
+    def record(self, kind, actor, **fields):
+        self.events.append(Event(next(self.world.ids), kind, self.world.now, actor, fields))
+        if kind != "CrossReferencedEvent":  # as on GitHub, that one leaves the issue untouched
+            self.updated_at = self.world.now
+        return self.events[-1]
+
+    def comment(self, body, by="maintainer", minimized=False):
+        return self.record("IssueComment", by, body=body, isMinimized=minimized)
+
+    def edit(self, body):
+        self.body, self.updated_at = body, self.world.now
+
+    def close(self, by="maintainer", reason="completed", closer=None):
+        self.closed_at, self.state_reason = self.world.now, reason
+        self.record("ClosedEvent", by, stateReason=reason.upper(), closer=closer)
+        return self
+
+    def reopen(self, by="maintainer"):
+        self.closed_at, self.state_reason = None, "reopened"
+        self.record("ReopenedEvent", by)
+
+    def label(self, name, by="maintainer"):
+        self.labels.append(name)
+        self.record("LabeledEvent", by, label={"name": name})
+
+    def unlabel(self, name, by="maintainer"):
+        self.labels.remove(name)
+        self.record("UnlabeledEvent", by, label={"name": name})
+
+    def retitle(self, title, by="maintainer"):
+        self.record("RenamedTitleEvent", by, previousTitle=self.title)
+        self.title = title
+
+    def mention_in_pull(self, number, title, repository=None, private=False, closes=True):
+        home = repository or self.world.name
+        source = {
+            "__typename": "PullRequest",
+            "number": number,
+            "title": title,
+            "url": f"https://github.com/{home}/pull/{number}",
+            "state": "OPEN",
+            "repository": {"nameWithOwner": home, "isPrivate": private},
+        }
+        self.record("CrossReferencedEvent", "maintainer", source=source, willCloseTarget=closes)
+
+
+@dataclass
+class Job:
+    id: int
+    name: str
+    conclusion: str | None
+    attempt: int
+    started_at: datetime
+    log: bytes | None  # None: it has expired
+    labels: tuple
+
+
+@dataclass
+class Artifact:
+    id: int
+    name: str
+    content: bytes
+    created_at: datetime
+    expired: bool = False
+
+
+@dataclass
+class Run:
+    world: "World" = field(repr=False)
+    id: int
+    created_at: datetime
+    sha: str
+    workflow: str = "CI"
+    event: str = "push"
+    branch: str = "main"
+    fork: str | None = None
+    finished: bool = True
+    attempt: int = 1
+    jobs: list = field(default_factory=list)
+    artifacts: list = field(default_factory=list)
+
+    @property
+    def path(self):
+        return f".github/workflows/{self.workflow.lower().replace(' ', '-')}.yml"
+
+    @property
+    def conclusion(self):
+        failed = any(job.conclusion == "failure" for job in self.jobs if job.attempt == self.attempt)
+        return ("failure" if failed else "success") if self.finished else None
+
+    def job(self, name="test", conclusion="success", log="", labels=("ubuntu-latest",), started_at=None):
+        log = log.encode() if isinstance(log, str) else log
+        job = Job(
+            next(self.world.ids), name, conclusion, self.attempt, started_at or self.world.now, log, labels
+        )
+        self.jobs.append(job)
+        return job
+
+    def artifact(self, name, content, expired=False):
+        uploaded = self.world.now + timedelta(seconds=30)
+        self.artifacts.append(Artifact(next(self.world.ids), name, content, uploaded, expired))
+        return self.artifacts[-1]
+
+
+@dataclass
+class Pull:
+    number: int
+    head: str
+    merge_base: str
+    title: str = "A change"
+    body: str = ""
+    commit_messages: tuple = ("A change",)
+    thread: Issue | None = None
+
+
+class World:
+    def __init__(self, name="acme/widgets"):
+        self.name, self.former_names = name, []
+        self.private = False
+        self.now = START
+        self.viewer = BOT
+        self.issues, self.pulls, self.runs = {}, {}, []
+        self.files = {}
+        self.writers = set()
+        self.unindexed = set()  # issues that search has yet to learn of
+        self.ids = itertools.count(9_000_000_000)  # past 32 bits, like GitHub's
+        self._numbers = itertools.count(1)
+
+    def advance(self, **span):
+        self.now += timedelta(**span)
+
+    def issue(self, title, body="", author="maintainer", association=None, labels=("skipped",), assignees=()):
+        association = association or ("MEMBER" if author == "maintainer" else "NONE")
+        issue = Issue(self, next(self._numbers), title, body, author, association, self.now, self.now)
+        issue.labels, issue.assignees = list(labels), list(assignees)
+        self.issues[issue.number] = issue
+        return issue
+
+    def pull(self, head, merge_base, **fields):
+        thread = Issue(self, next(self._numbers), "", "", "contributor", "NONE", self.now, self.now)
+        self.pulls[thread.number] = Pull(thread.number, head, merge_base, thread=thread, **fields)
+        return self.pulls[thread.number]
+
+    def run(self, sha=None, **fields):
+        run_id = next(self.ids)
+        self.runs.append(Run(self, run_id, self.now, sha or f"{run_id:x}"[::-1].ljust(40, "0"), **fields))
+        return self.runs[-1]
