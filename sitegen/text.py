@@ -4,7 +4,10 @@ import codecs
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import IO
+
+_BLOCK_BYTES = 1 << 20
 
 # UTF-32 comes first: its little-endian mark begins with UTF-16's.
 _BYTE_ORDER_MARKS = (
@@ -38,6 +41,15 @@ def decode(data: bytes) -> str:
         raise ValueError(
             f"line {line} is not valid {error.encoding.upper()}; save the file as UTF-8"
         ) from None
+
+
+def decoded_blocks(file: IO[bytes]) -> Iterator[str]:
+    """A log's text, a block at a time. Logs hold stray bytes, so those are replaced."""
+    block = file.read(_BLOCK_BYTES)
+    decoder = codecs.getincrementaldecoder(sniff_encoding(block) or "utf-8")(errors="replace")
+    while block:
+        yield decoder.decode(block)
+        block = file.read(_BLOCK_BYTES)
 
 
 def unix_newlines(text: str) -> str:

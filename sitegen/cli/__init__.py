@@ -4,6 +4,7 @@ import click
 
 from sitegen.cli.build import build
 from sitegen.cli.demo import demo
+from sitegen.cli.explain import explain
 from sitegen.cli.import_ import import_
 from sitegen.cli.sync import sync
 from sitegen.errors import SitegenError
@@ -40,5 +41,5 @@ def main() -> None:
     """
 
 
-for _command in (demo, build, sync, import_):
+for _command in (demo, build, sync, import_, explain):
     main.add_command(_command)

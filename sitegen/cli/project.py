@@ -23,23 +23,18 @@ if TYPE_CHECKING:
     from sitegen.github import GitHub
     from sitegen.report import Report
 
-DEFAULT_CONFIG = Path("sitegen.yml")
 NO_REPOSITORY = Repository("", "")  # results can be imported and shown without one
 
 
 @contextmanager
 def open_project(repo: str | None, config: Path | None, store: Path, strict: bool) -> Iterator["Project"]:
-    settings, name, now = read_config(config), repo and repository_name(repo), current_time()
+    settings, name, now = load_config(config), repo and repository_name(repo), current_time()
     console = Console(strict=strict)
     try:
         with open_store(store) as opened:
-            yield Project(opened, settings, (config or DEFAULT_CONFIG).parent, console, now, name)
+            yield Project(opened, settings, config.parent if config else Path(), console, now, name)
     finally:
         console.clear()
-
-
-def read_config(path: Path | None) -> Config:
-    return load_config(path or DEFAULT_CONFIG, required=path is not None)
 
 
 def repository_name(text: str) -> str:
@@ -71,7 +66,7 @@ class Project:
     ) -> None:
         self.store, self.config, self.console, self.now = store, config, console, now
         self.folder = folder  # paths in the config start here
-        self.analyser = Analyser()
+        self.analyser = Analyser(config.signatures)
         self._asked_for = name or config.repo
 
     @property

@@ -12,6 +12,7 @@ from sitegen.conventions import platform_of_job
 from sitegen.feedback import Feedback
 from sitegen.model import FailedAttempts, Problem
 from sitegen.signatures import Analyser
+from sitegen.signatures.failing_tests import spelled
 from sitegen.store import Store
 from sitegen.store.recording import Recorder
 
@@ -49,7 +50,7 @@ class Context:
         self.store.prune(self.now, timedelta(days=self.config.history.retention_days))
 
     def _likeness(self, failure: FailedAttempts) -> str:
-        test = failure.test.name if failure.test else ""
+        test = spelled(failure.test) if failure.test else ""
         return " ".join(signature.id for signature in self.analyser.analyse(failure.text, test).signatures)
 
 

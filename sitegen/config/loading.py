@@ -11,13 +11,17 @@ from sitegen.config.schema import Config, Convention
 from sitegen.errors import UsageError
 from sitegen.text import decode, plural
 
+DEFAULT_PATH = Path("sitegen.yml")
+
 _PRESETS = Path(__file__).parent / "presets"
 _DEFAULT_PRESETS = {"pytorch/pytorch": "pytorch"}
 
 
-def load_config(path: Path, *, required: bool = False) -> Config:
-    if not required and not path.exists():
+def load_config(path: Path | None) -> Config:
+    """The default file may be absent; one that was asked for may not."""
+    if path is None and not DEFAULT_PATH.exists():
         return Config()
+    path = path or DEFAULT_PATH
     try:
         given = parse_yaml(decode(path.read_bytes()))
     except OSError as error:

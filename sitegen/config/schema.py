@@ -46,6 +46,24 @@ class HistorySettings(Struct, frozen=True):
     samples: Positive = 3
 
 
+class SignatureRule(Struct, frozen=True):
+    name: Annotated[str, Meta(min_length=1)]
+    match: Pattern | None = None
+    ids: tuple[Annotated[str, Meta(pattern=r"^[0-9a-f]{12}$")], ...] = ()
+    infrastructure: bool | None = None
+
+    def __post_init__(self) -> None:
+        if not self.match and not self.ids:
+            raise ValueError("A rule needs `match` or `ids`")
+
+
+class SignatureSettings(Struct, frozen=True):
+    masks: dict[str, Pattern] = {}
+    wrappers: tuple[Pattern, ...] = ()
+    generic: tuple[Pattern, ...] = ()
+    rules: tuple[SignatureRule, ...] = ()
+
+
 class SiteSettings(Struct, frozen=True):
     title: str | None = None
     base_url: Annotated[str, Meta(pattern=r"^https?://[^\s?#]+$")] | None = None
@@ -62,4 +80,5 @@ class Config(Struct, frozen=True):
     github: GitHubSettings = GitHubSettings()
     actions: ActionsSettings = ActionsSettings()
     history: HistorySettings = HistorySettings()
+    signatures: SignatureSettings = SignatureSettings()
     site: SiteSettings = SiteSettings()

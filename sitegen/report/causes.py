@@ -8,9 +8,11 @@ from sitegen.model import Snapshot
 from sitegen.report.entities import Cause, Example, Sighting, Test
 from sitegen.report.tickets import Ticket
 from sitegen.signatures import Analyser
+from sitegen.signatures.formats.python import frames_in
+from sitegen.signatures.scope import runs_test
 
 _EXCERPTS_READ = 10
-_TEST_FRAME = re.compile(r'File "([^"\n]*test[^"\n/]*\.py)", line \d+, in (test\w+)')
+_CHECKOUT = re.compile(r"^(?:/|\w:).*?/(?:test/|(?=tests/)|(?=[^/]*$))")
 
 
 def find_causes(tests: list[Test], snapshot: Snapshot, analyser: Analyser) -> list[Cause]:
@@ -28,7 +30,7 @@ def find_causes(tests: list[Test], snapshot: Snapshot, analyser: Analyser) -> li
                 if sample_id not in by_sample:
                     job_id, text = snapshot.samples[sample_id]
                     job = snapshot.jobs[job_id].job if job_id in snapshot.jobs else failure.job
-                    example = Example(text, analyser.analyse(text, test.name), job.at, job)
+                    example = Example(text, analyser.analyse(text, test.full_name), job.at, job)
                     by_sample[sample_id] = sightings.of(example)
                 for sighting in by_sample[sample_id]:
                     sighting.failures.append(failure)
@@ -71,7 +73,7 @@ def _quoted_in(ticket: Ticket, test: Test, analyser: Analyser) -> Iterator[Examp
     for text in ticket.reading.body.excerpts[:_EXCERPTS_READ]:
         if ticket.reading.is_list and not _may_be_about(text, test, ticket):
             continue
-        analysis = analyser.analyse(text, test.name)
+        analysis = analyser.analyse(text, test.full_name)
         if analysis.recognised:
             yield Example(text, analysis, ticket.issue.created_at, ticket=ticket)
 
@@ -96,11 +98,9 @@ def _repro(test: Test) -> str | None:
 
 
 def _file_in_traceback(test: Test) -> str | None:
-    """The file of the test's own frame, from the tests' folder down. Parameters may follow the function's name."""
+    """The file of the test's own frame, from the tests' folder down."""
     for sighting in test.sightings:
-        for file, function in _TEST_FRAME.findall(sighting.example.text):
-            if f"{test.name}_".startswith((f"{function}_", f"{function}[")):
-                return str(
-                    re.sub(r"^(?:/|\w:).*?/(?:test/|(?=tests/)|(?=[^/]*$))", "", file.replace("\\", "/"))
-                )
+        for frame in frames_in(sighting.example.text):
+            if "test" in frame.file_name and runs_test(frame.function, test.name.partition("[")[0]):
+                return _CHECKOUT.sub("", frame.file.replace("\\", "/"))
     return None

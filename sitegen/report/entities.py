@@ -51,6 +51,10 @@ class Test:
         return self.id.name
 
     @property
+    def full_name(self) -> str:
+        return f"{self.name} ({self.suite})" if self.suite else self.name
+
+    @property
     def title(self) -> str:
         return f"All tests of {self.suite}" if self.id.is_whole_suite else self.name
 

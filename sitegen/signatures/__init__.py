@@ -1,4 +1,4 @@
-"""Failure text to root error to signature."""
+"""From failure text to root error to signature. docs/signatures.md tells the steps."""
 
 from sitegen.signatures.analysis import Analyser, Analysis, Signature
 

@@ -1,0 +1,73 @@
+"""What `sitegen explain` says about one failure or one job log."""
+
+import textwrap
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain
+
+from sitegen.signatures.analysis import Analyser, Signature
+from sitegen.signatures.failing_tests import spelled
+from sitegen.signatures.logs import EXCERPT_LENGTH, Excerpt, read_log
+from sitegen.text import shorten
+
+_TESTS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Explanation:
+    signature: Signature
+    line_number: int
+    others: tuple[Signature, ...]
+    tests: list[str]
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "signature": self.signature.id,
+            "headline": self.signature.headline,
+            "line": self.signature.line,
+            "line_number": self.line_number,
+            "tests": self.tests,
+            "infrastructure": self.signature.is_infrastructure,
+            "reasons": self.signature.reasons,
+            "others": [{"signature": other.id, "headline": other.headline} for other in self.others],
+        }
+
+    def in_words(self) -> str:
+        signature = self.signature
+        more = len(self.tests) - _TESTS_SHOWN
+        sections = {
+            "Root error": [signature.headline],
+            f"Line {self.line_number}": [shorten(signature.line, 300)],
+            "Signature": [signature.id],
+            "Why": [line for reason in signature.reasons for line in textwrap.wrap(reason, 100)],
+            "Kind": ["Infrastructure, not the code under test."] if signature.is_infrastructure else [],
+            "Also": [f"{other.id}  {other.headline}" for other in self.others],
+            "Failing": self.tests[:_TESTS_SHOWN] + ([f"and {more} more"] if more > 0 else []),
+        }
+        return "\n".join(
+            f"{'' if position else label:<12} {line}"
+            for label, lines in sections.items()
+            for position, line in enumerate(lines)
+        )
+
+
+def explain_text(blocks: Iterable[str], analyser: Analyser, test: str = "") -> Explanation | None:
+    """None: there is no text."""
+    blocks, head = iter(blocks), ""
+    while len(head) <= 2 * EXCERPT_LENGTH and (block := next(blocks, None)) is not None:
+        head += block
+    if not head.strip() and len(head) <= 2 * EXCERPT_LENGTH:
+        return None
+    log = read_log(chain([head], blocks))
+    excerpt, culprit = log.excerpt, test or (spelled(log.culprit) if log.culprit else "")
+    if own := [
+        each
+        for each in log.tests
+        if test and each.has_report and each.test.name in test.replace("::", " ").split()
+    ]:
+        excerpt = own[0].excerpt
+    if len(head) <= 2 * EXCERPT_LENGTH and len(log.tests) <= 1 and "##[" not in head:
+        excerpt = Excerpt(head, 1)  # one failure, read whole as it would be in a report
+    primary, *others = analyser.analyse(excerpt.text, culprit).signatures
+    failing = [spelled(each.test) for each in log.tests if not each.recovered]
+    return Explanation(primary, excerpt.first_line + primary.line_number - 1, tuple(others), failing)

@@ -1,0 +1,217 @@
+"""Finding the failing tests, and the part that matters, in a job log of any size.
+
+The log goes by in large blocks. Plain searches for a few rare words pick the lines worth a closer
+look, and only bounded excerpts around those are kept.
+"""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sitegen.model import TestKey
+from sitegen.signatures.analysis import Analyser, Analysis
+from sitegen.signatures.cleaning import MAX_LINE_LENGTH, clean, without_escapes, without_prefixes
+from sitegen.signatures.failing_tests import WORDS, Named, failing_test, key_of_node_id, spelled
+from sitegen.signatures.model import Weight
+from sitegen.signatures.roots import find_roots
+
+MAX_TESTS = 200
+EXCERPT_LENGTH = 32_000
+
+_STEP_START, _STEP_ERROR = "##[group]Run ", "##[error]"
+_REPORT_WORDS = (": error", "error[E", "Traceback (most", "panic: ", "Sanitizer: ")
+_RECOVERED = "failed and then succeeded"
+_MAX_STEPS = 4
+_MAX_MENTIONS = 100
+_SECTION_END = re.compile(
+    r"={5,}|Ran \d+ tests? in|(?:not )?ok \d+ |(?:FAIL|ok|PASS)(?:\s|$)|=== RUN|--- (?:PASS|SKIP)|failures:$|##\["
+    r"|Test Suites: |\[INFO\] |\d+ tests? completed|[✔ℹ▶] "
+)
+
+
+class Excerpt(NamedTuple):
+    text: str
+    first_line: int  # its line number in the log, from 1
+
+
+@dataclass
+class LoggedTest:
+    test: TestKey
+    excerpt: Excerpt
+    has_report: bool  # False: the excerpt is only the line that names it
+    recovered: bool = False
+    mentions: int = 1
+
+
+@dataclass
+class Log:
+    tests: list[LoggedTest] = field(default_factory=list)
+    excerpt: Excerpt = Excerpt("", 1)  # noqa: RUF009 - the part that holds the job's root error
+    culprit: TestKey | None = None  # the test that the excerpt is about
+
+    def analyse(self, analyser: Analyser, job: str = "") -> Analysis:
+        return analyser.analyse(self.excerpt.text, spelled(self.culprit) if self.culprit else "", job)
+
+
+def read_log(blocks: Iterable[str]) -> Log:
+    """`blocks` is the log's text in pieces, cut anywhere."""
+    scan = _Scan()
+    for window, start, end, first_line in _windows(blocks):
+        scan.read(window, start, end, first_line)
+    return scan.result()
+
+
+def _windows(blocks: Iterable[str]) -> Iterator[tuple[str, int, int, int]]:
+    """Text, the span of it that is new, and its first line's number. An excerpt's length lies on each side."""
+    window, start, first_line = "", 0, 1
+    for block in blocks:
+        window += block
+        if len(window) - start < 8 * EXCERPT_LENGTH:
+            continue
+        limit = len(window) - EXCERPT_LENGTH
+        end = window.rfind("\n", limit - EXCERPT_LENGTH, limit) + 1 or limit
+        yield window, start, end, first_line
+        first_line += window.count("\n", 0, end - EXCERPT_LENGTH)
+        window, start = window[end - EXCERPT_LENGTH :], EXCERPT_LENGTH
+    yield window, start, len(window), first_line
+
+
+class _Scan:
+    def __init__(self) -> None:
+        self._tests: dict[str, list[LoggedTest]] = {}
+        self._recovered: set[str] = set()
+        self._steps: list[Excerpt] = []  # the end of each step that failed
+        self._reports: deque[Excerpt] = deque(maxlen=2)  # errors that may lie far above a step's end
+        self._window, self._first_line = "", 1
+
+    def read(self, window: str, start: int, end: int, first_line: int) -> None:
+        self._window, self._first_line = window, first_line
+        for line_start, line in self._lines_with((*WORDS, _RECOVERED), start, end):
+            if len(self._tests) < MAX_TESTS and (named := failing_test(line)):
+                self._add_test(named, line_start)
+            elif _RECOVERED in line:
+                self._recovered.update(_listed_node_ids(line))
+        if not self._steps:
+            self._note_report(start, end)
+        self._add_failed_steps(start, end)
+
+    def result(self) -> Log:
+        tests = [test for namesakes in self._tests.values() for test in namesakes]
+        # Go names a test as well as its failing subtests.
+        parents = {test.test.name.rpartition("/")[0] for test in tests if not test.test.suite}
+        tests = [test for test in tests if test.test.name not in parents]
+        for test in tests:
+            test.recovered = test.test.name in self._recovered
+        failing = [test for test in tests if not test.recovered]
+        for test in sorted(failing, key=lambda test: not test.has_report):
+            if _weight_of(test.excerpt) > Weight.TOOL:
+                return Log(tests, test.excerpt, test.test)
+        ends = self._steps or [self._excerpt(len(self._window) - 2 * EXCERPT_LENGTH, len(self._window))]
+        own = [test.excerpt for test in failing[:1]]
+        candidates = [*ends, *own, *self._reports]
+        # The first that holds a real error; failing that, the one that comes nearest.
+        best = max(candidates, key=lambda excerpt: min(_weight_of(excerpt), Weight.TOOL))
+        return Log(tests, best, failing[0].test if failing else None)
+
+    def _lines_with(self, words: Iterable[str], start: int, end: int) -> Iterator[tuple[int, str]]:
+        window, spans = self._window, set()
+        for word in words:
+            position = window.find(word, start, end)
+            while position >= 0:
+                line_end = window.find("\n", position, end) % (end + 1)
+                spans.add((window.rfind("\n", 0, position) + 1, line_end))
+                position = window.find(word, line_end, end)
+        return (
+            (first, _plain(window[first : min(last, first + 8 * MAX_LINE_LENGTH)]))
+            for first, last in sorted(spans)
+        )
+
+    def _add_test(self, named: Named, line_start: int) -> None:
+        """pytest names a test up to three times, each time differently."""
+        new = named.test
+        namesakes = self._tests.setdefault(new.name, [])
+        known = next((each for each in namesakes if _may_be_one(each.test, new)), None)
+        if known is None:
+            if len(namesakes) < MAX_TESTS // 10:
+                namesakes.append(LoggedTest(new, self._section(named, line_start), named.place != "here"))
+            return
+        known.mentions += 1
+        is_bare = not known.has_report or known.excerpt.text.strip().count("\n") < 2
+        if is_bare and known.mentions < _MAX_MENTIONS and (named.place != "here" or not known.has_report):
+            known.excerpt, known.has_report = self._section(named, line_start), named.place != "here"
+        known.test = max(known.test, new, key=lambda test: len(test.suite))
+
+    def _section(self, named: Named, line_start: int) -> Excerpt:
+        start = line_start
+        below = self._window[line_start : line_start + EXCERPT_LENGTH].split("\n")
+        length = len(below[0]) + 1
+        for line in below[1:] if named.place in ("below", "around") else ():
+            plain = _plain(line)[:MAX_LINE_LENGTH]
+            if _SECTION_END.match(plain) or (any(word in plain for word in WORDS) and failing_test(plain)):
+                break
+            length += len(line) + 1
+        if named.place in ("above", "around"):
+            start = self._start_of_output(named.test.name, line_start)
+        return self._excerpt(start, line_start + length)
+
+    def _start_of_output(self, name: str, verdict: int) -> int:
+        """GoogleTest, Go with -v, and Go's race detector print a test's output before its verdict."""
+        window, floor = self._window, max(verdict - EXCERPT_LENGTH, 0)
+        begun = max(window.rfind(mark, floor, verdict) for mark in (f"=== RUN   {name}", "[ RUN      ]"))
+        if begun < 0:
+            begun = window.find(
+                "WARNING: DATA RACE", max(window.rfind("--- ", floor, verdict), floor), verdict
+            )
+        return window.rfind("\n", 0, begun) + 1 if begun >= 0 else verdict
+
+    def _note_report(self, start: int, end: int) -> None:
+        window = self._window
+        end = window.find(_STEP_ERROR, start, end) % (end + 1)
+        if (step_start := window.rfind(_STEP_START, start, end)) >= 0:
+            self._reports.clear()  # they were in steps that went on to succeed
+            start = step_start
+        if found := [position for word in _REPORT_WORDS if (position := window.find(word, start, end)) >= 0]:
+            self._reports.append(self._excerpt(min(found), min(min(found) + EXCERPT_LENGTH, end)))
+
+    def _add_failed_steps(self, start: int, end: int) -> None:
+        window = self._window
+        position = window.find(_STEP_ERROR, start, end)
+        while position >= 0 and len(self._steps) < _MAX_STEPS:
+            floor = max(position - EXCERPT_LENGTH, 0)
+            ceiling = position + EXCERPT_LENGTH // 4
+            step_end = window.find(_STEP_START, position, ceiling) % (ceiling + 1)
+            self._steps.append(
+                self._excerpt(max(window.rfind(_STEP_START, floor, position), floor), step_end)
+            )
+            position = window.find(_STEP_ERROR, step_end, end)
+
+    def _excerpt(self, start: int, end: int) -> Excerpt:
+        window = self._window
+        start = max(start, 0)
+        start = window.rfind("\n", max(start - MAX_LINE_LENGTH, 0), start) + 1 or (
+            start if start > MAX_LINE_LENGTH else 0
+        )
+        return Excerpt(window[start:end], self._first_line + window.count("\n", 0, start))
+
+
+def _plain(line: str) -> str:
+    return without_prefixes(without_escapes(line)).strip()
+
+
+def _may_be_one(one: TestKey, other: TestKey) -> bool:
+    shorter, longer = sorted(
+        (one.suite.removeprefix("__main__."), other.suite.removeprefix("__main__.")), key=len
+    )
+    return not shorter or f".{longer}".endswith(f".{shorter}")
+
+
+def _listed_node_ids(line: str) -> list[str]:
+    """PyTorch lists the tests that passed when run again in a new process."""
+    return [key_of_node_id(node_id).name for node_id in re.findall(r"'([^':]+\.py::[^']+)'", line)]
+
+
+def _weight_of(excerpt: Excerpt) -> int:
+    roots = find_roots(clean(excerpt.text), ())
+    return 0 if not roots else Weight.MENTION if roots[0].is_wrapper else roots[0].error.weight

@@ -1,0 +1,72 @@
+"""An error as the formats read it."""
+
+import re
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import NamedTuple
+
+_LIBRARY = re.compile(
+    r"site-packages|dist-packages|node_modules|[/\\][Ll]ib[/\\](?:python\d|unittest|asyncio)|^<|^node:|^internal/"
+    r"|^/rustc/|/\.cargo/|/pkg/mod/|/src/(?:runtime|testing)/|^/usr/(?:lib|include)/"
+)
+_LIBRARY_CLASSES = (
+    "java.",
+    "javax.",
+    "jdk.",
+    "sun.",
+    "kotlin.",
+    "scala.",
+    "junit.",
+    "org.junit.",
+    "org.gradle.",
+)
+
+
+class Frame(NamedTuple):
+    file: str
+    line: int
+    function: str
+    row: int  # of the cleaned text
+
+    @property
+    def is_library(self) -> bool:
+        return bool(_LIBRARY.search(self.file)) or self.function.startswith(_LIBRARY_CLASSES)
+
+    @property
+    def file_name(self) -> str:
+        return self.file.replace("\\", "/").rpartition("/")[2]
+
+
+class Weight(IntEnum):
+    """How surely a line is the reason for a failure. The heaviest error in a text is its root."""
+
+    MENTION = 1  # a line that merely speaks of failing
+    TOOL = 2  # a tool's own `error:` line
+    ENDING = 3  # a signal or a time limit: how it ended, not why
+    LOOSE = 4  # an exception without a stack
+    REPORT = 5  # a stack trace, a panic, a failed check, a compiler's error
+
+
+@dataclass(slots=True)
+class Error:
+    kind: str  # its type, if it has one
+    message: str  # the first line
+    row: int  # of that line in the cleaned text
+    weight: Weight = Weight.REPORT
+    detail: list[str] = field(default_factory=list)  # the next few lines of the message
+    frames: list[Frame] = field(default_factory=list)  # innermost first
+    cause: "Error | None" = None
+    is_context: bool = False  # the next error was raised while this one was handled, not because of it
+    is_generic: bool = False  # the format knows that the message says nothing by itself
+    is_wrapper: bool = False  # the format knows that the real error is elsewhere
+
+    @property
+    def text(self) -> str:
+        return f"{self.kind}: {self.message}" if self.kind and self.message else self.kind or self.message
+
+    def chain(self) -> list["Error"]:
+        """It and its causes, the innermost first."""
+        errors = [self]
+        while errors[-1].cause:
+            errors.append(errors[-1].cause)
+        return errors[::-1]

@@ -1,0 +1,103 @@
+"""Choosing which of a text's errors is the root."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from sitegen.signatures.cleaning import Cleaned
+from sitegen.signatures.formats import find_errors
+from sitegen.signatures.formats.common import EXCEPTION, rows_with
+from sitegen.signatures.model import Error, Weight
+from sitegen.signatures.vocabulary import CONTROL_FLOW, ECHOES, WRAPPERS
+
+MAX_CANDIDATES = 200
+
+_INNER = re.compile(rf"(?P<kind>{EXCEPTION}(?: \[\w+\])?)(?::(?: (?P<message>.*))?)?")
+_RAISED_BELOW = re.compile(r"(?:raised|exception|rejection|error|failed|with)[:.]$")
+_PREAMBLE = re.compile(r"ifError got unwanted exception: |Received unexpected error: ?|ERROR: (?=\w+Error)")
+# PyTorch appends this to an exception's argument, so it can end up inside a KeyError's repr.
+_FOOTER = re.compile(r"(?:\\n)*+To execute this test, run the following.*")
+_FAILURE_HEADER = re.compile(r"(?:ERROR|FAIL)(?: \[[\d.]+s\])?: \w+.* \(|_{2,} \S.* _{2,}$")
+_ASIDE = re.compile(r"-+ Captured |=+ warnings summary|##\[error\]Process completed with exit code")
+_IGNORED = ("Exception ignored ", "--- Logging error ---")
+
+
+@dataclass(slots=True)
+class Root:
+    error: Error
+    wrappers: list[Error]  # the other errors of its chain
+    is_wrapper: bool  # nothing better was found
+    standing: tuple[int, ...]
+
+
+def find_roots(cleaned: Cleaned, own_wrappers: Sequence[re.Pattern[str]]) -> list[Root]:
+    """The root of each chain of errors, best first."""
+
+    def is_wrapper(error: Error) -> bool:
+        text = error.text
+        return error.is_wrapper or any(pattern.search(text) for pattern in (WRAPPERS, *own_wrappers))
+
+    errors = find_errors(cleaned)
+    if len(errors) > MAX_CANDIDATES:
+        errors = sorted(errors, key=lambda error: -error.weight)[:MAX_CANDIDATES]
+    first_row, last_row = _main_part(cleaned) if len(errors) > 1 else (0, len(cleaned.lines))
+    is_log = "##[error]" in cleaned.text
+    roots = []
+    for outermost in errors:
+        chain = [_unwrapped(error, cleaned.lines[error.row]) for error in outermost.chain()]
+        root = _root_of(chain, [is_wrapper(error) for error in chain])
+        wraps = is_wrapper(root)
+        is_central = first_row <= outermost.row <= last_row and not _is_ignored(cleaned, root)
+        # A tool's last complaint is the one that it died of. An error's first report has the cause.
+        order = root.row if is_log and root.weight == Weight.TOOL and not root.is_generic else -root.row
+        # An exit code says less than any line of output. A harness's wrapper at least names what failed.
+        tier = (2 if root.weight > Weight.TOOL else 0) if wraps else 1 if root.weight == Weight.MENTION else 3
+        standing = tier, is_central, not ECHOES.search(root.text), root.weight, order
+        roots.append(Root(root, [error for error in chain if error is not root], wraps, standing))
+    return sorted(roots, key=lambda root: root.standing, reverse=True)
+
+
+def _root_of(chain: list[Error], are_wrappers: list[bool]) -> Error:
+    real = [error for error, wraps in zip(chain, are_wrappers, strict=True) if not wraps] or chain
+    for error in real[:-1]:
+        is_routine = error.kind.rpartition(".")[2] in CONTROL_FLOW and (error.is_context or not error.message)
+        if not is_routine:
+            return error
+    return real[-1]
+
+
+def _unwrapped(error: Error, line: str) -> Error:
+    """`InductorError: RuntimeError: x` is `RuntimeError: x`, also when the inner one is on the next line."""
+    kind, message, detail = (
+        error.kind,
+        _PREAMBLE.sub("", _FOOTER.sub("", error.message)).strip(),
+        error.detail,
+    )
+    if stderr := [each for each in detail if each.startswith("stderr: ")]:  # a failed command's own words
+        message, detail = stderr[0].removeprefix("stderr: "), []
+    for _ in range(8):
+        if not message and detail and (not kind or line.endswith(":")):
+            message, *detail = detail
+        if detail and _RAISED_BELOW.search(message) and _INNER.fullmatch(detail[0]):
+            message, *detail = detail
+        if not (inner := _INNER.fullmatch(message)) or inner["kind"] in ("Timeout", "Failure"):
+            break
+        kind, message = inner["kind"], inner["message"] or ""
+    return replace(error, kind=kind, message=message, detail=detail)
+
+
+def _main_part(cleaned: Cleaned) -> tuple[int, int]:
+    """Errors before the runner's report of the failure were merely logged; those after it are clean-up."""
+    headers = (row for row, text in rows_with(cleaned, "ERROR", "FAIL", "__ ") if _FAILURE_HEADER.match(text))
+    first = next(headers, 0)
+    asides = rows_with(cleaned, "- Captured ", "= warnings summary", "##[error]Process")
+    return first, next(
+        (row for row, text in asides if row > first and _ASIDE.match(text)), len(cleaned.lines)
+    )
+
+
+def _is_ignored(cleaned: Cleaned, error: Error) -> bool:
+    top = error.frames[-1].row if error.frames else error.row
+    return any(
+        line.lstrip().startswith(_IGNORED) for line in cleaned.lines[max(min(top, error.row) - 2, 0) : top]
+    )

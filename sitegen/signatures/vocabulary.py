@@ -1,0 +1,115 @@
+"""What is known about particular messages. Patterns see `Type: message`, except where they say otherwise."""
+
+import re
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(f"(?:{pattern})" for pattern in patterns))
+
+
+# The real error is elsewhere: these only pass the news on.
+WRAPPERS = _any_of(
+    r"Caused by (?:sample|reference|error) input",
+    r"Process(?:es)? [\d ,]+ (?:exited|terminated) with (?:error|exit) code",
+    r"Expected (?:zero exit code|exit code \d)|Expect process \d+ exit code",
+    r"^(?:\w+: )?\S+(?: \d+/\d+)? failed!",
+    r"Caught \w+ in (?:DataLoader worker|replica|pin memory)",
+    r"(?:ChildFailedError|ProcessRaisedException|SubprocException|RemoteTraceback|InvocationTargetException)\b",
+    r"CppCompileError|CalledProcessError|returned non-zero exit status|Command failed|subprocess-exited-with-error",
+    r"\b\d+ subtests? failed|ERR_TEST_FAILURE\]: test failed|^(?:\w+: )?test failed",
+    r"process terminated with (?:status|signal)|\bexited with exit status \d+$|: exit status \d+$",
+    r"race detected during execution of test|called `Result::unwrap\(\)` on an `Err` value: Any",
+    r"(?i:(?:process|script|step|command|hook|job|pull) "
+    r"(?:completed|exited|failed|finished|returned) with (?:exit |error )?(?:code|status))",
+    r"The process '[^']*' failed with exit code|Executing the custom container|(?:operation|task) was canceled",
+    r"make(?:\[\d+\])?: \*\*\*|^FAILED: |ninja: build stopped|ld returned \d+ exit|linker command failed",
+    r"aborting due to|could not compile|Child_process exited|(?:Final )?[Aa]ttempt (?:\d+ )?failed",
+    r"ELIFECYCLE|A complete log of this run|marked build as failure|^ERROR: Step .* failed",
+)
+
+# Another process noticing that its peer died.
+ECHOES = _any_of(
+    r"Connection (?:closed|reset) by (?:remote )?peer|Broken pipe|remote process exited",
+    r"EOFError|end of file|pipe closed|NCCL communicator was aborted|[Ff]ailed to recv, got 0 bytes",
+    r"^(?:KeyboardInterrupt|SystemExit)",
+)
+
+# Code raises and catches these as a matter of course, so one that was being handled is no root cause.
+CONTROL_FLOW = frozenset(
+    {
+        "KeyError",
+        "StopIteration",
+        "StopAsyncIteration",
+        "Empty",
+        "AttributeError",
+        "CancelledError",
+        "GeneratorExit",
+    }
+)
+
+# Messages that say nothing by themselves, each under the name of its family. These see the message alone,
+# masked. Within one test function, a family is one signature, whatever values were compared.
+GENERIC = {
+    family: re.compile(pattern)
+    for family, pattern in {
+        "tensors differ": r"^Tensor(?:s|-likes) (?:are not (?:close|equal)|failed to compare)",
+        "scalars differ": r"^Scalars (?:are not (?:close|equal)|failed to compare)",
+        "arrays differ": r"^(?:Arrays|Items) are not (?:almost )?equal|^Not equal to tolerance",
+        "attributes differ": r"^The (?:values for attribute|length of the sequences|keys of the mappings)",
+        "not true": r"^\S.* is not (?:true|false)$|falsy value|^Should be (?:true|false)|^Expected (?:true|false)",
+        "assert": r"^assert\b|^assertion (?:failed|`)|^(?i:assertion failed|failed|test failed|fail|error)\W*$",
+        "unequal": r"^(?:['\"(\[{<].*|[\w.]+\(.*|\S+) (?:!=|!==|==|===) |To accept the new output"
+        r"|^(?:Lists|Tuples|Sets|Dicts|Sequences) differ|^Not equal\b"
+        r"|^(?:Booleans|Object comparison|String comparison) (?:mismatch|failed)|^Element counts were not"
+        r"|^Items in the (?:first|second) set|^Expected (?:values to be|\"actual\"|inputs to be)",
+        "out of order": r" not (?:greater|less) than ",
+        "identity": r"^unexpectedly (?:None|identical)|^\S.* is not (?:None|an instance of .*|True|False)$",
+        "membership": r"^['\"(\[<].* (?:not|unexpectedly) found in ['\"(\[{<]",
+        "no match": r"^Regex(?:p| pattern)? (?:didn't|did not) match|^['\"].*['\"] does not match ['\"]"
+        r"|^The input (?:did not|was expected to not) match|^std(?:out|err) did not match",
+        "expected": r"(?i)^(?:expected|want(?:ed)?|got):? ?(?:[<\[{('\"].*|\S+)[,;]? "
+        r"(?:but (?:was|got|found)|to |got|want)"
+        r"|\) = .*[,;] want |^(?:Expecting|Expected)\b[\w ]{0,20}:?$|mismatch \(-want",
+        "matcher": r"^expect\(",
+        "not raised": r"^\S+ not (?:raised|triggered)|^DID NOT (?:RAISE|WARN)|^Missing expected (?:exception|rejection)"
+        r"|^Expected (?:exception|\S+ to be thrown)|^An error is expected but got nil|^test did not panic",
+        "calls": r"^Mismatched .* function calls|^function should not have been called"
+        r"|^Expected '\w+' to (?:not )?(?:have been|be) called"
+        r"|^Wanted but not invoked|^expected call not found",
+        "unexpected success": r"(?i)^unexpected success|^\[XPASS",
+        "timeout": r"(?i)^(?:thrown: \")?(?:(?:the )?(?:test|process(?:es)?|operation|command|build)(?: <n>)? )?"
+        r"(?:terminated or )?(?:timed? ?out|exceeded timeout|(?:context )?deadline exceeded)"
+        r"(?:[\s(>:.!)]|after|of|in|exceeded|<\w+>|seconds?|milliseconds|minutes?|ms)*+"
+        r"(?:$|for a (?:test|hook)|from pytest)"
+        r"|^Condition never satisfied|^Promise resolution is still pending|^test did not finish",
+        "exit": r"(?i)^(?:process|child|worker)(?:es)? (?:<n> )?(?:exited|terminated|died|crashed)\b",
+        "leak": r"^CUDA (?:driver API confirmed a leak|caching allocator reports a memory leak)",
+        "gradients differ": r"^(?:While considering the \w+ part of complex \w+ only, )?Jacobian (?:mismatch|computed)",
+        "null": r"nil pointer dereference|^null$|^all goroutines are asleep|^explicit panic",
+    }.items()
+}
+
+# The other families are an assertion's wording, which in another type of error may well say something.
+GENERIC_IN_ANY_ERROR = ("timeout", "exit", "leak", "gradients differ", "null")
+
+# The language's own words for a slip. The same slip in the same function is one bug, in any test.
+SLIPS = _any_of(
+    r"^(?:list|tuple|string) index out of range|^(?:runtime error: )?(?:index|slice bounds) out of (?:range|bounds)",
+    r"^'NoneType' object is not \w+|^called `Option::unwrap\(\)` on a `None` value|^Index <n> out of bounds",
+)
+
+# The machine or a service failed, not the code.
+INFRASTRUCTURE = _any_of(
+    r"No space left on device|ENOSPC|not enough space on the disk|Disk quota exceeded",
+    r"Temporary failure (?:in name resolution|resolving)|Could not resolve host|EAI_AGAIN",
+    r"(?i:API rate limit exceeded|toomanyrequests)",
+    r"runner has received a shutdown signal|lost communication with the server|pod failed to come online",
+    r"hudson\.remoting|ChannelClosedException|Agent went offline|No CUDA GPUs are available|uncorrectable ECC",
+)
+# In a test these could be the code's fault; outside any test they are the surroundings'.
+INFRASTRUCTURE_OF_TOOLS = _any_of(
+    r"(?i:(?:failed|unable) to (?:download|fetch|pull|upload|connect)|error (?:while )?(?:fetching|cloning))",
+    r"Error response from daemon|Cannot connect to the Docker daemon|unable to access|RPC failed|early EOF",
+    r"(?i:credentials|AccessDenied|(?:connection|operation|read) (?:reset|timed out)|TLS handshake)",
+    r"ECONNRESET|ETIMEDOUT|curl: \((?:6|7|28|35|56)\)|Bad Gateway|Service Unavailable|Gateway Time-?out",
+)

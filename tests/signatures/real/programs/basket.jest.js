@@ -1,0 +1,8 @@
+describe("basket", () => {
+  test("totals", () => {
+    const basket = undefined;
+    return basket.total;
+  });
+  test("empties", () => expect(process.pid).toBe(0));
+  test("waits", () => new Promise(() => {}), 20);
+});
