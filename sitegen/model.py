@@ -176,6 +176,44 @@ class Problem(Struct, frozen=True):
     url: str = ""
 
 
+class Citation(Struct, frozen=True):
+    """An issue that a skip refers to."""
+
+    number: int
+    repository: str = ""  # empty: this one
+    url: str = ""
+
+    def is_in(self, repository: Repository) -> bool:
+        return self.repository.lower() in ("", repository.name.lower())
+
+
+class SourceSkip(Struct, frozen=True):
+    """A skip in the project's own files that cites an issue."""
+
+    name: str  # * for a whole suite
+    suite: str
+    test_file: str  # empty if the skip is in a list of muted tests
+    file: str
+    line: int
+    citation: Citation
+    platforms: tuple[str, ...] = ()  # none means all
+    condition: str = ""  # where it is not plainly a platform
+
+
+class Source(Struct, frozen=True):
+    """What a checkout says."""
+
+    skips: list[SourceSkip] = []
+    files: dict[str, str] = {}  # CODEOWNERS whole, and the first lines of each Python file
+
+
+class SkipMessage(NamedTuple):
+    test_id: int
+    platform: str
+    at: datetime
+    text: str
+
+
 class Coverage(Struct, frozen=True):
     """How many of the known trunk runs have been read."""
 
@@ -197,6 +235,8 @@ class Snapshot(Struct, frozen=True):
     jobs: dict[int, RecordedJob]
     failures: list[RecordedFailure]
     samples: dict[int, Sample]
+    skip_messages: list[SkipMessage]
+    files: dict[str, str]  # as in Source, but from GitHub
     results_as_of: datetime | None
     coverage: Coverage
     problems: list[Problem]

@@ -5,8 +5,10 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from datetime import date
 from typing import IO
 
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _BLOCK_BYTES = 1 << 20
 
 # UTF-32 comes first: its little-endian mark begins with UTF-16's.
@@ -73,6 +75,11 @@ def shorten(text: str, limit: int) -> str:
 
 def plural(count: int, noun: str, nouns: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def day(moment: date) -> str:
+    """The same in every locale."""
+    return f"{moment.day} {_MONTHS[moment.month - 1]} {moment.year}"
 
 
 def listing(words: Iterable[str]) -> str:

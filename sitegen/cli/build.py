@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from sitegen.cli.options import base_url_option, out_option, project_options
+from sitegen.cli.options import base_url_option, out_option, project_options, source_option
 from sitegen.errors import SitegenError
 
 
@@ -11,17 +11,19 @@ from sitegen.errors import SitegenError
 @click.option("--offline", is_flag=True, help="Use what the store holds; do not sync.")
 @out_option
 @base_url_option
+@source_option
 @project_options
-def build(offline: bool, out: Path, base_url: str | None, **options: Any) -> None:
+def build(offline: bool, out: Path, base_url: str | None, source: Path | None, **options: Any) -> None:
     """Sync with GitHub, then render the site."""
     from sitegen.cli.project import open_project
 
-    if offline:
+    if offline and not source:
         require_store(options["store"])
     with open_project(**options) as project:
+        project.source_folder = source or project.source_folder
         if not offline:
             project.sync()
-        elif project.store.is_empty():
+        elif project.store.is_empty() and not project.source_folder:
             raise _nothing_to_build(options["store"])
         project.build(out, base_url)
 

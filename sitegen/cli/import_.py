@@ -68,6 +68,8 @@ def _in_words(summary: "ImportSummary") -> str:
     if counts.cases:
         outcomes = f"{counts.passed:,} passed, {counts.failed:,} failed, {counts.skipped:,} skipped"
         parts.append(f"{plural(counts.cases, 'test case')} ({outcomes}; {counts.flaky:,} flaky)")
+    if summary.logs:
+        parts.append(plural(summary.logs, "log"))
     found = f": {', '.join(parts)}" if parts else ""
     repeats = f" The store already had {summary.repeats:,} of them." if summary.repeats else ""
     return f"Read {plural(summary.files, 'file')}{found}.{repeats}"

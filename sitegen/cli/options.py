@@ -32,6 +32,12 @@ config_option = click.option(
 out_option = click.option(
     "--out", type=PATH, default="site", show_default=True, metavar="DIR", help="Where the site goes."
 )
+source_option = click.option(
+    "--source",
+    type=PATH,
+    metavar="DIR",
+    help="A checkout to scan for owners, and for skips that cite an issue.",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 _store_option = click.option(
     "--store", type=PATH, default=".sitegen/store.db", show_default=True, metavar="FILE", help="The store."

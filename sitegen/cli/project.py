@@ -14,7 +14,7 @@ from sitegen.collect.context import Context
 from sitegen.config import Config, Convention, load_config, resolve_convention
 from sitegen.config.schema import REPOSITORY_NAME
 from sitegen.errors import SitegenError, UsageError
-from sitegen.model import Repository, utc
+from sitegen.model import Repository, Source, utc
 from sitegen.signatures import Analyser
 from sitegen.store import Store, open_store
 from sitegen.text import plural
@@ -66,6 +66,7 @@ class Project:
     ) -> None:
         self.store, self.config, self.console, self.now = store, config, console, now
         self.folder = folder  # paths in the config start here
+        self.source_folder = folder / config.source if config.source else None
         self.analyser = Analyser(config.signatures)
         self._asked_for = name or config.repo
 
@@ -91,10 +92,20 @@ class Project:
 
         return GitHub(Credentials.from_environment(), self.console, self.config.github.max_wait_seconds)
 
+    @cached_property
+    def source(self) -> Source:
+        if not self.source_folder:
+            return Source()
+        from sitegen.collect.source import scan_source
+
+        return scan_source(self.source_folder, self.console)
+
     def sync(self) -> None:
         from sitegen.collect.actions import sync_actions
         from sitegen.collect.issue_sync import IssueSync
+        from sitegen.collect.ownership import sync_ownership
         from sitegen.github.issues import IssueReader
+        from sitegen.report.skips import cited_numbers
 
         stored = self.store.repository.get()
         name = self._asked_for or (self.repository or NO_REPOSITORY).name
@@ -108,9 +119,14 @@ class Project:
         with self.store.transaction():
             self.store.repository.set(found)
             self.store.former_name.set(name if name != found.name else None)
-        IssueSync(reader, self.store, self.convention, self.console).run(self.now)
+        issues = IssueSync(reader, self.store, self.convention, self.console)
+        issues.run(self.now)
         if self.config.actions.enabled:
             sync_actions(self.github, self.context, found)
+        cited = cited_numbers(found, self.source, self.store.history.skip_messages())
+        issues.add([*cited, *filter(None, [self.config.owners.subscriptions_issue])])
+        if not self.source.files:
+            sync_ownership(reader, self.context)
         self.context.prune()
 
     def report(self) -> "Report":
@@ -123,7 +139,7 @@ class Project:
             )
         self.console.progress("Working out the report")
         with self.store.snapshot(self.repository or NO_REPOSITORY) as snapshot:
-            return build_report(snapshot, self.config, self.convention, self.analyser, self.now)
+            return build_report(snapshot, self.source, self.config, self.convention, self.analyser, self.now)
 
     def build(self, out: Path, base_url: str | None = None) -> None:
         from sitegen.render import Customisation, render_site

@@ -31,9 +31,13 @@ class Context:
 
     @contextmanager
     def recording(self, recorder: Recorder) -> Iterator[None]:
-        with self.store.transaction():
-            yield
-            recorder.flush()
+        try:
+            with self.store.transaction():
+                yield
+                recorder.flush()
+        except BaseException:
+            recorder.forget()
+            raise
 
     def platform_of(self, names: Iterable[str]) -> str:
         return platform_of_job(names, self.config.platforms, self.convention.job_platforms)

@@ -12,6 +12,7 @@ from sitegen.collect.archives import is_zip, walk_zip
 from sitegen.collect.context import Context, content_digest
 from sitegen.collect.dumps import read_dump
 from sitegen.collect.junit import CaseCounts, read_junit
+from sitegen.collect.logs import results_in_log
 from sitegen.conventions import canonical_platform
 from sitegen.errors import UnreadableError
 from sitegen.model import Job, Repository, Results, iso
@@ -20,7 +21,7 @@ from sitegen.text import digest, sniff_encoding
 MAX_FILE_BYTES = 2 << 30
 
 _DUMP_SUFFIXES = (".json", ".jsonl", ".ndjson")
-_SUFFIXES = (*_DUMP_SUFFIXES, ".xml", ".zip")
+_SUFFIXES = (*_DUMP_SUFFIXES, ".xml", ".log", ".txt", ".zip")
 _USUAL_TRUNKS = ("main", "master", "trunk")
 _JSON_START = re.compile(r'\s*(?:\[\s*)*(?:\{\s*"|\]\s*$)')
 
@@ -43,6 +44,7 @@ class Origin:
 class ImportSummary:
     issues: int = 0
     counts: CaseCounts = field(default_factory=CaseCounts)
+    logs: int = 0
     files: int = 0
     repeats: int = 0  # files that the store had already
     rejected: list[tuple[str, str]] = field(default_factory=list)
@@ -54,6 +56,7 @@ class Importer:
         self._context, self._repository = context, repository
         self._recorder = context.recorder()
         self._origin = Origin()
+        self._logs: list[tuple[str, bytes, Results]] = []
 
     def add(self, paths: Iterable[Path], origin: Origin) -> None:
         """One transaction: an interrupted import adds nothing."""
@@ -63,6 +66,7 @@ class Importer:
                 for file, label in self._files_in(path):
                     self._context.feedback.progress(f"Reading {label}")
                     self._add_file(file, label)
+            self._record_logs()
             if self.summary.files:
                 self._context.store.repository.set(self._repository)
 
@@ -103,8 +107,10 @@ class Importer:
             self._add_report(file, label)
         elif suffix in _DUMP_SUFFIXES or _JSON_START.match(start):
             self._add_dump(file)
+        elif "\0" in start or start.startswith("<"):
+            raise UnreadableError("it is not a JUnit report, an issue dump, a log or a zip")
         else:
-            raise UnreadableError("it is not a JUnit report, an issue dump or a zip")
+            self._add_log(file, label)
         self.summary.files += 1
         self._context.store.clear_problem(_public(label))
 
@@ -122,6 +128,24 @@ class Importer:
         report = read_junit(file, rerun=self._is_rerun())
         self.summary.counts += report.counts
         self._record(label, content, report.results, is_report=True)
+
+    def _add_log(self, file: IO[bytes], label: str) -> None:
+        content, results = content_digest(file), results_in_log(file, failed=False)
+        # Nothing else tells a green job's log from any other text.
+        if not results.failed and not results.at and not label.lower().endswith(".log"):
+            raise UnreadableError(
+                "it is not a JUnit report or an issue dump, and as a log it shows no failure"
+            )
+        results.rerun = self._is_rerun()
+        self.summary.logs += 1
+        self._logs.append((label, content, results))
+
+    def _record_logs(self) -> None:
+        """Last, so that a job's log adds no failure that its report has already."""
+        for label, content, results in self._logs:
+            if not self._recorder.has_failing_report(self._job(label, content, results).key):
+                self._record(label, content, results, is_report=False)
+        self._logs.clear()
 
     def _record(self, label: str, content: bytes, results: Results, *, is_report: bool) -> None:
         job, as_of = self._job(label, content, results), self._context.store.results_as_of

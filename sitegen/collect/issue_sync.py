@@ -54,8 +54,17 @@ class IssueSync:
             self._store.issues_as_of.set(now)
         self._feedback.note(f"Issues: {len(self._versions):,} known, {self._changed:,} new or changed.")
 
+    def add(self, numbers: Iterable[int]) -> None:
+        """Fetch issues whatever their titles. From then on they are kept current like the rest."""
+        self._fetch(sorted(set(numbers) - self._versions.keys()))
+
     def _resume(self) -> _Cursors:
-        convention = digest(repr(self._convention))
+        wants = (
+            self._convention.labels,
+            self._convention.keywords,
+            [title.pattern for title in self._convention.titles],
+        )
+        convention = digest(repr(wants))
         cursors = self._saved_cursors.get() or _Cursors("")
         with self._store.transaction():
             if cursors.convention != convention:
@@ -119,7 +128,8 @@ class IssueSync:
         authors = {
             issue.author
             for issue in issues.all(only_open=True)
-            if issue.author and not trust_in(issue, self._convention, ()).granted
+            if issue.author and could_concern_tests(issue.title, self._convention)
+            if self._convention.disables and not trust_in(issue, self._convention, ()).granted
         }
         writers = issues.writers()
         for author in sorted(authors):

@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
 
@@ -39,6 +39,8 @@ def mistakes(value: object, kind: Any, key: str = "") -> Iterator[str]:
     elif isinstance(value, list) and get_origin(kind) is tuple:
         for position, item in enumerate(value, 1):
             yield from mistakes(item, get_args(kind)[0], f"{key}[{position}]")
+    elif get_origin(kind) is Literal and value not in get_args(kind):
+        yield f"{key}: there is no `{value}`; {suggestion(value, get_args(kind))}"
     else:
         yield from _value_mistakes(value, kind, key)
 

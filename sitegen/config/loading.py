@@ -62,6 +62,8 @@ def resolve_convention(config: Config, repository: str | None) -> Convention:
     own = {key: value for key, value in own.items() if value is not None}
     name = own.get("extends") or _DEFAULT_PRESETS.get((repository or "").lower(), "disabled")
     keys = parse_yaml((_PRESETS / f"{name}.yml").read_text("utf-8")) | own
+    if "titles" in own and name == "disabled":  # its label and search words go with its grammar
+        keys |= {"labels": own.get("labels", []), "keywords": own.get("keywords", [])}
     keys |= {"extends": name, "bots": [*keys.get("bots", ()), *config.bots]}
     return convert(keys, Convention)
 

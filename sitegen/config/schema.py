@@ -1,9 +1,9 @@
 """Every config key, with its default. docs/configuration.md explains them, and a test keeps the two alike."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 REPOSITORY_NAME = r"^[A-Za-z0-9_][\w-]*/[\w.-]+$"
 
@@ -11,18 +11,57 @@ Positive = Annotated[int, Meta(ge=1, le=1_000_000)]
 Count = Annotated[int, Meta(ge=0, le=1_000_000)]
 Days = Annotated[int, Meta(ge=1, le=36_500)]
 Pattern = re.Pattern[str]
+# The most pressing first.
+FindingKind = Literal[
+    "unparsed",
+    "not-in-effect",
+    "unknown-platform",
+    "untrusted-author",
+    "still-running",
+    "platform-missing",
+    "closed-still-skipped",
+    "burst",
+    "relapsed",
+    "duplicate",
+    "stale",
+    "unowned",
+]
+
+
+class BodyFields(Struct, frozen=True):
+    """Patterns for an issue's body. The first group of each is the value."""
+
+    name: Pattern | None = None
+    suite: Pattern | None = None
+    platforms: Pattern | None = None
+    file: Pattern | None = None
+    repro: Pattern | None = None
+
+    def __post_init__(self) -> None:
+        for key, pattern in structs.asdict(self).items():
+            if pattern and not pattern.groups:
+                raise ValueError(f"The pattern for `{key}` needs a group in brackets around the value")
 
 
 class Convention(Struct, frozen=True):
     """How a project's issues name their tests."""
 
     extends: str = "disabled"
+    titles: tuple[Pattern, ...] = ()  # none: the DISABLED grammar
+    fields: BodyFields = BodyFields()
     labels: tuple[str, ...] = ()
     keywords: tuple[str, ...] = ()
+    disables: bool = True
+    disabling_labels: tuple[str, ...] = ()
     bots: tuple[str, ...] = ()
     known_platforms: tuple[str, ...] = ()
     job_platforms: dict[str, Pattern] = {}
+    test_root: str = ""
     pytorch_runner: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.fields.name and any("name" not in title.groupindex for title in self.titles):
+            raise ValueError("Each of `titles` needs a group `(?P<name>...)`, unless `fields.name` is set")
 
 
 class GitHubSettings(Struct, frozen=True):
@@ -64,6 +103,24 @@ class SignatureSettings(Struct, frozen=True):
     rules: tuple[SignatureRule, ...] = ()
 
 
+class VerdictSettings(Struct, frozen=True):
+    recent_days: Days = 14
+    gone_days: Days = 14
+
+
+class AuditSettings(Struct, frozen=True):
+    grace_hours: Count = 24
+    stale_days: Days = 90
+    burst_tests: Annotated[int, Meta(ge=2)] = 5
+    burst_hours: Positive = 24
+    ignore: tuple[FindingKind, ...] = ()
+
+
+class OwnerSettings(Struct, frozen=True):
+    subscriptions: dict[str, tuple[str, ...]] = {}
+    subscriptions_issue: Annotated[int, Meta(ge=1, lt=2**31)] | None = None
+
+
 class SiteSettings(Struct, frozen=True):
     title: str | None = None
     base_url: Annotated[str, Meta(pattern=r"^https?://[^\s?#]+$")] | None = None
@@ -75,10 +132,14 @@ class Config(Struct, frozen=True):
     repo: Annotated[str, Meta(pattern=REPOSITORY_NAME)] | None = None
     # A preset's name or a Convention's keys. It depends on the repository: see resolve_convention.
     convention: str | dict[str, Any] | None = None
+    source: str | None = None
     bots: tuple[str, ...] = ()
     platforms: dict[str, Pattern] = {}
     github: GitHubSettings = GitHubSettings()
     actions: ActionsSettings = ActionsSettings()
     history: HistorySettings = HistorySettings()
     signatures: SignatureSettings = SignatureSettings()
+    verdicts: VerdictSettings = VerdictSettings()
+    audit: AuditSettings = AuditSettings()
+    owners: OwnerSettings = OwnerSettings()
     site: SiteSettings = SiteSettings()

@@ -9,7 +9,7 @@ from sitegen.config import Convention
 from sitegen.conventions.bot import ReportedCounts, read_counts
 from sitegen.conventions.markdown import Block, blocks, without_inline_code
 from sitegen.conventions.platforms import PlatformList, read_platforms
-from sitegen.text import unique_logins
+from sitegen.text import unique_logins, unix_newlines
 
 MAX_BODY_LENGTH = 262_144  # four times what GitHub accepts
 
@@ -47,21 +47,32 @@ class Body(Struct, frozen=True):
 
 
 def read_body(markdown: str, convention: Convention) -> Body:
-    parts = blocks(markdown[:MAX_BODY_LENGTH])
+    markdown = unix_newlines(markdown[:MAX_BODY_LENGTH])
+    parts = blocks(markdown)
     prose = "\n".join(part.text for part in parts if not part.is_code)
-    file = _FILE.search(prose)
+    fields, file = convention.fields, _FILE.search(prose)
+    platforms = field_in(markdown, fields.platforms) or ",".join(PLATFORMS_LINE.findall(prose))
     urls = (url.rstrip(".,;:") for url in _URL.findall(prose) if _CI_URL.search(url))
     cc_lines = " ".join(_CC.findall(without_inline_code(prose)))
     return Body(
         prose=_FIELD_LINE.sub("", prose).strip(),
-        platforms=read_platforms(",".join(PLATFORMS_LINE.findall(prose)), convention),
+        platforms=read_platforms(platforms, convention),
         counts=read_counts(prose),
         log_urls=tuple(dict.fromkeys(urls)),
         excerpts=tuple(excerpt for part in parts if (excerpt := _excerpt(part))),
-        repro=find_repro(markdown) or _labelled_repro(parts),
-        file=file[1] if file else None,
-        cc=unique_logins(_MENTION.findall(cc_lines)),
+        repro=field_in(markdown, fields.repro) or find_repro(markdown) or _labelled_repro(parts),
+        file=field_in(markdown, fields.file) or (file[1] if file else None),
+        cc=mentions(cc_lines),
     )
+
+
+def field_in(markdown: str, pattern: re.Pattern[str] | None) -> str | None:
+    match = pattern.search(markdown) if pattern else None
+    return (match[1] or "").strip() if match else None
+
+
+def mentions(text: str) -> tuple[str, ...]:
+    return unique_logins(_MENTION.findall(text))
 
 
 def find_repro(failure: str) -> str | None:

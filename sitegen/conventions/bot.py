@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from sitegen.conventions.targets import Target, read_target
 
+OWN_MARK = "<!-- sitegen:"  # starts the hidden marker in everything that sitegen writes
+
 _COUNT = r"(\d{1,9})"
 _WINDOW = re.compile(
     rf"Over the past {_COUNT} (hour|day)s?, it has (?:been determined flaky|flakily failed) in {_COUNT} "
@@ -53,7 +55,7 @@ def read_counts(prose: str) -> ReportedCounts | None:
 
 def read_bot_comment(text: str) -> BotNote | None:
     """The facts in a bot's comment. None: it is no known boilerplate. The caller vouches for the author."""
-    if "<!-- sitegen:link -->" in text:
+    if f"{OWN_MARK}link" in text:
         return BotNote("link")
     if "validation-comment-start" in text or "Hello there! From the " in text:
         return BotNote("validation", complaints=" ".join(_COMPLAINT.findall(text)))

@@ -42,8 +42,8 @@ def canonical_platform(word: str) -> str:
     return _ALIASES.get(word, word)
 
 
-def is_operating_system(platform: str) -> bool:
-    return platform in _OPERATING_SYSTEMS
+def usual_platforms() -> set[str]:
+    return {*_OPERATING_SYSTEMS, *_ALIASES}
 
 
 def read_platforms(text: str, convention: Convention) -> PlatformList:

@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from sitegen.config import Convention
-from sitegen.conventions.body import MAX_BODY_LENGTH, Body, read_body
+from sitegen.conventions.body import MAX_BODY_LENGTH, Body, field_in, read_body
 from sitegen.conventions.markdown import blocks
 from sitegen.conventions.platforms import read_platforms
 from sitegen.conventions.targets import Target, read_target
@@ -25,7 +25,7 @@ _FORMS = "`DISABLED test_name (__main__.Suite)` or `DISABLED path/to/test_file.p
 
 
 class Reading(Struct, frozen=True):
-    kind: Literal["tests", "job", "unstable"]
+    kind: Literal["tests", "job", "unstable", "cited"]  # cited: only a skip in the source ties it to a test
     body: Body
     targets: tuple[Target, ...] = ()
     job: str = ""
@@ -36,6 +36,8 @@ class Reading(Struct, frozen=True):
 
 def could_concern_tests(title: str, convention: Convention) -> bool:
     """Whether an issue is worth fetching for its title alone."""
+    if convention.titles:
+        return any(pattern.fullmatch(title.strip()) for pattern in convention.titles)
     return bool(_PREFIX.fullmatch(title)) or _has_misspelled_prefix(title)
 
 
@@ -45,6 +47,8 @@ def read_issue(title: str, markdown: str, convention: Convention) -> Reading | N
     if not could_concern_tests(title, convention):
         return None
     body = read_body(markdown, convention)
+    if convention.titles:
+        return _read_by_patterns(title.strip(), markdown[:MAX_BODY_LENGTH], body, convention)
     if not (prefix := _PREFIX.fullmatch(title)):
         return Reading("tests", body, faults=("The title must start with `DISABLED `, in capitals.",))
     subject = " ".join((prefix[2] or "").split())
@@ -65,6 +69,18 @@ def split_listed_test(line: str) -> tuple[Target | None, str]:
     line = line.strip()[:MAX_TITLE_LENGTH]
     platforms = _LISTED_PLATFORMS.search(line)
     return (read_target(line[: platforms.start()]), platforms[1]) if platforms else (read_target(line), "")
+
+
+def _read_by_patterns(title: str, markdown: str, body: Body, convention: Convention) -> Reading:
+    parts = next(filter(None, (pattern.fullmatch(title) for pattern in convention.titles))).groupdict()
+    name = field_in(markdown, convention.fields.name) or parts.get("name")
+    if not name:
+        return Reading("tests", body, faults=("Neither the title nor the body names a test.",))
+    platforms = read_platforms(parts["platforms"], convention) if parts.get("platforms") else body.platforms
+    suite = field_in(markdown, convention.fields.suite) or parts.get("suite")
+    as_typed = None if suite else read_target(name)  # it may be a node id
+    target = structs.replace(as_typed or Target(name, suite), platforms=platforms.known)
+    return Reading("tests", body, (target,), unknown_platforms=platforms.unknown)
 
 
 def _has_misspelled_prefix(title: str) -> bool:

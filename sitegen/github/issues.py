@@ -35,6 +35,10 @@ class _Permission(Struct):
     permission: str
 
 
+class _Blob(Struct):
+    text: str | None = None
+
+
 class _PageSize:
     """Halves whenever a page times out, and creeps back up while pages work."""
 
@@ -120,6 +124,12 @@ class IssueReader:
                 number: to_issue(node, self._timeline(node), self.repository) if node else None
                 for number, node in batch.items()
             }
+
+    def files(self, paths: Sequence[str]) -> dict[str, str | None]:
+        """Their text on the default branch. None: there is no such file."""
+        variables = {f"f{n}": f"HEAD:{path}" for n, path in enumerate(paths)}
+        blobs = self._in_repository(queries.files(len(paths)), dict[str, _Blob | None], variables=variables)
+        return {path: blob.text if (blob := blobs[f"f{n}"]) else None for n, path in enumerate(paths)}
 
     def can_write(self, login: str) -> bool:
         path = f"/repos/{self.repository.name}/collaborators/{quote(login, safe='')}/permission"

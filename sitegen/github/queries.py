@@ -102,3 +102,13 @@ query {fragment}Issues($owner: String!, $name: String!) {{
 }}
 {definitions}
 """
+
+
+def files(count: int) -> str:
+    variables = "".join(f", $f{n}: String!" for n in range(count))
+    fields = " ".join(f"f{n}: object(expression: $f{n}) {{ ... on Blob {{ text }} }}" for n in range(count))
+    return f"""
+query Files($owner: String!, $name: String!{variables}) {{
+  repository(owner: $owner, name: $name) {{ {fields} }}
+}}
+"""

@@ -8,7 +8,7 @@ import msgspec
 from sitegen.model import iso
 from sitegen.render.output import File
 from sitegen.report import Report
-from sitegen.report.entities import Cause, Test
+from sitegen.report.entities import Cause, Finding, Test
 from sitegen.report.skip_lists import disabled_tests, listed_jobs
 
 FORMAT = 1
@@ -21,6 +21,7 @@ def api_files(report: Report) -> Iterator[File]:
     about = {"repo": report.snapshot.repository.name or None, "data_as_of": iso(report.data_as_of)}
     yield "api/v1/tests.json", _document(**about, tests=[_test(test) for test in report.tests])
     yield "api/v1/signatures.json", _document(signatures=[_signature(cause) for cause in report.causes])
+    yield "api/v1/findings.json", _document(findings=[_finding(finding) for finding in report.findings])
 
 
 def _test(test: Test) -> dict[str, Any]:
@@ -31,13 +32,17 @@ def _test(test: Test) -> dict[str, Any]:
         "url": test.url,
         "status": test.status,
         "platforms": test.platforms,
-        "issues": sorted(ticket.number for ticket in test.tickets),
-        "times_disabled": len(test.disabled_periods),
+        "issues": test.issue_numbers,
+        "times_disabled": test.times_disabled,
         "cc": test.cc,
         "assignees": test.assignees,
+        "code_owners": test.code_owners,
         "repro": test.repro,
         "signatures": [sighting.cause.signature.id for sighting in test.sightings],
         "results": test.history.totals._asdict(),
+        "verdict": test.verdict.kind,
+        "verdicts": {platform: verdict.kind for platform, verdict in test.verdicts.items()},
+        "evidence": test.verdict.evidence,
     }
 
 
@@ -48,6 +53,17 @@ def _signature(cause: Cause) -> dict[str, Any]:
         "url": cause.url,
         "tests": [test.url for test in cause.tests],
         "failures": cause.count,
+    }
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    return {
+        "kind": finding.kind,
+        "issue": finding.ticket.number if finding.ticket else None,
+        "test": finding.tests[0].url if len(finding.tests) == 1 else None,
+        "tests": [test.url for test in finding.tests],
+        "message": finding.message,
+        "remedy": finding.remedy,
     }
 
 

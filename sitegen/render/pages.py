@@ -45,6 +45,10 @@ class Pages:
             yield self._page(document.url, "page.html", document=document)
 
     def _issues(self) -> Iterator[File]:
+        unsynced = self._report.tests_by_issue.keys() - {ticket.number for ticket in self._report.tickets}
+        for number in sorted(unsynced):  # cited by a skip
+            first = self._report.tests_by_issue[number][0]
+            yield self._page(f"issues/{number}/", "redirect.html", target=first.url, title=first.title)
         for ticket in self._report.tickets:
             tests = self._report.tests_by_issue.get(ticket.number, [])
             if len(tests) == 1 and not ticket.reading.faults:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import date, datetime
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,10 @@ from sitegen.errors import UsageError
 from sitegen.model import iso
 from sitegen.render.markdown import comment_html
 from sitegen.resources import TEMPLATES
-from sitegen.text import listing, plural, shorten
+from sitegen.text import day, listing, plural, shorten
 
 _PLACEHOLDER = re.compile(r"&lt;[a-z]+&gt;")
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9][_./])(?=\w)")
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
 class Templates:
@@ -61,10 +60,6 @@ class Templates:
             raise UsageError(f"The template {name} failed: {error}") from None
 
 
-def day(moment: date) -> str:
-    return f"{moment.day} {_MONTHS[moment.month - 1]} {moment.year}"
-
-
 @lru_cache(maxsize=4096)
 def time_tag(moment: datetime) -> Markup:
     """A fixed date. The script makes it relative, so that pages need no rebuilding as time passes."""
@@ -82,9 +77,9 @@ def platforms(names: Iterable[str]) -> str:
 
 @lru_cache(maxsize=4096)
 def headline(text: str) -> Markup:
-    return Markup(_PLACEHOLDER.sub(r"<var>\g<0></var>", escape(text)))
+    return Markup(_PLACEHOLDER.sub(r"<var>\g<0></var>", str(escape(text))))
 
 
 def wrappable(name: str) -> Markup:
     """Let a long name break after its underscores, not in the middle of a word."""
-    return Markup(_WORD_BREAK.sub("<wbr>", escape(name))) if len(name) > 24 else escape(name)
+    return Markup(_WORD_BREAK.sub("<wbr>", str(escape(name)))) if len(name) > 24 else escape(name)

@@ -2,15 +2,19 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sitegen.config import Config, Convention
-from sitegen.model import Snapshot
+from sitegen.model import Snapshot, Source
+from sitegen.report.audit import Audit
 from sitegen.report.catalogue import Catalogue
 from sitegen.report.causes import find_causes
-from sitegen.report.entities import Cause, Owner, Test
-from sitegen.report.owners import find_owners
+from sitegen.report.entities import Cause, Finding, Owner, Test
+from sitegen.report.lanes import TrunkJobs
+from sitegen.report.owners import Ownership
+from sitegen.report.skips import cited_numbers
 from sitegen.report.tickets import Ticket, read_tickets
+from sitegen.report.verdicts import Judge
 from sitegen.signatures import Analyser
 
 
@@ -25,6 +29,9 @@ class Report:
     tests_by_issue: dict[int, list[Test]]
     causes: list[Cause]
     owners: dict[str, Owner]
+    findings: list[Finding]
+    jobs: TrunkJobs
+    analyser: Analyser
 
     @property
     def data_as_of(self) -> datetime:
@@ -33,19 +40,32 @@ class Report:
 
 
 def build_report(
-    snapshot: Snapshot, config: Config, convention: Convention, analyser: Analyser, now: datetime
+    snapshot: Snapshot,
+    source: Source,
+    config: Config,
+    convention: Convention,
+    analyser: Analyser,
+    now: datetime,
 ) -> Report:
-    tickets = list(read_tickets(snapshot.issues, convention, snapshot.writers))
-    tests = Catalogue(snapshot, tickets, convention).tests
-    causes = find_causes(tests, snapshot, analyser)
-    owners = find_owners(tests)
-    return Report(snapshot, config, convention, now, tickets, tests, _by_issue(tests), causes, owners)
+    cited = cited_numbers(snapshot.repository, source, snapshot.skip_messages)
+    tickets = list(read_tickets(snapshot, convention, cited))
+    catalogue = Catalogue(snapshot, tickets, source, convention, timedelta(hours=config.audit.grace_hours))
+    tests, by_issue = catalogue.tests, _by_issue(catalogue.tests)
+    causes = find_causes(tests, snapshot, analyser, now)
+    owners = Ownership(snapshot, source, config, convention).assign(tests)
+    jobs = TrunkJobs(snapshot.jobs.values())
+    Judge(jobs, catalogue.suites(), config.verdicts).judge(tests)
+    findings = Audit(config, convention, jobs, now).run(tickets, tests, by_issue, causes)
+    return Report(
+        snapshot, config, convention, now, tickets, tests, by_issue, causes, owners, findings, jobs, analyser
+    )
 
 
 def _by_issue(tests: list[Test]) -> dict[int, list[Test]]:
     """The tests that each issue names itself."""
     named = defaultdict(list)
     for test in tests:
-        for number in {claim.ticket.number for claim in test.claims if not claim.through}:
+        unsynced = (skip.number for skip in test.skips if skip.number and not skip.through)
+        for number in {*(ticket.number for ticket in test.own_tickets), *unsynced}:
             named[number].append(test)
     return dict(named)

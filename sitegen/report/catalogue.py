@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import timedelta
 
 from sitegen.config import Convention
 from sitegen.conventions import Target, canonical_platform
-from sitegen.model import Snapshot
+from sitegen.model import Snapshot, Source
 from sitegen.report.entities import Claim, Test
 from sitegen.report.history import Failure
 from sitegen.report.identity import Reach, merge_spellings
 from sitegen.report.names import Spelling, TestName, spelling_in_issue, spelling_in_report
+from sitegen.report.skips import Skips
 from sitegen.report.tickets import Period, Ticket
 from sitegen.report.urls import assign_test_urls
 
@@ -18,23 +20,45 @@ from sitegen.report.urls import assign_test_urls
 class Catalogue:
     """`tests` holds every test that an issue names or that has failed on trunk."""
 
-    def __init__(self, snapshot: Snapshot, tickets: list[Ticket], convention: Convention) -> None:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        tickets: list[Ticket],
+        source: Source,
+        convention: Convention,
+        grace: timedelta,
+    ) -> None:
         self._snapshot = snapshot
         self._in_reports = {test_id: spelling_in_report(key) for test_id, key in snapshot.tests.items()}
-        claims = [pair for ticket in tickets for pair in _claims_of(ticket)]
+        skips = Skips(snapshot, tickets, grace)
+        claims, in_source = (
+            [pair for ticket in tickets for pair in _claims_of(ticket)],
+            list(skips.in_source(source)),
+        )
+        named = [spelling for spelling, _ in (*in_source, *claims)]
         reported = {spelling.name for spelling in self._in_reports.values()}
-        self._fullest = merge_spellings(reported, (spelling.name for spelling, _ in claims))
+        self._fullest = merge_spellings(reported, (spelling.name for spelling in named))
         self._by_name: dict[TestName, Test] = {}
 
         for spelling, claim in claims:
             self._test(spelling.name).claims.append(claim)
+        for spelling, skip in in_source:
+            self._test(spelling.name).skips.append(skip)
         known = {self._fullest[name] for name in reported} | self._by_name.keys()
         self._extend_claims(Reach(known, pytorch_runner=convention.pytorch_runner))
+        self._add_skip_messages(skips)
         self._add_failures()
         self._add_totals()
-        self._describe([spelling for spelling, _ in claims])
+        self._describe(named)
         self.tests = [self._by_name[name] for name in sorted(self._by_name, key=_alphabetically)]
         assign_test_urls(self.tests)
+
+    def suites(self) -> dict[tuple[str, ...], list[int]]:
+        """The store's ids of every test that CI knows, by suite."""
+        suites = defaultdict(list)
+        for test_id, spelling in self._in_reports.items():
+            suites[spelling.name.suite_key].append(test_id)
+        return suites
 
     def _test(self, name: TestName) -> Test:
         name = self._fullest[name]
@@ -44,12 +68,29 @@ class Catalogue:
 
     def _extend_claims(self, reach: Reach) -> None:
         """A whole suite, or a name without its parameters, switches off other tests too."""
-        for wide, claims in [(test, list(test.claims)) for test in self._by_name.values()]:
+        for wide, claims, skips in [
+            (test, list(test.claims), list(test.skips)) for test in self._by_name.values()
+        ]:
             wide.members = [self._test(name) for name in sorted(reach.of(wide.id))]
             for member in wide.members:
                 member.claims += [replace(claim, through=wide) for claim in claims]
+                member.skips += [replace(skip, through=wide) for skip in skips]
         for test in self._by_name.values():
             test.claims.sort(key=lambda claim: (claim.ticket.issue.created_at, claim.ticket.number))
+
+    def _add_skip_messages(self, skips: Skips) -> None:
+        """A message counts only while the test is still being skipped on that platform."""
+        messages = self._snapshot.skip_messages
+        totals = self._snapshot.daily_totals({message.test_id for message in messages})
+        latest = {(each.test_id, each.platform): each for each in totals if not each.rerun}
+        for message in messages:
+            name, last = (
+                self._in_reports[message.test_id].name,
+                latest.get((message.test_id, message.platform)),
+            )
+            skip = skips.in_message(message, self._by_name.get(self._fullest[name]))
+            if skip and last and last.day <= message.at.date() and not last.passed + last.failed:
+                self._test(name).skips.append(skip)
 
     def _add_failures(self) -> None:
         jobs = self._snapshot.jobs
@@ -79,14 +120,14 @@ class Catalogue:
         for name, test in self._by_name.items():
             known = spellings[name] + sorted(self._in_reports[test_id] for test_id in test.history.test_ids)
             test.suite = next((each.suite for each in known if each.suite), ".".join(name.module))
-            test.file = next((each.file for each in known if each.file), None) or _python_file(name)
+            test.file = next((each.file for each in known if each.file), None) or name.python_file
 
 
 def _claims_of(ticket: Ticket) -> Iterator[tuple[Spelling, Claim]]:
     def claim(target: Target, periods: list[Period]) -> tuple[Spelling, Claim]:
         platforms = tuple(sorted(set(map(canonical_platform, target.platforms))))
         spelling = spelling_in_issue(target, ticket.reading.body.file)
-        return spelling, Claim(ticket, platforms, periods, disables=ticket.trust.granted)
+        return spelling, Claim(ticket, platforms, periods, disables=ticket.disables)
 
     for target in ticket.reading.targets:
         yield claim(target, ticket.periods)
@@ -95,13 +136,6 @@ def _claims_of(ticket: Ticket) -> Iterator[tuple[Spelling, Claim]]:
         for target in note.removed:
             if target.key not in listed:
                 yield claim(target, [Period(ticket.issue.created_at, removed_at)])
-
-
-def _python_file(name: TestName) -> str | None:
-    """pytest names no file, but its class names spell the path."""
-    last = name.module[-1] if name.module else ""
-    is_python = name.name.startswith("test") and (last.startswith("test_") or last.endswith("_test"))
-    return "/".join(name.module) + ".py" if is_python else None
 
 
 def _alphabetically(name: TestName) -> tuple[str, TestName]:

@@ -1,7 +1,10 @@
 """Grouping failures, from CI and quoted in issues, by signature."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import NamedTuple
 
 from sitegen.conventions.body import find_repro
 from sitegen.model import Snapshot
@@ -15,12 +18,19 @@ _EXCERPTS_READ = 10
 _CHECKOUT = re.compile(r"^(?:/|\w:).*?/(?:test/|(?=tests/)|(?=[^/]*$))")
 
 
-def find_causes(tests: list[Test], snapshot: Snapshot, analyser: Analyser) -> list[Cause]:
+class Work(NamedTuple):
+    cause: Cause
+    tests: list[Test]
+    disabled: int
+    failed_lately: int
+
+
+def find_causes(tests: list[Test], snapshot: Snapshot, analyser: Analyser, now: datetime) -> list[Cause]:
     """Give each test its sightings. The causes come in the order worth fixing."""
     causes: dict[str, Cause] = {}
     for test in tests:
         sightings = _Sightings(test, causes)
-        for ticket in dict.fromkeys(claim.ticket for claim in test.claims if not claim.through):
+        for ticket in test.own_tickets:
             for example in _quoted_in(ticket, test, analyser):
                 for sighting in sightings.of(example):
                     sighting.tickets += [ticket] if ticket not in sighting.tickets else []
@@ -39,7 +49,25 @@ def find_causes(tests: list[Test], snapshot: Snapshot, analyser: Analyser) -> li
         test.file = test.file or _file_in_traceback(test)
     for cause in causes.values():
         cause.sightings.sort(key=lambda sighting: (sighting.test.status != "disabled", -sighting.count))
-    return sorted(causes.values(), key=lambda c: (-c.disabled_count, -len(c.tests), -c.count, c.signature.id))
+    return [work.cause for work in worklist(tests, now)]
+
+
+def worklist(tests: Iterable[Test], now: datetime) -> list[Work]:
+    """The causes of these tests, by how many one fix brings back, and then by recent failures."""
+    by_cause: dict[Cause, list[Sighting]] = defaultdict(list)
+    for test in tests:
+        for sighting in test.sightings:
+            by_cause[sighting.cause].append(sighting)
+    work = [
+        Work(
+            cause,
+            [sighting.test for sighting in sightings],
+            sum(sighting.test.status == "disabled" for sighting in sightings),
+            sum(sighting.attempts_lately(now) for sighting in sightings),
+        )
+        for cause, sightings in by_cause.items()
+    ]
+    return sorted(work, key=lambda w: (-w.disabled, -w.failed_lately, -len(w.tests), w.cause.signature.id))
 
 
 class _Sightings:

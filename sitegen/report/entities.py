@@ -2,19 +2,70 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Literal
 
+from sitegen.config.schema import FindingKind
 from sitegen.model import Job
 from sitegen.report.history import Failure, History
 from sitegen.report.names import TestName
+from sitegen.report.patterns import Pattern
 from sitegen.report.tickets import Period, Ticket, merge_periods
 from sitegen.signatures import Analysis, Signature
 from sitegen.text import unique_logins
 
 Status = Literal["disabled", "enabled", "reported", "untracked"]
+VerdictKind = Literal["broken", "flaky", "fixed", "gone", "unknown"]
+Role = Literal["assignee", "code owner", "cc"]
+
+_LATELY = timedelta(days=14)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    kind: VerdictKind
+    evidence: str
+    passes: int = 0  # since the last failure
+    needed: int = 0
+    pattern: Pattern | None = None
+
+
+@dataclass(frozen=True)
+class Link:
+    """Why a test is someone's."""
+
+    role: Role
+    name: str  # a login or org/team
+    why: str
+    is_label: bool = False  # an Owner(s) line can name a label in place of a person
+
+
+@dataclass(eq=False)
+class Finding:
+    kind: FindingKind
+    message: str
+    remedy: str
+    ticket: Ticket | None
+    tests: list[Test]
+    cause: Cause | None = None
+
+
+@dataclass(eq=False)
+class Skip:
+    """A skip, in the source or in a report, that cites an issue."""
+
+    issue_name: str  # #12 or owner/name#12
+    url: str
+    number: int | None  # None: the issue is another repository's
+    ticket: Ticket | None
+    platforms: tuple[str, ...]
+    place: str
+    link: str  # to that place
+    condition: str
+    through: Test | None = None
 
 
 @dataclass(eq=False)
@@ -41,10 +92,16 @@ class Test:
     file: str | None = None
     url: str = ""
     claims: list[Claim] = field(default_factory=list)  # oldest issue first
+    skips: list[Skip] = field(default_factory=list)
     members: list[Test] = field(default_factory=list)  # the tests that this name takes in
     history: History = field(default_factory=History)
     sightings: list[Sighting] = field(default_factory=list)  # the one that matters most first
     repro: str | None = None
+    path: str | None = None  # its file, from the top of the repository
+    links: list[Link] = field(default_factory=list)
+    verdict: Verdict = field(default=Verdict("unknown", ""))
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -60,14 +117,27 @@ class Test:
 
     @cached_property
     def tickets(self) -> list[Ticket]:
-        return list(dict.fromkeys(claim.ticket for claim in self.claims))
+        cited = (skip.ticket for skip in self.skips if skip.ticket)
+        return list(dict.fromkeys([*(claim.ticket for claim in self.claims), *cited]))
+
+    @cached_property
+    def own_tickets(self) -> list[Ticket]:
+        """Those that name this very test, not a wider name that takes it in."""
+        mentions: list[Claim | Skip] = [*self.claims, *self.skips]
+        return list(dict.fromkeys(each.ticket for each in mentions if each.ticket and not each.through))
+
+    @cached_property
+    def issue_numbers(self) -> list[int]:
+        cited = (skip.number for skip in self.skips if skip.number)
+        return sorted({*(ticket.number for ticket in self.tickets), *cited})
 
     @cached_property
     def current_tickets(self) -> list[Ticket]:
-        """The open issues or, failing those, the last one."""
-        return (
-            list(dict.fromkeys(claim.ticket for claim in self.claims if claim.is_open)) or self.tickets[-1:]
-        )
+        """The issues that speak of it now or, failing those, the last one."""
+        current = [claim.ticket for claim in self.claims if claim.is_open] + [
+            skip.ticket for skip in self.skips
+        ]
+        return list(dict.fromkeys(filter(None, current))) or self.tickets[-1:]
 
     @cached_property
     def disables(self) -> list[Claim]:
@@ -75,7 +145,7 @@ class Test:
 
     @cached_property
     def status(self) -> Status:
-        if self.disables:
+        if self.disables or self.skips:
             return "disabled"
         if any(claim.is_open for claim in self.claims):
             return "reported"
@@ -85,7 +155,8 @@ class Test:
     def platforms(self) -> tuple[str, ...] | None:
         """Where it is, or last was, disabled. Empty: everywhere. None: it never was."""
         past = [claim for claim in self.claims if claim.disables]
-        claims = self.disables or sorted(past, key=lambda claim: claim.periods[-1][::-1])[-1:]
+        current: list[Claim | Skip] = [*self.disables, *self.skips]
+        claims = current or sorted(past, key=lambda claim: claim.periods[-1][::-1])[-1:]
         if not claims:
             return None
         if not all(claim.platforms for claim in claims):
@@ -94,19 +165,47 @@ class Test:
 
     @cached_property
     def disabled_periods(self) -> list[Period]:
-        return merge_periods(period for claim in self.claims if claim.disables for period in claim.periods)
+        periods = [period for claim in self.claims if claim.disables for period in claim.periods]
+        # When a skip was added is unknown. It is taken to be as old as its issue's last opening.
+        periods += [Period(skip.ticket.periods[-1].start, None) for skip in self.skips if skip.ticket]
+        return merge_periods(periods)
+
+    @property
+    def times_disabled(self) -> int:
+        is_undated = self.status == "disabled" and not any(
+            period.end is None for period in self.disabled_periods
+        )
+        return len(self.disabled_periods) + is_undated
+
+    @cached_property
+    def last_reported(self) -> datetime | None:
+        """The last time that an issue said that it fails."""
+        again = (at for ticket in self.tickets for at, _ in ticket.notes("recurrence"))
+        return max([*(ticket.periods[-1].start for ticket in self.tickets), *again], default=None)
 
     @cached_property
     def labels(self) -> list[str]:
         return sorted({label for ticket in self.current_tickets for label in ticket.issue.labels})
 
-    @cached_property
-    def assignees(self) -> tuple[str, ...]:
-        return unique_logins(login for ticket in self.current_tickets for login in ticket.issue.assignees)
+    @property
+    def assignees(self) -> list[str]:
+        return self._named_as("assignee")
+
+    @property
+    def code_owners(self) -> list[str]:
+        return self._named_as("code owner")
+
+    @property
+    def cc(self) -> list[str]:
+        return self._named_as("cc")
 
     @cached_property
-    def cc(self) -> tuple[str, ...]:
-        return unique_logins(login for ticket in self.tickets for login in ticket.reading.body.cc)
+    def people(self) -> tuple[str, ...]:
+        """Everyone to tell, the closest first."""
+        return unique_logins(link.name for link in self.links if not link.is_label)
+
+    def _named_as(self, role: Role) -> list[str]:
+        return [link.name for link in self.links if link.role == role]
 
     @cached_property
     def last_activity(self) -> datetime | None:
@@ -140,6 +239,9 @@ class Sighting:
     @cached_property
     def attempts(self) -> int:
         return sum(failure.attempts for failure in self.failures)
+
+    def attempts_lately(self, now: datetime) -> int:
+        return sum(failure.attempts for failure in self.failures if now - failure.job.at <= _LATELY)
 
     @property
     def count(self) -> int:
@@ -187,6 +289,13 @@ class Cause:
         return max(sighting.last_seen for sighting in self.sightings)
 
     @cached_property
+    def people(self) -> tuple[str, ...]:
+        """Everyone to tell, those with most of its tests first."""
+        shares = Counter(login.lower() for test in self.tests for login in test.people)
+        everyone = unique_logins(login for test in self.tests for login in test.people)
+        return tuple(sorted(everyone, key=lambda login: -shares[login.lower()]))
+
+    @cached_property
     def example(self) -> Example:
         return max((sighting.example for sighting in self.sightings), key=lambda example: example.at)
 
@@ -195,7 +304,7 @@ class Cause:
 class Owner:
     login: str  # or org/team
     url: str
-    tests: dict[Test, list[str]] = field(default_factory=dict)  # with the reasons why each is theirs
+    tests: dict[Test, list[Role]] = field(default_factory=dict)  # with the reasons why each is theirs
 
     @cached_property
     def disabled_count(self) -> int:

@@ -24,6 +24,19 @@ class TestName(NamedTuple):
     def is_whole_suite(self) -> bool:
         return self.name == WHOLE_SUITE
 
+    @property
+    def suite_key(self) -> tuple[str, ...]:
+        return (self.group,) if self.group else ("", *self.module[-1:])
+
+    @property
+    def python_file(self) -> str | None:
+        """pytest names no file, but its class names spell the path."""
+        last = self.module[-1] if self.module else ""
+        is_python = self.name.startswith(("test", WHOLE_SUITE)) and (
+            last.startswith("test_") or last.endswith("_test")
+        )
+        return "/".join(self.module) + ".py" if is_python else None
+
 
 class Spelling(NamedTuple):
     name: TestName
@@ -38,6 +51,11 @@ def spelling_in_report(key: TestKey) -> Spelling:
 
 def spelling_in_issue(target: Target, file_in_body: str | None) -> Spelling:
     return _spelling(target.name, target.suite or "", target.file or file_in_body or "")
+
+
+def path_in_repository(file: str, test_root: str) -> str:
+    root = test_root.strip("/")
+    return file if not root or file.startswith(f"{root}/") else f"{root}/{file}"
 
 
 def _spelling(name: str, suite: str, file: str) -> Spelling:

@@ -38,4 +38,4 @@ def listed_jobs(tickets: Iterable[Ticket], kind: str) -> JobList:
 
 
 def _in_effect(tickets: Iterable[Ticket]) -> list[Ticket]:
-    return [ticket for ticket in tickets if ticket.issue.open and ticket.trust.granted]
+    return [ticket for ticket in tickets if ticket.issue.open and ticket.disables]

@@ -1,14 +1,25 @@
 """An issue, with what the convention makes of it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from sitegen.config import Convention
-from sitegen.conventions import BotNote, Reading, Trust, is_bot, read_bot_comment, read_issue, trust_in
-from sitegen.conventions.bot import ReportedCounts
-from sitegen.model import Event, Issue
+from sitegen.conventions import (
+    BotNote,
+    Reading,
+    Trust,
+    is_bot,
+    read_body,
+    read_bot_comment,
+    read_issue,
+    trust_in,
+)
+from sitegen.conventions.bot import OWN_MARK, ReportedCounts
+from sitegen.model import Event, Issue, Snapshot
+
+_SAME_ACTION = timedelta(minutes=2)  # sitegen comments, then closes or labels
 
 
 class Period(NamedTuple):
@@ -26,6 +37,7 @@ class Ticket:
     issue: Issue
     reading: Reading
     trust: Trust
+    disables: bool  # False: it only reports
     thread: list[Entry]
     counts: ReportedCounts | None
     periods: list[Period]  # when it was open
@@ -38,19 +50,35 @@ class Ticket:
     def url(self) -> str:
         return f"issues/{self.number}/"
 
+    @property
+    def last_touched(self) -> datetime:
+        """By a person. Bots do not count, nor does sitegen under a person's token."""
+        own = [event.at for event in self.issue.events if OWN_MARK in event.text]
+        by_people = (
+            event.at
+            for event in self.issue.events
+            if not (event.actor or "").endswith("[bot]")
+            and not any(abs(event.at - at) <= _SAME_ACTION and event.kind != "commented" for at in own)
+            and OWN_MARK not in event.text
+        )
+        return max([self.issue.created_at, *by_people])
+
     def notes(self, kind: str) -> Iterator[tuple[datetime, BotNote]]:
         return ((event.at, note) for event, note in self.thread if note and note.kind == kind)
 
 
-def read_tickets(
-    issues: Iterable[Issue], convention: Convention, writers: frozenset[str]
-) -> Iterator[Ticket]:
-    for issue in issues:
-        if reading := read_issue(issue.title, issue.body, convention):
-            trust = trust_in(issue, convention, writers)
+def read_tickets(snapshot: Snapshot, convention: Convention, cited: Container[int]) -> Iterator[Ticket]:
+    for issue in snapshot.issues:
+        reading = read_issue(issue.title, issue.body, convention)
+        if not reading and issue.number in cited:
+            reading = Reading("cited", read_body(issue.body, convention))
+        if reading:
+            trust = trust_in(issue, convention, snapshot.writers)
+            is_labelled = not set(issue.labels).isdisjoint(convention.disabling_labels)
+            disables = trust.granted and (convention.disables or is_labelled)
             thread = [Entry(event, _note_in(event, convention)) for event in issue.events]
             counts = reading.body.counts if trust.granted else None
-            yield Ticket(issue, reading, trust, thread, counts, _open_periods(issue))
+            yield Ticket(issue, reading, trust, disables, thread, counts, _open_periods(issue))
 
 
 def merge_periods(periods: Iterable[Period]) -> list[Period]:

@@ -56,7 +56,9 @@ def clean(text: str) -> Cleaned:
     text = without_prefixes(without_escapes(unix_newlines(text)))
     lines, marked = text.split("\n"), set[int]()
     numbers = list(range(len(lines)))
-    is_flattened = max(map(len, lines)) > _SUSPICIOUSLY_LONG or any(sign in text for sign in _SIGNS_OF_FLATTENING)
+    is_flattened = max(map(len, lines)) > _SUSPICIOUSLY_LONG or any(
+        sign in text for sign in _SIGNS_OF_FLATTENING
+    )
     if is_flattened or _ANY_MARK.search(f"\n{text}"):
         lines, numbers, marked = _line_by_line(lines)
     lines = [line[:MAX_LINE_LENGTH].rstrip() for line in lines]

@@ -7,13 +7,13 @@ look, and only bounded excerpts around those are kept.
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import NamedTuple
 
 from sitegen.model import TestKey
-from sitegen.signatures.analysis import Analyser, Analysis
 from sitegen.signatures.cleaning import MAX_LINE_LENGTH, clean, without_escapes, without_prefixes
-from sitegen.signatures.failing_tests import WORDS, Named, failing_test, key_of_node_id, spelled
+from sitegen.signatures.failing_tests import WORDS, Named, failing_test, key_of_node_id
 from sitegen.signatures.model import Weight
 from sitegen.signatures.roots import find_roots
 
@@ -23,6 +23,7 @@ EXCERPT_LENGTH = 32_000
 _STEP_START, _STEP_ERROR = "##[group]Run ", "##[error]"
 _REPORT_WORDS = (": error", "error[E", "Traceback (most", "panic: ", "Sanitizer: ")
 _RECOVERED = "failed and then succeeded"
+_TIMESTAMP = re.compile(r"\W?(20\d\d-\d\d-\d\dT\d\d:\d\d:\d\d)[.\d]*Z")
 _MAX_STEPS = 4
 _MAX_MENTIONS = 100
 _SECTION_END = re.compile(
@@ -50,17 +51,27 @@ class Log:
     tests: list[LoggedTest] = field(default_factory=list)
     excerpt: Excerpt = Excerpt("", 1)  # noqa: RUF009 - the part that holds the job's root error
     culprit: TestKey | None = None  # the test that the excerpt is about
+    started_at: datetime | None = None
 
-    def analyse(self, analyser: Analyser, job: str = "") -> Analysis:
-        return analyser.analyse(self.excerpt.text, spelled(self.culprit) if self.culprit else "", job)
+    @property
+    def has_error(self) -> bool:
+        return _STEP_ERROR in self.excerpt.text or _weight_of(self.excerpt) >= Weight.MENTION
 
 
 def read_log(blocks: Iterable[str]) -> Log:
     """`blocks` is the log's text in pieces, cut anywhere."""
-    scan = _Scan()
+    scan, started_at = _Scan(), None
     for window, start, end, first_line in _windows(blocks):
+        started_at = started_at or _first_timestamp(window)
         scan.read(window, start, end, first_line)
-    return scan.result()
+    return replace(scan.result(), started_at=started_at)
+
+
+def _first_timestamp(text: str) -> datetime | None:
+    try:
+        return datetime.fromisoformat(found[1] + "Z") if (found := _TIMESTAMP.match(text)) else None
+    except ValueError:
+        return None
 
 
 def _windows(blocks: Iterable[str]) -> Iterator[tuple[str, int, int, int]]:

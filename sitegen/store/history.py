@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 
-from sitegen.model import DailyTotal, Job, RecordedFailure, RecordedJob, Sample, TestKey, TestSet
+from sitegen.model import DailyTotal, Job, RecordedFailure, RecordedJob, Sample, SkipMessage, TestKey, TestSet
 from sitegen.store.database import from_day, from_seconds, to_day, to_seconds
 
 _JUST_RECORDED = timedelta(days=7)
@@ -44,6 +44,25 @@ class History:
     def samples(self) -> dict[int, Sample]:
         rows = self._db.execute("SELECT id, job_id, text FROM samples")
         return {sample_id: Sample(job_id, zlib.decompress(text).decode()) for sample_id, job_id, text in rows}
+
+    def skip_messages(self) -> list[SkipMessage]:
+        rows = self._db.execute(
+            "SELECT test_id, name, at, message FROM skip_messages JOIN platforms ON id = platform_id ORDER BY name"
+        )
+        return [
+            SkipMessage(test_id, platform, from_seconds(at), text) for test_id, platform, at, text in rows
+        ]
+
+    def failed_lately(self, since: datetime) -> list[TestKey]:
+        rows = self._db.execute(
+            """
+            SELECT suite, name, file FROM tests WHERE id IN (
+                SELECT test_id FROM jobs JOIN failures ON job_id = jobs.id WHERE trunk AND at >= ?
+            )
+            """,
+            (to_seconds(since),),
+        )
+        return list(map(TestKey._make, rows))
 
     def daily_totals(self, test_ids: Collection[int]) -> Iterator[DailyTotal]:
         """Oldest day first."""

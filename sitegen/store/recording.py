@@ -41,9 +41,12 @@ class Recorder:
         self._test_ids: dict[TestKey, int] = {}
         self._pending: dict[tuple[int, int, bool], _Tally] = {}
 
-    def has(self, job_key: str, digest: bytes) -> bool:
-        query = "SELECT 1 FROM reports JOIN jobs ON id = job_id WHERE key = ? AND digest = ?"
-        return self._db.execute(query, (job_key, digest)).fetchone() is not None
+    def has_failing_report(self, job_key: str) -> bool:
+        query = """
+            SELECT 1 FROM jobs JOIN failures ON job_id = id
+            WHERE key = ? AND passed_set_id IS NOT NULL AND NOT recovered
+        """
+        return self._db.execute(query, (job_key,)).fetchone() is not None
 
     def add_job(self, job: Job) -> None:
         self._place(job)
@@ -93,6 +96,11 @@ class Recorder:
                     for test in sorted(passed.keys() | failed.keys() | skipped.keys())
                 ),
             )
+        self._pending.clear()
+
+    def forget(self) -> None:
+        """After a rollback, what is held in memory is no longer true."""
+        self._test_ids.clear()
         self._pending.clear()
 
     def _place(self, job: Job) -> _Place:

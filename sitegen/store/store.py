@@ -51,6 +51,15 @@ class Store:
     def recorder(self, now: datetime, likeness: Callable[[FailedAttempts], str], samples: int) -> Recorder:
         return Recorder(self._db, now, likeness, samples)
 
+    def files_checked_since(self, moment: datetime) -> set[str]:
+        rows = self._db.execute("SELECT path FROM files WHERE checked_at >= ?", (to_seconds(moment),))
+        return {path for (path,) in rows}
+
+    def save_files(self, files: dict[str, str | None], now: datetime) -> None:
+        with self.transaction():
+            rows = ((path, text, to_seconds(now)) for path, text in files.items())
+            self._db.executemany("REPLACE INTO files VALUES (?, ?, ?)", rows)
+
     def note_problem(self, problem: Problem) -> None:
         row = problem.source, problem.reason, to_seconds(problem.at), problem.url
         self._db.execute("REPLACE INTO problems VALUES (?, ?, ?, ?)", row)
@@ -84,6 +93,8 @@ class Store:
                 jobs=self.history.jobs(),
                 failures=self.history.failures(),
                 samples=self.history.samples(),
+                skip_messages=self.history.skip_messages(),
+                files=dict(self._db.execute("SELECT path, text FROM files WHERE text NOT NULL").fetchall()),
                 results_as_of=self.results_as_of.get(),
                 coverage=self.runs.coverage(),
                 problems=[Problem(source, reason, from_seconds(at), url) for source, reason, at, url in rows],

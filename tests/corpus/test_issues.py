@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from sitegen.config import preset, preset_names
+from sitegen.config import preset
 from sitegen.conventions import read_issue
 
 pytestmark = pytest.mark.corpus
@@ -64,9 +64,8 @@ def test_every_fact_of_a_thread_is_on_its_page(corpus, sitegen, build):
 def test_odd_titles(corpus):
     wrong = []
     for row in map(json.loads, (corpus / "titles.jsonl").read_text("utf-8").splitlines()):
-        if row["convention"] in preset_names():
-            read = _as_row(read_issue(row["title"], "", preset(row["convention"])))
-            wrong += [(row["title"], read)] if read != (row["kind"], row["name"], row["suite"]) else []
+        read = _as_row(read_issue(row["title"], "", preset(row["convention"])))
+        wrong += [(row["title"], read)] if read != (row["kind"], row["name"], row["suite"]) else []
     assert wrong == []
 
 

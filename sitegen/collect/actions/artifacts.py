@@ -58,8 +58,12 @@ def job_of(artifact: Artifact, jobs: Sequence[Job]) -> Job | None:
     candidates = [job for job in candidates if _was_running(job, artifact)] or candidates
     words = _words(_ATTEMPT.sub("", artifact.name))
 
-    def fit(job: Job) -> tuple[int, int]:
-        return len(words & _words(job.name)), len(words & _words(" ".join(job.labels)))
+    def fit(job: Job) -> tuple[int, int, bool]:
+        return (
+            len(words & _words(job.name)),
+            len(words & _words(" ".join(job.labels))),
+            "test" in job.name.lower(),
+        )
 
     best_fit = max(map(fit, candidates), default=None)
     best = [job for job in candidates if fit(job) == best_fit]

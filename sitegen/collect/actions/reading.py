@@ -1,4 +1,4 @@
-"""Reading one run: its jobs, and the reports in its artifacts."""
+"""Reading one run: its jobs, the reports in its artifacts, and the logs of failures that no report explains."""
 
 from typing import IO
 
@@ -8,6 +8,7 @@ from sitegen.collect.actions.artifacts import job_of, may_hold_reports
 from sitegen.collect.archives import is_zip, walk_zip
 from sitegen.collect.context import Context, content_digest
 from sitegen.collect.junit import ForeignXmlError, read_junit
+from sitegen.collect.logs import results_in_log
 from sitegen.errors import UnreadableError
 from sitegen.github import NotFoundError
 from sitegen.github import actions as api
@@ -35,14 +36,49 @@ class RunReader:
         with self._context.recording(self._recorder):
             for job in jobs:
                 self._recorder.add_job(self._job(run, job))
+        explained = self._read_artifacts(run, artifacts, jobs)
         done = self._runs.downloads(run)
-        for artifact in artifacts:
-            key = f"artifact/{artifact.id}"
-            if key not in done and may_hold_reports(artifact.name, self._context.config.actions.artifacts):
+        for job in jobs:
+            key = f"log/{job.id}"
+            if job.conclusion in api.FAILED and job.id not in explained and key not in done:
                 with self._context.recording(self._recorder):
-                    done[key] = self._read_artifact(run, artifact, job_of(artifact, jobs))
-                    self._runs.mark_downloaded(run, key, done[key])
+                    # A report of unknown origin may hold this job's tests already.
+                    self._runs.mark_downloaded(
+                        run, key, self._read_log(run, job, with_tests=None not in explained)
+                    )
         self._runs.mark_read(run)
+
+    def _read_artifacts(
+        self, run: KnownRun, artifacts: list[api.Artifact], jobs: list[api.Job]
+    ) -> set[int | None]:
+        """Returns the ids of the jobs whose reports hold a failure, with None for a job that is unknown."""
+        done, explained = self._runs.downloads(run), set()
+        for artifact in sorted(artifacts, key=lambda artifact: artifact.id):
+            if not may_hold_reports(artifact.name, self._context.config.actions.artifacts):
+                continue
+            key, maker = f"artifact/{artifact.id}", job_of(artifact, jobs)
+            if key not in done:
+                with self._context.recording(self._recorder):
+                    done[key] = self._read_artifact(run, artifact, maker)
+                    self._runs.mark_downloaded(run, key, done[key])
+            if done[key] == "failures":
+                explained.add(maker.id if maker else None)
+        return explained
+
+    def _read_log(self, run: KnownRun, job: api.Job, *, with_tests: bool) -> Outcome:
+        try:
+            with self._reader.download_log(job, self._max_bytes) as file:
+                digest, results = (
+                    content_digest(file),
+                    results_in_log(file, failed=True, with_tests=with_tests),
+                )
+        except NotFoundError:
+            return "expired"
+        except UnreadableError as error:
+            self._context.reject(f"run {run.id}, the log of {job.name}", str(error), job.html_url or run.url)
+            return "unreadable"
+        self._recorder.add(self._job(run, job), digest, results, is_report=False)
+        return "read"
 
     def _read_artifact(self, run: KnownRun, artifact: api.Artifact, maker: api.Job | None) -> Outcome:
         label = f"run {run.id}, artifact {artifact.name}"

@@ -11,6 +11,7 @@ from sitegen.collect.junit.elements import WHOLE_SUITE_FAILURE, Detail, Suite, c
 from sitegen.model import FailedAttempts, Results, TestKey, utc
 
 _EARLIEST_YEAR = 1990  # producers write year 1 or 1970 when they have no time
+_PYTEST_HEADER = ("name", "errors", "failures", "skipped", "tests")
 _SHORT_FAILURE = 80
 _MAX_SKIP_MESSAGE = 500
 
@@ -120,7 +121,7 @@ def _kind_of_repeats(suite: Suite, cases: dict[TestKey, list[Detail | None]]) ->
             len(details) == 2 and all(d and d.failures for d in details) for details in cases.values()
         )
         return _Repeats.SAMPLES if surplus == 0 and not doubled else _Repeats.HIDDEN_RETRIES
-    if surplus == bare_repeats > 0 and {"hostname", "errors"} <= suite.attributes.keys():  # a renamed pytest
+    if surplus == bare_repeats > 0 and tuple(suite.attributes)[:5] == _PYTEST_HEADER:  # under another name
         return _Repeats.HIDDEN_RETRIES
     has_data_rows = any(len(details) > 1 and not any(details) for details in cases.values())
     return _Repeats.DATA_ROWS if has_data_rows else _Repeats.UNKNOWN

@@ -117,7 +117,8 @@ class _Reader:
         try:
             self._parser.Parse(b"", True)
         except expat.ExpatError as error:
-            raise UnreadableError(f"the XML is cut off ({error})" if fed else "the file is empty") from None
+            reason = "the XML is cut off" if self._depth else "it is not XML"
+            raise UnreadableError(f"{reason} ({error})" if fed else "the file is empty") from None
 
     def _start_root(self, tag: str, attributes: dict[str, str]) -> None:
         if tag not in ("testsuites", "testsuite"):

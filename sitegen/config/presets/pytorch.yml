@@ -12,3 +12,4 @@ job_platforms:
   asan: asan
   slow: slow
 pytorch_runner: true
+test_root: test

@@ -97,6 +97,7 @@ CREATE TABLE failures (
     attempts INTEGER NOT NULL,
     recovered INTEGER NOT NULL
 );
+CREATE INDEX failures_of_job ON failures (job_id);
 
 -- The newest skip message that holds a URL, for each test and platform.
 CREATE TABLE skip_messages (
@@ -133,4 +134,11 @@ CREATE TABLE problems (
     reason TEXT NOT NULL,
     at INTEGER NOT NULL,
     url TEXT NOT NULL
+);
+
+-- CODEOWNERS, and the first lines of test files.
+CREATE TABLE files (
+    path TEXT PRIMARY KEY,
+    text TEXT,  -- NULL: the repository has no such file
+    checked_at INTEGER NOT NULL
 );

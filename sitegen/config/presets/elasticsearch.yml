@@ -1,0 +1,8 @@
+# elastic/elasticsearch. A starting point, checked on titles only.
+# What is muted is in muted-tests.yml: build with --source.
+titles:
+  - '\[CI\] (?P<suite>[\w.$]+) (?P<name>.+) failing'
+fields:
+  repro: '\*\*Reproduction [Ll]ine:\*\*\s*`+\s*([^`\n]+)'
+labels: [">test-failure"]
+disables: false

@@ -1,0 +1,143 @@
+import pytest
+
+from sitegen.report.evidence import cautious_rate, passes_needed
+from tests.support import case, disabled, failure, flake, skip
+
+OUTCOMES = {"P": case("test_add"), "F": case("test_add", failure()), "R": case("test_add", flake())}
+OTHER = case("test_other")
+
+
+def play(sitegen, story, **flags):
+    """A commit for each letter: passes, fails, or is retried and passes."""
+    for position, letter in enumerate(story):
+        sitegen.add_results(OUTCOMES[letter], **{"commit": f"{position}{story}"} | flags)
+
+
+def rerun(sitegen, total, commits=3, outcome=OUTCOMES["P"], **flags):
+    for position in range(commits):
+        sitegen.add_results(*[outcome] * ((total + position) // commits), rerun=True, **flags)
+
+
+def verdict(sitegen):
+    sitegen("build")
+    test = sitegen.test("test_add")
+    assert test["evidence"] in sitegen.text(test["url"])
+    return test["verdict"], test["evidence"]
+
+
+@pytest.mark.parametrize(
+    ("story", "expected"),
+    [
+        ("PPR", "flaky"),
+        ("PFPFP", "flaky"),
+        ("PFPFF", "flaky"),
+        ("PPFFF", "broken"),
+        ("PFPPPPPFFFF", "broken"),
+        ("PFFFPP", "unknown"),
+    ],
+)
+def test_flaky_or_broken(sitegen, story, expected):
+    play(sitegen, story)
+    assert verdict(sitegen)[0] == expected
+
+
+def test_broken_names_the_last_good_and_first_bad_commits(sitegen):
+    play(sitegen, "PPFF")
+    evidence = verdict(sitegen)[1]
+    assert "since commit 2PPFF" in evidence
+    assert "last passing on commit 1PPFF" in evidence
+
+
+@pytest.mark.parametrize(("second_job", "expected"), [("py3.12", "flaky"), ("py3.13", "broken")])
+def test_a_pass_on_the_same_commit_counts_only_in_the_same_job(sitegen, second_job, expected):
+    play(sitegen, "P", commit="abc", job=second_job)
+    play(sitegen, "F", commit="abc", job="py3.12")
+    assert verdict(sitegen)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("passes", "commits", "expected"),
+    [
+        (
+            149,
+            3,
+            ("fixed", "149 passes on linux since it was reported rule out an assumed failure rate of 2%."),
+        ),
+        (148, 3, ("unknown", "148 of 149 passes on linux.")),
+        (300, 2, ("unknown", "300 passes on linux, but on 2 of the 3 commits needed.")),
+    ],
+)
+def test_without_a_rate_it_takes_149_passes_on_three_commits(hub, sitegen, passes, commits, expected):
+    counts = "Over the past 3 hours, it has been determined flaky in 3 workflow(s) with 3 failures and 3 successes."
+    hub.issue(disabled("test_add"), f"Platforms: linux\n{counts}")
+    rerun(sitegen, passes, commits)
+    assert verdict(sitegen) == expected
+
+
+def test_passes_elsewhere_and_skips_prove_nothing(hub, sitegen):
+    hub.issue(disabled("test_add"), "Platforms: rocm")
+    rerun(sitegen, 300)
+    assert verdict(sitegen) == ("unknown", "0 of 149 passes on rocm.")
+    rerun(sitegen, 300, outcome=case("test_add", skip()), platform="rocm")
+    assert verdict(sitegen) == ("unknown", "0 of 149 passes on rocm (300 skips count for nothing).")
+
+
+def test_disabled_everywhere_needs_every_platform_where_it_has_run(hub, sitegen):
+    hub.issue(disabled("test_add"))
+    rerun(sitegen, 150)
+    assert verdict(sitegen)[0] == "fixed"
+    play(sitegen, "P", platform="win")
+    assert verdict(sitegen) == ("unknown", "1 of 149 passes on windows.")
+    assert sitegen.test("test_add")["verdicts"] == {"linux": "fixed", "windows": "unknown"}
+
+
+def test_a_known_high_rate_takes_fewer_passes_but_never_under_twenty(hub, sitegen):
+    hub.issue(disabled("test_add"))
+    play(sitegen, "FPFFPFFF")
+    rerun(sitegen, 19)
+    assert verdict(sitegen)[0] != "fixed"
+    rerun(sitegen, 1, commits=1)
+    assert verdict(sitegen)[0] == "fixed"
+    play(sitegen, "R")
+    assert verdict(sitegen)[0] == "flaky"
+
+
+def test_passes_from_before_a_reopening_do_not_count(hub, sitegen):
+    issue = hub.issue(disabled("test_add"))
+    rerun(sitegen, 206)
+    issue.close()
+    hub.advance(hours=1)
+    issue.reopen()
+    assert verdict(sitegen) == ("unknown", "0 of 149 passes on linux.")
+
+
+def test_a_rarer_failure_takes_more_passes():
+    needed = [
+        passes_needed(cautious_rate(*seen)) for seen in [(50, 100), (10, 100), (1, 1), (0, 0), (3, 1000)]
+    ]
+    assert needed == [20, 48, 149, 149, 2497]
+    assert passes_needed(0.02, restarts=10) == 263
+
+
+@pytest.mark.parametrize(
+    ("later", "days", "expected"),
+    [
+        ([OTHER], 16, "gone"),
+        ([OTHER], 10, "unknown"),
+        ([OTHER, case("test_add", skip())], 16, "unknown"),
+        ([case("test_other", suite="tests.test_tax.TestTax")], 16, "unknown"),
+    ],
+)
+def test_gone_needs_a_running_suite_and_a_long_absence(hub, sitegen, later, days, expected):
+    hub.issue(disabled("test_add"))
+    sitegen.add_results(OUTCOMES["P"], OTHER)
+    sitegen.add_results(*later, hours=24 * days)
+    assert verdict(sitegen)[0] == expected
+
+
+def test_without_results_the_site_says_what_it_lacks(hub, sitegen):
+    hub.issue(disabled("test_add"))
+    assert verdict(sitegen) == (
+        "unknown",
+        "CI has no results for this test, so only its issues speak for it.",
+    )
