@@ -224,6 +224,15 @@ class Coverage(Struct, frozen=True):
     whole_since: datetime | None = None  # every finished run after this has been read
 
 
+class Landmark(Struct, frozen=True, omit_defaults=True):
+    """What a published URL was about: enough to find its successor. Stored as JSON."""
+
+    title: str = ""
+    marks: tuple[str, ...] = ()  # a test's class, name and module, or digests of a cause's texts
+    issues: tuple[int, ...] = ()
+    successor: str = ""
+
+
 class Snapshot(Struct, frozen=True):
     """Everything that a report is made from."""
 

@@ -68,7 +68,7 @@ class Sitegen:
 
 
 def visible_text(page):
-    body = re.sub(r"</?(?:wbr|var|a|b|code|span|time|mark)\b[^>]*>", "", page.partition("<body")[2])
+    body = re.sub(r"</?(?:wbr|var|a|b|code|span|time|mark)\b[^>]*>", "", page.partition("<body>")[2])
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
 
 

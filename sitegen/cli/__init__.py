@@ -6,6 +6,7 @@ from sitegen.cli.build import build
 from sitegen.cli.demo import demo
 from sitegen.cli.explain import explain
 from sitegen.cli.import_ import import_
+from sitegen.cli.serve import serve
 from sitegen.cli.sync import sync
 from sitegen.errors import SitegenError
 
@@ -41,5 +42,5 @@ def main() -> None:
     """
 
 
-for _command in (demo, build, sync, import_, explain):
+for _command in (demo, build, serve, sync, import_, explain):
     main.add_command(_command)

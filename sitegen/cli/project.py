@@ -141,20 +141,40 @@ class Project:
         with self.store.snapshot(self.repository or NO_REPOSITORY) as snapshot:
             return build_report(snapshot, self.source, self.config, self.convention, self.analyser, self.now)
 
-    def build(self, out: Path, base_url: str | None = None) -> None:
-        from sitegen.render import Customisation, render_site
+    @property
+    def content_folder(self) -> Path:
+        return self.folder / self.config.site.content
 
-        report = self.report()
-        self.console.check_warnings()
-        self.console.progress("Rendering the site")
-        base_url = base_url or self.config.site.base_url
-        own = Customisation(self.folder / self.config.site.content, base_url and base_url.rstrip("/") + "/")
-        render_site(report, own, out)
-        disabled = sum(test.status == "disabled" for test in report.tests)
-        self.console.result(
-            f"Built {out / 'index.html'}: {plural(len(report.tests), 'test')} ({disabled:,} disabled), "
-            f"{plural(len(report.causes), 'signature')}."
-        )
+    def base_url(self, given: str | None) -> str | None:
+        url = given or self.config.site.base_url
+        return url and url.rstrip("/") + "/"
+
+    def build(self, out: Path, base_url: str | None = None, *, is_preview: bool = False) -> "Report":
+        from sitegen.render import Site, write_site
+
+        report, published = self.report(), self.store.published()
+        site = Site(report, self.content_folder, self.base_url(base_url), published)
+
+        def files() -> Iterator[tuple[str, str | bytes]]:
+            """The output folder is touched only after the last of these, so a failure here leaves it be."""
+            for count, file in enumerate(site.files(self.console)):
+                if count % 500 == 0:
+                    self.console.progress(f"Rendering the site: {plural(count, 'file')}")
+                yield file
+            self.console.check_warnings()
+            if not is_preview:
+                self.store.save_published(
+                    {u: mark for u, mark in site.landmarks.items() if published.get(u) != mark}
+                )
+
+        write_site(out, files())
+        if not is_preview:
+            disabled = sum(test.status == "disabled" for test in report.tests)
+            self.console.result(
+                f"Built {out / 'index.html'}: {plural(len(report.tests), 'test')} ({disabled:,} disabled), "
+                f"{plural(len(report.causes), 'cause')}, {plural(len(report.findings), 'finding')}."
+            )
+        return report
 
     def _is_called(self, repository: Repository, name: str) -> bool:
         return name.lower() in (repository.name.lower(), (self.store.former_name.get() or "").lower())

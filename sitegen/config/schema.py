@@ -126,6 +126,9 @@ class SiteSettings(Struct, frozen=True):
     base_url: Annotated[str, Meta(pattern=r"^https?://[^\s?#]+$")] | None = None
     notice: str | None = None
     content: str = "content"
+    stale_hours: Positive = 24
+    triaged_labels: Pattern = re.compile(r"(?i)^triaged$|^triage[/:] ?accepted$")
+    priority_labels: Pattern = re.compile(r"(?i)priority|^p\d$")
 
 
 class Config(Struct, frozen=True):

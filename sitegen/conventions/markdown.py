@@ -39,6 +39,12 @@ def blocks(markdown: str) -> list[Block]:
     return [*found, _prose(lines)]
 
 
+def fence(text: str) -> str:
+    """A code block that the text cannot break out of: its marks are longer than any run inside."""
+    marks = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
+    return f"{marks}\n{text}\n{marks}"
+
+
 def without_inline_code(prose: str) -> str:
     return _INLINE_CODE.sub("", prose)
 

@@ -1,5 +1,6 @@
 """From a report to the files of a site."""
 
-from sitegen.render.site import Customisation, render_site
+from sitegen.render.output import write_site
+from sitegen.render.site import Site
 
-__all__ = ["Customisation", "render_site"]
+__all__ = ["Site", "write_site"]

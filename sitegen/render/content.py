@@ -11,8 +11,12 @@ from msgspec import Struct
 
 from sitegen.config.checking import convert, mistakes
 from sitegen.config.loading import parse_yaml
+from sitegen.conventions.targets import read_target
 from sitegen.errors import UsageError
 from sitegen.render.markdown import page_html
+from sitegen.report.entities import Cause, Test
+from sitegen.report.identity import modules_fit
+from sitegen.report.names import spelling_in_issue
 from sitegen.report.urls import path_segment
 from sitegen.text import decode, slugify
 
@@ -26,6 +30,9 @@ class FrontMatter(Struct, frozen=True):
     description: str = ""
     order: int = 100
     nav: bool = True
+    # Either makes the file a note, which appears on that page and has none of its own.
+    test: str | list[str] | None = None
+    signature: str | list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +67,47 @@ class Content:
     pages: list[Document] = field(default_factory=list)
     introduction: Document | None = None  # index.md, shown on the overview
     images: dict[str, Path] = field(default_factory=dict)
+    notes: list[Document] = field(default_factory=list)
+    _used: set[PurePosixPath] = field(default_factory=set)
+
+    @property
+    def navigation(self) -> list[Document]:
+        """The project's pages. The guides are listed at the foot of each page."""
+        return [page for page in self.pages if page.meta.nav and len(page.url.split("/")) == 2]
+
+    @property
+    def guides(self) -> list[Document]:
+        return [page for page in self.pages if page.meta.nav and len(page.url.split("/")) > 2]
+
+    def notes_on_test(self, test: Test) -> list[Document]:
+        return self._use(
+            [note for note in self.notes if any(_names(each, test) for each in _as_list(note.meta.test))]
+        )
+
+    def notes_on_cause(self, cause: Cause) -> list[Document]:
+        return self._use([note for note in self.notes if cause.signature.id in _as_list(note.meta.signature)])
+
+    def unused_notes(self) -> list[Document]:
+        return [note for note in self.notes if note.path not in self._used]
+
+    def _use(self, notes: list[Document]) -> list[Document]:
+        self._used.update(note.path for note in notes)
+        return notes
+
+
+def _as_list(value: str | list[str] | None) -> list[str]:
+    return [value] if isinstance(value, str) else value or []
+
+
+def _names(text: str, test: Test) -> bool:
+    """In any spelling, or by the bare name."""
+    if test.name not in text and not test.id.is_whole_suite:
+        return False
+    target = read_target(text)
+    name = spelling_in_issue(target, None).name if target else None
+    return text == test.name or bool(
+        name and name[:2] == test.id[:2] and modules_fit(name.module, test.id.module)
+    )
 
 
 def load_content(*folders: Path) -> Content:
@@ -75,7 +123,9 @@ def load_content(*folders: Path) -> Content:
             content.images[str(path)] = file
         elif path.suffix.lower() == ".md":
             document = _read(path, file)
-            if document.url:
+            if document.meta.test or document.meta.signature:
+                content.notes.append(document)
+            elif document.url:
                 content.pages.append(document)
             else:
                 content.introduction = document
@@ -106,6 +156,8 @@ def _split(text: str) -> tuple[FrontMatter, str]:
     given = {
         key: given[name] for name in given if (key := str(name).lower()) in FrontMatter.__struct_fields__
     }
+    if isinstance(given.get("signature"), int):  # an id of digits alone
+        given["signature"] = f"{given['signature']:012}"
     if found := list(mistakes(given, FrontMatter)):
         raise ValueError("; ".join(found))
     return convert(given, FrontMatter), text[match.end() :]

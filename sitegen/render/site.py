@@ -1,44 +1,69 @@
 """The whole site, file by file."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
+from sitegen.feedback import Feedback
+from sitegen.model import Landmark
+from sitegen.render import exports
 from sitegen.render.api import api_files
 from sitegen.render.content import load_content
-from sitegen.render.output import File, Written, write_site
+from sitegen.render.output import File
 from sitegen.render.pages import Pages
 from sitegen.render.templating import Templates
 from sitegen.report import Report
 from sitegen.resources import CONTENT, TEMPLATES
+from sitegen.text import digest
+
+OWN_TEMPLATES = "templates"  # both under the project's content folder
+OWN_STYLESHEET = "custom.css"
 
 
-@dataclass(frozen=True)
-class Customisation:
-    """What a project brings to its site besides data."""
+class Site:
+    def __init__(
+        self, report: Report, own: Path, base_url: str | None, published: dict[str, Landmark]
+    ) -> None:
+        """`own` is the project's content folder. `base_url` ends in a slash."""
+        self._report, self._base_url = report, base_url
+        self._content = load_content(CONTENT, own)
+        self._title = report.config.site.title or report.snapshot.repository.name or "Test health"
+        self._assets = {file.name: file.read_bytes() for file in sorted((TEMPLATES / "assets").iterdir())}
+        if (own / OWN_STYLESHEET).is_file():
+            self._assets[OWN_STYLESHEET] = (own / OWN_STYLESHEET).read_bytes()
+        self._templates = Templates(
+            own / OWN_TEMPLATES,
+            base_url,
+            report=report,
+            repository=report.snapshot.repository,
+            content=self._content,
+            site_title=self._title,
+            # Pages lets browsers keep a file for ten minutes; the query keeps old styles off new pages.
+            assets={
+                name: f"assets/{name}?{digest(data.hex(), length=8)}" for name, data in self._assets.items()
+            },
+        )
+        self._pages = Pages(report, self._templates, self._content, published)
 
-    content: Path
-    base_url: str | None = None  # ends in a slash
+    @property
+    def landmarks(self) -> dict[str, Landmark]:
+        """Whole once `files` has run out."""
+        return self._pages.landmarks
 
-
-def render_site(report: Report, own: Customisation, out: Path) -> Written:
-    return write_site(out, _files(report, own))
-
-
-def _files(report: Report, own: Customisation) -> Iterator[File]:
-    content = load_content(CONTENT, own.content)
-    repository = report.snapshot.repository
-    templates = Templates(
-        None,
-        report=report,
-        repository=repository,
-        content=content,
-        base_url=own.base_url,
-        site_title=report.config.site.title or repository.name or "Test health",
-    )
-    yield ".nojekyll", ""
-    for asset in sorted((TEMPLATES / "assets").iterdir()):
-        yield f"assets/{asset.name}", asset.read_bytes()
-    yield from ((path, file.read_bytes()) for path, file in content.images.items())
-    yield from api_files(report)
-    yield from Pages(report, templates, content)
+    def files(self, feedback: Feedback) -> Iterator[File]:
+        report, pages = self._report, self._pages
+        yield ".nojekyll", ""
+        yield from ((f"assets/{name}", data) for name, data in self._assets.items())
+        yield from ((path, file.read_bytes()) for path, file in self._content.images.items())
+        yield from api_files(report)
+        yield "assets/index.js", exports.search_index(report, pages.tests)
+        yield "tests.csv", exports.spreadsheet(pages.tests, self._base_url or "")
+        yield pages.feed("", f"Disabled tests of {self._title}", pages.tests)
+        yield from pages
+        # This one is served at any depth, so its links start from the host.
+        root = urlsplit(self._base_url).path if self._base_url else "./"
+        yield "404.html", self._templates.render("404.html", url="404.html", root=root)
+        if self._base_url:
+            yield "sitemap.xml", exports.sitemap(pages.listed, self._base_url)
+        for note in self._content.unused_notes():
+            feedback.warn(f"The note {note.path} names a test or signature that has no page.")

@@ -12,31 +12,35 @@ from markupsafe import Markup, escape
 
 from sitegen.errors import UsageError
 from sitegen.model import iso
+from sitegen.render import charts
 from sitegen.render.markdown import comment_html
 from sitegen.resources import TEMPLATES
 from sitegen.text import day, listing, plural, shorten
 
 _PLACEHOLDER = re.compile(r"&lt;[a-z]+&gt;")
+_CODE_SPAN = re.compile(r"`([^`]+)`")
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9][_./])(?=\w)")
 
 
 class Templates:
     """A project's template replaces the bundled one of its name, which it can extend as `sitegen/NAME`."""
 
-    def __init__(self, own_folder: Path | None, **site_wide: Any) -> None:
-        bundled = jinja2.FileSystemLoader(TEMPLATES)
-        own = [jinja2.FileSystemLoader(own_folder, encoding="utf-8-sig")] if own_folder else []
+    def __init__(self, own_folder: Path, base_url: str | None, **site_wide: Any) -> None:
+        self.base_url = base_url
+        own, bundled = jinja2.FileSystemLoader(own_folder, "utf-8-sig"), jinja2.FileSystemLoader(TEMPLATES)
         self._environment = jinja2.Environment(
-            loader=jinja2.ChoiceLoader([*own, bundled, jinja2.PrefixLoader({"sitegen": bundled})]),
+            loader=jinja2.ChoiceLoader([own, bundled, jinja2.PrefixLoader({"sitegen": bundled})]),
             autoescape=True,
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
             auto_reload=False,
         )
-        self._environment.globals.update(site_wide)
+        self._environment.globals.update(site_wide, base_url=base_url, bar=charts.bar, trend=charts.trend)
         self._environment.filters.update(
+            code_spans=code_spans,
             comment=comment_html,
+            mentions=mentions,
             day=day,
             external=external,
             headline=headline,
@@ -69,6 +73,15 @@ def time_tag(moment: datetime) -> Markup:
 def external(url: str) -> str:
     """A link from outside may only lead to the web."""
     return url if url.lower().startswith(("https://", "http://")) else "#"
+
+
+def code_spans(text: str) -> Markup:
+    """Our own sentences mark code with backticks. What stands between them may be a stranger's."""
+    return Markup(_CODE_SPAN.sub(r"<code>\1</code>", str(escape(text))))
+
+
+def mentions(logins: Iterable[str]) -> str:
+    return " ".join(["cc", *(f"@{login}" for login in logins)])
 
 
 def platforms(names: Iterable[str]) -> str:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 
 from sitegen.config import Config, Convention
 from sitegen.model import Snapshot, Source
@@ -14,6 +15,7 @@ from sitegen.report.lanes import TrunkJobs
 from sitegen.report.owners import Ownership
 from sitegen.report.skips import cited_numbers
 from sitegen.report.tickets import Ticket, read_tickets
+from sitegen.report.urls import label_urls, path_segment
 from sitegen.report.verdicts import Judge
 from sitegen.signatures import Analyser
 
@@ -37,6 +39,20 @@ class Report:
     def data_as_of(self) -> datetime:
         """The last sync or, for imported data, its newest record."""
         return max(filter(None, (self.snapshot.issues_as_of, self.snapshot.results_as_of)), default=self.now)
+
+    @property
+    def is_stale(self) -> bool:
+        return self.now - self.data_as_of > timedelta(hours=self.config.site.stale_hours)
+
+    def url_of(self, kind: str, name: str) -> str:
+        """The page of a "label", a "platform" or an "owner"."""
+        if kind == "owner":
+            return self.owners[name.lower()].url
+        return self._label_urls[name] if kind == "label" else f"platforms/{path_segment(name)}/"
+
+    @cached_property
+    def _label_urls(self) -> dict[str, str]:
+        return label_urls({label for test in self.tests for label in test.labels})
 
 
 def build_report(

@@ -183,7 +183,7 @@ class Audit:
             together = tests[most.start : most.stop]
             message = (
                 f"{len(together)} tests were disabled around {day(_disabled_since(together[0]))} for one cause: "
-                f"`{headline}`"
+                f"`{headline}`."
             )
             remedy = "Look for one change near that time; one fix should bring them all back."
             yield Finding("burst", message, remedy, together[0].disables[-1].ticket, together, cause)

@@ -82,6 +82,7 @@ class _Sightings:
                 self._found[signature.id] = Sighting(self._test, cause, example)
                 cause.sightings.append(self._found[signature.id])
             sighting = self._found[signature.id]
+            sighting.texts.append(example.text)
             sighting.is_primary |= position == 0
             if example.at > sighting.example.at:
                 sighting.example = example

@@ -163,6 +163,17 @@ class Test:
             return ()
         return tuple(sorted({platform for claim in claims for platform in claim.platforms}))
 
+    @property
+    def is_conditional(self) -> bool:
+        """Its only disables are skips under a condition that is no plain platform."""
+        return not self.disables and bool(self.skips) and all(skip.condition for skip in self.skips)
+
+    @cached_property
+    def seen_on(self) -> list[str]:
+        """The platforms that an issue names, and those where it has failed."""
+        named = self.platforms or [name for claim in self.claims for name in claim.platforms]
+        return sorted({*named, *(failure.job.platform for failure in self.history.failures)})
+
     @cached_property
     def disabled_periods(self) -> list[Period]:
         periods = [period for claim in self.claims if claim.disables for period in claim.periods]
@@ -233,6 +244,7 @@ class Sighting:
     cause: Cause
     example: Example  # the newest
     is_primary: bool = False
+    texts: list[str] = field(default_factory=list)  # of all its examples
     failures: list[Failure] = field(default_factory=list)  # oldest first
     tickets: list[Ticket] = field(default_factory=list)  # that quote it
 
@@ -294,10 +306,6 @@ class Cause:
         shares = Counter(login.lower() for test in self.tests for login in test.people)
         everyone = unique_logins(login for test in self.tests for login in test.people)
         return tuple(sorted(everyone, key=lambda login: -shares[login.lower()]))
-
-    @cached_property
-    def example(self) -> Example:
-        return max((sighting.example for sighting in self.sightings), key=lambda example: example.at)
 
 
 @dataclass(eq=False)

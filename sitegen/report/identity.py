@@ -64,7 +64,7 @@ class Reach:
         return [
             test
             for test in candidates or ()
-            if test != wide and self._group_fits(wide, test) and _module_fits(wide.module, test.module)
+            if test != wide and self._group_fits(wide, test) and modules_fit(wide.module, test.module)
         ]
 
     def _group_fits(self, wide: TestName, test: TestName) -> bool:
@@ -73,6 +73,6 @@ class Reach:
         return by_prefix or test.group == wide.group
 
 
-def _module_fits(wide: Module, module: Module) -> bool:
+def modules_fit(wide: Module, module: Module) -> bool:
     size = min(len(wide), len(module))
     return not size or (wide[-size:] == module[-size:] and _ROOT_FOLDERS.issuperset(wide[:-size]))

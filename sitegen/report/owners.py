@@ -57,7 +57,7 @@ class Ownership:
                 "code owner", name.lstrip("@"), "the file's Owner(s) line", is_label=not name.startswith("@")
             )
         for ticket in test.tickets:
-            yield from (Link("cc", login, f"on cc in #{ticket.number}") for login in ticket.reading.body.cc)
+            yield from (Link("cc", login, f"from #{ticket.number}") for login in ticket.reading.body.cc)
         for label in (*test.labels, *named):
             yield from (
                 Link("cc", login, f"subscribed to {label}")

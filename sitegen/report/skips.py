@@ -28,7 +28,11 @@ class Skips:
                 f"{self._repository.url}/blob/HEAD/{found.file}#L{found.line}" if self._repository.url else ""
             )
             skip = self._skip(
-                found.citation, found.platforms, f"{found.file}:{found.line}", link, found.condition
+                found.citation,
+                found.platforms,
+                f"the skip at {found.file}:{found.line}",
+                link,
+                found.condition,
             )
             own = Target(found.name, found.suite or None, found.test_file or None)
             for target in _generated_from(found, skip.ticket) or [own]:
@@ -39,7 +43,7 @@ class Skips:
         if not (citation := cited_url(message.text)):
             return None
         platforms = () if message.platform == OTHER_PLATFORM else (message.platform,)
-        skip = self._skip(citation, platforms, "a skip in CI", "", "")
+        skip = self._skip(citation, platforms, "the skip that CI reports", "", "")
         if test and any(each.url == skip.url and each.link for each in test.skips):
             return None
         for claim in test.claims if test else ():

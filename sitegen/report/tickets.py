@@ -51,6 +51,14 @@ class Ticket:
         return f"issues/{self.number}/"
 
     @property
+    def job_status(self) -> str:
+        if not self.issue.open:
+            return "enabled"
+        return (
+            "reported" if not self.disables else "unstable" if self.reading.kind == "unstable" else "disabled"
+        )
+
+    @property
     def last_touched(self) -> datetime:
         """By a person. Bots do not count, nor does sitegen under a person's token."""
         own = [event.at for event in self.issue.events if OWN_MARK in event.text]

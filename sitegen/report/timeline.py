@@ -54,7 +54,8 @@ def _moments(ticket: Ticket) -> Iterator[Moment]:
 def _opening(ticket: Ticket) -> Moment:
     issue, summary = ticket.issue, "opened"
     if counts := ticket.counts:
-        summary += f": flaky in {plural(counts.workflows, 'workflow')} over {plural(counts.hours, 'hour')}"
+        span = plural(counts.hours // 24, "day") if counts.hours > 72 else plural(counts.hours, "hour")
+        summary += f": flaky in {plural(counts.workflows, 'workflow')} over {span}"
         if counts.failures is not None and counts.successes is not None:
             successes = plural(counts.successes, "success", "successes")
             summary += f", with {plural(counts.failures, 'failure')} and {successes}"

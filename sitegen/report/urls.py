@@ -23,6 +23,15 @@ def owner_url(login: str) -> str:
     return f"owners/{'/'.join(map(path_segment, login.split('/', 1)))}/"
 
 
+def label_urls(labels: Collection[str]) -> dict[str, str]:
+    """`module: nn` is at labels/module-nn/, unless another label would be too."""
+    uses = Counter(map(slugify, labels))
+    return {
+        label: f"labels/{slug if slug and uses[slug] == 1 else f'{slug}-{digest(label, length=6)}'.lstrip('-')}/"
+        for label, slug in zip(labels, map(slugify, labels), strict=True)
+    }
+
+
 def path_segment(text: str) -> str:
     """The text itself where that is safe, and otherwise something like it that is still its own."""
     text = text.lower()

@@ -39,7 +39,6 @@ class Signature(Struct, frozen=True):
 class Analysis(Struct, frozen=True):
     signatures: tuple[Signature, ...]  # the primary one first; never empty
     recognised: bool  # False: no error was found, and some line stands in for one
-    frames: tuple[Frame, ...]  # of every error, in the order of the text
 
 
 class Analyser:
@@ -62,14 +61,15 @@ class Analyser:
         for signature in [self._signature(root, failure) for root in peers]:
             found.setdefault(signature.id, signature)
         signatures = list(found.values())[:MAX_SIGNATURES]
-        return Analysis(tuple(signatures), best.error.weight > Weight.MENTION, tuple(frames))
+        return Analysis(tuple(signatures), best.error.weight > Weight.MENTION)
 
     def _signature(self, root: Root, failure: "_Failure") -> Signature:
         error = root.error
         kind, message = _short_kind(error.kind), self._masked(_whole_message(error))
         family = self._family(root, message)
         reasons = [
-            f"It is wrapped in {_short_kind(outer.kind) or 'another error'}." for outer in root.wrappers[-1:]
+            f"The {_short_kind(outer.kind) or 'error'} around it is set aside."
+            for outer in root.wrappers[-1:]
         ]
         if family is not None:
             scope = failure.scope()
@@ -83,7 +83,7 @@ class Analyser:
         else:
             key = kind, essence(_after_comparison(message)), ""
             reasons.append(
-                f"It groups with every failure whose root error reads: {': '.join(filter(None, key))}"
+                f"It groups with every failure whose root error reads `{': '.join(filter(None, key))}`."
             )
         signature = Signature(
             id=digest(*key),

@@ -7,7 +7,9 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TypeVar
 
-from sitegen.model import FailedAttempts, Problem, Repository, Snapshot
+import msgspec
+
+from sitegen.model import FailedAttempts, Landmark, Problem, Repository, Snapshot
 from sitegen.store.database import connect, from_seconds, to_seconds, transaction
 from sitegen.store.history import History
 from sitegen.store.issues import IssueTable
@@ -59,6 +61,15 @@ class Store:
         with self.transaction():
             rows = ((path, text, to_seconds(now)) for path, text in files.items())
             self._db.executemany("REPLACE INTO files VALUES (?, ?, ?)", rows)
+
+    def published(self) -> dict[str, Landmark]:
+        decode = msgspec.json.Decoder(Landmark).decode
+        return {url: decode(landmark) for url, landmark in self._db.execute("SELECT * FROM published")}
+
+    def save_published(self, landmarks: dict[str, Landmark]) -> None:
+        with self.transaction():
+            rows = ((url, msgspec.json.encode(landmark)) for url, landmark in landmarks.items())
+            self._db.executemany("REPLACE INTO published VALUES (?, ?)", rows)
 
     def note_problem(self, problem: Problem) -> None:
         row = problem.source, problem.reason, to_seconds(problem.at), problem.url

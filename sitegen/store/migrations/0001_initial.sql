@@ -142,3 +142,9 @@ CREATE TABLE files (
     text TEXT,  -- NULL: the repository has no such file
     checked_at INTEGER NOT NULL
 );
+
+-- Every URL that a build has published.
+CREATE TABLE published (
+    url TEXT PRIMARY KEY,
+    landmark BLOB NOT NULL  -- model.Landmark as JSON
+) WITHOUT ROWID;

@@ -1,0 +1,78 @@
+"""Charts as SVG. Marks stretch with the page while labels keep their size, so both suit a phone."""
+
+import math
+from collections import defaultdict
+from datetime import date, datetime, timedelta
+
+from markupsafe import Markup
+
+from sitegen.report.history import History, total
+from sitegen.text import day
+
+STRIP_DAYS = 60
+
+# Each state has its own height, so that colour is never the only sign.
+_MARK_HEIGHTS = {"failed": 24, "mixed": 16, "passed": 7, "skipped": 2}
+
+
+def strip(history: History, last_day: date, label: str) -> Markup:
+    """One platform's results, a mark for each day."""
+    by_day = defaultdict(list)
+    for each in history.days:
+        if 0 <= (back := (last_day - each.day).days) < STRIP_DAYS:
+            by_day[STRIP_DAYS - 1 - back].append(each)
+    marks: dict[str, str] = defaultdict(str)
+    for column, days in by_day.items():
+        passed, failed, _ = total(days)
+        state = "mixed" if passed and failed else "failed" if failed else "passed" if passed else "skipped"
+        marks[state] += f"M{column * 4 + 2} 24v-{_MARK_HEIGHTS[state]}"
+    paths = "".join(
+        f'<path class="{state}" d="{marks[state]}"/>' for state in _MARK_HEIGHTS if state in marks
+    )
+    frame = '<svg class="strip" viewBox="0 0 {} 24" preserveAspectRatio="none" role="img" aria-label="{}">{}</svg>'
+    return Markup(frame).format(STRIP_DAYS * 4, label, Markup(paths))
+
+
+def strip_axis(last_day: date) -> Markup:
+    days = [last_day - timedelta(days=back) for back in (STRIP_DAYS - 1, STRIP_DAYS // 2, 0)]
+    return Markup(f'<svg class="axis" height="16" aria-hidden="true">{_date_labels(days, "12")}</svg>')
+
+
+def trend(points: list[tuple[datetime, int]]) -> Markup:
+    counts = [count for _, count in points]
+    top = _round_up(max(counts))
+    grid = "".join(
+        f'<line x2="100%" y1="{y}%" y2="{y}%"/>'
+        f'<text x="-8" y="{y}%" dy="4" text-anchor="end">{top * (100 - y) // 100:,}</text>'
+        for y in (0, 50, 100)
+    )
+    line = f"M0 {top - counts[0]}" + "".join(f"L{x} {top - count}" for x, count in enumerate(counts))
+    moments = [points[position][0] for position in (0, len(points) // 2, -1)]
+    summary = (
+        f"Disabled tests went from {counts[0]:,} on {day(moments[0])} to {counts[-1]:,} on {day(moments[-1])}. "
+        f"The most at one time was {max(counts):,}."
+    )
+    return Markup(
+        f'<svg class="trend" role="img" aria-label="{summary}">{grid}'
+        f'<svg viewBox="0 0 {len(points) - 1} {top}" preserveAspectRatio="none">'
+        f'<path class="area" d="{line}V{top}H0z"/><path class="line" d="{line}"/></svg>'
+        f'<g transform="translate(0 20)">{_date_labels(moments, "100%")}</g></svg>'
+    )
+
+
+def bar(value: int, whole: int) -> Markup:
+    share = min(100 * value / max(whole, 1), 100)
+    return Markup(f'<svg class="bar" aria-hidden="true"><rect width="{share:.0f}%" height="100%"/></svg>')
+
+
+def _date_labels(days: list[date] | list[datetime], y: str) -> str:
+    places = zip(days, ("0", "50%", "100%"), ("start", "middle", "end"), strict=True)
+    return "".join(
+        f'<text x="{x}" y="{y}" text-anchor="{anchor}">{day(each)}</text>' for each, x, anchor in places
+    )
+
+
+def _round_up(count: int) -> int:
+    """An even number that an axis can end on."""
+    unit = 2 * 10 ** max(int(math.log10(max(count, 1))) - 1, 0) * (5 if count > 20 else 1)
+    return int(max(math.ceil(count / unit), 1) * unit)

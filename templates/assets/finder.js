@@ -1,0 +1,189 @@
+// Search, filters and sorting over all tests, kept in the URL. The index loads only once it is needed.
+"use strict";
+
+(() => {
+  const ROOT = document.documentElement.dataset.root;
+  const PAGE = 100;
+  const STATUS_WORDS = { enabled: "re-enabled", untracked: "no issue" };
+  const [form, count, found, listing] = ["finder", "count", "found", "listing"].map((id) => document.getElementById(id));
+
+  const FILTERS = {
+    status: (test, value) => test.status === value,
+    verdict: (test, value) => test.verdict === value,
+    platform: (test, value) => test.platforms.includes(value) || (test.everywhere && form.dataset.filter !== "platform"),
+    label: (test, value) => test.labels.includes(value),
+    priority: (test, value) => test.labels.includes(value),
+    owner: (test, value) => test.owners.includes(value.toLowerCase()),
+    triage: (test, value) => test.issues.length > 0 && test.triaged === (value === "triaged"),
+  };
+  const compare = (a, b) => (a < b ? -1 : a > b ? 1 : 0);
+  const ORDERS = {
+    name: (a, b) => compare(a.key, b.key),
+    newest: (a, b) => compare(b.active, a.active),
+    oldest: (a, b) => compare(a.active, b.active),
+    failures: (a, b) => b.failures - a.failures,
+  };
+
+  const wordsOf = (text) => text.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? [];
+
+  let loading;
+  function loadIndex() {
+    loading ??= new Promise((resolve, reject) => {
+      const script = Object.assign(document.createElement("script"), { src: `${ROOT}assets/index.js` });
+      script.onload = () => resolve(unpack(window.sitegenIndex));
+      script.onerror = () => reject((loading = undefined));
+      document.head.append(script);
+    });
+    return loading;
+  }
+
+  /** The columns are those of search_index in exports.py. */
+  function unpack(index) {
+    const spelled = (numbers) => numbers.map((number) => index.words[number]);
+    const causes = index.causes.map(([url, headline, size]) => {
+      const words = wordsOf(headline.replace(/<\w+>|\w*…$/g, " "));
+      return { url, headline, size, words, text: headline.toLowerCase() };
+    });
+    const tests = index.tests.map((row) => {
+      const [url, name, suite, file, status, verdict, everywhere, platforms, labels, owners, issues, hit, active, failures] = row;
+      const test = { url, name, suite, status, verdict, everywhere, issues, active, failures, key: name.toLowerCase() };
+      Object.assign(test, { platforms: spelled(platforms), labels: spelled(labels), owners: spelled(owners) });
+      test.causes = hit.map((number) => causes[number]);
+      test.triaged = test.labels.some((label) => index.triaged.includes(label));
+      test.stem = wordsOf(name)[0];
+      test.text = [name, suite, file, ...test.owners].join(" ").toLowerCase();
+      return test;
+    });
+    return { tests, causes };
+  }
+
+  /** Tests that hold every word. Failing that, the query is taken for a pasted test id or error line. */
+  function search({ tests, causes }, query) {
+    const issue = query.match(/^#?(\d+)$|\/issues\/(\d+)/);
+    const byIssue = issue ? tests.filter((test) => test.issues.includes(Number(issue[1] ?? issue[2]))) : [];
+    if (byIssue.length || query.startsWith("#")) return { tests: byIssue, causes: [] };
+
+    const words = wordsOf(query);
+    const given = new Set(words);
+    const holdsAll = (text) => words.every((word) => text.includes(word));
+    const share = (own) => own.filter((word) => given.has(word)).length / Math.max(own.length, 1);
+    const holds = (test, word) => test.text.includes(word) || test.causes.some((cause) => cause.text.includes(word));
+    const lowered = query.toLowerCase();
+    const closeness = (test) => (given.has(test.stem) ? 1 + lowered.includes(test.key) + share(wordsOf(test.suite)) : 0);
+    const closestFirst = (some) => some.map((test) => [closeness(test), test]).sort((a, b) => b[0] - a[0]).map(([, test]) => test);
+
+    const plain = tests.filter((test) => words.every((word) => holds(test, word)));
+    if (plain.length) return { tests: closestFirst(plain), causes: causes.filter((cause) => holdsAll(cause.text)) };
+
+    const named = tests.filter((test) => given.has(test.stem) && (test.stem.includes("_") || lowered.includes(test.key)));
+    const alike = causes.filter((cause) => share(cause.words) >= 0.75);
+    alike.sort((a, b) => share(b.words) - share(a.words) || b.words.length - a.words.length);
+    const best = new Set(alike.slice(0, 3));
+    const hit = named.length ? closestFirst(named) : tests.filter((test) => test.causes.some((cause) => best.has(cause)));
+    return { tests: hit, causes: alike };
+  }
+
+  /** Text only ever goes in as text. */
+  function element(tag, properties, ...children) {
+    const made = Object.assign(document.createElement(tag), properties);
+    made.append(...children.filter(Boolean));
+    return made;
+  }
+
+  const link = (item, text) => element("a", { className: "name", href: `${ROOT}${item.url}index.html` }, text);
+  const pill = (word) => element("span", { className: `pill ${word}` }, STATUS_WORDS[word] ?? word);
+  const plural = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+  function testRow(test) {
+    const facts = [test.suite, ...test.issues.slice(-3).map((number) => `#${number}`), test.platforms.join(", ")];
+    const error = test.causes[0] && element("p", { className: "error" }, test.causes[0].headline);
+    const about = element("div", {}, link(test, test.name), element("p", {}, facts.filter(Boolean).join(" · ")), error);
+    const pills = element("div", { className: "pills" }, pill(test.status), test.verdict !== "unknown" && pill(test.verdict));
+    return element("li", {}, about, pills);
+  }
+
+  function causeRow(cause) {
+    const about = element("p", {}, `A cause in ${plural(cause.size, "test")}`);
+    return element("li", {}, element("div", {}, link(cause, cause.headline), about));
+  }
+
+  function show(tests, causes) {
+    const list = element("ul", { className: "rows", id: "found-tests", hidden: !tests.length });
+    const more = element("button", { type: "button" }, "Show more");
+    const extend = () => {
+      list.append(...tests.slice(list.children.length, list.children.length + PAGE).map(testRow));
+      more.hidden = list.children.length === tests.length;
+    };
+    more.addEventListener("click", extend);
+    extend();
+    const related = element("ul", { className: "rows", hidden: !causes.length }, ...causes.slice(0, 3).map(causeRow));
+    found.replaceChildren(related, list, element("p", { className: "pager" }, more));
+    count.textContent = tests.length ? plural(tests.length, "test") : "No test matches.";
+  }
+
+  const chosen = () => new URLSearchParams([...new FormData(form)].filter(([, value]) => value.trim()));
+
+  async function update() {
+    for (const select of form.querySelectorAll("select")) select.classList.toggle("set", select.value !== "");
+    let index;
+    try {
+      index = chosen().size ? await loadIndex() : null;
+    } catch {
+      count.textContent = "The search index could not be loaded.";
+      return;
+    }
+    const state = chosen(); // it may have changed while the index loaded
+    found.hidden = !(index && state.size);
+    listing.hidden = !found.hidden;
+    if (found.hidden) {
+      count.textContent = "";
+      return;
+    }
+    if (form.dataset.filter) state.set(form.dataset.filter, form.dataset.value);
+    let { tests, causes } = state.has("q") ? search(index, state.get("q").trim()) : { tests: index.tests, causes: [] };
+    for (const [name, passes] of Object.entries(FILTERS)) {
+      if (state.has(name)) tests = tests.filter((test) => passes(test, state.get(name)));
+    }
+    const order = Object.hasOwn(ORDERS, state.get("sort")) && ORDERS[state.get("sort")];
+    show(order ? [...tests].sort(order) : tests, form.dataset.filter ? [] : causes);
+  }
+
+  /** The 404 page searches for the last telling part of the path, less the hash that ends a slug. */
+  function askedFor() {
+    const part = location.pathname.split("/").filter((each) => each && each !== "index.html").pop() ?? "";
+    try {
+      return decodeURIComponent(part).replace(/-[0-9a-f]{6}$/, "").replaceAll("-", " ");
+    } catch {
+      return "";
+    }
+  }
+
+  function restore() {
+    const state = new URLSearchParams(location.search);
+    if ("fromPath" in form.dataset && !state.has("q")) state.set("q", askedFor());
+    for (const field of form.elements) {
+      const value = state.get(field.name) ?? "";
+      // The lists of labels and owners are cut short, but a link may name any.
+      if (field.options && ![...field.options].some((option) => option.value === value)) field.add(new Option(value));
+      field.value = value;
+    }
+    update();
+  }
+
+  // A filter is a step in the history. A word being typed is one step, not one for each letter.
+  let isTyping = false;
+  form.addEventListener("input", (event) => {
+    const method = isTyping && event.target.name === "q" ? "replaceState" : "pushState";
+    isTyping = event.target.name === "q";
+    history[method](null, "", chosen().size ? `?${chosen()}` : location.pathname);
+    update();
+  });
+  form.addEventListener("focusin", () => loadIndex().catch(() => {}), { once: true });
+  form.addEventListener("submit", (event) => event.preventDefault());
+  addEventListener("popstate", () => {
+    isTyping = false;
+    restore();
+  });
+  form.hidden = false;
+  restore();
+})();
