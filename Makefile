@@ -7,7 +7,7 @@ demo: .venv/ready
 	$(BIN)/sitegen demo
 
 test: .venv/ready
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist loadfile -rs
 
 lint: .venv/ready
 	$(BIN)/ruff check .

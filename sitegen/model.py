@@ -117,6 +117,7 @@ class Job(Struct, frozen=True):
     trunk: bool = True
     rerun: bool = False  # it runs disabled tests on purpose
     conclusion: str = ""  # GitHub's word; empty for imported results
+    repeats: int = 0  # the most times that one test passed in it
 
 
 class TestSet:

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -12,7 +12,7 @@ from sitegen.collect.archives import is_zip, walk_zip
 from sitegen.collect.context import Context, content_digest
 from sitegen.collect.dumps import read_dump
 from sitegen.collect.junit import CaseCounts, read_junit
-from sitegen.collect.logs import results_in_log
+from sitegen.collect.logs import results_in_log, without_reported
 from sitegen.conventions import canonical_platform
 from sitegen.errors import UnreadableError
 from sitegen.model import Job, Repository, Results, iso
@@ -22,6 +22,7 @@ MAX_FILE_BYTES = 2 << 30
 
 _DUMP_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _SUFFIXES = (*_DUMP_SUFFIXES, ".xml", ".log", ".txt", ".zip")
+_CLOCK_SKEW = timedelta(days=1)  # a report from further in the future has a wrong clock
 _USUAL_TRUNKS = ("main", "master", "trunk")
 _JSON_START = re.compile(r'\s*(?:\[\s*)*(?:\{\s*"|\]\s*$)')
 
@@ -57,6 +58,7 @@ class Importer:
         self._recorder = context.recorder()
         self._origin = Origin()
         self._logs: list[tuple[str, bytes, Results]] = []
+        self._reported: set[str] = set()
 
     def add(self, paths: Iterable[Path], origin: Origin) -> None:
         """One transaction: an interrupted import adds nothing."""
@@ -127,6 +129,8 @@ class Importer:
         content = content_digest(file)
         report = read_junit(file, rerun=self._is_rerun())
         self.summary.counts += report.counts
+        if self._origin.commit or self._origin.job:  # then the files are of one job, even without --run
+            self._reported.update(failure.test.name for failure in report.results.failed if failure.test)
         self._record(label, content, report.results, is_report=True)
 
     def _add_log(self, file: IO[bytes], label: str) -> None:
@@ -143,9 +147,12 @@ class Importer:
     def _record_logs(self) -> None:
         """Last, so that a job's log adds no failure that its report has already."""
         for label, content, results in self._logs:
-            if not self._recorder.has_failing_report(self._job(label, content, results).key):
-                self._record(label, content, results, is_report=False)
+            reported = self._reported | self._recorder.failures_reported(
+                self._job(label, content, results).key
+            )
+            self._record(label, content, without_reported(results, reported), is_report=False)
         self._logs.clear()
+        self._reported.clear()
 
     def _record(self, label: str, content: bytes, results: Results, *, is_report: bool) -> None:
         job, as_of = self._job(label, content, results), self._context.store.results_as_of
@@ -153,9 +160,9 @@ class Importer:
         as_of.set(max(job.at, as_of.get() or job.at))
 
     def _job(self, label: str, content: bytes, results: Results) -> Job:
-        origin, repository = self._origin, self._repository
+        origin, repository, now = self._origin, self._repository, self._context.now
         # The folder counts too, because `gh run download` names one after each artifact.
-        names = [origin.job, *reversed(PurePosixPath(label).parts[-2:])]
+        names = [origin.job, *reversed(Path(label).absolute().parts[-2:])]
         platform = canonical_platform(origin.platform.lower()) or self._context.platform_of(names)
         told = origin.commit, origin.branch, origin.job, origin.run, str(origin.attempt), str(origin.rerun)
         # With --run, the files on a platform make one job. Without, each file is a run of its own.
@@ -167,7 +174,7 @@ class Importer:
         has_page = repository and origin.run.isdecimal()
         return Job(
             key=f"import/{digest(*told, *which, length=24)}",
-            at=origin.at or results.at or self._context.now,
+            at=origin.at or (results.at if results.at and results.at < now + _CLOCK_SKEW else now),
             name=origin.job,
             commit=origin.commit,
             run=origin.run,

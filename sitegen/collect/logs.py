@@ -1,17 +1,20 @@
 """A job's log as results, for the many jobs that leave no test report."""
 
+from collections.abc import Container
 from typing import IO
+
+from msgspec import structs
 
 from sitegen.model import FailedAttempts, Results
 from sitegen.signatures.logs import read_log
 from sitegen.text import decoded_blocks
 
 
-def results_in_log(file: IO[bytes], *, failed: bool, with_tests: bool = True) -> Results:
+def results_in_log(file: IO[bytes], *, failed: bool) -> Results:
     """Only failures: a log is no reliable list of what passed. `failed`: the job is known to have failed."""
     log = read_log(decoded_blocks(file))
     results = Results(at=log.started_at)
-    for each in log.tests if with_tests else ():
+    for each in log.tests:
         # A test that the log only names may be the one whose error was found elsewhere.
         text = log.excerpt.text if each.test == log.culprit else each.excerpt.text
         results.failed.append(FailedAttempts(each.test, text, recovered=each.recovered))
@@ -19,3 +22,9 @@ def results_in_log(file: IO[bytes], *, failed: bool, with_tests: bool = True) ->
     if not has_culprit and (failed or log.has_error) and log.excerpt.text.strip():
         results.failed.append(FailedAttempts(None, log.excerpt.text))
     return results
+
+
+def without_reported(results: Results, names: Container[str]) -> Results:
+    """A log must not count again what a report has counted. Runners spell suites too differently to compare."""
+    fresh = [failure for failure in results.failed if not failure.test or failure.test.name not in names]
+    return structs.replace(results, failed=fresh)

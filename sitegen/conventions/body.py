@@ -15,10 +15,11 @@ MAX_BODY_LENGTH = 262_144  # four times what GitHub accepts
 
 PLATFORMS_LINE = re.compile(r"^[ \t]*(?:\*\*)?platforms(?:\*\*)?:(?:\*\*)?(.*)", re.IGNORECASE | re.MULTILINE)
 _FIELD_LINE = re.compile(r"^[ \t]*(?:platforms:|cc @|test file path:).*", re.IGNORECASE | re.MULTILINE)
+_BULLETS = re.compile(r"\n?(?:\n[ \t]*[*-] [^\n]{1,40}(?=\n|\Z))+")
 _FILE = re.compile(
     r"^[ \t]*(?:\*\*)?Test file(?: path)?:(?:\*\*)? *`?([^\s`]+)", re.IGNORECASE | re.MULTILINE
 )
-_CC = re.compile(r"(?:^|[\s/(])cc\b(.*)", re.IGNORECASE | re.MULTILINE)
+_CC = re.compile(r"(?:^|[\s/(])cc\b(.*(?:\n[ \t]*@.*)*)", re.IGNORECASE | re.MULTILINE)
 # Not an e-mail address, a path, or a decorator such as @unittest.skip or @skipIf(...).
 _MENTION = re.compile(r"(?<![\w./@`-])@([A-Za-z\d][\w-]{0,38}+(?:/[\w-]{1,100}+)?+)(?![\w(/]|\.\w)")
 _URL = re.compile(r"https?://[^\s<>\"'`()\[\]]+")
@@ -51,7 +52,7 @@ def read_body(markdown: str, convention: Convention) -> Body:
     parts = blocks(markdown)
     prose = "\n".join(part.text for part in parts if not part.is_code)
     fields, file = convention.fields, _FILE.search(prose)
-    platforms = field_in(markdown, fields.platforms) or ",".join(PLATFORMS_LINE.findall(prose))
+    platforms = field_in(markdown, fields.platforms) or _platforms_in(prose)
     urls = (url.rstrip(".,;:") for url in _URL.findall(prose) if _CI_URL.search(url))
     cc_lines = " ".join(_CC.findall(without_inline_code(prose)))
     return Body(
@@ -79,6 +80,15 @@ def find_repro(failure: str) -> str | None:
     """The command that PyTorch's test harness prints under a failure."""
     commands = _REPRO_FOOTER.findall(failure)
     return commands[-1].strip() if commands else None
+
+
+def _platforms_in(prose: str) -> str:
+    """What follows `Platforms:` on its line or, if nothing does, the bullets below it."""
+    found: list[str] = []
+    for line in PLATFORMS_LINE.finditer(prose):
+        bullets = _BULLETS.match(prose, line.end()) if not line[1].strip() else None
+        found += [item.lstrip(" \t*-") for item in bullets[0].split("\n")] if bullets else [line[1]]
+    return ",".join(found)
 
 
 def _labelled_repro(parts: list[Block]) -> str | None:

@@ -23,7 +23,10 @@ class CodeOwners:
             line for line in text.splitlines() if line.strip() and not line.lstrip().startswith(("#", "!"))
         )
         rules = filter(None, map(_RULE.match, lines))
-        self._rules = [(rule[1], _compile(rule[1]), mentions(rule[2])) for rule in rules]
+        self._rules = [
+            (rule[1], _compile(rule[1]), tuple(w.removeprefix("@") for w in rule[2].split() if "@" in w))
+            for rule in rules
+        ]
         self.of = lru_cache(maxsize=None)(self._of)
 
     def _of(self, path: str) -> tuple[str, tuple[str, ...]]:

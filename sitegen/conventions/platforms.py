@@ -16,6 +16,8 @@ _ALIASES = {
     "ubuntu": "linux",
     "dynamo_wrapped": "dynamo",
 }
+_FILLER = re.compile(r"and|or|on|only|mostly|none|platforms?|[\d.]+")
+_EXCLUSION = re.compile(r"\b(?:except|but|not)\b")
 _NAME = re.compile(r"[a-z0-9][a-z0-9_.+-]{0,39}")
 
 
@@ -51,13 +53,16 @@ def read_platforms(text: str, convention: Convention) -> PlatformList:
     text = text.lower()
     if convention.known_platforms:
         words = [word.strip() for word in text.split(",")]
-    elif text.lstrip().startswith("<"):  # an issue template's placeholder
+    elif text.lstrip().startswith("<") or _EXCLUSION.search(
+        text
+    ):  # a placeholder, or more than a list can say
         words = [text.strip()]
     else:
-        remarks_removed = re.sub(r"\([^()]*\)", " ", text)
-        words = [word.strip("`*.[]'\"") for word in re.split(r"[\s,;/&]+", remarks_removed) if word != "and"]
+        remarks_removed = re.sub(r"\([^()]*\)|\bn/a\b", " ", text)
+        words = [word.strip("`*.[]'\"") for word in re.split(r"[\s,;/&]+", remarks_removed)]
+        words = [word for word in words if not _FILLER.fullmatch(word)]
     words = [word for word in dict.fromkeys(words) if word]
-    if not convention.known_platforms and "all" in words:
+    if not convention.known_platforms and {"all", "any", "every", "everywhere"} & set(words):
         return PlatformList((), ())
     known = [word for word in words if _is_known(word, convention)]
     return PlatformList(tuple(known), tuple(word for word in words if word not in known))

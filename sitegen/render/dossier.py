@@ -35,7 +35,7 @@ class Room(NamedTuple):
     names: int  # owners, labels, findings and the like
 
 
-ROOMS = (Room(6, 3, 16_000, 40, 16_000, 45), Room(3, 1, 4000, 15, 4000, 30), Room(1, 0, 0, 3, 0, 5))
+ROOMS = (Room(6, 3, 16_000, 200, 16_000, 45), Room(3, 1, 4000, 15, 4000, 30), Room(1, 0, 0, 3, 0, 5))
 EVERYTHING = Room(200, 200, 64_000, 10_000, 10**7, 1000)
 
 

@@ -69,7 +69,7 @@ def build_report(
     tests, by_issue = catalogue.tests, _by_issue(catalogue.tests)
     causes = find_causes(tests, snapshot, analyser, now)
     owners = Ownership(snapshot, source, config, convention).assign(tests)
-    jobs = TrunkJobs(snapshot.jobs.values())
+    jobs = TrunkJobs(snapshot)
     Judge(jobs, catalogue.suites(), config.verdicts).judge(tests)
     findings = Audit(config, convention, jobs, now).run(tickets, tests, by_issue, causes)
     return Report(

@@ -104,9 +104,10 @@ class Audit:
     def _platform_missing(self, test: Test) -> Finding | None:
         if test.status != "disabled" or not test.platforms or not test.disables:
             return None
-        failing = {
-            f.job.platform for f in test.history.failures if f.job.at >= self._recent and not f.job.rerun
-        }
+        jobs = (f.job for f in test.history.failures if f.job.at >= self._recent and not f.job.rerun)
+        # PyTorch's runner skips a test if any of the job's platforms is listed: an ASAN job is linux too.
+        covered = test.platforms if self._convention.pytorch_runner else ()
+        failing = {job.platform for job in jobs if not any(platform in job.name for platform in covered)}
         ticket = test.disables[-1].ticket
         for at, note in ticket.notes("recurrence"):  # where there are no CI results, the bot has seen it
             failing |= set(map(canonical_platform, note.platforms)) if at >= self._recent else set()

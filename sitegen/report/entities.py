@@ -40,7 +40,7 @@ class Link:
     role: Role
     name: str  # a login or org/team
     why: str
-    is_label: bool = False  # an Owner(s) line can name a label in place of a person
+    is_label: bool = False  # not a login: a label in an Owner(s) line, or an e-mail address
 
 
 @dataclass(eq=False)
@@ -127,6 +127,11 @@ class Test:
         return list(dict.fromkeys(each.ticket for each in mentions if each.ticket and not each.through))
 
     @cached_property
+    def believed_tickets(self) -> list[Ticket]:
+        """A stranger's issue counts only where there is no other."""
+        return [ticket for ticket in self.tickets if ticket.trust.granted] or self.tickets
+
+    @cached_property
     def issue_numbers(self) -> list[int]:
         cited = (skip.number for skip in self.skips if skip.number)
         return sorted({*(ticket.number for ticket in self.tickets), *cited})
@@ -191,8 +196,9 @@ class Test:
     @cached_property
     def last_reported(self) -> datetime | None:
         """The last time that an issue said that it fails."""
-        again = (at for ticket in self.tickets for at, _ in ticket.notes("recurrence"))
-        return max([*(ticket.periods[-1].start for ticket in self.tickets), *again], default=None)
+        tickets = [ticket for ticket in self.believed_tickets if ticket.issue.state_reason != "duplicate"]
+        again = (at for ticket in tickets for at, _ in ticket.notes("recurrence"))
+        return max([*(ticket.periods[-1].start for ticket in tickets), *again], default=None)
 
     @cached_property
     def labels(self) -> list[str]:

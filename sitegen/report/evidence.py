@@ -1,7 +1,8 @@
 """How many passes it takes to believe that a test is fixed, and how many it has."""
 
 import math
-from datetime import datetime
+import re
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from sitegen.report.history import History, total
@@ -14,6 +15,8 @@ MIN_COMMITS = 3
 
 _Z = 1.645  # one-sided 95%
 _FAILURES_FOR_A_RATE = 3
+_LEAD_IN = timedelta(days=7)
+_SHORT_HASH = re.compile(r"[0-9a-f]{7,}")
 
 
 class Passes(NamedTuple):
@@ -47,29 +50,37 @@ def restarts(history: History) -> int:
 
 
 def old_rate(history: History, jobs: TrunkJobs) -> float:
-    """Over the days from its first failure to its last. Logs name only failures, so they give no rate."""
+    """From a week before its first failure to its last. Logs name only failures, so they give no rate."""
     failures = [failure for failure in history.failures if jobs.has_report(failure.job)]
     if not failures:
         return ASSUMED_RATE
-    first, last = failures[0].job.at, failures[-1].job.at
-    failed = sum(failure.attempts for failure in failures)
+    first, last = failures[0].job.at - _LEAD_IN, failures[-1].job.at
+    # Retries in one job tend to fail together, so they count once. Deliberate reruns are samples.
+    failed = len({f.job.key for f in failures if not f.job.rerun}) + sum(
+        f.attempts for f in failures if f.job.rerun
+    )
     passed = total(day for day in history.days if day.day >= first.date()).passed
     return cautious_rate(failed, failed + passed - passes_since(last, history, jobs).total)
 
 
 def passes_since(moment: datetime, history: History, jobs: TrunkJobs) -> Passes:
-    """`history` is of one platform."""
+    """Never more than there were. `history` is of one platform."""
     today = moment.date()
-    count = total(day for day in history.days if day.day > today).passed
     same_day = History(history.test_ids, [day for day in history.days if day.day == today])
     passed_in = list(jobs.passes(same_day))
-    for day in same_day.days:  # share that day's total among its jobs
-        alike = [job for job in passed_in if bool(job.rerun) == bool(day.rerun)]
-        count += day.passed * sum(job.at > moment for job in alike) // max(len(alike), 1)
-    commits = set()
+    failed_in = [failure.job for failure in history.failures if failure.job.at.date() == today]
+    # Totals are by day. Take off the most that the day's earlier jobs can have added.
+    at_most_before = sum(job.repeats for job in {*passed_in, *failed_in} if job.at <= moment)
+    that_day = max(same_day.totals.passed - at_most_before, sum(job.at > moment for job in passed_in))
+    commits: list[str] = []
     for job in jobs.passes(history, moment):
-        if job.at > moment:
-            commits.add(job.commit)
+        if job.at > moment and job.commit and not any(_is_same_commit(job.commit, each) for each in commits):
+            commits.append(job.commit)
         if len(commits) == MIN_COMMITS:
             break
-    return Passes(count, len(commits))
+    return Passes(that_day + total(day for day in history.days if day.day > today).passed, len(commits))
+
+
+def _is_same_commit(one: str, other: str) -> bool:
+    shorter, longer = sorted((one, other), key=len)
+    return shorter == longer or (_SHORT_HASH.fullmatch(shorter) is not None and longer.startswith(shorter))

@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import date, datetime
 from functools import cached_property, lru_cache
 
-from sitegen.model import Job, RecordedJob, TestSet
+from sitegen.model import Job, RecordedJob, Snapshot, TestSet
 from sitegen.report.history import History
 
 _SHARD = re.compile(r", \d+, \d+(?=[,)])|\d+ ?(?:/|of) ?\d+|(?<=shard)\W{0,2}\d+", re.IGNORECASE)
@@ -25,13 +25,16 @@ def without_shard(name: str) -> str:
 
 
 class TrunkJobs:
-    def __init__(self, recorded: Iterable[RecordedJob]) -> None:
-        """`recorded` is oldest first."""
+    def __init__(self, snapshot: Snapshot) -> None:
+        recorded = snapshot.jobs.values()  # oldest first
+        self._names_tests = {
+            snapshot.jobs[f.job_id].job.key for f in snapshot.failures if f.test_id is not None
+        }
         self.all = [each for each in recorded if each.job.trunk]
         self.newest: datetime | None = self.all[-1].job.at if self.all else None
         self._reported: dict[tuple[str, date], list[tuple[Job, TestSet]]] = defaultdict(list)
         self._on_commit: dict[tuple[Lane, str], list[RecordedJob]] = defaultdict(list)
-        self._green_without_report: dict[tuple[Lane, str], list[Job]] = defaultdict(list)
+        self._unreported: dict[tuple[Lane, str], list[Job]] = defaultdict(list)
         self._without_report = set()
         for each in self.all:
             job = each.job
@@ -39,8 +42,8 @@ class TrunkJobs:
                 self._reported[job.platform, job.at.date()].append((job, each.passed))
             else:
                 self._without_report.add(job.key)
-                if job.conclusion == "success":
-                    self._green_without_report[lane_of(job), job.name].append(job)
+                if job.conclusion == "success" or job.key in self._names_tests:
+                    self._unreported[lane_of(job), job.name].append(job)
             if job.commit or job.run:
                 self._on_commit[lane_of(job), job.commit or job.run].append(each)
 
@@ -81,9 +84,17 @@ class TrunkJobs:
                 if (not since or job.at >= since) and any(test_id in passed for test_id in history.test_ids):
                     yield job
 
-    def green_like(self, job: Job) -> list[Job]:
-        """Where only logs are known, the job going green is the one sign that its failing test stopped."""
-        return [] if self.has_report(job) else self._green_without_report.get((lane_of(job), job.name), [])
+    def spared(self, failed: Job, history: History) -> list[Job]:
+        """Runs of that job that left no report, and went green or failed in other tests.
+
+        That is no pass, but it is the one sign that a test does not fail every time.
+        """
+        failed_in = {failure.job.key for failure in history.failures}
+        return [
+            job
+            for job in self._unreported.get((lane_of(failed), failed.name), ())
+            if job.key not in failed_in
+        ]
 
     def passed_on_same_commit(self, failed: Job, history: History) -> bool:
         for each in self._on_commit.get((lane_of(failed), failed.commit or failed.run), ()):

@@ -11,6 +11,7 @@ from sitegen.model import TestKey
 _QUALIFIED = re.compile(r"[\w$<>@.+/\\:-]+")
 _SEPARATORS = re.compile(r"[./\\:]+")
 _EXTENSION = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|php|java|kt|cs|cc|cpp)$")
+_SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 # unittest reports each failing subtest as `test_x (i=1)`; they are one test.
 _SUBTEST = re.compile(r"(test\w*) (?:\[.*\] )?\(\w+=.*\)")
 
@@ -62,6 +63,11 @@ def _spelling(name: str, suite: str, file: str) -> Spelling:
     # Markdown turns __main__ into a bold "main", and people copy that.
     suite = "" if suite == "__main__" else suite.removeprefix("__main__.").removeprefix("main.")
     group, module = _split_suite(suite)
+    if _SCRIPT.search(file) and module[-2:] != _path_parts(file)[-2:]:
+        group, module = (
+            suite,
+            (),
+        )  # JavaScript's suites are free text, and only the file tells namesakes apart
     file = file or (suite if _EXTENSION.search(suite) and "/" in suite else "")
     return Spelling(TestName(name, group, module or _path_parts(file)), suite, file.replace("\\", "/"))
 

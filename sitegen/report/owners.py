@@ -50,13 +50,13 @@ class Ownership:
                 Link("assignee", login, f"assigned to #{ticket.number}") for login in ticket.issue.assignees
             )
         pattern, logins = self._code_owners.of(test.path) if test.path else ("", ())
-        yield from (Link("code owner", login, f"CODEOWNERS, for {pattern}") for login in logins)
+        yield from (Link("code owner", login, f"CODEOWNERS, for {pattern}", "@" in login) for login in logins)
         named = header_owners(self._files.get(test.path or "", ""))
         for name in named:
             yield Link(
                 "code owner", name.lstrip("@"), "the file's Owner(s) line", is_label=not name.startswith("@")
             )
-        for ticket in test.tickets:
+        for ticket in test.believed_tickets:
             yield from (Link("cc", login, f"from #{ticket.number}") for login in ticket.reading.body.cc)
         for label in (*test.labels, *named):
             yield from (

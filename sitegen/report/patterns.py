@@ -42,17 +42,17 @@ def pattern_of(history: History, jobs: TrunkJobs) -> Pattern | None:
 
 
 def _pattern_in(lane: Lane, failures: list[Failure], history: History, jobs: TrunkJobs) -> Pattern:
+    spared = jobs.spared(failures[-1].job, history)
+
     def passes(since: Job) -> list[Job]:
         found = [job for job in jobs.passes(history, since.at) if lane_of(job) == lane]
-        return found + [job for job in jobs.green_like(failures[-1].job) if job.at >= since.at]
+        return found + [job for job in spared if job.at >= since.at]
 
     last = failures[-1]
     if is_flake(last, history, jobs):
         return Pattern("flaky")
     in_lane = (job for job in jobs.passes(history) if lane_of(job) == lane)
-    last_good = max(
-        [*filter(None, [next(in_lane, None)]), *jobs.green_like(last.job)[-1:]], key=_order, default=None
-    )
+    last_good = max([*filter(None, [next(in_lane, None)]), *spared[-1:]], key=_order, default=None)
     streak = list(
         {f.job.key: f.job for f in failures if not last_good or _order(f.job) > _order(last_good)}.values()
     )

@@ -41,6 +41,7 @@ class Ticket:
     thread: list[Entry]
     counts: ReportedCounts | None
     periods: list[Period]  # when it was open
+    last_touched: datetime  # by a person
 
     @property
     def number(self) -> int:
@@ -58,19 +59,6 @@ class Ticket:
             "reported" if not self.disables else "unstable" if self.reading.kind == "unstable" else "disabled"
         )
 
-    @property
-    def last_touched(self) -> datetime:
-        """By a person. Bots do not count, nor does sitegen under a person's token."""
-        own = [event.at for event in self.issue.events if OWN_MARK in event.text]
-        by_people = (
-            event.at
-            for event in self.issue.events
-            if not (event.actor or "").endswith("[bot]")
-            and not any(abs(event.at - at) <= _SAME_ACTION and event.kind != "commented" for at in own)
-            and OWN_MARK not in event.text
-        )
-        return max([self.issue.created_at, *by_people])
-
     def notes(self, kind: str) -> Iterator[tuple[datetime, BotNote]]:
         return ((event.at, note) for event, note in self.thread if note and note.kind == kind)
 
@@ -86,7 +74,16 @@ def read_tickets(snapshot: Snapshot, convention: Convention, cited: Container[in
             disables = trust.granted and (convention.disables or is_labelled)
             thread = [Entry(event, _note_in(event, convention)) for event in issue.events]
             counts = reading.body.counts if trust.granted else None
-            yield Ticket(issue, reading, trust, disables, thread, counts, _open_periods(issue))
+            yield Ticket(
+                issue,
+                reading,
+                trust,
+                disables,
+                thread,
+                counts,
+                _open_periods(issue),
+                _last_touched(issue, convention),
+            )
 
 
 def merge_periods(periods: Iterable[Period]) -> list[Period]:
@@ -107,6 +104,21 @@ def _note_in(event: Event, convention: Convention) -> BotNote | None:
         if event.kind == "commented" and is_bot(event.actor, convention)
         else None
     )
+
+
+def _last_touched(issue: Issue, convention: Convention) -> datetime:
+    """Bots do not count, nor does sitegen under a person's token."""
+    own = [event for event in issue.events if OWN_MARK in event.text]
+
+    def is_a_persons(event: Event) -> bool:
+        if (event.actor or "").endswith("[bot]") or is_bot(event.actor, convention) or event in own:
+            return False
+        along_with_own = (
+            each.actor == event.actor and abs(event.at - each.at) <= _SAME_ACTION for each in own
+        )
+        return event.kind == "commented" or not any(along_with_own)
+
+    return max([issue.created_at, *(event.at for event in issue.events if is_a_persons(event))])
 
 
 def _open_periods(issue: Issue) -> list[Period]:

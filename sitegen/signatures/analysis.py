@@ -20,6 +20,8 @@ MAX_HEADLINE_LENGTH = 200
 MAX_SIGNATURES = 5
 
 _WORD = re.compile(r"(?<![<\w])[^\W\d]\w+")
+# A check of `false` is known only by its file, whose name must then outlive the masking of paths.
+_BARE_CHECK = re.compile(r'^((?:false|0) ?INTERNAL ASSERT FAILED) at "(?:[^"]*[/\\])?([^"/\\]+)":\d+')
 _BOILERPLATE = re.compile(
     r",? please report a bug to PyTorch\.|^\[(?:[^\]\s]*[/\\][^\]\s]*|enforce fail at \S+)\] "
 )
@@ -191,7 +193,7 @@ def _short_kind(kind: str) -> str:
 
 
 def _whole_message(error: Error) -> str:
-    message = _BOILERPLATE.sub("", error.message)
+    message = _BARE_CHECK.sub(r"\1 in \2", _BOILERPLATE.sub("", error.message))
     goes_on = message.endswith(":") and not message.endswith(" :")
     return " ".join([message, *error.detail[:1]]) if goes_on else message.removesuffix(" :")
 
@@ -206,9 +208,12 @@ def _scope_of_frame(frames: list[Frame]) -> Scope | None:
     frame = next(
         (frame for frame in frames if not frame.function.startswith(("runtime.", "panic", "testing."))), None
     )
-    if not frame or not frame.function:
+    if not frame:
         return None
-    return Scope(f"the function {frame.function}", f"{frame.file_name} {frame.function}")
+    return Scope(
+        f"the function {frame.function}" if frame.function else frame.file_name,
+        f"{frame.file_name} {frame.function}",
+    )
 
 
 def _is_infrastructure(error: Error, *, in_test: bool) -> bool:

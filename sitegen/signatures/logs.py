@@ -24,6 +24,9 @@ _STEP_START, _STEP_ERROR = "##[group]Run ", "##[error]"
 _REPORT_WORDS = (": error", "error[E", "Traceback (most", "panic: ", "Sanitizer: ")
 _RECOVERED = "failed and then succeeded"
 _TIMESTAMP = re.compile(r"\W?(20\d\d-\d\d-\d\dT\d\d:\d\d:\d\d)[.\d]*Z")
+_GO_PACKAGE = re.compile(r"FAIL\t(\S{1,300})\t")
+# Node's own suite quotes a test's output, which may be TAP itself, up to a line of three dots.
+_TAP_QUOTE = re.compile(r"(?:.*\n){1,6}?.*stack: \|-\r?\n(?:.*\n)*?(?:\S+ )?  \.\.\.\r?$", re.MULTILINE)
 _MAX_STEPS = 4
 _MAX_MENTIONS = 100
 _SECTION_END = re.compile(
@@ -92,14 +95,16 @@ def _windows(blocks: Iterable[str]) -> Iterator[tuple[str, int, int, int]]:
 class _Scan:
     def __init__(self) -> None:
         self._tests: dict[str, list[LoggedTest]] = {}
-        self._recovered: set[str] = set()
+        self._recovered: set[TestKey] = set()
         self._steps: list[Excerpt] = []  # the end of each step that failed
         self._reports: deque[Excerpt] = deque(maxlen=2)  # errors that may lie far above a step's end
-        self._window, self._first_line = "", 1
+        self._window, self._first_line, self._quoted_until = "", 1, 0
 
     def read(self, window: str, start: int, end: int, first_line: int) -> None:
-        self._window, self._first_line = window, first_line
+        self._window, self._first_line, self._quoted_until = window, first_line, 0
         for line_start, line in self._lines_with((*WORDS, _RECOVERED), start, end):
+            if line_start < self._quoted_until:
+                continue
             if len(self._tests) < MAX_TESTS and (named := failing_test(line)):
                 self._add_test(named, line_start)
             elif _RECOVERED in line:
@@ -111,10 +116,10 @@ class _Scan:
     def result(self) -> Log:
         tests = [test for namesakes in self._tests.values() for test in namesakes]
         # Go names a test as well as its failing subtests.
-        parents = {test.test.name.rpartition("/")[0] for test in tests if not test.test.suite}
+        parents = {test.test.name.rpartition("/")[0] for test in tests if test.test.name.startswith("Test")}
         tests = [test for test in tests if test.test.name not in parents]
         for test in tests:
-            test.recovered = test.test.name in self._recovered
+            test.recovered = any(_may_be_one(test.test, each) for each in self._recovered)
         failing = [test for test in tests if not test.recovered]
         for test in sorted(failing, key=lambda test: not test.has_report):
             if _weight_of(test.excerpt) > Weight.TOOL:
@@ -142,6 +147,10 @@ class _Scan:
     def _add_test(self, named: Named, line_start: int) -> None:
         """pytest names a test up to three times, each time differently."""
         new = named.test
+        if named.place == "around" and (
+            package := _GO_PACKAGE.search(self._window, line_start, line_start + EXCERPT_LENGTH)
+        ):
+            new = new._replace(suite=package[1])
         namesakes = self._tests.setdefault(new.name, [])
         known = next((each for each in namesakes if _may_be_one(each.test, new)), None)
         if known is None:
@@ -149,12 +158,17 @@ class _Scan:
                 namesakes.append(LoggedTest(new, self._section(named, line_start), named.place != "here"))
             return
         known.mentions += 1
+        tells_error = not known.has_report and " - " not in known.excerpt.text
         is_bare = not known.has_report or known.excerpt.text.strip().count("\n") < 2
-        if is_bare and known.mentions < _MAX_MENTIONS and (named.place != "here" or not known.has_report):
+        if is_bare and known.mentions < _MAX_MENTIONS and (named.place != "here" or tells_error):
             known.excerpt, known.has_report = self._section(named, line_start), named.place != "here"
         known.test = max(known.test, new, key=lambda test: len(test.suite))
 
     def _section(self, named: Named, line_start: int) -> Excerpt:
+        is_nodes = "severity: " in self._window[line_start : line_start + 400] and named.place == "below"
+        if is_nodes and (quote := _TAP_QUOTE.match(self._window, line_start, line_start + EXCERPT_LENGTH)):
+            self._quoted_until = quote.end()
+            return self._excerpt(line_start, quote.end())
         start = line_start
         below = self._window[line_start : line_start + EXCERPT_LENGTH].split("\n")
         length = len(below[0]) + 1
@@ -215,12 +229,12 @@ def _may_be_one(one: TestKey, other: TestKey) -> bool:
     shorter, longer = sorted(
         (one.suite.removeprefix("__main__."), other.suite.removeprefix("__main__.")), key=len
     )
-    return not shorter or f".{longer}".endswith(f".{shorter}")
+    return one.name == other.name and (not shorter or f".{longer}".endswith(f".{shorter}"))
 
 
-def _listed_node_ids(line: str) -> list[str]:
+def _listed_node_ids(line: str) -> list[TestKey]:
     """PyTorch lists the tests that passed when run again in a new process."""
-    return [key_of_node_id(node_id).name for node_id in re.findall(r"'([^':]+\.py::[^']+)'", line)]
+    return [key_of_node_id(node_id) for node_id in re.findall(r"'([^':]+\.py::[^']+)'", line)]
 
 
 def _weight_of(excerpt: Excerpt) -> int:

@@ -75,6 +75,8 @@ def _unwrapped(error: Error, line: str) -> Error:
     )
     if stderr := [each for each in detail if each.startswith("stderr: ")]:  # a failed command's own words
         message, detail = stderr[0].removeprefix("stderr: "), []
+    if "Last error:" in detail[:-1]:  # NCCL's
+        message, detail = f"NCCL error: {detail[detail.index('Last error:') + 1]}", []
     for _ in range(8):
         if not message and detail and (not kind or line.endswith(":")):
             message, *detail = detail

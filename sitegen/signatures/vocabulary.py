@@ -13,6 +13,7 @@ WRAPPERS = _any_of(
     r"Process(?:es)? [\d ,]+ (?:exited|terminated) with (?:error|exit) code",
     r"Expected (?:zero exit code|exit code \d)|Expect process \d+ exit code",
     r"^(?:\w+: )?\S+(?: \d+/\d+)? failed!",
+    r"CompilationError: at \d|^\w+: Failed to import \S+$|operation failed in the TorchScript interpreter",
     r"Caught \w+ in (?:DataLoader worker|replica|pin memory)",
     r"(?:ChildFailedError|ProcessRaisedException|SubprocException|RemoteTraceback|InvocationTargetException)\b",
     r"CppCompileError|CalledProcessError|returned non-zero exit status|Command failed|subprocess-exited-with-error",
@@ -77,6 +78,8 @@ GENERIC = {
         r"|^Expected '\w+' to (?:not )?(?:have been|be) called"
         r"|^Wanted but not invoked|^expected call not found",
         "unexpected success": r"(?i)^unexpected success|^\[XPASS",
+        "inaccurate": r"^Accuracy failed",
+        "aborted": r"^Th(?:e|is) operation was aborted",
         "timeout": r"(?i)^(?:thrown: \")?(?:(?:the )?(?:test|process(?:es)?|operation|command|build)(?: <n>)? )?"
         r"(?:terminated or )?(?:timed? ?out|exceeded timeout|(?:context )?deadline exceeded)"
         r"(?:[\s(>:.!)]|after|of|in|exceeded|<\w+>|seconds?|milliseconds|minutes?|ms)*+"
@@ -90,11 +93,20 @@ GENERIC = {
 }
 
 # The other families are an assertion's wording, which in another type of error may well say something.
-GENERIC_IN_ANY_ERROR = ("timeout", "exit", "leak", "gradients differ", "null")
+GENERIC_IN_ANY_ERROR = (
+    "timeout",
+    "exit",
+    "leak",
+    "gradients differ",
+    "null",
+    "aborted",
+    "unexpected success",
+)
 
 # The language's own words for a slip. The same slip in the same function is one bug, in any test.
 SLIPS = _any_of(
     r"^(?:list|tuple|string) index out of range|^(?:runtime error: )?(?:index|slice bounds) out of (?:range|bounds)",
+    r"^Cannot (?:read|set) propert(?:y|ies) .*of (?:undefined|null)",
     r"^'NoneType' object is not \w+|^called `Option::unwrap\(\)` on a `None` value|^Index <n> out of bounds",
 )
 

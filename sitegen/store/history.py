@@ -28,7 +28,7 @@ class History:
         rows = self._db.execute(
             """
             SELECT jobs.id, passed_set_id, key, at, jobs.name, workflow, commit_sha, run, attempt, url,
-                   platforms.name, trunk, rerun, conclusion
+                   platforms.name, trunk, rerun, conclusion, repeats
             FROM jobs JOIN platforms ON platforms.id = platform_id ORDER BY at, attempt, key
             """
         )

@@ -41,12 +41,17 @@ class Recorder:
         self._test_ids: dict[TestKey, int] = {}
         self._pending: dict[tuple[int, int, bool], _Tally] = {}
 
-    def has_failing_report(self, job_key: str) -> bool:
+    def failures_reported(self, key_prefix: str) -> set[str]:
+        """The names of the tests that reports show failing, in the jobs whose keys start so."""
         query = """
-            SELECT 1 FROM jobs JOIN failures ON job_id = id
-            WHERE key = ? AND passed_set_id IS NOT NULL AND NOT recovered
+            SELECT tests.name FROM jobs JOIN failures ON job_id = jobs.id JOIN tests ON tests.id = test_id
+            WHERE key >= ?1 AND key < ?1 || '~' AND passed_set_id IS NOT NULL AND NOT recovered
         """
-        return self._db.execute(query, (job_key,)).fetchone() is not None
+        return {name for (name,) in self._db.execute(query, (key_prefix,))}
+
+    def has_report(self, key_prefix: str, digest: bytes) -> bool:
+        query = "SELECT 1 FROM jobs JOIN reports ON job_id = id WHERE key >= ?1 AND key < ?1 || '~' AND digest = ?2"
+        return self._db.execute(query, (key_prefix, digest)).fetchone() is not None
 
     def add_job(self, job: Job) -> None:
         self._place(job)
@@ -69,7 +74,7 @@ class Recorder:
                 if not failure.recovered:
                     still_failing.add(test_id)
         if is_report:
-            self._add_passes(place, passed.keys() - still_failing)
+            self._add_passes(place, passed.keys() - still_failing, max(passed.values(), default=0))
         if place.trunk:
             self._add_totals(place, passed, failed, skipped)
             self._add_skip_messages(place, results.skip_messages)
@@ -137,7 +142,7 @@ class Recorder:
             )
         return self._test_ids[test]
 
-    def _add_passes(self, place: _Place, test_ids: set[int]) -> None:
+    def _add_passes(self, place: _Place, test_ids: set[int], repeats: int) -> None:
         row = self._db.execute("SELECT bitmap FROM test_sets WHERE id = ?", (place.passed_set_id,)).fetchone()
         bitmap = TestSet(zlib.decompress(row[0]) if row else b"").adding(test_ids).bitmap
         digest = hashlib.sha256(bitmap).digest()[:16]
@@ -145,8 +150,11 @@ class Recorder:
             "INSERT OR IGNORE INTO test_sets (digest, bitmap) VALUES (?, ?)", (digest, zlib.compress(bitmap))
         )
         self._db.execute(
-            "UPDATE jobs SET passed_set_id = (SELECT id FROM test_sets WHERE digest = ?) WHERE id = ?",
-            (digest, place.job_id),
+            """
+            UPDATE jobs SET passed_set_id = (SELECT id FROM test_sets WHERE digest = ?), repeats = max(repeats, ?)
+            WHERE id = ?
+            """,
+            (digest, repeats, place.job_id),
         )
 
     def _add_totals(self, place: _Place, *attempts: Mapping[int, int]) -> None:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from sitegen.model import Coverage
 from sitegen.store.database import from_seconds, to_seconds
 
-Outcome = Literal["read", "failures", "expired", "unreadable"]  # "failures": read, and a test failed in it
+Outcome = Literal["read", "expired", "unreadable"]
 
 _COLUMNS = "id, created_at, workflow, commit_sha, url, event, conclusion, attempt"
 _UNREAD = "conclusion IS NOT NULL AND attempt_read < attempt"

@@ -198,3 +198,25 @@ def test_incomplete_results_are_published_and_said_to_be_so(hub, sitegen, fault,
     hub.faults.clear()
     sitegen("build", "--strict")
     assert sitegen.test("test_add")["results"]["failed"] == 1
+
+
+def test_reports_that_are_uploaded_only_on_failure_still_show_a_flaky_test(hub, sitegen):
+    for fails in (True, False, False, True):
+        hub.advance(days=1)
+        failing_run(hub) if fails else hub.run().job()
+    sitegen("build")
+    assert sitegen.test("test_add")["verdict"] == "flaky"
+
+
+def test_a_report_of_unknown_origin_and_a_merged_copy_neither_hide_nor_double_failures(hub, sitegen):
+    run = hub.run()
+    for name, test in (("unit", "test_add"), ("integration", "test_db")):
+        run.job(
+            name, "failure", log=f"FAIL: {test} (tests.test_cart.TestCart)\n{traceback('OSError: no till')}"
+        )
+    for name in ("junit", "all-results"):
+        run.artifact(name, report(case("test_add", failure())))
+    sitegen("build")
+    assert [(t["results"]["failed"], t["verdicts"]) for t in sitegen.tests()] == [
+        (1, {"linux": "broken"})
+    ] * 2

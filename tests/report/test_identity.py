@@ -103,3 +103,10 @@ def test_a_test_taken_out_of_a_list_keeps_its_page(hub, sitegen):
         "The following tests were removed from the list: test_b (__main__.TestCart)", "github-actions[bot]"
     )
     assert summary(sitegen) == [("test_a", "disabled", [1], 0), ("test_b", "enabled", [1], 0)]
+
+
+def test_javascript_namesakes_are_told_apart_by_file(sitegen):
+    sitegen.add_results(
+        *(f'<testcase classname="test" name="works" file="{n}.test.js">{failure()}</testcase>' for n in "ab")
+    )
+    assert summary(sitegen) == [("works", "untracked", [], 1)] * 2

@@ -29,7 +29,7 @@ def test_the_last_line_wins_even_without_owners():
     owners = CodeOwners("* @dev-a\n# * @dev-x\n/tests/ @acme/qa ops@example.com\n/tests/old/\n")
     assert [owners.of(path)[1] for path in ("a.py", "tests/a.py", "tests/old/a.py")] == [
         ("dev-a",),
-        ("acme/qa",),
+        ("acme/qa", "ops@example.com"),
         (),
     ]
 

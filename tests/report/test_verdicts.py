@@ -1,7 +1,7 @@
 import pytest
 
 from sitegen.report.evidence import cautious_rate, passes_needed
-from tests.support import case, disabled, failure, flake, skip
+from tests.support import case, disabled, failure, flake, junit, skip
 
 OUTCOMES = {"P": case("test_add"), "F": case("test_add", failure()), "R": case("test_add", flake())}
 OTHER = case("test_other")
@@ -141,3 +141,38 @@ def test_without_results_the_site_says_what_it_lacks(hub, sitegen):
         "unknown",
         "CI has no results for this test, so only its issues speak for it.",
     )
+
+
+def test_retries_in_one_job_are_no_rate(hub, sitegen):
+    hub.issue(disabled("test_add"))
+    sitegen.add_results(case("test_add", failure(tag="rerun") * 2, failure()))
+    rerun(sitegen, 100)
+    assert verdict(sitegen)[0] != "fixed"
+
+
+def test_passes_from_earlier_that_day_do_not_count(hub, sitegen):
+    rerun(sitegen, 600, commits=1)
+    hub.advance(hours=1)
+    hub.issue(disabled("test_add"))
+    rerun(sitegen, 3)
+    assert verdict(sitegen) == ("unknown", "3 of 149 passes on linux.")
+
+
+def test_a_short_hash_and_a_missing_one_are_no_further_commits(hub, sitegen):
+    hub.issue(disabled("test_add"))
+    for commit in ("abcdef0" + "1" * 33, "abcdef0", ""):
+        rerun(sitegen, 50, commits=1, commit=commit)
+    assert "on 1 of the 3 commits" in verdict(sitegen)[1]
+
+
+def test_a_strangers_issue_neither_resets_the_verdict_nor_adds_owners(hub, sitegen):
+    hub.issue(disabled("test_add"))
+    rerun(sitegen, 150)
+    hub.issue(disabled("test_add"), "cc @spam", author="stranger", labels=[])
+    assert (verdict(sitegen)[0], sitegen.test("test_add")["cc"]) == ("fixed", [])
+
+
+def test_a_report_from_the_future_hides_nothing(sitegen):
+    play(sitegen, "PFF")
+    sitegen("import", sitegen.write("future.xml", junit(OTHER, timestamp="2099-01-01T00:00:00")))
+    assert verdict(sitegen)[0] == "broken"

@@ -80,3 +80,21 @@ def test_infrastructure_is_told_from_code(log, is_infrastructure):
 )
 def test_other_runners_name_their_tests(line, test):
     assert explain(f"{line}\nnot ok 13 later # TODO\n{EXIT}").tests == [test]
+
+
+def test_namesakes_in_other_classes_and_packages_are_other_tests():
+    go = "".join(f"--- FAIL: TestNew (0.1s)\nFAIL\tshop/{name}\t0.1s\n" for name in ("cart", "tax"))
+    assert explain(go).tests == ["TestNew (shop/cart)", "TestNew (shop/tax)"]
+    log = "FAILED t.py::A::test_x\nFAILED t.py::B::test_x\nThese failed and then succeeded ['t.py::A::test_x']\n"
+    assert explain(log).tests == ["t.py::B::test_x"]
+
+
+def test_tap_that_a_tap_block_quotes_names_no_test():
+    inner = "    not ok 1 - inner\n      ---\n      ...\n    RangeError: no such shelf\n"
+    explanation = explain(
+        f"not ok 7 parallel/test-a\n  ---\n  severity: fail\n  stack: |-\n{inner}  ...\nok 8 b\n"
+    )
+    assert (explanation.tests, explanation.signature.headline) == (
+        ["parallel/test-a"],
+        "RangeError: no such shelf",
+    )

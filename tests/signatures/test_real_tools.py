@@ -13,9 +13,9 @@ OUTPUT = Path(__file__).parent / "real/output"
 NO_FILE = "Error: ENOENT: no such file or directory, open '<path>'"
 BAD_SIZE = 'TypeError [ERR_INVALID_ARG_TYPE]: The "size" argument must be of type number'
 GO = {
-    "TestLoad/missing": ("cannot load: open <path>: no such file or directory", False),
-    "TestRace": ("DATA RACE in basket.add", False),
-    "TestTotal": ("panic: assignment to entry in nil map", False),
+    "TestLoad/missing (basket)": ("cannot load: open <path>: no such file or directory", False),
+    "TestRace (basket)": ("DATA RACE in basket.add", False),
+    "TestTotal (basket)": ("panic: assignment to entry in nil map", False),
 }
 NODE_RUNNER = {
     "totals the basket": (BAD_SIZE, False),

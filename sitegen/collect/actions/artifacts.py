@@ -6,31 +6,26 @@ from datetime import timedelta
 from fnmatch import fnmatchcase
 
 from sitegen.conventions import canonical_platform
-from sitegen.github.actions import Artifact, Job
+from sitegen.github.actions import FAILED, Artifact, Job
 
-_REPORT_WORDS = frozenset(
-    {"junit", "xunit", "surefire", "failsafe", "xml", "result", "results", "testresults"}
-)
-_OTHER_WORDS = frozenset(
-    {
-        *("wheel", "wheels", "whl", "sdist", "dist", "bin", "binary", "binaries", "exe", "apk", "jar", "deb"),
-        *("build", "dockerbuild", "docker", "image", "images", "package", "packages", "bundle", "installer"),
-        *("release", "docs", "doc", "site", "pages", "html", "coverage", "cov", "lcov", "sbom", "sarif"),
-        *(
-            "screenshots",
-            "videos",
-            "traces",
-            "logs",
-            "log",
-            "jsons",
-            "cache",
-            "symbols",
-            "tar",
-            "tgz",
-            "sitegen",
+# The first of these to match decides. A name that matches none is worth a look.
+_CLUES = [
+    (re.compile(pattern), may_hold)
+    for pattern, may_hold in (
+        (r"[jx]unit|surefire|failsafe|results?\b", True),
+        (r"\b(?:wheels?|whl|s?dist|docs?|site|pages|html|screenshots|videos|traces|jsons|sitegen)\b", False),
+        (r"(?<!la)test", True),
+        (r"\b(?:coverage|l?cov|sbom|sarif)\b", False),
+        (r"report|xml", True),
+        (
+            r"\b(?:bin|binar(?:y|ies)|exe|apk|jar|deb|build|docker\w*|images?|packages?|bundle|installer)\b",
+            False,
         ),
-    }
-)
+        (r"\b(?:release|logs?|cache|symbols|tar|tgz)\b", False),
+    )
+]
+_MERGED = re.compile(r"(?<![a-z])(?:all|merged|combined)(?![a-z])", re.IGNORECASE)
+_SAYS_NOTHING = {"test", "result", "report", "junit", "xml"}
 _ATTEMPT = re.compile(r"attempt[\W_]?(\d{1,4})", re.IGNORECASE)
 _UPLOAD_SLACK = timedelta(seconds=5)
 
@@ -39,43 +34,43 @@ def may_hold_reports(name: str, patterns: Sequence[str]) -> bool:
     """By default, anything that is not plainly something else."""
     if patterns:
         return any(fnmatchcase(name, pattern) for pattern in patterns)
-    words = set(re.findall(r"[a-z]+", name.lower()))
-    if "coverage" in words and not words & {"junit", "test", "tests"}:
-        return False
-    says_reports = words & _REPORT_WORDS or (words & {"test", "tests"} and words & {"report", "reports"})
-    return bool(says_reports) or not words & _OTHER_WORDS
+    words = " ".join(re.findall(r"[a-z]+", name.lower()))
+    return next((may_hold for clue, may_hold in _CLUES if clue.search(words)), True)
 
 
-def job_of(artifact: Artifact, jobs: Sequence[Job]) -> Job | None:
+def may_be_a_copy(artifact: Artifact) -> bool:
+    return bool(_MERGED.search(artifact.name))
+
+
+def possible_makers(artifact: Artifact, jobs: Sequence[Job]) -> list[Job]:
     """By the job's id in the name; else by attempt and time, then by the words that the names share."""
     numbers = set(re.findall(r"\d+", artifact.name))
-    by_id = [job for job in jobs if job.id > 9999 and str(job.id) in numbers]
-    if by_id:
-        return by_id[0]
+    if by_id := [job for job in jobs if job.id > 9999 and str(job.id) in numbers]:
+        return by_id[:1]
     candidates = list(jobs)
     if attempt := _ATTEMPT.search(artifact.name):
         candidates = [job for job in candidates if job.run_attempt == int(attempt[1])] or candidates
     candidates = [job for job in candidates if _was_running(job, artifact)] or candidates
-    words = _words(_ATTEMPT.sub("", artifact.name))
+    words = _words(_ATTEMPT.sub("", artifact.name)) - _SAYS_NOTHING
 
-    def fit(job: Job) -> tuple[int, int, bool]:
-        return (
-            len(words & _words(job.name)),
-            len(words & _words(" ".join(job.labels))),
-            "test" in job.name.lower(),
-        )
+    def fit(job: Job) -> tuple[int, int]:
+        return len(words & _words(job.name)), len(words & _words(" ".join(job.labels)))
 
     best_fit = max(map(fit, candidates), default=None)
-    best = [job for job in candidates if fit(job) == best_fit]
-    if len({job.name for job in best}) != 1:
-        return None
-    # One job in several attempts: the last to start before the upload.
+    return [job for job in candidates if fit(job) == best_fit]
+
+
+def maker_among(jobs: list[Job], artifact: Artifact, *, has_failures: bool) -> Job | None:
+    """A report with failures comes from a job that failed, and any report from one that tests."""
     started = [
         job
-        for job in best
+        for job in jobs
         if job.started_at and artifact.created_at and job.started_at <= artifact.created_at
     ]
-    return max(started or best, key=lambda job: job.run_attempt)
+    jobs = started or jobs
+    jobs = [job for job in jobs if has_failures and job.conclusion in FAILED] or jobs
+    jobs = [job for job in jobs if "test" in job.name.lower().replace("latest", "")] or jobs
+    return max(jobs, key=lambda job: job.run_attempt) if len({job.name for job in jobs}) == 1 else None
 
 
 def _was_running(job: Job, artifact: Artifact) -> bool:

@@ -4,15 +4,15 @@ from typing import IO
 
 from msgspec import structs
 
-from sitegen.collect.actions.artifacts import job_of, may_hold_reports
+from sitegen.collect.actions.artifacts import maker_among, may_be_a_copy, may_hold_reports, possible_makers
 from sitegen.collect.archives import is_zip, walk_zip
 from sitegen.collect.context import Context, content_digest
 from sitegen.collect.junit import ForeignXmlError, read_junit
-from sitegen.collect.logs import results_in_log
+from sitegen.collect.logs import results_in_log, without_reported
 from sitegen.errors import UnreadableError
 from sitegen.github import NotFoundError
 from sitegen.github import actions as api
-from sitegen.model import OTHER_PLATFORM, Job
+from sitegen.model import OTHER_PLATFORM, Job, Results
 from sitegen.store.runs import KnownRun, Outcome
 
 
@@ -36,81 +36,76 @@ class RunReader:
         with self._context.recording(self._recorder):
             for job in jobs:
                 self._recorder.add_job(self._job(run, job))
-        explained = self._read_artifacts(run, artifacts, jobs)
-        done = self._runs.downloads(run)
-        for job in jobs:
-            key = f"log/{job.id}"
-            if job.conclusion in api.FAILED and job.id not in explained and key not in done:
+        done, patterns = self._runs.downloads(run), self._context.config.actions.artifacts
+        for artifact in sorted(artifacts, key=lambda artifact: artifact.id):
+            if (key := f"artifact/{artifact.id}") not in done and may_hold_reports(artifact.name, patterns):
                 with self._context.recording(self._recorder):
-                    # A report of unknown origin may hold this job's tests already.
-                    self._runs.mark_downloaded(
-                        run, key, self._read_log(run, job, with_tests=None not in explained)
-                    )
+                    self._runs.mark_downloaded(run, key, self._read_artifact(run, artifact, jobs))
+        for job in jobs:
+            is_due = job.conclusion in api.FAILED and f"log/{job.id}" not in done
+            if is_due and not self._recorder.failures_reported(self._job(run, job).key):
+                with self._context.recording(self._recorder):
+                    self._runs.mark_downloaded(run, f"log/{job.id}", self._read_log(run, job))
         self._runs.mark_read(run)
 
-    def _read_artifacts(
-        self, run: KnownRun, artifacts: list[api.Artifact], jobs: list[api.Job]
-    ) -> set[int | None]:
-        """Returns the ids of the jobs whose reports hold a failure, with None for a job that is unknown."""
-        done, explained = self._runs.downloads(run), set()
-        for artifact in sorted(artifacts, key=lambda artifact: artifact.id):
-            if not may_hold_reports(artifact.name, self._context.config.actions.artifacts):
-                continue
-            key, maker = f"artifact/{artifact.id}", job_of(artifact, jobs)
-            if key not in done:
-                with self._context.recording(self._recorder):
-                    done[key] = self._read_artifact(run, artifact, maker)
-                    self._runs.mark_downloaded(run, key, done[key])
-            if done[key] == "failures":
-                explained.add(maker.id if maker else None)
-        return explained
-
-    def _read_log(self, run: KnownRun, job: api.Job, *, with_tests: bool) -> Outcome:
+    def _read_log(self, run: KnownRun, job: api.Job) -> Outcome:
         try:
             with self._reader.download_log(job, self._max_bytes) as file:
-                digest, results = (
-                    content_digest(file),
-                    results_in_log(file, failed=True, with_tests=with_tests),
-                )
+                digest, results = content_digest(file), results_in_log(file, failed=True)
         except NotFoundError:
             return "expired"
         except UnreadableError as error:
             self._context.reject(f"run {run.id}, the log of {job.name}", str(error), job.html_url or run.url)
             return "unreadable"
+        # A report of unknown origin may hold this job's failures already.
+        results = without_reported(results, self._recorder.failures_reported(f"actions/{run.id}/artifact/"))
         self._recorder.add(self._job(run, job), digest, results, is_report=False)
         return "read"
 
-    def _read_artifact(self, run: KnownRun, artifact: api.Artifact, maker: api.Job | None) -> Outcome:
-        label = f"run {run.id}, artifact {artifact.name}"
-        job = self._job(run, maker) if maker else self._job_of_artifact(run, artifact)
+    def _read_artifact(self, run: KnownRun, artifact: api.Artifact, jobs: list[api.Job]) -> Outcome:
+        label, makers = f"run {run.id}, artifact {artifact.name}", possible_makers(artifact, jobs)
+        rerun = self._context.is_rerun(run.workflow, artifact.name) or (
+            bool(makers) and all(self._context.is_rerun(job.name) for job in makers)
+        )
         if artifact.expired:
             return "expired"
         try:
             if artifact.size_in_bytes > self._max_bytes:
                 raise UnreadableError(f"it is larger than actions.max_download_mb ({self._max_bytes >> 20})")
             with self._reader.download_artifact(artifact, self._max_bytes) as file:
-                return self._read_reports(file, label, self._named_by(job, artifact))
+                reports = self._reports_in(file, label, run, rerun=rerun)
         except NotFoundError:
             return "expired"
         except UnreadableError as error:
             self._context.reject(label, str(error), run.url)
             return "unreadable"
+        has_failures = any(
+            not failure.recovered for results in reports.values() for failure in results.failed
+        )
+        maker = maker_among(makers, artifact, has_failures=has_failures)
+        job = (
+            self._named_by(self._job(run, maker), artifact)
+            if maker
+            else self._stand_in(run, artifact, makers)
+        )
+        for digest, results in reports.items():
+            if not (may_be_a_copy(artifact) and self._recorder.has_report(f"actions/{run.id}/", digest)):
+                self._recorder.add(structs.replace(job, rerun=results.rerun), digest, results)
+        return "read"
 
-    def _read_reports(self, file: IO[bytes], label: str, job: Job) -> Outcome:
-        has_failures: list[bool] = []
+    def _reports_in(self, file: IO[bytes], label: str, run: KnownRun, *, rerun: bool) -> dict[bytes, Results]:
+        reports = {}
         foreign: list[tuple[str, UnreadableError]] = []
 
         def add(content: IO[bytes], _: str) -> None:
             digest = content_digest(content)
-            results = read_junit(content, rerun=job.rerun).results
-            self._recorder.add(structs.replace(job, rerun=results.rerun), digest, results)
-            has_failures.append(any(not failure.recovered for failure in results.failed))
+            reports[digest] = read_junit(content, rerun=rerun).results
 
         def reject(member: str, error: UnreadableError) -> None:
             if isinstance(error, ForeignXmlError):
                 foreign.append((member, error))
             else:
-                self._context.reject(member, str(error), job.url)
+                self._context.reject(member, str(error), run.url)
 
         head = file.read(4)
         file.seek(0)
@@ -119,13 +114,13 @@ class RunReader:
         else:
             add(file, label)
         # Other XML beside the reports, such as coverage, is ordinary.
-        for member, error in foreign[:1] if not has_failures else ():
-            self._context.reject(member, str(error), job.url)
-        return "failures" if any(has_failures) else "read"
+        for member, error in foreign[:1] if not reports else ():
+            self._context.reject(member, str(error), run.url)
+        return reports
 
     def _job(self, run: KnownRun, job: api.Job) -> Job:
         return Job(
-            key=f"actions/{run.id}/{job.id}",
+            key=f"actions/{run.id}/{job.id}/",
             at=job.started_at or run.created_at,
             name=job.name,
             workflow=run.workflow,
@@ -138,8 +133,10 @@ class RunReader:
             conclusion=job.conclusion or "",
         )
 
-    def _job_of_artifact(self, run: KnownRun, artifact: api.Artifact) -> Job:
-        """A stand-in for the job that made it, where that cannot be told."""
+    def _stand_in(self, run: KnownRun, artifact: api.Artifact, makers: list[api.Job]) -> Job:
+        """For the job that made it, where that cannot be told."""
+        platforms = [self._job(run, job).platform for job in makers]
+        agreed = platforms[:1] if len(set(platforms)) == 1 else []
         return Job(
             key=f"actions/{run.id}/artifact/{artifact.id}",
             at=artifact.created_at or run.created_at,
@@ -149,13 +146,11 @@ class RunReader:
             run=str(run.id),
             attempt=run.attempt,
             url=run.url,
-            platform=self._context.platform_of([artifact.name]),
-            rerun=self._context.is_rerun(run.workflow),
+            platform=self._context.platform_of([artifact.name, *agreed]),
         )
 
     def _named_by(self, job: Job, artifact: api.Artifact) -> Job:
         """An artifact's name can say more than its job's: one job may test on several platforms."""
         platform = self._context.platform_of([job.name, artifact.name])
-        if platform not in (job.platform, OTHER_PLATFORM):
-            job = structs.replace(job, key=f"{job.key}/{platform}", platform=platform)
-        return structs.replace(job, rerun=job.rerun or self._context.is_rerun(artifact.name))
+        is_news = platform not in (job.platform, OTHER_PLATFORM)
+        return structs.replace(job, key=job.key + platform, platform=platform) if is_news else job

@@ -5,10 +5,10 @@ bots: ["github-actions[bot]", "pytorch-bot[bot]"]
 known_platforms: [asan, dynamo, dynamo_wrapped, inductor, linux, mac, macos, rocm, slow, win, windows, xpu]
 # The first match wins, so a ROCm job counts as rocm though its name says linux too.
 job_platforms:
-  dynamo: dynamo
-  inductor: inductor
   rocm: rocm
   xpu: xpu
+  dynamo: dynamo
+  inductor: inductor
   asan: asan
   slow: slow
 pytorch_runner: true

@@ -35,7 +35,7 @@ def parse(cleaned: Cleaned) -> Iterator[Error]:
         cleaned, "heck failed: ", "Assertion failed: ", "Fatal ", "FATAL ERROR: ", "unreachable"
     ):
         if match := _FATAL.fullmatch(text):
-            yield Error("", match[1] or match[2], row)
+            yield Error("", match[1] or match[2], row, is_generic=match[1] == "unreachable code")
     if "failureType: " in cleaned.prose:
         yield from _of_test_runner(cleaned)
 

@@ -10,7 +10,7 @@ from sitegen.signatures.model import Error, Weight
 
 _LOOSE = re.compile(
     rf"(?:(?:FAILED|ERROR) .*? - )?(?P<kind>{EXCEPTION}(?: \[\w+\])?|(?:[a-z_]\w*\.){{2,}}+[A-Z]\w+(?=: ))"
-    r"(?:: (?P<message>.*)|:?)"
+    r"(?:: (?P<message>.*)|:?|\(['\"](?P<argument>.*)['\"]\))"
 )
 _LINT = re.compile(
     r"\S+:\d+:\d+: [A-Z]+\d+ .*|\d+:\d+ +error +.*|>>> Lint for .*|\S.*\.{5,}Failed|Would reformat: .*"
@@ -55,7 +55,8 @@ def parse(cleaned: Cleaned) -> Iterator[Error]:
         match = _LOOSE.fullmatch(text)
         # A shell script's `Error: ...` is no exception.
         if match and match["kind"] not in ("Error", "Failure", "Timeout"):
-            yield Error(match["kind"], match["message"] or "", row, Weight.LOOSE, detail_after(lines, row))
+            message = match["message"] or match["argument"] or ""
+            yield Error(match["kind"], message, row, Weight.LOOSE, detail_after(lines, row))
     for row, text in rows_with(cleaned, "##[error]", "::error"):
         if annotation := _ANNOTATION.fullmatch(text):
             yield Error("", annotation[1].strip(), row, Weight.TOOL, detail_after(lines, row))

@@ -56,6 +56,7 @@ CREATE TABLE jobs (
     rerun INTEGER NOT NULL,
     conclusion TEXT NOT NULL,
     passed_set_id INTEGER REFERENCES test_sets,  -- NULL: the job left no test report
+    repeats INTEGER NOT NULL DEFAULT 0,  -- the most times that one test passed in it
     recorded_at INTEGER NOT NULL
 );
 
