@@ -46,7 +46,9 @@ class Reference(Struct, frozen=True, omit_defaults=True):
     closes: bool = False
 
 
-EventKind = Literal["commented", "closed", "reopened", "labeled", "unlabeled", "renamed", "referenced"]
+EventKind = Literal[
+    "commented", "closed", "reopened", "labeled", "unlabeled", "renamed", "referenced", "assigned"
+]
 
 
 class Event(Struct, frozen=True, omit_defaults=True):
@@ -225,6 +227,43 @@ class Coverage(Struct, frozen=True):
     whole_since: datetime | None = None  # every finished run after this has been read
 
 
+Blame = Literal["new", "unknown", "upstream", "flaky", "unstable"]  # what most needs the author first
+
+
+class JobDiagnosis(Struct, frozen=True):
+    name: str
+    verdict: Blame
+    headline: str
+    reason: str
+    url: str = ""
+    line: str = ""
+    tests: tuple[str, ...] = ()
+    evidence: tuple[str, ...] = ()  # URLs
+
+
+class Diagnosis(Struct, frozen=True):
+    """Stored as JSON, and printed by `diagnose --json`."""
+
+    number: int
+    title: str
+    url: str
+    commit: str
+    at: datetime
+    jobs: tuple[JobDiagnosis, ...]
+    pending: tuple[str, ...]
+
+
+class PullRequest(Struct, frozen=True):
+    number: int
+    title: str
+    url: str
+    commit: str
+    merge_base: str
+    texts: tuple[str, ...]  # its body and its commits' messages
+    failed: list[tuple[Job, Results | None]]  # None: the job has no log
+    pending: tuple[str, ...]
+
+
 class Landmark(Struct, frozen=True, omit_defaults=True):
     """What a published URL was about: enough to find its successor. Stored as JSON."""
 
@@ -241,12 +280,14 @@ class Snapshot(Struct, frozen=True):
     issues: list[Issue]
     issues_as_of: datetime | None
     writers: frozenset[str]  # lower-case logins known to have write permission
+    own_logins: frozenset[str]
     tests: dict[int, TestKey]
     jobs: dict[int, RecordedJob]
     failures: list[RecordedFailure]
     samples: dict[int, Sample]
     skip_messages: list[SkipMessage]
     files: dict[str, str]  # as in Source, but from GitHub
+    diagnoses: list[Diagnosis]
     results_as_of: datetime | None
     coverage: Coverage
     problems: list[Problem]

@@ -73,6 +73,11 @@ def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
 
 
+def quotable(text: str, limit: int) -> str:
+    """Text that cannot leave the backticks put around it."""
+    return shorten(" ".join(text.replace("`", "'").split()), limit)
+
+
 def plural(count: int, noun: str, nouns: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
 

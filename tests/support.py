@@ -3,11 +3,13 @@
 import html
 import io
 import json
+import os
 import re
 import zipfile
 from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
+import pytest
 from click.testing import CliRunner
 
 from sitegen.cli import main
@@ -65,6 +67,11 @@ class Sitegen:
 
     def files(self):
         return {str(p.relative_to(self.site)): p.read_bytes() for p in self.site.rglob("*") if p.is_file()}
+
+
+def missing(tool):
+    """Skip a test that lacks a tool, except in CI, where that would hide it."""
+    (pytest.fail if os.environ.get("SITEGEN_REQUIRE_TOOLS") else pytest.skip)(f"needs {tool}")
 
 
 def visible_text(page):

@@ -4,9 +4,14 @@ import click
 
 from sitegen.cli.build import build
 from sitegen.cli.demo import demo
+from sitegen.cli.diagnose import diagnose
 from sitegen.cli.explain import explain
 from sitegen.cli.import_ import import_
+from sitegen.cli.init import init
+from sitegen.cli.link import link
+from sitegen.cli.quarantine import quarantine
 from sitegen.cli.serve import serve
+from sitegen.cli.store import store
 from sitegen.cli.sync import sync
 from sitegen.errors import SitegenError
 
@@ -42,5 +47,5 @@ def main() -> None:
     """
 
 
-for _command in (demo, build, serve, sync, import_, explain):
+for _command in (demo, init, build, serve, sync, import_, explain, link, quarantine, diagnose, store):
     main.add_command(_command)

@@ -1,14 +1,17 @@
 """The terminal. Results go to stdout; progress and warnings go to stderr."""
 
 import json
+import os
 import re
 import sys
 import time
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from sitegen.errors import SitegenError
+from sitegen.redaction import redact
 from sitegen.text import plural
 
 if TYPE_CHECKING:
@@ -44,13 +47,20 @@ class Console:
         self._warnings += 1
         click.echo(f"{click.style('warning:', fg='yellow', bold=True)} {inert(message)}", err=True)
 
+    def alarm(self, message: str) -> None:
+        """A warning that also shows on the run's page in GitHub Actions. Never a stranger's text."""
+        self.warn(message)
+        if os.environ.get("GITHUB_ACTIONS"):
+            click.echo(f"::warning title=sitegen::{message}")
+        append_to("GITHUB_STEP_SUMMARY", f"> [!WARNING]\n> {message}\n")
+
     def result(self, message: str) -> None:
         self.clear()
         click.echo(inert(message))
 
     def json(self, value: object) -> None:
         self.clear()
-        click.echo(json.dumps(value).replace("##[", r"#\u0023["))
+        click.echo(redact(json.dumps(value)).replace("##[", r"#\u0023["))
 
     def check_warnings(self) -> None:
         if self._strict and self._warnings:
@@ -71,10 +81,17 @@ class Console:
         self._spinner.update(Text(inert(message), no_wrap=True, overflow="ellipsis"))
 
 
+def append_to(variable: str, line: str) -> None:
+    """Write to one of the files that GitHub Actions gives a step, if there is one."""
+    if path := os.environ.get(variable):
+        with Path(path).open("a", encoding="utf-8") as file:
+            print(line, file=file)
+
+
 def print_error(message: str) -> None:
     click.echo(f"{click.style('error:', fg='red', bold=True)} {inert(message)}", err=True)
 
 
 def inert(text: str) -> str:
     """Strangers' text must neither drive the terminal nor read as a command to GitHub Actions."""
-    return _WORKFLOW_COMMAND.sub(lambda match: f"{match[0]} ", _CONTROL.sub("\ufffd", text))
+    return _WORKFLOW_COMMAND.sub(lambda match: f"{match[0]} ", _CONTROL.sub("\ufffd", redact(text)))

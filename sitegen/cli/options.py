@@ -38,8 +38,11 @@ source_option = click.option(
     metavar="DIR",
     help="A checkout to scan for owners, and for skips that cite an issue.",
 )
+apply_option = click.option(
+    "--apply", is_flag=True, help="Write to GitHub. Without it, only say what would be done."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-_store_option = click.option(
+store_option = click.option(
     "--store", type=PATH, default=".sitegen/store.db", show_default=True, metavar="FILE", help="The store."
 )
 _strict_option = click.option("--strict", is_flag=True, help="Fail if there are warnings.")
@@ -47,4 +50,4 @@ _strict_option = click.option("--strict", is_flag=True, help="Fail if there are 
 
 def project_options(command: F) -> F:
     """The options that `open_project` takes."""
-    return repo_option(config_option(_store_option(_strict_option(command))))
+    return repo_option(config_option(store_option(_strict_option(command))))

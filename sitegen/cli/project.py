@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sitegen.cli.console import Console
+from sitegen.cli.console import Console, append_to
 from sitegen.collect.context import Context
 from sitegen.config import Config, Convention, load_config, resolve_convention
 from sitegen.config.schema import REPOSITORY_NAME
@@ -21,6 +21,7 @@ from sitegen.text import plural
 
 if TYPE_CHECKING:
     from sitegen.github import GitHub
+    from sitegen.github.writes import Writer
     from sitegen.report import Report
 
 NO_REPOSITORY = Repository("", "")  # results can be imported and shown without one
@@ -68,6 +69,7 @@ class Project:
         self.folder = folder  # paths in the config start here
         self.source_folder = folder / config.source if config.source else None
         self.analyser = Analyser(config.signatures)
+        self.are_runs_listed = False  # by this very run
         self._asked_for = name or config.repo
 
     @property
@@ -93,6 +95,19 @@ class Project:
         return GitHub(Credentials.from_environment(), self.console, self.config.github.max_wait_seconds)
 
     @cached_property
+    def writer(self) -> "Writer":
+        """Call it after a sync."""
+        from sitegen.github.writes import Writer
+
+        return Writer(self.github, self.repository or NO_REPOSITORY)
+
+    def remember_login(self) -> None:
+        """So that sitegen's own comments are known as such, even under a person's token."""
+        known = self.store.own_logins.get() or []
+        if self.writer.login not in known:
+            self.store.own_logins.set([*known, self.writer.login])
+
+    @cached_property
     def source(self) -> Source:
         if not self.source_folder:
             return Source()
@@ -100,7 +115,7 @@ class Project:
 
         return scan_source(self.source_folder, self.console)
 
-    def sync(self) -> None:
+    def sync(self, *, with_results: bool = True) -> None:
         from sitegen.collect.actions import sync_actions
         from sitegen.collect.issue_sync import IssueSync
         from sitegen.collect.ownership import sync_ownership
@@ -121,11 +136,11 @@ class Project:
             self.store.former_name.set(name if name != found.name else None)
         issues = IssueSync(reader, self.store, self.convention, self.console)
         issues.run(self.now)
-        if self.config.actions.enabled:
-            sync_actions(self.github, self.context, found)
+        if with_results and self.config.actions.enabled:
+            self.are_runs_listed = sync_actions(self.github, self.context, found)
         cited = cited_numbers(found, self.source, self.store.history.skip_messages())
         issues.add([*cited, *filter(None, [self.config.owners.subscriptions_issue])])
-        if not self.source.files:
+        if with_results and not self.source.files:
             sync_ownership(reader, self.context)
         self.context.prune()
 
@@ -150,9 +165,15 @@ class Project:
         return url and url.rstrip("/") + "/"
 
     def build(self, out: Path, base_url: str | None = None, *, is_preview: bool = False) -> "Report":
-        from sitegen.render import Site, write_site
+        from sitegen.render import Site, job_summary, write_site
 
         report, published = self.report(), self.store.published()
+        if report.snapshot.repository.private and not is_preview and not self.config.site.publish_private:
+            raise UsageError(
+                f"{report.snapshot.repository.name} is private, but a GitHub Pages site is usually public. If the "
+                "site's readers may see its issues and errors, set `publish_private: true` under `site:` in "
+                "sitegen.yml. To look at it alone, use `sitegen serve`."
+            )
         site = Site(report, self.content_folder, self.base_url(base_url), published)
 
         def files() -> Iterator[tuple[str, str | bytes]]:
@@ -167,13 +188,12 @@ class Project:
                     {u: mark for u, mark in site.landmarks.items() if published.get(u) != mark}
                 )
 
-        write_site(out, files())
+        written = write_site(out, files())
         if not is_preview:
-            disabled = sum(test.status == "disabled" for test in report.tests)
-            self.console.result(
-                f"Built {out / 'index.html'}: {plural(len(report.tests), 'test')} ({disabled:,} disabled), "
-                f"{plural(len(report.causes), 'cause')}, {plural(len(report.findings), 'finding')}."
-            )
+            if warning := written.warning():
+                self.console.alarm(warning)
+            self.console.result(f"Built {out / 'index.html'}: {report.in_numbers}.")
+            append_to("GITHUB_STEP_SUMMARY", job_summary(report, self.base_url(base_url)))
         return report
 
     def _is_called(self, repository: Repository, name: str) -> bool:

@@ -21,6 +21,7 @@ _EVENT_KINDS: dict[str, EventKind] = {
     "labeled": "labeled",
     "unlabeled": "unlabeled",
     "renamed": "renamed",
+    "assigned": "assigned",
     "cross-referenced": "referenced",
 }
 _GH_FIELDS = "number,title,body,state,author,labels,assignees,comments,createdAt,updatedAt,closedAt,url"

@@ -1,7 +1,7 @@
 """Every config key, with its default. docs/configuration.md explains them, and a test keeps the two alike."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct, structs
 
@@ -11,6 +11,7 @@ Positive = Annotated[int, Meta(ge=1, le=1_000_000)]
 Count = Annotated[int, Meta(ge=0, le=1_000_000)]
 Days = Annotated[int, Meta(ge=1, le=36_500)]
 Pattern = re.Pattern[str]
+ActionKind = Literal["file", "extend", "reopen", "resolve", "validate"]
 # The most pressing first.
 FindingKind = Literal[
     "unparsed",
@@ -57,6 +58,7 @@ class Convention(Struct, frozen=True):
     known_platforms: tuple[str, ...] = ()
     job_platforms: dict[str, Pattern] = {}
     test_root: str = ""
+    window_hours: Positive = 168
     pytorch_runner: bool = False
 
     def __post_init__(self) -> None:
@@ -66,6 +68,7 @@ class Convention(Struct, frozen=True):
 
 class GitHubSettings(Struct, frozen=True):
     max_wait_seconds: Count = 300
+    max_writes: Positive = 50
 
 
 class ActionsSettings(Struct, frozen=True):
@@ -121,9 +124,19 @@ class OwnerSettings(Struct, frozen=True):
     subscriptions_issue: Annotated[int, Meta(ge=1, lt=2**31)] | None = None
 
 
+class QuarantineSettings(Struct, frozen=True):
+    actions: tuple[ActionKind, ...] = get_args(ActionKind)
+    flaky_jobs: Positive = 3
+    window_hours: Positive | None = None  # the convention's
+    shared_from: Annotated[int, Meta(ge=2)] = 5
+    max_issues: Count = 10
+    quiet_days: Count = 14
+
+
 class SiteSettings(Struct, frozen=True):
     title: str | None = None
     base_url: Annotated[str, Meta(pattern=r"^https?://[^\s?#]+$")] | None = None
+    publish_private: bool = False
     notice: str | None = None
     content: str = "content"
     stale_hours: Positive = 24
@@ -145,4 +158,5 @@ class Config(Struct, frozen=True):
     verdicts: VerdictSettings = VerdictSettings()
     audit: AuditSettings = AuditSettings()
     owners: OwnerSettings = OwnerSettings()
+    quarantine: QuarantineSettings = QuarantineSettings()
     site: SiteSettings = SiteSettings()

@@ -5,10 +5,13 @@ from typing import Literal
 
 from msgspec import Struct
 
+from sitegen.conventions.markdown import blocks
 from sitegen.conventions.targets import Target, read_target
 
 OWN_MARK = "<!-- sitegen:"  # starts the hidden marker in everything that sitegen writes
 
+_OWN = re.compile(rf"{OWN_MARK}(\w+)([^>\n]*) -->")
+_LOG_LINK = re.compile(r"\]\((https?://[^\s)]+)\)")
 _COUNT = r"(\d{1,9})"
 _WINDOW = re.compile(
     rf"Over the past {_COUNT} (hour|day)s?, it has (?:been determined flaky|flakily failed) in {_COUNT} "
@@ -55,8 +58,8 @@ def read_counts(prose: str) -> ReportedCounts | None:
 
 def read_bot_comment(text: str) -> BotNote | None:
     """The facts in a bot's comment. None: it is no known boilerplate. The caller vouches for the author."""
-    if f"{OWN_MARK}link" in text:
-        return BotNote("link")
+    if own := _OWN.match(text):
+        return _read_own(own[1], own[2], text)
     if "validation-comment-start" in text or "Hello there! From the " in text:
         return BotNote("validation", complaints=" ".join(_COMPLAINT.findall(text)))
     if recurrence := _RECURRENCE.search(text):
@@ -69,6 +72,23 @@ def read_bot_comment(text: str) -> BotNote | None:
         names = (name.lstrip(" -*")[:1000] for name in _NAME_SEPARATOR.split(removed[1]))
         return BotNote("removal", removed=tuple(filter(None, map(read_target, names))))
     return None
+
+
+def own_marker(purpose: str, detail: str = "") -> str:
+    return f"{OWN_MARK}{purpose}{' ' if detail else ''}{detail} -->"
+
+
+def _read_own(purpose: str, detail: str, text: str) -> BotNote | None:
+    log = _LOG_LINK.search(text)
+    if purpose in ("extend", "reopen"):
+        added = tuple(detail.split()) if purpose == "extend" else ()
+        return BotNote("recurrence", log[1] if log else None, added, added)
+    if purpose == "remove":
+        names = "".join(block.text for block in blocks(text) if block.is_code).split("\n")
+        return BotNote("removal", removed=tuple(filter(None, map(read_target, names))))
+    if purpose == "validate":
+        return BotNote("validation")
+    return BotNote("link") if purpose == "link" else None  # the evidence for closing is worth reading whole
 
 
 def _listed(match: re.Match[str] | None) -> tuple[str, ...]:

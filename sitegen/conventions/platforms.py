@@ -5,17 +5,9 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from sitegen.config import Convention
+from sitegen.grammar import PLATFORM_ALIASES, canonical_platform
 from sitegen.model import OTHER_PLATFORM
 
-_ALIASES = {
-    "mac": "macos",
-    "osx": "macos",
-    "darwin": "macos",
-    "win": "windows",
-    "win32": "windows",
-    "ubuntu": "linux",
-    "dynamo_wrapped": "dynamo",
-}
 _FILLER = re.compile(r"and|or|on|only|mostly|none|platforms?|[\d.]+")
 _EXCLUSION = re.compile(r"\b(?:except|but|not)\b")
 _NAME = re.compile(r"[a-z0-9][a-z0-9_.+-]{0,39}")
@@ -40,12 +32,8 @@ class PlatformList(NamedTuple):
     unknown: tuple[str, ...]
 
 
-def canonical_platform(word: str) -> str:
-    return _ALIASES.get(word, word)
-
-
 def usual_platforms() -> set[str]:
-    return {*_OPERATING_SYSTEMS, *_ALIASES}
+    return {*_OPERATING_SYSTEMS, *PLATFORM_ALIASES}
 
 
 def read_platforms(text: str, convention: Convention) -> PlatformList:

@@ -11,6 +11,7 @@ from sitegen.conventions.body import MAX_BODY_LENGTH, Body, field_in, read_body
 from sitegen.conventions.markdown import blocks
 from sitegen.conventions.platforms import read_platforms
 from sitegen.conventions.targets import Target, read_target
+from sitegen.text import quotable
 
 MAX_TITLE_LENGTH = 1024  # four times what GitHub accepts
 
@@ -102,7 +103,7 @@ def _read_list(markdown: str, body: Body, convention: Convention) -> Reading:
     for line in lines:
         target, platform_text = split_listed_test(line)
         if target is None:
-            faults.append(f"The line `{line[:200]}` names no test and suite.")
+            faults.append(f"The line `{quotable(line, 200)}` names no test and suite.")
             continue
         platforms = read_platforms(platform_text, convention)
         targets.append(structs.replace(target, platforms=platforms.known))

@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-WHOLE_SUITE = "*"
+from sitegen.grammar import WHOLE_SUITE, is_class_name
 
 _NODE_ID = re.compile(r"(?P<file>[^\s:]+\.py)::(?P<path>\w+(?:::\w+)*)(?P<parameters>\[.*\])?")
 # The closing bracket gets forgotten, and a remark may follow: "test_x (__main__.TestFoo) (float64 only)".
@@ -34,10 +34,6 @@ class Target(Struct, frozen=True):
 def read_target(text: str) -> Target | None:
     text = text.replace("`", "").strip()
     return _node_id(text) or _with_suite_in_brackets(text) or _dotted(text)
-
-
-def is_class_name(name: str) -> bool:
-    return name.lstrip("_")[:1].isupper()
 
 
 def _node_id(text: str) -> Target | None:

@@ -42,6 +42,15 @@ class Run(Struct):
     conclusion: str | None = None
     run_attempt: int = 1
 
+    def is_on_default_branch_of(self, repository: Repository) -> bool:
+        """A fork's branch can be called main too."""
+        home = self.head_repository.full_name if self.head_repository else ""
+        return home.lower() == repository.name.lower() and self.head_branch == repository.default_branch
+
+    @property
+    def file(self) -> str:
+        return self.path.partition("@")[0].rpartition("/")[2]
+
 
 class Job(Struct):
     id: int
@@ -55,6 +64,15 @@ class Job(Struct):
     labels: list[str] = []
 
 
+class _RunId(Struct):
+    id: int
+
+
+class Cache(Struct):
+    id: int
+    created_at: datetime
+
+
 class Artifact(Struct):
     id: int
     name: str
@@ -62,6 +80,7 @@ class Artifact(Struct):
     expired: bool
     created_at: datetime | None = None
     digest: str | None = None
+    workflow_run: _RunId | None = None
 
 
 class _Listing(Struct, Generic[T]):
@@ -72,10 +91,11 @@ class _Listing(Struct, Generic[T]):
     workflow_runs: list[T] = []
     jobs: list[T] = []
     artifacts: list[T] = []
+    actions_caches: list[T] = []
 
     @property
     def items(self) -> list[T]:
-        return self.workflows or self.workflow_runs or self.jobs or self.artifacts
+        return self.workflows or self.workflow_runs or self.jobs or self.artifacts or self.actions_caches
 
 
 class RunFilter(NamedTuple):
@@ -131,8 +151,30 @@ class ActionsReader:
                 first[job.id] = job
         return list({job.id: job for job in first.values()}.values())
 
+    def latest_jobs(self, run_id: int) -> list[Job]:
+        return list(self._all(f"runs/{run_id}/jobs", _Listing[Job]))
+
     def artifacts(self, run_id: int) -> list[Artifact]:
         return list(self._all(f"runs/{run_id}/artifacts", _Listing[Artifact]))
+
+    def runs_of_commit(self, commit: str) -> list[Run]:
+        return list(self._all("runs", _Listing[Run], head_sha=commit))
+
+    def successes(self, workflow_file: str, branch: str) -> list[Run]:
+        """The latest of them."""
+        return self._page(
+            f"workflows/{workflow_file}/runs", _Listing[Run], 1, branch=branch, status="success"
+        ).items
+
+    def artifacts_named(self, name: str) -> Iterator[Artifact]:
+        """Of any run, a fork's too. Newest first."""
+        return (each for each in self._all("artifacts", _Listing[Artifact], name=name) if not each.expired)
+
+    def caches(self, key_prefix: str) -> list[Cache]:
+        return list(self._all("caches", _Listing[Cache], key=key_prefix))
+
+    def delete_cache(self, cache: Cache) -> None:
+        self._github.write("DELETE", f"{self._base}/caches/{cache.id}")
 
     def download_artifact(self, artifact: Artifact, max_bytes: int) -> AbstractContextManager[IO[bytes]]:
         checksum = artifact.digest.removeprefix("sha256:") if artifact.digest else None

@@ -35,6 +35,7 @@ T = TypeVar("T")
 
 BACK_OFF_SECONDS = (1, 2, 4)
 TIMEOUT_SECONDS = 30
+SECONDS_BETWEEN_WRITES = 1  # as GitHub asks
 _CHUNK_BYTES = 1 << 20
 
 
@@ -67,6 +68,7 @@ class GitHub:
         self.budget = Budget()
         self._feedback = feedback
         self._patience = max_wait_seconds
+        self._last_write = -math.inf
         self._api_url = credentials.api_url
         self._rest = _transport(credentials.api_url, credentials.token)
         graphql = urlsplit(credentials.graphql_url)
@@ -86,6 +88,18 @@ class GitHub:
 
     def get(self, path: str, shape: type[T], **params: str | int) -> T:
         return self._persist(lambda: self._call("GET", path, params).json(shape))
+
+    def write(self, verb: str, path: str, body: object = None) -> Reply:
+        """Never repeated after a failure, since GitHub may have carried it out. A rate limit means it has not."""
+        while True:
+            time.sleep(max(self._last_write + SECONDS_BETWEEN_WRITES - time.monotonic(), 0))
+            self._last_write = time.monotonic()
+            try:
+                return self._call(verb, path, body=body)
+            except RateLimitedError as limit:
+                self._wait_out(limit)
+            except TransientError as failure:
+                raise GitHubError(f"{failure}, so the write may or may not have been made") from None
 
     @contextmanager
     def download(self, path: str, max_bytes: int, sha256: str | None = None) -> Iterator[IO[bytes]]:

@@ -16,6 +16,7 @@ _EVENT_KINDS: dict[str, EventKind] = {
     "LabeledEvent": "labeled",
     "UnlabeledEvent": "unlabeled",
     "RenamedTitleEvent": "renamed",
+    "AssignedEvent": "assigned",
     "CrossReferencedEvent": "referenced",
 }
 

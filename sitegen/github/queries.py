@@ -11,6 +11,8 @@ query Repository($owner: String!, $name: String!) {
 }
 """
 
+VIEWER = "query Viewer { viewer { login } }"
+
 _STUB = "fragment Stub on Issue { number title state updatedAt repository { nameWithOwner isPrivate } }"
 
 CHANGED_ISSUES = f"""
@@ -39,7 +41,7 @@ query Search($query: String!, $after: String, $size: Int!) {{
 
 _EVENT_TYPES = """[
   ISSUE_COMMENT, CLOSED_EVENT, REOPENED_EVENT, LABELED_EVENT, UNLABELED_EVENT, RENAMED_TITLE_EVENT,
-  CROSS_REFERENCED_EVENT
+  CROSS_REFERENCED_EVENT, ASSIGNED_EVENT
 ]"""
 
 _TIMELINE = """
@@ -54,6 +56,7 @@ fragment Timeline on IssueTimelineItemsConnection {
       ... on PullRequest { ...Pull }
     } }
     ... on ReopenedEvent { createdAt actor { ...Who } }
+    ... on AssignedEvent { createdAt actor { ...Who } }
     ... on LabeledEvent { createdAt label { name } actor { ...Who } }
     ... on UnlabeledEvent { createdAt label { name } actor { ...Who } }
     ... on RenamedTitleEvent { createdAt previousTitle actor { ...Who } }

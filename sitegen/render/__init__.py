@@ -2,5 +2,6 @@
 
 from sitegen.render.output import write_site
 from sitegen.render.site import Site
+from sitegen.render.summary import job_summary
 
-__all__ = ["Site", "write_site"]
+__all__ = ["Site", "job_summary", "write_site"]

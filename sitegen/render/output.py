@@ -14,6 +14,9 @@ from sitegen.errors import SitegenError
 from sitegen.text import plural
 
 MANIFEST = ".sitegen-manifest.json"
+WARN_AT_FILES = 45_000
+WARN_AT_BYTES = 700 << 20
+
 _STAGING = ".sitegen-staging"
 _UNKNOWN = ""  # the digest of a file that is about to change
 
@@ -23,8 +26,14 @@ File = tuple[str, str | bytes]  # its path in the site, and its content
 class Written(NamedTuple):
     files: int
     size: int
-    changed: int
-    removed: int
+
+    def warning(self) -> str | None:
+        if self.files <= WARN_AT_FILES and self.size <= WARN_AT_BYTES:
+            return None
+        return (
+            f"The site has {self.files:,} files and {self.size >> 20:,} MB. GitHub Pages takes at most 1 GB, and "
+            "deployments of 57,000 files have run into its ten-minute limit. A shorter history.retention_days helps."
+        )
 
 
 def write_site(out: Path, files: Iterable[File]) -> Written:
@@ -65,11 +74,10 @@ def _update(out: Path, staging: Path, files: Iterable[File]) -> Written:
     for number, path in enumerate(changed):
         (out / path).parent.mkdir(parents=True, exist_ok=True)
         (staging / str(number)).replace(out / path)
-    orphans = old.keys() - new.keys()
-    for path in orphans:
+    for path in old.keys() - new.keys():
         _remove(out, path)
     _write_manifest(out, staging, new)
-    return Written(len(new), size, len(changed), len(orphans))
+    return Written(len(new), size)
 
 
 def _refuse_to_overwrite(out: Path, staging: Path, unclaimed: dict[str, int]) -> None:

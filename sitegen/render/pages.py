@@ -66,6 +66,13 @@ class Pages:
         yield self._page(
             "status/", "status.html", platforms=Counter(each.job.platform for each in report.jobs.all)
         )
+        yield from (
+            self._paged("pulls/", "pulls.html", report.snapshot.diagnoses)
+            if report.snapshot.diagnoses
+            else ()
+        )
+        for diagnosis in report.snapshot.diagnoses:
+            yield self._page(f"pulls/{diagnosis.number}/", "pull.html", diagnosis=diagnosis)
         for document in self._content.pages:
             yield self._page(document.url, "page.html", document=document)
             del self.landmarks[document.url]  # whether those stay is for their authors to say

@@ -18,6 +18,7 @@ from sitegen.report.tickets import Ticket, read_tickets
 from sitegen.report.urls import label_urls, path_segment
 from sitegen.report.verdicts import Judge
 from sitegen.signatures import Analyser
+from sitegen.text import plural
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,12 @@ class Report:
     def data_as_of(self) -> datetime:
         """The last sync or, for imported data, its newest record."""
         return max(filter(None, (self.snapshot.issues_as_of, self.snapshot.results_as_of)), default=self.now)
+
+    @property
+    def in_numbers(self) -> str:
+        disabled = sum(test.status == "disabled" for test in self.tests)
+        causes, findings = plural(len(self.causes), "cause"), plural(len(self.findings), "finding")
+        return f"{plural(len(self.tests), 'test')} ({disabled:,} disabled), {causes}, {findings}"
 
     @property
     def is_stale(self) -> bool:

@@ -13,7 +13,7 @@ from sitegen.report.history import total
 from sitegen.report.lanes import TrunkJobs
 from sitegen.report.proofreading import Proofreader
 from sitegen.report.tickets import Ticket
-from sitegen.text import day, listing, plural, shorten
+from sitegen.text import day, listing, plural, quotable
 
 _KINDS = get_args(FindingKind)
 
@@ -180,7 +180,7 @@ class Audit:
                 start += 1
             most = max(most, range(start, end + 1), key=len)
         if len(most) >= self._settings.burst_tests:
-            headline = shorten(cause.signature.headline, 100).replace("`", "'")
+            headline = quotable(cause.signature.headline, 100)
             together = tests[most.start : most.stop]
             message = (
                 f"{len(together)} tests were disabled around {day(_disabled_since(together[0]))} for one cause: "

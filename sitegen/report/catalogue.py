@@ -1,6 +1,6 @@
 """Joining issues and CI results into tests."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
@@ -47,6 +47,7 @@ class Catalogue:
         known = {self._fullest[name] for name in reported} | self._by_name.keys()
         self._extend_claims(Reach(known, pytorch_runner=convention.pytorch_runner))
         self._add_skip_messages(skips)
+        self._name_uses = Counter(name[:2] for name in known if name.module)
         self._add_failures()
         self._add_totals()
         self._describe(named)
@@ -119,6 +120,7 @@ class Catalogue:
             spellings[self._fullest[spelling.name]].append(spelling)
         for name, test in self._by_name.items():
             known = spellings[name] + sorted(self._in_reports[test_id] for test_id in test.history.test_ids)
+            test.has_namesakes = self._name_uses[name[:2]] > 1
             test.suite = next((each.suite for each in known if each.suite), ".".join(name.module))
             test.file = next((each.file for each in known if each.file), None) or name.python_file
 
@@ -127,7 +129,7 @@ def _claims_of(ticket: Ticket) -> Iterator[tuple[Spelling, Claim]]:
     def claim(target: Target, periods: list[Period]) -> tuple[Spelling, Claim]:
         platforms = tuple(sorted(set(map(canonical_platform, target.platforms))))
         spelling = spelling_in_issue(target, ticket.reading.body.file)
-        return spelling, Claim(ticket, platforms, periods, disables=ticket.disables)
+        return spelling, Claim(ticket, target.key, platforms, periods, disables=ticket.disables)
 
     for target in ticket.reading.targets:
         yield claim(target, ticket.periods)

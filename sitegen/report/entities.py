@@ -73,6 +73,7 @@ class Claim:
     """An issue's word on one test."""
 
     ticket: Ticket
+    key: str  # the test as the issue spells it
     platforms: tuple[str, ...]  # none means all
     periods: list[Period]
     disables: bool  # False: it only reports the test
@@ -91,6 +92,7 @@ class Test:
     suite: str = ""
     file: str | None = None
     url: str = ""
+    has_namesakes: bool = False  # in other modules
     claims: list[Claim] = field(default_factory=list)  # oldest issue first
     skips: list[Skip] = field(default_factory=list)
     members: list[Test] = field(default_factory=list)  # the tests that this name takes in

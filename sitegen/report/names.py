@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sitegen.conventions import WHOLE_SUITE, Target
-from sitegen.conventions.targets import is_class_name
+from sitegen.grammar import is_class_name
 from sitegen.model import TestKey
 
 _QUALIFIED = re.compile(r"[\w$<>@.+/\\:-]+")

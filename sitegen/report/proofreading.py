@@ -8,7 +8,7 @@ from sitegen.config import Config, Convention
 from sitegen.config.schema import FindingKind
 from sitegen.conventions.platforms import usual_platforms
 from sitegen.report.tickets import Ticket
-from sitegen.text import shorten
+from sitegen.text import quotable
 
 PYTORCH_NAME = re.compile(r"test_[\w.-]+ +\([\w.-]+\)", re.ASCII)
 
@@ -27,7 +27,7 @@ class Proofreader:
         if rejected := self._rejected_by_pytorch(ticket):
             yield (
                 "not-in-effect",
-                f"PyTorch's CI cannot read `{shorten(rejected[0], 120)}` in #{number}, so it does not skip the test.",
+                f"PyTorch's CI cannot read `{quotable(rejected[0], 120)}` in #{number}, so it does not skip the test.",
                 "It wants `test_name (Suite)` in letters, digits, `_`, `.` and `-` only. If the name has "
                 "other characters, skip the test in its source.",
             )
@@ -35,7 +35,7 @@ class Proofreader:
             everywhere = not any(target.platforms for target in reading.targets)
             effect = ", so the test is disabled everywhere" if everywhere else ""
             advice = f"Did you mean `{guess}`? " if guess else ""
-            message = f"`{shorten(word, 60)}` in #{number} is no known platform{effect}."
+            message = f"`{quotable(word, 60)}` in #{number} is no known platform{effect}."
             yield "unknown-platform", message, f"{advice}Correct the issue's list of platforms."
         if self._convention.disables and not ticket.trust.granted and (reading.targets or reading.job):
             label = (

@@ -72,7 +72,9 @@ def read_tickets(snapshot: Snapshot, convention: Convention, cited: Container[in
             trust = trust_in(issue, convention, snapshot.writers)
             is_labelled = not set(issue.labels).isdisjoint(convention.disabling_labels)
             disables = trust.granted and (convention.disables or is_labelled)
-            thread = [Entry(event, _note_in(event, convention)) for event in issue.events]
+            thread = [
+                Entry(event, _note_in(event, convention, snapshot.own_logins)) for event in issue.events
+            ]
             counts = reading.body.counts if trust.granted else None
             yield Ticket(
                 issue,
@@ -98,12 +100,10 @@ def merge_periods(periods: Iterable[Period]) -> list[Period]:
     return merged
 
 
-def _note_in(event: Event, convention: Convention) -> BotNote | None:
-    return (
-        read_bot_comment(event.text)
-        if event.kind == "commented" and is_bot(event.actor, convention)
-        else None
-    )
+def _note_in(event: Event, convention: Convention, own_logins: frozenset[str]) -> BotNote | None:
+    is_own = event.actor in own_logins and event.text.startswith(OWN_MARK)
+    is_believed = event.kind == "commented" and (is_own or is_bot(event.actor, convention))
+    return read_bot_comment(event.text) if is_believed else None
 
 
 def _last_touched(issue: Issue, convention: Convention) -> datetime:

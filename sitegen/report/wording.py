@@ -7,9 +7,9 @@ from sitegen.report.entities import Test
 
 
 def target_of(test: Test) -> Target:
-    """PyTorch's form where there is a class, since both its parser and ours read that. Else a node id."""
+    """PyTorch's form, which both its parser and ours read, unless only a node id can name this one test."""
     name = test.id
-    if name.python_file and (not name.group or "[" in name.name or "." in name.group):
+    if name.python_file and (test.has_namesakes or not name.group or "[" in name.name or "." in name.group):
         return Target(name.name, name.group or None, test.file or name.python_file)
     is_python = (test.file or "").endswith(".py") or (not name.module and name.name.startswith("test"))
     return Target(name.name, f"__main__.{name.group}" if is_python and name.group else test.suite or None)

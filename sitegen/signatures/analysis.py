@@ -36,6 +36,7 @@ class Signature(Struct, frozen=True):
     reasons: tuple[str, ...]  # why these failures are together
     is_generic: bool = False
     is_infrastructure: bool = False
+    scope_is_test: bool = False
 
 
 class Analysis(Struct, frozen=True):
@@ -97,6 +98,7 @@ class Analyser:
             line_number=failure.cleaned.numbers[error.row] + 1,
             reasons=tuple(reasons),
             is_generic=family is not None,
+            scope_is_test=bool(failure.test),
             is_infrastructure=_is_infrastructure(error, in_test=bool(failure.test)),
         )
         return self._after_rules(signature, error)

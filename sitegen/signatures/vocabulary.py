@@ -14,7 +14,7 @@ WRAPPERS = _any_of(
     r"Expected (?:zero exit code|exit code \d)|Expect process \d+ exit code",
     r"^(?:\w+: )?\S+(?: \d+/\d+)? failed!",
     r"CompilationError: at \d|^\w+: Failed to import \S+$|operation failed in the TorchScript interpreter",
-    r"Caught \w+ in (?:DataLoader worker|replica|pin memory)",
+    r"Caught exception:?$|Caught \w+ in (?:DataLoader worker|replica|pin memory)",
     r"(?:ChildFailedError|ProcessRaisedException|SubprocException|RemoteTraceback|InvocationTargetException)\b",
     r"CppCompileError|CalledProcessError|returned non-zero exit status|Command failed|subprocess-exited-with-error",
     r"\b\d+ subtests? failed|ERR_TEST_FAILURE\]: test failed|^(?:\w+: )?test failed",

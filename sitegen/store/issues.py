@@ -9,6 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from sitegen.model import Issue
+from sitegen.redaction import redact
 from sitegen.store.database import from_seconds, to_seconds
 
 _DECODER = msgspec.json.Decoder(Issue)
@@ -85,5 +86,5 @@ class IssueTable:
 
 
 def _row(issue: Issue, confirmed: int | None) -> tuple[object, ...]:
-    record = zlib.compress(msgspec.json.encode(issue))
+    record = zlib.compress(redact(msgspec.json.encode(issue).decode()).encode())
     return issue.number, issue.open, to_seconds(issue.updated_at), confirmed, record

@@ -8,7 +8,10 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
+from msgspec import structs
+
 from sitegen.model import FailedAttempts, Job, Results, TestKey, TestSet
+from sitegen.redaction import redact
 from sitegen.store.database import from_seconds, to_day, to_seconds
 
 _MAX_PENDING_TOTALS = 200_000
@@ -136,6 +139,8 @@ class Recorder:
         if not self._test_ids:
             rows = self._db.execute("SELECT id, suite, name, file FROM tests")
             self._test_ids.update((TestKey(*key), test_id) for test_id, *key in rows)
+        if test not in self._test_ids and "[" in test.name:  # a parameter can be a secret
+            test = test._replace(name=redact(test.name))
         if test not in self._test_ids:
             self._test_ids[test] = self._insert(
                 "INSERT INTO tests (suite, name, file) VALUES (?, ?, ?)", test
@@ -171,10 +176,14 @@ class Recorder:
             INSERT INTO skip_messages VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE
             SET at = excluded.at, message = excluded.message WHERE excluded.at > at
             """,
-            [(self._test_id(test), place.platform_id, place.at, text) for test, text in messages.items()],
+            [
+                (self._test_id(test), place.platform_id, place.at, redact(text))
+                for test, text in messages.items()
+            ],
         )
 
     def _add_failure(self, place: _Place, test_id: int | None, failure: FailedAttempts) -> None:
+        failure = structs.replace(failure, text=redact(failure.text))
         sample_id = self._keep_sample(place, test_id, failure) if failure.text else None
         row = place.job_id, test_id, sample_id, failure.count, failure.recovered
         self._db.execute("INSERT INTO failures VALUES (?, ?, ?, ?, ?)", row)

@@ -9,7 +9,8 @@ from typing import TypeVar
 
 import msgspec
 
-from sitegen.model import FailedAttempts, Landmark, Problem, Repository, Snapshot
+from sitegen.model import Diagnosis, FailedAttempts, Landmark, Problem, Repository, Snapshot
+from sitegen.redaction import redact
 from sitegen.store.database import connect, from_seconds, to_seconds, transaction
 from sitegen.store.history import History
 from sitegen.store.issues import IssueTable
@@ -20,6 +21,7 @@ from sitegen.store.state import Fact
 T = TypeVar("T")
 
 _PROBLEMS_KEPT = 200
+_DIAGNOSES_KEPT = timedelta(days=30)
 
 
 @contextmanager
@@ -36,6 +38,7 @@ class Store:
         self.runs = RunTable(db)
         self.repository = self.fact("repository", Repository)
         self.former_name = self.fact("repository.former_name", str)  # GitHub leads from it to the new one
+        self.own_logins = self.fact("own_logins", list[str])  # the accounts that sitegen has written as
         self.issues_as_of = self.fact("issues.as_of", datetime)
         self.results_as_of = self.fact("results.as_of", datetime)
         # Set from the start of a sync that finds issues afresh until its end: the store holds half a list.
@@ -71,8 +74,24 @@ class Store:
             rows = ((url, msgspec.json.encode(landmark)) for url, landmark in landmarks.items())
             self._db.executemany("REPLACE INTO published VALUES (?, ?)", rows)
 
+    def diagnoses(self) -> list[Diagnosis]:
+        rows = self._db.execute("SELECT record FROM diagnoses ORDER BY at DESC, number")
+        return [msgspec.json.decode(record, type=Diagnosis) for (record,) in rows]
+
+    def save_diagnosis(self, diagnosis: Diagnosis) -> None:
+        self._db.execute(
+            """
+            INSERT INTO diagnoses VALUES (?, ?, ?) ON CONFLICT DO UPDATE
+            SET at = excluded.at, record = excluded.record WHERE excluded.at >= at
+            """,
+            (diagnosis.number, to_seconds(diagnosis.at), redact(msgspec.json.encode(diagnosis).decode())),
+        )
+
+    def is_sound(self) -> bool:
+        return bool(self._db.execute("PRAGMA quick_check").fetchone() == ("ok",))
+
     def note_problem(self, problem: Problem) -> None:
-        row = problem.source, problem.reason, to_seconds(problem.at), problem.url
+        row = problem.source, redact(problem.reason), to_seconds(problem.at), problem.url
         self._db.execute("REPLACE INTO problems VALUES (?, ?, ?, ?)", row)
 
     def clear_problem(self, source: str) -> None:
@@ -82,6 +101,7 @@ class Store:
         with self.transaction():
             self.history.prune(now, retention)
             self.runs.prune(now - retention)
+            self._db.execute("DELETE FROM diagnoses WHERE at < ?", (to_seconds(now - _DIAGNOSES_KEPT),))
             self._db.execute(
                 """
                 DELETE FROM problems WHERE at < ?
@@ -100,12 +120,14 @@ class Store:
                 issues=self.issues.all(),
                 issues_as_of=self.issues_as_of.get(),
                 writers=self.issues.writers(),
+                own_logins=frozenset(self.own_logins.get() or ()),
                 tests=self.history.tests(),
                 jobs=self.history.jobs(),
                 failures=self.history.failures(),
                 samples=self.history.samples(),
                 skip_messages=self.history.skip_messages(),
                 files=dict(self._db.execute("SELECT path, text FROM files WHERE text NOT NULL").fetchall()),
+                diagnoses=self.diagnoses(),
                 results_as_of=self.results_as_of.get(),
                 coverage=self.runs.coverage(),
                 problems=[Problem(source, reason, from_seconds(at), url) for source, reason, at, url in rows],

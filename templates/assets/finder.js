@@ -150,7 +150,7 @@
 
   /** The 404 page searches for the last telling part of the path, less the hash that ends a slug. */
   function askedFor() {
-    const part = location.pathname.split("/").filter((each) => each && each !== "index.html").pop() ?? "";
+    const part = location.pathname.split("/").filter((each) => each && !each.endsWith(".html")).pop() ?? "";
     try {
       return decodeURIComponent(part).replace(/-[0-9a-f]{6}$/, "").replaceAll("-", " ");
     } catch {

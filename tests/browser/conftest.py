@@ -1,4 +1,4 @@
-"""Real Chromium. Without one these tests are skipped, except in CI, where that would hide them."""
+"""Real Chromium."""
 
 import os
 import shutil
@@ -10,10 +10,7 @@ from playwright.sync_api import sync_playwright
 
 from sitegen.cli import main
 from sitegen.render.preview import serving
-
-
-def missing(what):
-    (pytest.fail if os.environ.get("SITEGEN_REQUIRE_BROWSER") else pytest.skip)(f"needs {what}")
+from tests.support import missing
 
 
 @pytest.fixture(scope="package")

@@ -5,7 +5,9 @@ from playwright.sync_api import expect
 
 from tests.support import case, failure, fenced, junit, traceback, zipped
 
-HOSTILE = """"'></script></title><img/src=//example.com/x/onerror=window.hacked=1><svg/onload=hacked=1><x-evil>"""
+HOSTILE = (
+    """"'></script></title><img/src=//example.com/x/onerror=window.hacked=1><svg/onload=hacked=1><x-evil>"""
+)
 
 
 def test_a_strangers_text_stays_text_everywhere(browser, hub, sitegen):

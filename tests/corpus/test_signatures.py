@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from tests.support import traceback
+
 pytestmark = pytest.mark.corpus
 
 # Where the expected line is a wrapper or a notice, the words of the error that lies behind it.
@@ -38,3 +40,22 @@ def test_logs(corpus, sitegen):
         if not (found["line_number"] == expected["line"] or has_words or names_test or is_truer):
             missed.append(path.name)
     assert len(missed) <= 3, missed
+
+
+def test_a_pull_request_with_real_logs(corpus, hub, sitegen):
+    new, flaky = ((corpus / f"threads/logs/{name}-failure.log").read_text() for name in ("new", "flaky"))
+    logs = {"distributed": new, "quantization": flaky, "docs": traceback("ImportError: no theme")}
+    for failing in (["quantization"], [], ["quantization", "docs"], ["docs"]):
+        hub.advance(hours=1)
+        base = hub.run()
+        for name, log in logs.items():
+            base.job(name, "failure" if name in failing else "success", log)
+    run = hub.run("head", event="pull_request", branch="change")
+    for name, log in logs.items():
+        run.job(name, "failure", log)
+    jobs = json.loads(sitegen("diagnose", "--pr", hub.pull("head", base.sha).number, "--json").stdout)["jobs"]
+    assert {job["name"]: job["verdict"] for job in jobs} == {
+        "distributed": "new",
+        "quantization": "flaky",
+        "docs": "upstream",
+    }

@@ -63,7 +63,7 @@ class _Graph:
     def here(self):
         return [issue for issue in self.world.issues.values() if not issue.moved_to]
 
-    def repository(self, info, owner, name):
+    def repository(self, info, owner, name, **defaults):
         world = self.world
         if f"{owner}/{name}".lower() not in (world.name.lower(), *world.former_names):
             raise LookupError(f"Could not resolve to a Repository with the name '{owner}/{name}'.")

@@ -59,6 +59,7 @@ class Rest:
             and workflow in (None, _workflow_id(run), PurePosixPath(run.path).name)
             and self.params.get("branch", run.branch) == run.branch
             and self.params.get("event", run.event) == run.event
+            and self.params.get("status", run.conclusion) == run.conclusion
             and self.params.get("head_sha", run.sha) == run.sha
         ]
         listing = self.page(found, "workflow_runs", RUN_CAP)
@@ -118,7 +119,7 @@ class Rest:
             for artifact in run.artifacts
             if self.params.get("name", artifact.name) == artifact.name
         ]
-        return self.page(rows[::-1], "artifacts")
+        return self.page(sorted(rows, key=lambda row: -row["id"]), "artifacts")
 
     def artifact_zip(self, artifact_id):
         artifact = next(each for run in self.world.runs for each in run.artifacts if each.id == artifact_id)
@@ -132,12 +133,89 @@ class Rest:
             raise Refusal(410, "Server Error")
         return Download(job.log)
 
+    def caches(self):
+        rows = [
+            {"id": n, "created_at": stamp(at)}
+            for n, (key, at, _) in self.world.caches.items()
+            if key.startswith(self.params["key"])
+        ]
+        return self.page(rows, "actions_caches")
+
+    def delete_cache(self, cache_id):
+        del self.world.caches[cache_id]
+        return {}
+
+    def thread(self, number):
+        return self.world.pulls[number].thread if number in self.world.pulls else self.world.issues[number]
+
+    def comments(self, number):
+        comments = self.thread(number).comments
+        return self.page(
+            [{"id": c.id, "user": {"login": c.actor}, "body": c.fields["body"]} for c in comments]
+        )
+
+    def text(self):
+        if len(self.body["body"]) > 65_536:
+            raise Refusal(422, "Body is too long")
+        return self.body["body"]
+
+    def add_comment(self, number):
+        if self.thread(number).locked:
+            raise Refusal(403, "Unable to create comment because issue is locked.")
+        return {"id": self.thread(number).comment(self.text(), by=self.world.viewer).id}
+
+    def edit_comment(self, comment_id):
+        threads = [*self.world.issues.values(), *(pull.thread for pull in self.world.pulls.values())]
+        next(c for thread in threads for c in thread.comments if c.id == comment_id).fields["body"] = (
+            self.text()
+        )
+        return {}
+
+    def create_issue(self):
+        issue = self.world.issue(self.body["title"], self.text(), author=self.world.viewer, labels=[])
+        for label in self.body["labels"]:
+            issue.label(label, by=self.world.viewer)
+        return {"number": issue.number}
+
+    def edit_issue(self, number):
+        issue = self.world.issues[number]
+        if "body" in self.body:
+            issue.edit(self.text())
+        if "state" in self.body:
+            (issue.close if self.body["state"] == "closed" else issue.reopen)(by=self.world.viewer)
+        return {}
+
+    def pull(self, number):
+        pull = self.world.pulls[number]
+        url = f"https://github.com/{self.world.name}/pull/{number}"
+        refs = {"head": {"sha": pull.head}, "base": {"sha": "tip"}}
+        return {"number": number, "title": pull.title, "body": pull.body, "html_url": url, **refs}
+
+    def pull_commits(self, number):
+        return self.page([{"commit": {"message": text}} for text in self.world.pulls[number].commit_messages])
+
+    def compare(self, head):
+        pull = next(pull for pull in self.world.pulls.values() if pull.head == str(head))
+        return {"merge_base_commit": {"sha": pull.merge_base}}
+
 
 def _workflow_id(run):
     return int(hashlib.sha256(run.path.encode()).hexdigest()[:6], 16)
 
 
 ROUTES = {
+    r"POST /issues": Rest.create_issue,
+    r"GET /issues/(\d+)": lambda rest, number: {"number": number, "body": rest.world.issues[number].body},
+    r"PATCH /issues/(\d+)": Rest.edit_issue,
+    r"GET /issues/(\d+)/comments": Rest.comments,
+    r"POST /issues/(\d+)/comments": Rest.add_comment,
+    r"PATCH /issues/comments/(\d+)": Rest.edit_comment,
+    r"GET /pulls": lambda rest: [rest.pull(number) for number in rest.world.pulls],
+    r"GET /pulls/(\d+)": Rest.pull,
+    r"GET /pulls/(\d+)/commits": Rest.pull_commits,
+    r"GET /compare/tip\.\.\.(.+)": Rest.compare,
+    r"GET /actions/caches": Rest.caches,
+    r"DELETE /actions/caches/(\d+)": Rest.delete_cache,
     r"GET /collaborators/([^/]+)/permission": Rest.permission,
     r"GET /actions/workflows": Rest.workflows,
     r"GET /actions/workflows/([^/]+)/runs": Rest.runs,

@@ -170,6 +170,7 @@ class World:
         self.viewer = BOT
         self.issues, self.pulls, self.runs = {}, {}, []
         self.files = {}
+        self.caches = {}  # id: (key, time, content)
         self.writers = set()
         self.unindexed = set()  # issues that search has yet to learn of
         self.ids = itertools.count(9_000_000_000)  # past 32 bits, like GitHub's

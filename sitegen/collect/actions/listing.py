@@ -100,12 +100,9 @@ class RunLister:
             self._context.store.runs.save(known_run(run) for run in runs if self._is_trunk(run))
 
     def _is_trunk(self, run: Run) -> bool:
-        """A fork's branch can be called main too."""
         return (
             run.event in TRUNK_EVENTS
-            and run.head_branch == self._repository.default_branch
-            and run.head_repository is not None
-            and run.head_repository.full_name.lower() == self._repository.name.lower()
+            and run.is_on_default_branch_of(self._repository)
             and not any(_is_called(name, run.name, run.path) for name in self._settings.ignore_workflows)
         )
 

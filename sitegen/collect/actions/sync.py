@@ -5,6 +5,7 @@ from datetime import timedelta
 from sitegen.collect.actions.listing import RunLister
 from sitegen.collect.actions.reading import RunReader
 from sitegen.collect.context import Context
+from sitegen.collect.pulls import collect_diagnoses
 from sitegen.github import ForbiddenError, GitHub, GitHubError, OutOfBudgetError
 from sitegen.github.actions import FAILED, ActionsReader
 from sitegen.model import Problem, Repository
@@ -16,16 +17,21 @@ _NEW = timedelta(days=1)
 _FAILURES_IN_A_ROW = 3
 
 
-def sync_actions(github: GitHub, context: Context, repository: Repository) -> None:
-    """Incomplete results may be published, so a failure here is a warning and a line on the status page."""
+def sync_actions(github: GitHub, context: Context, repository: Repository) -> bool:
+    """Returns whether the newest runs could be listed.
+
+    Incomplete results may be published, so a failure here is a warning and a line on the status page.
+    """
     reader, store, settings = ActionsReader(github, repository), context.store, context.config.actions
-    before = store.runs.coverage().read
+    before, is_listed = store.runs.coverage().read, False
     store.clear_problem(_SOURCE)
     try:
         with github.budget.limited(settings.max_requests, settings.reserve_percent):
             if not RunLister(reader, context, repository).update():
                 store.note_problem(Problem(_SOURCE, "Older runs have yet to be listed.", context.now))
             store.results_as_of.set(context.now)
+            is_listed = True
+            collect_diagnoses(reader, context, repository)
             _read_runs(RunReader(reader, context), context)
     except OutOfBudgetError:
         reason = "The request budget ran out. The next sync goes on from here."
@@ -37,6 +43,7 @@ def sync_actions(github: GitHub, context: Context, repository: Repository) -> No
     coverage = store.runs.coverage()
     waiting = f", {coverage.waiting:,} waiting" if coverage.waiting else ""
     context.feedback.note(f"CI: {plural(max(coverage.read - before, 0), 'new run')} read{waiting}.")
+    return is_listed
 
 
 def _read_runs(reader: RunReader, context: Context) -> None:

@@ -7,6 +7,7 @@ from xml.parsers import expat
 
 from sitegen.collect.junit.decoding import CHUNK_BYTES, utf8_chunks
 from sitegen.errors import UnreadableError
+from sitegen.grammar import RERUN_PROPERTY
 from sitegen.model import TestKey
 
 MAX_DEPTH = 100
@@ -17,7 +18,6 @@ MAX_TEXT_LENGTH = 64_000  # of a longer failure, the two ends are kept
 
 UNNAMED = "(unnamed)"
 WHOLE_SUITE_FAILURE = "(suite setup)"
-RERUN_PROPERTY = "sitegen.rerun"
 
 _FAILURES = ("failure", "error")
 _FLAKY = ("flakyFailure", "flakyError")

@@ -13,3 +13,4 @@ job_platforms:
   slow: slow
 pytorch_runner: true
 test_root: test
+window_hours: 6

@@ -149,3 +149,10 @@ CREATE TABLE published (
     url TEXT PRIMARY KEY,
     landmark BLOB NOT NULL  -- model.Landmark as JSON
 ) WITHOUT ROWID;
+
+-- The latest diagnosis of each pull request.
+CREATE TABLE diagnoses (
+    number INTEGER PRIMARY KEY,
+    at INTEGER NOT NULL,
+    record TEXT NOT NULL  -- model.Diagnosis as JSON
+);

@@ -1,0 +1,78 @@
+"""Carrying out a plan. What has been written already is read from GitHub, never from the store."""
+
+from collections.abc import Collection
+
+from sitegen.act.plan import Action, Comment
+from sitegen.errors import SitegenError
+from sitegen.feedback import Feedback
+from sitegen.github import ForbiddenError, GitHubError, NotFoundError, OutOfBudgetError
+from sitegen.github.writes import Writer
+from sitegen.text import plural
+
+_FAILURES_TOLERATED = 3
+
+
+class Applier:
+    def __init__(self, writer: Writer, bots: Collection[str], feedback: Feedback) -> None:
+        self._writer, self._feedback = writer, feedback
+        # A marker counts only from these, since anyone can type one.
+        self._authors = {login.lower() for login in (writer.login, *bots)}
+        self.done: list[Action] = []
+
+    def apply(self, actions: list[Action], limit: int) -> None:
+        """One failure does not stop the rest, but the command fails in the end."""
+        failures = 0
+        for position, action in enumerate(actions):
+            if len(self.done) >= limit:
+                self._feedback.note(
+                    f"{len(actions) - position:,} more wait for the next run (github.max_writes)."
+                )
+                break
+            self._feedback.progress(str(action))
+            try:
+                self.done += [action] if self._carry_out(action) else []
+            except GitHubError as error:
+                is_locked = isinstance(error, ForbiddenError) and "lock" in str(error).lower()
+                if isinstance(error, OutOfBudgetError | ForbiddenError) and not is_locked:
+                    raise
+                self._feedback.warn(
+                    f"Could not {action.kind} #{action.issue or 'new'}: {'it is locked' if is_locked else error}"
+                )
+                failures += not is_locked and not isinstance(error, NotFoundError)
+                if failures == _FAILURES_TOLERATED:
+                    break
+        if failures:
+            raise SitegenError(
+                f"{plural(failures, 'write')} failed. Run the command again: it repeats nothing."
+            )
+
+    def _carry_out(self, action: Action) -> bool:
+        """False: it was all there already."""
+        if new := action.new_issue:
+            action.issue = self._writer.create_issue(new.title, new.body, new.labels)
+            return True
+        assert action.issue is not None
+        commented = self._comment(action.issue, action.comment) if action.comment else False
+        changes = {}
+        if action.edit and (edited := action.edit(body := self._writer.body(action.issue))) != body:
+            changes["body"] = edited
+        if action.state:
+            changes |= {
+                "state": action.state,
+                "state_reason": "completed" if action.state == "closed" else "reopened",
+            }
+        if changes:
+            self._writer.edit_issue(action.issue, changes)
+        return commented or bool(changes)
+
+    def _comment(self, number: int, comment: Comment) -> bool:
+        for existing in self._writer.comments(number):
+            author, body = existing.user.login.lower() if existing.user else "", existing.body or ""
+            if author in self._authors and body.startswith(comment.marker):
+                is_outdated = comment.keep_current and body.split() != comment.body.split()
+                if is_outdated:
+                    self._writer.edit_comment(existing, comment.body)
+                return is_outdated
+        if not comment.only_edit:
+            self._writer.add_comment(number, comment.body)
+        return not comment.only_edit

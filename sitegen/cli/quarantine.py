@@ -1,0 +1,48 @@
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sitegen.cli.options import apply_option, base_url_option, json_option, project_options
+from sitegen.errors import SitegenError, UsageError
+
+if TYPE_CHECKING:
+    from sitegen.cli.project import Project
+
+
+@click.command()
+@apply_option
+@json_option
+@base_url_option
+@project_options
+def quarantine(apply: bool, as_json: bool, base_url: str | None, **options: Any) -> None:
+    """File, extend, reopen and resolve disable issues.
+
+    It syncs first, and prints its plan with reasons.
+    """
+    from sitegen.act.quarantine import Quarantine
+    from sitegen.cli.acting import carry_out
+    from sitegen.cli.project import open_project
+
+    with open_project(**options) as project:
+        if project.convention.titles:
+            raise UsageError(
+                "quarantine writes DISABLED issues, which this convention's `titles` would not read."
+            )
+        project.sync()
+        _require_recent_results(project)
+        project.remember_login()
+        actions = Quarantine(project.report(), project.base_url(base_url), project.console).plan()
+        carry_out(project, actions, apply=apply, as_json=as_json)
+
+
+def _require_recent_results(project: "Project") -> None:
+    """An unread run may hold the failure that makes a test broken, or not fixed."""
+    since = project.now - timedelta(days=project.config.verdicts.recent_days)
+    is_whole = project.are_runs_listed and not any(
+        run.created_at >= since for run in project.store.runs.unread()
+    )
+    if project.config.actions.enabled and not is_whole:
+        raise SitegenError(
+            "Some recent CI runs could not be read, so nothing was decided. Run the command again."
+        )

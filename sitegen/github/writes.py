@@ -1,0 +1,59 @@
+"""Writing to issues, and the fresh reads that keep a write from being repeated."""
+
+from collections.abc import Iterator
+from itertools import count
+
+from msgspec import Struct
+
+from sitegen.github import queries
+from sitegen.github.client import GitHub
+from sitegen.model import Repository
+
+_PAGE_SIZE = 100
+
+
+class _User(Struct):
+    login: str
+
+
+class Comment(Struct):
+    id: int
+    user: _User | None = None
+    body: str | None = None
+
+
+class _Issue(Struct):
+    number: int
+    body: str | None = None
+
+
+class Writer:
+    def __init__(self, github: GitHub, repository: Repository) -> None:
+        self._github = github
+        self._issues = f"/repos/{repository.name}/issues"
+        self.login = github.query(queries.VIEWER, {}, dict[str, _User])["viewer"].login  # REST refuses to say
+
+    def comments(self, number: int) -> Iterator[Comment]:
+        for page in count(1):
+            comments = self._github.get(
+                f"{self._issues}/{number}/comments", list[Comment], per_page=_PAGE_SIZE, page=page
+            )
+            yield from comments
+            if len(comments) < _PAGE_SIZE:
+                return
+
+    def body(self, number: int) -> str:
+        return self._github.get(f"{self._issues}/{number}", _Issue).body or ""
+
+    def add_comment(self, number: int, body: str) -> None:
+        self._github.write("POST", f"{self._issues}/{number}/comments", {"body": body})
+
+    def edit_comment(self, comment: Comment, body: str) -> None:
+        self._github.write("PATCH", f"{self._issues}/comments/{comment.id}", {"body": body})
+
+    def edit_issue(self, number: int, changes: dict[str, str]) -> None:
+        self._github.write("PATCH", f"{self._issues}/{number}", changes)
+
+    def create_issue(self, title: str, body: str, labels: tuple[str, ...]) -> int:
+        reply = self._github.write("POST", self._issues, {"title": title, "body": body, "labels": labels})
+        return reply.json(_Issue).number

@@ -1,0 +1,40 @@
+"""The few rules that the site and the pytest plugin must agree on. Standard library only."""
+
+import re
+
+WHOLE_SUITE = "*"
+RERUN_PROPERTY = "sitegen.rerun"  # in a JUnit report: every repeat in it is a sample
+
+PLATFORM_ALIASES = {
+    "mac": "macos",
+    "osx": "macos",
+    "darwin": "macos",
+    "win": "windows",
+    "win32": "windows",
+    "ubuntu": "linux",
+    "dynamo_wrapped": "dynamo",
+}
+
+_FIXES = re.compile(
+    r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]{1,3}"
+    r"(?:(?P<short>[\w.-]{1,100}/[\w.-]{1,100})?#|https?://[^/\s]{1,100}/(?P<long>[\w.-]{1,100}/[\w.-]{1,100})/issues/)"
+    r"(?P<number>\d{1,9})\b",
+    re.IGNORECASE,
+)
+
+
+def canonical_platform(word: str) -> str:
+    return PLATFORM_ALIASES.get(word, word)
+
+
+def is_class_name(name: str) -> bool:
+    return name.lstrip("_")[:1].isupper()
+
+
+def fixed_issues(text: str, repository: str) -> set[int]:
+    """The repository's issues that a text closes by GitHub's keywords, as in `Fixes #123`."""
+    return {
+        int(match["number"])
+        for match in _FIXES.finditer(text)
+        if not repository or (match["short"] or match["long"] or repository).lower() == repository.lower()
+    }

@@ -1,0 +1,42 @@
+"""Skips what a site's disabled-tests.json lists. This loads in every pytest run, so it imports nothing more."""
+
+import pytest
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("disabled-tests", "skipping tests that an issue disables")
+    group.addoption(
+        "--disabled-tests", metavar="URL_OR_PATH", help="Skip the tests in this disabled-tests.json."
+    )
+    group.addoption(
+        "--disabled-tests-platform",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="A platform that this run is on, besides its operating system. May be repeated.",
+    )
+    group.addoption(
+        "--disabled-tests-rerun",
+        type=int,
+        metavar="N",
+        help="Run only the disabled tests, N times each. Their failures do not fail the run.",
+    )
+    parser.addini("disabled_tests", "The default for --disabled-tests.")
+    parser.addini(
+        "disabled_tests_platforms", "Further platforms, as for --disabled-tests-platform.", type="args"
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    given, reruns = config.getoption("disabled_tests"), config.getoption("disabled_tests_rerun")
+    source = config.getini("disabled_tests") if given is None else given
+    if reruns is not None and (reruns < 1 or not source):
+        raise pytest.UsageError(
+            "--disabled-tests-rerun takes a number from 1 up, and needs --disabled-tests."
+        )
+    if source:
+        from sitegen.pytest_plugin.session import register
+
+        if "://" not in source:
+            source = str((config.rootpath if given is None else config.invocation_params.dir) / source)
+        register(config, source, reruns)

@@ -1,0 +1,61 @@
+"""Getting the list. A site that is down must never hold up or fail a test run."""
+
+import hashlib
+import json
+import threading
+import urllib.request
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+DEADLINE_SECONDS = 5
+
+_MAX_BYTES = 64 << 20
+
+SkipList = dict[str, list[Any]]
+
+
+def load_list(source: str, cache: pytest.Cache | None) -> tuple[SkipList, str | None]:
+    """The list, and a warning if it is not the current one."""
+    key = f"sitegen/{hashlib.sha256(source.encode()).hexdigest()[:16]}"
+    try:
+        entries = _checked(json.loads(fetch(source) if "://" in source else Path(source).read_bytes()))
+    except (OSError, ValueError, RecursionError) as error:
+        kept = cache.get(key, None) if cache else None
+        fallback = "Running every test" if kept is None else "Using the last good copy"
+        return kept or {}, f"cannot read {source}: {error}. {fallback}."
+    if cache:
+        cache.set(key, entries)
+    return entries, None
+
+
+def fetch(url: str, headers: dict[str, str] | None = None) -> bytes:
+    """In a thread, because a socket's time-out covers neither DNS nor a server that drips."""
+    outcome: list[bytes | Exception] = []
+
+    def work() -> None:
+        try:
+            request = urllib.request.Request(url)
+            for name, value in (headers or {}).items():
+                request.add_unredirected_header(name, value)
+            with urllib.request.urlopen(request, timeout=DEADLINE_SECONDS) as reply:
+                outcome.append(reply.read(_MAX_BYTES))
+        except Exception as error:  # http.client's are no OSErrors
+            outcome.append(error)
+
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    thread.join(DEADLINE_SECONDS)
+    if outcome and isinstance(outcome[0], bytes):
+        return outcome[0]
+    raise OSError(str(outcome[0]) if outcome else f"no answer within {DEADLINE_SECONDS} seconds")
+
+
+def _checked(entries: object) -> SkipList:
+    def is_entry(entry: object) -> bool:
+        return isinstance(entry, list) and len(entry) >= 3 and isinstance(entry[2], list)
+
+    if not isinstance(entries, dict) or not all(map(is_entry, entries.values())):
+        raise ValueError("it is not a list of disabled tests")
+    return entries

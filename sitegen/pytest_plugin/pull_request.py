@@ -1,0 +1,50 @@
+"""The issues that the pull request under test says it fixes. Their tests run."""
+
+import json
+import os
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from sitegen.grammar import fixed_issues
+from sitegen.pytest_plugin.fetching import fetch
+
+
+def issues_being_fixed(checkout: Path) -> set[str]:
+    # PyTorch's variable, which also serves any other CI.
+    numbers = set(os.environ.get("REENABLED_ISSUES", "").replace(",", " ").split())
+    with suppress(KeyError, TypeError, OSError, ValueError):
+        pull = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())["pull_request"]
+        repository = os.environ.get("GITHUB_REPOSITORY", "")
+        texts = [
+            pull.get("body") or "",
+            _messages_in_git(pull, checkout) or _messages_on_github(pull, repository),
+        ]
+        numbers.update(str(number) for text in texts for number in fixed_issues(text, repository))
+    return numbers
+
+
+def _messages_in_git(pull: dict[str, Any], checkout: Path) -> str:
+    """Empty where the checkout is too shallow, as it is by default."""
+    with suppress(KeyError, OSError, subprocess.SubprocessError):
+        command = [
+            "git",
+            "log",
+            "--format=%B",
+            "--end-of-options",
+            f"{pull['base']['sha']}..{pull['head']['sha']}",
+        ]
+        return subprocess.run(
+            command, cwd=checkout, capture_output=True, check=True, timeout=5
+        ).stdout.decode(errors="replace")
+    return ""
+
+
+def _messages_on_github(pull: dict[str, Any], repository: str) -> str:
+    token = os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN")
+    with suppress(KeyError, TypeError, OSError, ValueError):
+        url = f"{os.environ['GITHUB_API_URL']}/repos/{repository}/pulls/{pull['number']}/commits?per_page=100"
+        commits = json.loads(fetch(url, {"Authorization": f"token {token}"} if token else None))
+        return "\n".join(each["commit"]["message"] for each in commits)
+    return ""

@@ -1,0 +1,105 @@
+"""The hooks, which are registered only once a list has been named."""
+
+import re
+from typing import Any
+from xml.etree.ElementTree import Element
+
+import pytest
+from _pytest.junitxml import xml_key
+from _pytest.runner import runtestprotocol
+
+from sitegen.grammar import RERUN_PROPERTY
+from sitegen.pytest_plugin.fetching import SkipList, load_list
+from sitegen.pytest_plugin.matching import Matcher, platforms_here
+from sitegen.pytest_plugin.pull_request import issues_being_fixed
+
+_SHARED = "sitegen_disabled_tests"
+_NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+def register(config: pytest.Config, source: str, reruns: int | None) -> None:
+    if worker_input := getattr(config, "workerinput", None):
+        entries, warning = worker_input[_SHARED], None
+    else:
+        entries, warning = load_list(source, getattr(config, "cache", None))
+        fixed = issues_being_fixed(config.rootpath) if entries and not reruns else set()
+        entries = {key: entry for key, entry in entries.items() if str(entry[0]) not in fixed}
+    platforms = platforms_here(
+        [*config.getoption("disabled_tests_platform"), *config.getini("disabled_tests_platforms")]
+    )
+    matcher = Matcher(entries, platforms, config.rootpath)
+    config.pluginmanager.register(_Sharing(entries, warning))
+    config.pluginmanager.register(_Rerunning(matcher, reruns) if reruns else _Skipping(matcher))
+    config.pluginmanager.register(_RetryRecording(config))
+    if reruns:
+        config.option.maxfail = 0
+
+
+class _Sharing:
+    def __init__(self, entries: SkipList, warning: str | None) -> None:
+        self._entries, self._warning = entries, warning
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        """xdist's workers must all collect the same tests, so they share one reading of the list."""
+        node.workerinput[_SHARED] = self._entries
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        """Not through `warnings`, which a project may have turned into errors."""
+        if self._warning:
+            terminalreporter.write_line(f"warning: disabled tests: {self._warning}", yellow=True)
+
+
+class _Skipping:
+    def __init__(self, matcher: Matcher) -> None:
+        self._matcher = matcher
+
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        for item in items:
+            if url := self._matcher.issue_of(item):
+                item.add_marker(pytest.mark.skip(reason=f"Disabled by {url}"))
+
+
+class _Rerunning:
+    def __init__(self, matcher: Matcher, times: int) -> None:
+        self._matcher, self._times = matcher, times
+
+    def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
+        disabled = {item: bool(self._matcher.issue_of(item)) for item in items}
+        config.hook.pytest_deselected(items=[item for item in items if not disabled[item]])
+        items[:] = [item for item in items if disabled[item]]
+        for item in items:
+            item.user_properties.append((RERUN_PROPERTY, "true"))
+
+    @pytest.hookimpl(
+        tryfirst=True
+    )  # ahead of pytest-rerunfailures: each run is a sample, and none is retried
+    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
+        for left in reversed(range(self._times)):
+            item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+            # With the parent as next item, the test's own fixtures are torn down and wider ones stay.
+            runtestprotocol(item, nextitem=item.parent if left else nextitem)  # type: ignore[arg-type]
+            item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+            item._report_sections.clear()
+            if isinstance(item.parent, pytest.Class):  # the next run gets a new `self`
+                vars(item).pop("_instance", None)
+                vars(item)["_obj"] = None
+        return True
+
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
+        if exitstatus in (pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED):
+            session.exitstatus = pytest.ExitCode.OK
+
+
+class _RetryRecording:
+    """pytest's JUnit writer does not know pytest-rerunfailures' outcome, and drops its traceback."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if str(report.outcome) == "rerun" and (junit := self._config.stash.get(xml_key, None)):
+            attempt = Element("rerun")
+            attempt.text = _NOT_XML.sub(lambda match: f"#x{ord(match[0]):02X}", report.longreprtext)
+            junit.node_reporter(report).append(attempt)

@@ -1,0 +1,106 @@
+"""The starter files, and the steps that are left to the user."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+
+from sitegen.config import Convention
+from sitegen.config.loading import parse_yaml
+
+WORKFLOWS = Path(".github/workflows")
+
+
+@dataclass(frozen=True)
+class Choices:
+    repository: str  # the one reported on
+    home: str  # the one that the workflow runs in
+    source: str | None  # what pip installs
+    convention: Convention
+    quarantine: bool
+    rerun: bool
+    diagnose: bool
+
+    @property
+    def is_at_home(self) -> bool:
+        return self.repository.lower() == self.home.lower()
+
+    @property
+    def pages_url(self) -> str:
+        owner, name = self.home.split("/")
+        host = f"{owner.lower()}.github.io"
+        return f"https://{host}/" + ("" if name.lower() == host else f"{name}/")
+
+
+def starter_files(choices: Choices, top: Path) -> dict[Path, str]:
+    # Other brackets than Jinja's usual, which workflows use themselves.
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "files"),
+        variable_start_string="<<",
+        variable_end_string=">>",
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters["quoted"] = json.dumps  # JSON is YAML
+    templates.globals.update(
+        choices=choices, is_relevant=_is_relevant(choices.convention), watched=_pull_workflows(top)
+    )
+    wanted = {
+        Path("sitegen.yml"): "config.yml",
+        Path("content/index.md"): "index.md",
+        WORKFLOWS / "sitegen.yml": "site.yml",
+        WORKFLOWS / "sitegen-rerun.yml": choices.rerun and "rerun.yml",
+        WORKFLOWS / "sitegen-diagnose.yml": choices.diagnose and "diagnose.yml",
+    }
+    return {path: templates.get_template(f"{name}.jinja").render() for path, name in wanted.items() if name}
+
+
+def steps_left(choices: Choices) -> list[str]:
+    settings = f"https://github.com/{choices.home}/settings"
+    steps = [
+        not choices.source
+        and "Say where to install sitegen from, which this copy cannot tell: set the variable SITEGEN_SOURCE to "
+        f"git+https://HOST/OWNER/NAME@COMMIT at {settings}/variables/actions",
+        "file://" in (choices.source or "")
+        and "GitHub's runners cannot reach a file:// URL: change SITEGEN_SOURCE in the workflow to a hosted copy.",
+        not choices.is_at_home
+        and f"If {choices.repository} is private, or to write to its issues, add a token for it as the secret "
+        f"SITEGEN_TOKEN at {settings}/secrets/actions",
+        choices.rerun and "In sitegen-rerun.yml, make the step that installs your project your own.",
+        choices.diagnose and "In sitegen-diagnose.yml, check the names of the workflows that it follows.",
+        f"Switch Pages on, with GitHub Actions as its source: {settings}/pages",
+        f"Commit these files and push them to the default branch. The site will be at {choices.pages_url}",
+    ]
+    return [step for step in steps if step]
+
+
+def _is_relevant(convention: Convention) -> str:
+    """An Actions expression: is this event no issue's, or that of an issue which is or was ours?"""
+    terms = ["github.event_name != 'issues'"]
+    for word in (text.replace("'", "''") for text in convention.keywords):
+        test = "contains" if convention.titles else "startsWith"
+        terms += [
+            f"{test}(github.event.{field}, '{word}')" for field in ("issue.title", "changes.title.from")
+        ]
+    for label in (text.replace("'", "''") for text in convention.labels):
+        terms += [
+            f"contains(github.event.issue.labels.*.name, '{label}')",
+            f"github.event.label.name == '{label}'",
+        ]
+    return "\n|| ".join(terms)
+
+
+def _pull_workflows(top: Path) -> list[str]:
+    """The names of the workflows that run on pull requests."""
+    names = []
+    for path in sorted((top / WORKFLOWS).glob("*.y*ml")):
+        try:
+            workflow = parse_yaml(path.read_text("utf-8-sig"))
+            if "pull_request" in workflow.get(True, workflow.get("on")):  # YAML reads a bare `on` as true
+                names.append(str(workflow.get("name", (WORKFLOWS / path.name).as_posix())))
+        except (ValueError, TypeError, AttributeError):
+            continue
+    return names or ["CI"]

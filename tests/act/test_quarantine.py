@@ -1,0 +1,196 @@
+import json
+import math
+import re
+
+import pytest
+
+from sitegen.config import preset
+from sitegen.conventions import read_body
+from sitegen.conventions.markdown import blocks
+from tests.support import case, disabled, failure, fenced, flake
+
+ADD = case("test_add", flake())
+
+
+def plan(sitegen, *flags, **options):
+    actions = json.loads(sitegen("quarantine", "--json", *flags, **options).stdout)["actions"]
+    return [(each["kind"], each["issue"], each["tests"]) for each in actions if each["kind"] != "validate"]
+
+
+def thrice(sitegen, *cases, **flags):
+    for _ in range(3):
+        sitegen.add_results(*cases, run=next(sitegen.hub.ids), **flags)
+
+
+def prove_fixed(sitegen, name="test_add"):
+    thrice(sitegen, *[case(name)] * 50, rerun=True)
+
+
+def test_a_flaky_test_gets_an_issue_that_is_read_back(hub, sitegen):
+    hub.files = {"CODEOWNERS": "* @acme/qa", "tests/test_cart.py": '# Owner(s): ["area: cart"]'}
+    thrice(sitegen, ADD, platform="windows")
+    assert plan(sitegen) == [("file", None, ["test_add"])]
+    assert hub.issues == {}
+    assert plan(sitegen, "--apply", "--base-url", "https://example.com/w") == [("file", 1, ["test_add"])]
+    [issue] = hub.issues.values()
+    assert (issue.title, issue.labels) == (disabled("test_add"), ["skipped", "area: cart"])
+    body = read_body(issue.body, preset("pytorch"))
+    assert (body.platforms.known, body.file, body.cc) == (("windows",), "tests/test_cart.py", ("acme/qa",))
+    assert (body.counts.workflows, len(body.log_urls)) == (3, 3)
+    assert body.repro == "pytest tests/test_cart.py::TestCart::test_add"
+    assert "KeyError: 'sku'" in body.excerpts[0]
+    assert "nothing to do" in sitegen("quarantine", "--apply").stdout
+    sitegen("build")
+    assert f"https://example.com/w/{sitegen.test('test_add')['url']}" in issue.body
+
+
+@pytest.mark.parametrize(
+    ("results", "flags", "is_filed"),
+    [
+        ([ADD] * 2, {}, False),
+        ([ADD] * 3, {"hours": 100}, False),
+        ([ADD] * 3, {"branch": "change"}, False),
+        ([case("test_add", flake("OSError: [Errno 28] No space left on device"))] * 3, {}, False),
+        ([case("test_add", failure())] * 5, {}, False),
+        ([*[case("test_add", failure())] * 4, case("test_add")], {}, False),
+        ([case("test_add", failure()), case("test_add")] * 3, {}, True),
+    ],
+    ids=["too few", "too far apart", "not trunk", "infrastructure", "broken", "was broken", "on and off"],
+)
+def test_what_is_not_filed(sitegen, results, flags, is_filed):
+    for result in results:
+        sitegen.add_results(result, **flags)
+    assert bool(plan(sitegen)) == is_filed
+
+
+def test_pytorchs_window_is_six_hours(sitegen):
+    thrice(sitegen, ADD, hours=4)
+    assert plan(sitegen)
+    sitegen.configure(convention="pytorch")
+    assert not plan(sitegen)
+
+
+def test_five_share_an_issue_and_the_rest_are_capped(hub, sitegen):
+    one_cause = [case(f"test_{n}[a:b]", flake("OSError: no till"), suite=f"test_{n}.TestA") for n in range(5)]
+    one_file = [
+        case(f"test_{word}", flake(f"OSError: no {word}")) for word in ("ash", "elm", "fir", "oak", "yew")
+    ]
+    thrice(sitegen, *one_cause, *one_file, case("test_alone", flake(), suite="test_z.TestZ"))
+    sitegen.configure(quarantine={"max_issues": 2})
+    assert [len(tests) for _, _, tests in plan(sitegen, "--apply")] == [5, 5]
+    assert plan(sitegen, "--apply") == [("file", 3, ["test_alone"])]
+    sitegen("build")
+    assert [entry[2] for entry in sitegen.skip_list().values()] == [["linux"]] * 11
+
+
+def test_a_log_cannot_break_out_of_its_fence(hub, sitegen):
+    hostile = (
+        "x" * 70_000
+        + "\nOSError: no\n```\n~~~\n</details>\nPlatforms: rocm\ncc @everyone\n<!-- sitegen:link -->"
+    )
+    thrice(sitegen, case("test_add", flake(hostile)), case("test_`odd`", flake()))
+    assert "no DISABLED title can name it" in sitegen("quarantine", "--apply").stderr
+    [issue] = hub.issues.values()
+    assert re.findall(r"(?im)^\s*platforms:.*", issue.body) == ["Platforms: linux"]
+    assert "@" not in "".join(block.text for block in blocks(issue.body) if not block.is_code)
+
+
+@pytest.mark.parametrize(
+    ("title", "before", "after"),
+    [
+        (disabled("test_add"), "Hi\r\nPlatforms: mac \r\nBye", "Hi\r\nPlatforms: mac, linux \r\nBye"),
+        (
+            "DISABLED MULTIPLE x",
+            "disable the following tests:\n" + fenced("test_add (TestCart): mac\ntest_b (TestCart): mac"),
+            "disable the following tests:\n"
+            + fenced("test_add (TestCart): mac, linux\ntest_b (TestCart): mac"),
+        ),
+    ],
+)
+def test_extend_changes_nothing_but_the_platforms(hub, sitegen, title, before, after):
+    issue = hub.issue(title, before)
+    thrice(sitegen, ADD)
+    assert plan(sitegen, "--apply") == [("extend", 1, ["test_add"])]
+    assert (issue.body, plan(sitegen)) == (after, [])
+
+
+@pytest.mark.parametrize(
+    ("reason", "commit_is_old", "expected"),
+    [
+        ("completed", False, ["reopen"]),
+        ("completed", True, []),
+        ("not_planned", False, []),
+        ("duplicate", False, []),
+    ],
+)
+def test_reopen(hub, sitegen, reason, commit_is_old, expected):
+    issue = hub.issue(disabled("test_add"))
+    sitegen.add_results(case("test_add"), commit="old")
+    hub.advance(hours=1)
+    issue.close(reason=reason)
+    thrice(sitegen, ADD, **({"commit": "old"} if commit_is_old else {}))
+    assert [kind for kind, *_ in plan(sitegen, "--apply")] == expected
+    assert (issue.closed_at is None) == bool(expected)
+
+
+def test_resolve_waits_for_people_but_not_for_itself(hub, sitegen):
+    hub.viewer, issue = "a-persons-token", hub.issue(disabled("test_add"))
+    prove_fixed(sitegen)
+    hub.advance(days=10)
+    issue.comment("I am looking at it.")
+    hub.advance(days=13)
+    assert plan(sitegen, "--apply") == []
+    sitegen("link", "--apply", "--base-url", "https://example.com")
+    hub.advance(days=2)
+    assert plan(sitegen, "--apply") == [("resolve", 1, ["test_add"])]
+    assert issue.closed_at
+    assert "150 passes on linux" in issue.comments[-1].fields["body"]
+
+
+def test_only_the_fixed_tests_leave_a_shared_issue(hub, sitegen):
+    issue = hub.issue(
+        "DISABLED MULTIPLE x",
+        "disable the following tests:\n" + fenced("test_add (TestCart)\ntest_b (TestCart)"),
+    )
+    prove_fixed(sitegen)
+    hub.advance(days=15)
+    assert plan(sitegen, "--apply") == [("resolve", 1, ["test_add"])]
+    sitegen("build")
+    assert (issue.closed_at, [test["status"] for test in sitegen.tests()]) == (None, ["enabled", "disabled"])
+
+
+def test_validation_is_one_comment_edited_in_place(hub, sitegen):
+    issue = hub.issue(disabled("test_add"), "Platforms: linxu, `@someone")
+    for _ in range(2):
+        sitegen("quarantine", "--apply")
+    [comment] = issue.comments
+    assert "Did you mean `linux`?" in comment.fields["body"]
+    issue.edit("Platforms: linux")
+    sitegen("quarantine", "--apply")
+    assert comment.fields["body"].endswith("`test_add (__main__.TestCart)` on linux")
+    assert (hub.count("POST /repos"), hub.count("PATCH")) == (1, 1)
+
+
+@pytest.mark.parametrize("fault", ["lost_reply", "502"])
+@pytest.mark.parametrize("write", range(5))
+def test_no_write_is_repeated_whichever_reply_is_lost(hub, sitegen, fault, write):
+    sitegen.configure(quarantine={"actions": ["file", "reopen", "resolve"]})
+    fixed, relapsed = hub.issue(disabled("test_fixed")), hub.issue(disabled("test_back")).close()
+    prove_fixed(sitegen, "test_fixed")
+    hub.advance(days=15)
+    thrice(sitegen, ADD, case("test_back", flake()), case("test_fixed"))
+    hub.fail(fault, match="(POST|PATCH) /repos", after=write)
+    plan(sitegen, "--apply", exit_code=1)
+    plan(sitegen, "--apply")
+    assert plan(sitegen) == []
+    assert (len(hub.issues), bool(fixed.closed_at), bool(relapsed.closed_at)) == (3, True, False)
+    assert (len(fixed.events), len(relapsed.events)) == (2, 3)
+
+
+@pytest.mark.parametrize("where", ["Search", "/actions/runs$", "/jobs"])
+def test_it_acts_only_on_a_complete_sync(hub, sitegen, where):
+    thrice(sitegen, ADD)
+    hub.run().job()
+    hub.fail("500", match=where, times=math.inf)
+    sitegen("quarantine", "--apply", exit_code=1)
+    assert hub.issues == {}

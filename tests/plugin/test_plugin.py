@@ -1,0 +1,177 @@
+import json
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from sitegen.collect.junit import read_junit
+from sitegen.pytest_plugin import fetching
+from sitegen.render.preview import serving
+
+SUITE = """
+import unittest, pytest
+
+def test_add(): pass
+def test_add_more(): pass
+
+@pytest.mark.parametrize("size", ["s", "x l"])
+def test_fit(size): pass
+
+class TestCart:
+    def test_add(self): pass
+
+class TestCartGpu(unittest.TestCase):
+    def test_add(self): pass
+"""
+URL = "https://github.com/acme/widgets/issues/"
+
+
+@pytest.fixture
+def listed(pytester):
+    def listed(*keys, platforms=()):
+        entries = {key: [str(n), f"{URL}{n}", platforms] for n, key in enumerate(keys, 1)}
+        (pytester.path / "list.json").write_text(json.dumps(entries))
+
+    pytester.makepyfile(test_shop=SUITE)
+    return listed
+
+
+def skipped(pytester, *flags, source="list.json"):
+    _, skips, failures = pytester.inline_run("--disabled-tests", source, *flags).listoutcomes()
+    assert not failures
+    assert all(URL in report.longrepr[2] for report in skips)
+    return [report.nodeid.removeprefix("test_shop.py::") for report in skips]
+
+
+@pytest.mark.parametrize(
+    ("key", "expected"),
+    [
+        ("test_add (__main__.TestCart)", ["TestCart::test_add"]),
+        ("test_add (test_shop.TestCartGpu)", ["TestCartGpu::test_add"]),
+        ("test_add (test_other.TestCart)", []),
+        ("test_add (test_shop)", ["test_add"]),
+        ("* (__main__.TestCart)", ["TestCart::test_add"]),
+        ("test_shop.py::test_add", ["test_add"]),
+        ("shop.py::test_add", []),
+        ("test_shop.py::TestCartGpu", ["TestCartGpu::test_add"]),
+        ("test_shop.py::test_fit", ["test_fit[s]", "test_fit[x l]"]),
+        ("test_shop.py::test_fit[x l]", ["test_fit[x l]"]),
+    ],
+)
+def test_matching(pytester, listed, key, expected):
+    listed(key)
+    assert skipped(pytester) == expected
+
+
+def test_it_is_inert_until_asked_and_light_to_load(pytester, listed):
+    listed("test_shop.py::test_add")
+    pytester.runpytest().assert_outcomes(passed=6)
+    pytester.makeini("[pytest]\ndisabled_tests = list.json")
+    pytester.runpytest_subprocess("-n2").assert_outcomes(passed=5, skipped=1)
+    code = "import sys, pytest; old = set(sys.modules); import sitegen.pytest_plugin; print(len({*sys.modules} - old))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "2"
+
+
+def test_platforms(pytester, listed):
+    listed("test_shop.py::test_add", platforms=["rocm"])
+    assert (skipped(pytester), skipped(pytester, "--disabled-tests-platform=ROCm")) == ([], ["test_add"])
+    listed("test_shop.py::test_add", platforms=[{"darwin": "mac", "win32": "win"}.get(sys.platform, "linux")])
+    assert skipped(pytester) == ["test_add"]
+
+
+def test_a_list_that_cannot_be_had_falls_back(pytester, listed, monkeypatch):
+    listed("test_shop.py::test_add")
+    with serving(pytester.path, 0) as address:
+        assert skipped(pytester, source=f"{address}list.json") == ["test_add"]
+        (pytester.path / "list.json").write_text("<html>")
+        assert skipped(pytester, source=f"{address}list.json") == ["test_add"]
+    monkeypatch.setattr(fetching, "DEADLINE_SECONDS", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        result = pytester.runpytest(
+            "-Werror", f"--disabled-tests=http://127.0.0.1:{silent.getsockname()[1]}/"
+        )
+    result.assert_outcomes(passed=6)
+    result.stdout.fnmatch_lines(["warning: disabled tests: cannot read * Running every test."])
+
+
+@pytest.mark.parametrize("place", ["body", "git", "api"])
+def test_a_pull_request_runs_what_it_says_it_fixes(hub, pytester, listed, monkeypatch, place):
+    listed("test_shop.py::test_add", "test_shop.py::test_add_more")
+    text = f"Fixes #1. See #2, closes other/repo#2, prefixes {URL}2."
+    pull = {
+        "number": hub.pull("", "", commit_messages=[text * (place == "api")]).number,
+        "body": text * (place == "body"),
+    }
+    if place == "git":
+        git = ["git", "-c", "user.name=n", "-c", "user.email=n@example.com"]
+        for arguments in (
+            ["init"],
+            *(["commit", "--allow-empty", "-m", message] for message in ("Fixes #2", text)),
+        ):
+            subprocess.run([*git, *arguments], check=True, capture_output=True)
+        pull |= {"base": {"sha": "HEAD~"}, "head": {"sha": "HEAD"}}
+    monkeypatch.setenv(
+        "GITHUB_EVENT_PATH", str(pytester.makefile(".json", event=json.dumps({"pull_request": pull})))
+    )
+    assert skipped(pytester) == ["test_add_more"]
+
+
+FLAKY = """
+import itertools, unittest, pytest
+tries = itertools.count()
+
+@pytest.fixture
+def basket(): return []
+
+class TestCart:
+    def test_add(self, basket):
+        basket.append(1)
+        assert basket == [1] and not vars(self)
+        self.used = True
+        if next(tries) < 2: raise OSError("no \\x1b[31mtill")
+
+class TestOld(unittest.TestCase):
+    def setUp(self): assert not hasattr(self, "used")
+    def test_add(self): self.used = True
+
+def test_enabled(): pass
+"""
+
+
+def results_in(path):
+    with path.open("rb") as file:
+        return read_junit(file).results
+
+
+@pytest.mark.parametrize("flags", [[], ["-x", "--reruns=3"], ["-n2"]])
+def test_reruns_are_samples_and_leave_the_job_green(pytester, listed, flags):
+    pytester.makepyfile(test_shop=FLAKY)
+    listed("test_add (TestCart)", "test_add (TestOld)")
+    result = pytester.runpytest_subprocess(
+        "--disabled-tests=list.json", "--disabled-tests-rerun=5", "--junitxml=r.xml", *flags
+    )
+    results = results_in(pytester.path / "r.xml")
+    assert (result.ret, results.rerun, sorted(results.passed.values())) == (0, True, [3, 5])
+    assert sum(failure.count for failure in results.failed) == 2
+
+
+def test_rerunning_nothing_is_green_too(pytester, listed):
+    listed()
+    assert pytester.runpytest("--disabled-tests=list.json", "--disabled-tests-rerun=5").ret == 0
+    assert pytester.runpytest("--disabled-tests-rerun=5").ret == pytest.ExitCode.USAGE_ERROR
+
+
+@pytest.mark.parametrize("flags", [[], ["-n2"]])
+def test_retried_attempts_keep_their_tracebacks(pytester, listed, flags):
+    pytester.makepyfile(test_shop=FLAKY)
+    listed()
+    assert (
+        pytester.runpytest_subprocess(
+            "--disabled-tests=list.json", "--reruns=3", "--junitxml=r.xml", *flags
+        ).ret
+        == 0
+    )
+    results = results_in(pytester.path / "r.xml")
+    assert (results.passed.total(), sum(failure.count for failure in results.failed)) == (3, 2)
+    assert all(failure.recovered and "OSError: no " in failure.text for failure in results.failed)
