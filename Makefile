@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format corpus packaging constraints
+.PHONY: demo test lint format corpus packaging bench constraints
 
 demo: .venv/ready
 	$(BIN)/sitegen demo
@@ -25,6 +25,11 @@ corpus: .venv/ready
 
 packaging: .venv/ready
 	$(BIN)/pytest -m packaging
+
+bench: .venv/ready
+	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.signatures
+	$(BIN)/python -m benchmarks.reenabling
 
 constraints:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \

@@ -7,24 +7,10 @@ import time
 import tracemalloc
 from collections.abc import Iterator
 
+from benchmarks.inputs import STAMP, traceback
 from sitegen.signatures import Analyser
 from sitegen.signatures.logs import read_log
 from sitegen.text import decoded_blocks
-
-STAMP = "2026-03-02T09:00:00.1234567Z "
-
-
-def traceback(dice: random.Random, size: int) -> str:
-    lines = ["Traceback (most recent call last):"]
-    while sum(map(len, lines)) < size:
-        module, function = (f"{word}_{dice.randrange(99)}" for word in ("module", "step"))
-        lines += [
-            f'  File "/env/lib/python3.13/site-packages/shop/{module}.py", line {dice.randrange(999)}, in {function}',
-            f"    return self.{function}(*args, **kwargs)",
-            "           ~~~~~~~~~~~~^^^^^^^^^^^^^^^^^",
-        ]
-    error = f"RuntimeError: no lease {dice.getrandbits(64):x} under /tmp/tmp{dice.getrandbits(32):x} at {id(lines):#x}"
-    return "\n".join([*lines, error])
 
 
 def log_blocks(megabytes: int) -> Iterator[str]:

@@ -86,19 +86,23 @@ class TestKey(NamedTuple):
     file: str = ""
 
 
+PlainKey = tuple[str, str, str]  # equal to its TestKey, and far cheaper to make by the million
+
+
 class FailedAttempts(Struct, frozen=True):
     test: TestKey | None  # None: the job failed outside any test
     text: str
     count: int = 1
     recovered: bool = False  # the test also passed in the same report
+    likeness: str = ""  # equal for texts that can stand for each other
 
 
 class Results(Struct):
     """The attempts that one report or log holds."""
 
     at: datetime | None = None
-    passed: Counter[TestKey] = field(default_factory=Counter)
-    skipped: Counter[TestKey] = field(default_factory=Counter)
+    passed: Counter[PlainKey] = field(default_factory=Counter)
+    skipped: Counter[PlainKey] = field(default_factory=Counter)
     failed: list[FailedAttempts] = []
     skip_messages: dict[TestKey, str] = {}  # only those that hold a URL
     rerun: bool = False  # the report says that it ran disabled tests on purpose

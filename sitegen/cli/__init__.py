@@ -1,5 +1,7 @@
 """The command line. Each command imports its work only when it runs, so that --help is instant."""
 
+import gc
+
 import click
 
 from sitegen.cli.build import build
@@ -21,6 +23,8 @@ class _Commands(click.Group):
         return list(self.commands)  # in the order that a newcomer needs them
 
     def invoke(self, ctx: click.Context) -> object:
+        # A report is millions of objects that live to the end. Looking through them again and again is waste.
+        gc.set_threshold(100_000, 50, 100)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

@@ -15,8 +15,8 @@ from sitegen.config import Config, Convention, load_config, resolve_convention
 from sitegen.config.schema import REPOSITORY_NAME
 from sitegen.errors import SitegenError, UsageError
 from sitegen.model import Repository, Source, utc
-from sitegen.signatures import Analyser
 from sitegen.store import Store, open_store
+from sitegen.store.analyses import CachedAnalyser
 from sitegen.text import plural
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class Project:
         self.store, self.config, self.console, self.now = store, config, console, now
         self.folder = folder  # paths in the config start here
         self.source_folder = folder / config.source if config.source else None
-        self.analyser = Analyser(config.signatures)
+        self.analyser = CachedAnalyser(config.signatures, store.path.with_name(f"{store.path.name}.cache"))
         self.are_runs_listed = False  # by this very run
         self._asked_for = name or config.repo
 

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import IO
 
+from msgspec import structs
+
 from sitegen.config import Config, Convention
 from sitegen.conventions import platform_of_job
 from sitegen.feedback import Feedback
-from sitegen.model import FailedAttempts, Problem
+from sitegen.model import FailedAttempts, Problem, Results
 from sitegen.signatures import Analyser
 from sitegen.signatures.failing_tests import spelled
 from sitegen.store import Store
@@ -27,7 +29,7 @@ class Context:
     now: datetime
 
     def recorder(self) -> Recorder:
-        return self.store.recorder(self.now, self._likeness, self.config.history.samples)
+        return self.store.recorder(self.now, self.config.history.samples)
 
     @contextmanager
     def recording(self, recorder: Recorder) -> Iterator[None]:
@@ -53,9 +55,17 @@ class Context:
     def prune(self) -> None:
         self.store.prune(self.now, timedelta(days=self.config.history.retention_days))
 
-    def _likeness(self, failure: FailedAttempts) -> str:
-        test = spelled(failure.test) if failure.test else ""
-        return " ".join(signature.id for signature in self.analyser.analyse(failure.text, test).signatures)
+    def with_likeness(self, results: Results) -> Results:
+        """Ready to be recorded. This is the slow part of reading a report, and needs no store."""
+
+        def likeness(failure: FailedAttempts) -> str:
+            analysis = self.analyser.analyse(failure.text, spelled(failure.test) if failure.test else "")
+            return " ".join(signature.id for signature in analysis.signatures)
+
+        failed = [
+            structs.replace(each, likeness=likeness(each)) if each.text else each for each in results.failed
+        ]
+        return structs.replace(results, failed=failed)
 
 
 def content_digest(file: IO[bytes]) -> bytes:

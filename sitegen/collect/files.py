@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path, PurePosixPath
@@ -11,11 +12,12 @@ from typing import IO
 from sitegen.collect.archives import is_zip, walk_zip
 from sitegen.collect.context import Context, content_digest
 from sitegen.collect.dumps import read_dump
-from sitegen.collect.junit import CaseCounts, read_junit
+from sitegen.collect.junit import CaseCounts, JUnitReport, read_junit
 from sitegen.collect.logs import results_in_log, without_reported
 from sitegen.conventions import canonical_platform
 from sitegen.errors import UnreadableError
 from sitegen.model import Job, Repository, Results, iso
+from sitegen.parallel import in_order
 from sitegen.text import digest, sniff_encoding
 
 MAX_FILE_BYTES = 2 << 30
@@ -64,9 +66,14 @@ class Importer:
         """One transaction: an interrupted import adds nothing."""
         self._origin = origin
         with self._context.recording(self._recorder):
-            for path in paths:
-                for file, label in self._files_in(path):
-                    self._context.feedback.progress(f"Reading {label}")
+            files = [each for path in paths for each in self._files_in(path)]
+            ahead = in_order(self._parse_ahead, [file for file, _ in files], batch=2)
+            for (file, label), parsed in zip(files, ahead, strict=True):
+                self._context.feedback.progress(f"Reading {label}")
+                if parsed:
+                    self._add_report(label, *parsed)
+                    self._count(label)
+                else:
                     self._add_file(file, label)
             self._record_logs()
             if self.summary.files:
@@ -85,6 +92,16 @@ class Importer:
             self._reject(_printable(path), UnreadableError(f"the folder has no {', '.join(_SUFFIXES)} file"))
         for file in files:
             yield file, _printable(file)
+
+    def _parse_ahead(self, path: Path) -> tuple[bytes, JUnitReport] | None:
+        """On another core. Anything but a sound report is left to `_add_file`."""
+        with suppress(UnreadableError), _open(path) as file:
+            return self._parse(file) if path.suffix == ".xml" else None
+        return None
+
+    def _parse(self, file: IO[bytes]) -> tuple[bytes, JUnitReport]:
+        content, report = content_digest(file), read_junit(file, rerun=self._is_rerun())
+        return content, JUnitReport(self._context.with_likeness(report.results), report.counts)
 
     def _add_file(self, path: Path, label: str) -> None:
         try:
@@ -106,13 +123,16 @@ class Importer:
         if not head:
             raise UnreadableError("the file is empty")
         if suffix == ".xml" or start.startswith(("<?xml", "<testsuite")):
-            self._add_report(file, label)
+            self._add_report(label, *self._parse(file))
         elif suffix in _DUMP_SUFFIXES or _JSON_START.match(start):
             self._add_dump(file)
         elif "\0" in start or start.startswith("<"):
             raise UnreadableError("it is not a JUnit report, an issue dump, a log or a zip")
         else:
             self._add_log(file, label)
+        self._count(label)
+
+    def _count(self, label: str) -> None:
         self.summary.files += 1
         self._context.store.clear_problem(_public(label))
 
@@ -125,9 +145,7 @@ class Importer:
         newest = max((issue.updated_at for issue in dump.issues), default=context.now)
         store.issues_as_of.set(max(newest, store.issues_as_of.get() or newest))
 
-    def _add_report(self, file: IO[bytes], label: str) -> None:
-        content = content_digest(file)
-        report = read_junit(file, rerun=self._is_rerun())
+    def _add_report(self, label: str, content: bytes, report: JUnitReport) -> None:
         self.summary.counts += report.counts
         if self._origin.commit or self._origin.job:  # then the files are of one job, even without --run
             self._reported.update(failure.test.name for failure in report.results.failed if failure.test)
@@ -142,7 +160,7 @@ class Importer:
             )
         results.rerun = self._is_rerun()
         self.summary.logs += 1
-        self._logs.append((label, content, results))
+        self._logs.append((label, content, self._context.with_likeness(results)))
 
     def _record_logs(self) -> None:
         """Last, so that a job's log adds no failure that its report has already."""

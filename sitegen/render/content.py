@@ -3,6 +3,7 @@
 import posixpath
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
@@ -42,7 +43,7 @@ class Document:
     meta: FrontMatter
     markdown: str
 
-    @property
+    @cached_property
     def url(self) -> str:
         return _url_of(self.path)
 
@@ -68,31 +69,26 @@ class Content:
     introduction: Document | None = None  # index.md, shown on the overview
     images: dict[str, Path] = field(default_factory=dict)
     notes: list[Document] = field(default_factory=list)
-    _used: set[PurePosixPath] = field(default_factory=set)
 
-    @property
+    @cached_property
     def navigation(self) -> list[Document]:
         """The project's pages. The guides are listed at the foot of each page."""
         return [page for page in self.pages if page.meta.nav and len(page.url.split("/")) == 2]
 
-    @property
+    @cached_property
     def guides(self) -> list[Document]:
         return [page for page in self.pages if page.meta.nav and len(page.url.split("/")) > 2]
 
     def notes_on_test(self, test: Test) -> list[Document]:
-        return self._use(
-            [note for note in self.notes if any(_names(each, test) for each in _as_list(note.meta.test))]
-        )
+        return [note for note in self.notes if any(_names(each, test) for each in _as_list(note.meta.test))]
 
     def notes_on_cause(self, cause: Cause) -> list[Document]:
-        return self._use([note for note in self.notes if cause.signature.id in _as_list(note.meta.signature)])
+        return [note for note in self.notes if cause.signature.id in _as_list(note.meta.signature)]
 
-    def unused_notes(self) -> list[Document]:
-        return [note for note in self.notes if note.path not in self._used]
-
-    def _use(self, notes: list[Document]) -> list[Document]:
-        self._used.update(note.path for note in notes)
-        return notes
+    def unused_notes(self, tests: list[Test], causes: list[Cause]) -> list[Document]:
+        shown = [*map(self.notes_on_test, tests), *map(self.notes_on_cause, causes)] if self.notes else []
+        used = {note.path for notes in shown for note in notes}
+        return [note for note in self.notes if note.path not in used]
 
 
 def _as_list(value: str | list[str] | None) -> list[str]:

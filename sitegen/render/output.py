@@ -1,5 +1,8 @@
 """The output folder. It changes only once everything has rendered, and only in files that sitegen wrote."""
 
+# Over 30,000 files, pathlib costs more than the disk does.
+# ruff: noqa: PTH103, PTH105, PTH116, PTH120, PTH123
+
 import hashlib
 import os
 import shutil
@@ -65,15 +68,15 @@ def _update(out: Path, staging: Path, files: Iterable[File]) -> Written:
         new[path] = hashlib.sha1(data, usedforsecurity=False).hexdigest()[:16]
         size += len(data)
         if old.get(path) != new[path] or _size_of(f"{out}/{path}") != len(data):
-            (staging / str(len(changed))).write_bytes(data)
+            with open(f"{staging}/{len(changed)}", "wb") as file:
+                file.write(data)
             changed.append(path)
     _refuse_to_overwrite(out, staging, {path: n for n, path in enumerate(changed) if path not in old})
 
     # Claim the new files first, so that a build killed halfway leaves none that look like a stranger's.
     _write_manifest(out, staging, old | dict.fromkeys(changed, _UNKNOWN))
     for number, path in enumerate(changed):
-        (out / path).parent.mkdir(parents=True, exist_ok=True)
-        (staging / str(number)).replace(out / path)
+        _move(f"{staging}/{number}", f"{out}/{path}")
     for path in old.keys() - new.keys():
         _remove(out, path)
     _write_manifest(out, staging, new)
@@ -83,7 +86,8 @@ def _update(out: Path, staging: Path, files: Iterable[File]) -> Written:
 def _refuse_to_overwrite(out: Path, staging: Path, unclaimed: dict[str, int]) -> None:
     def is_in_the_way(path: str) -> bool:
         try:
-            return (out / path).read_bytes() != (staging / str(unclaimed[path])).read_bytes()
+            with open(f"{out}/{path}", "rb") as file:
+                return file.read() != (staging / str(unclaimed[path])).read_bytes()
         except FileNotFoundError:
             return False
         except (IsADirectoryError, NotADirectoryError):
@@ -96,9 +100,17 @@ def _refuse_to_overwrite(out: Path, staging: Path, unclaimed: dict[str, int]) ->
         )
 
 
+def _move(source: str, target: str) -> None:
+    try:
+        os.replace(source, target)
+    except FileNotFoundError:
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        os.replace(source, target)
+
+
 def _size_of(path: str) -> int | None:
     try:
-        return os.stat(path).st_size  # noqa: PTH116 - pathlib doubles the cost of an unchanged build
+        return os.stat(path).st_size
     except OSError:
         return None
 

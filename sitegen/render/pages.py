@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from sitegen.model import Landmark
+from sitegen.parallel import in_order
 from sitegen.render import exports
 from sitegen.render.badges import badge_of, project_badge
 from sitegen.render.content import Content
@@ -55,8 +56,8 @@ class Pages:
         yield from self._paged("signatures/", "signatures.html", work)
         yield "badge.svg", project_badge(len(summary.disabled))
         yield from self._test_lists()
-        for test in report.tests:
-            yield from self._test(test)
+        for test, pages in zip(report.tests, in_order(self._pages_of, report.tests, batch=25), strict=True):
+            yield from self._test(test, pages)
         yield from self._issues()
         yield from self._causes()
         yield from self._owners()
@@ -97,20 +98,27 @@ class Pages:
                     report.url_of(kind, name), "group.html", tests, kind=kind, name=name, work=work
                 )
 
-    def _test(self, test: Test) -> Iterator[File]:
+    def _pages_of(self, test: Test) -> dict[str, bytes]:
+        """By URL. This may run on another core, so it records nothing."""
         for room in ROOMS:
             dossier = dossier_of(test, self._report, self._content, room)
-            page = self._render(test.url, "test.html", test=test, dossier=dossier, second_page=_SECOND_PAGE)
-            if len(page.encode()) <= MAX_TEST_PAGE_BYTES:
+            page = self._render(
+                test.url, "test.html", test=test, dossier=dossier, second_page=_SECOND_PAGE
+            ).encode()
+            if len(page) <= MAX_TEST_PAGE_BYTES:
                 break
+        if not dossier.is_abridged:
+            return {test.url: page}
+        url, dossier = test.url + _SECOND_PAGE, dossier_of(test, self._report, self._content, EVERYTHING)
+        return {
+            test.url: page,
+            url: self._render(url, "test.html", test=test, dossier=dossier, second_page=None).encode(),
+        }
+
+    def _test(self, test: Test, pages: dict[str, bytes]) -> Iterator[File]:
         self.listed.append(test.url)
-        self.landmarks[test.url] = landmark_of_test(test)
-        yield f"{test.url}index.html", page
-        if dossier.is_abridged:
-            dossier = dossier_of(test, self._report, self._content, EVERYTHING)
-            yield self._page(
-                test.url + _SECOND_PAGE, "test.html", test=test, dossier=dossier, second_page=None
-            )
+        self.landmarks |= dict.fromkeys(pages, Landmark()) | {test.url: landmark_of_test(test)}
+        yield from ((f"{url}index.html", page) for url, page in pages.items())
         badge = f"{test.url}badge.svg"
         if test.status in ("disabled", "reported") or badge in self._published:
             self.landmarks[badge] = Landmark()
@@ -151,8 +159,10 @@ class Pages:
         yield from self._paged("owners/", "owners.html", list(report.owners.values()))
         for owner in report.owners.values():
             tests = by_urgency(owner.tests)
-            work = worklist((test for test in tests if test.status != "enabled"), report.now)
-            yield from self._paged(owner.url, "owner.html", tests, owner=owner, work=work)
+            current = [test for test in tests if test.status != "enabled"]
+            yield from self._paged(
+                owner.url, "owner.html", current, owner=owner, work=worklist(current, report.now)
+            )
             yield self.feed(owner.url, f"Tests of @{owner.login}", tests)
 
     def feed(self, url: str, title: str, tests: list[Test]) -> File:

@@ -65,5 +65,5 @@ class Site:
         yield "404.html", self._templates.render("404.html", url="404.html", root=root)
         if self._base_url:
             yield "sitemap.xml", exports.sitemap(pages.listed, self._base_url)
-        for note in self._content.unused_notes():
+        for note in self._content.unused_notes(report.tests, report.causes):
             feedback.warn(f"The note {note.path} names a test or signature that has no page.")

@@ -1,60 +1,35 @@
 """A failure as a page shows it: the root error first, library frames folded, project frames linked."""
 
 from dataclasses import dataclass
-from itertools import groupby
-from typing import NamedTuple
 from urllib.parse import quote
 
 from sitegen.model import Repository
 from sitegen.report.entities import Example, Test
-from sitegen.signatures.model import Frame
-from sitegen.signatures.traces import trace_of
-from sitegen.text import shorten
-
-_MAX_FRAMES = 60
-
-
-class ShownFrame(NamedTuple):
-    place: str
-    function: str
-    source: str
-    url: str
+from sitegen.signatures.traces import OwnFrame, Trace
 
 
 @dataclass(frozen=True)
 class Stack:
     example: Example
-    message: str
-    runs: list[tuple[bool, list[ShownFrame]]]  # each all library frames, or all the project's
-    wrappers: list[str]
+    trace: Trace
+    places: dict[OwnFrame, tuple[str, str]]  # each frame's place in words, and its URL if that is known
 
 
 def stack_of(example: Example, signature_id: str, test: Test, repository: Repository) -> Stack:
-    row = next(each.row for each in example.analysis.signatures if each.id == signature_id)
-    trace = trace_of(example.text, row)
-    checkout = _checkout([frame for frame, _ in trace.frames], test, repository)
+    trace = next(each.trace for each in example.analysis.signatures if each.id == signature_id)
+    frames = [frame for run in trace.runs for frame in run.own]
+    checkout = _checkout([frame.file for frame in frames], test, repository)
     commit = quote(example.job.commit, safe="") if example.job and example.job.commit else "HEAD"
-
-    def shown(frame: Frame, source: str) -> ShownFrame:
-        path = None if frame.is_library else _in_repository(frame.file.replace("\\", "/"), checkout, test)
+    places = {}
+    for frame in frames:
+        path = _in_repository(frame.file, checkout, test)
         url = f"{repository.url}/blob/{commit}/{quote(path)}#L{frame.line}" if path and repository.url else ""
-        place = path or frame.file.rpartition("-packages/")[2]
-        return ShownFrame(
-            f"{place[-120:]}:{frame.line}", shorten(frame.function, 120), shorten(source, 160), url
-        )
-
-    runs = groupby(trace.frames[:_MAX_FRAMES], key=lambda pair: pair[0].is_library)
-    return Stack(
-        example,
-        "\n".join(shorten(line, 600) for line in trace.message),
-        [(is_library, [shown(*pair) for pair in pairs]) for is_library, pairs in runs],
-        [shorten(wrapper, 200) for wrapper in trace.wrappers[:5]],
-    )
+        places[frame] = f"{(path or frame.file)[-120:]}:{frame.line}", url
+    return Stack(example, trace, places)
 
 
-def _checkout(frames: list[Frame], test: Test, repository: Repository) -> str | None:
+def _checkout(files: list[str], test: Test, repository: Repository) -> str | None:
     """Where CI had the repository. The test's own frame tells; failing that, the habits of runners."""
-    files = [frame.file.replace("\\", "/") for frame in frames if not frame.is_library]
     if own := [file for file in files if test.path and file.endswith(f"/{test.path}")]:
         return own[0].removesuffix(str(test.path))
     name = repository.name.rpartition("/")[2]

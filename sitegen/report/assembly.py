@@ -36,7 +36,7 @@ class Report:
     jobs: TrunkJobs
     analyser: Analyser
 
-    @property
+    @cached_property
     def data_as_of(self) -> datetime:
         """The last sync or, for imported data, its newest record."""
         return max(filter(None, (self.snapshot.issues_as_of, self.snapshot.results_as_of)), default=self.now)
@@ -47,7 +47,7 @@ class Report:
         causes, findings = plural(len(self.causes), "cause"), plural(len(self.findings), "finding")
         return f"{plural(len(self.tests), 'test')} ({disabled:,} disabled), {causes}, {findings}"
 
-    @property
+    @cached_property
     def is_stale(self) -> bool:
         return self.now - self.data_as_of > timedelta(hours=self.config.site.stale_hours)
 

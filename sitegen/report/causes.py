@@ -27,23 +27,34 @@ class Work(NamedTuple):
 
 def find_causes(tests: list[Test], snapshot: Snapshot, analyser: Analyser, now: datetime) -> list[Cause]:
     """Give each test its sightings. The causes come in the order worth fixing."""
+    quoted = {test: list(_quoted_for(test)) for test in tests}
+    sampled = {
+        test: list(dict.fromkeys(f.sample_id for f in test.history.failures if f.sample_id)) for test in tests
+    }
+    failures = [
+        (text, test.full_name)
+        for test in tests
+        for text in (
+            *(text for _, text in quoted[test]),
+            *(snapshot.samples[each].text for each in sampled[test]),
+        )
+    ]
+    analyses = iter(analyser.analyse_all(failures))  # taken below in the same order
     causes: dict[str, Cause] = {}
     for test in tests:
         sightings = _Sightings(test, causes)
-        for ticket in test.own_tickets:
-            for example in _quoted_in(ticket, test, analyser):
-                for sighting in sightings.of(example):
-                    sighting.tickets += [ticket] if ticket not in sighting.tickets else []
-        by_sample: dict[int, list[Sighting]] = {}
+        for ticket, text in quoted[test]:
+            example = Example(text, next(analyses), ticket.issue.created_at, ticket=ticket)
+            for sighting in sightings.of(example) if example.analysis.recognised else ():
+                sighting.tickets += [ticket] if ticket not in sighting.tickets else []
+        by_sample = {}
+        for sample_id in sampled[test]:
+            job_id, text = snapshot.samples[sample_id]
+            job = snapshot.jobs[job_id].job if job_id in snapshot.jobs else test.history.failures[0].job
+            by_sample[sample_id] = sightings.of(Example(text, next(analyses), job.at, job))
         for failure in test.history.failures:
-            if (sample_id := failure.sample_id) is not None:
-                if sample_id not in by_sample:
-                    job_id, text = snapshot.samples[sample_id]
-                    job = snapshot.jobs[job_id].job if job_id in snapshot.jobs else failure.job
-                    example = Example(text, analyser.analyse(text, test.full_name), job.at, job)
-                    by_sample[sample_id] = sightings.of(example)
-                for sighting in by_sample[sample_id]:
-                    sighting.failures.append(failure)
+            for sighting in by_sample[failure.sample_id] if failure.sample_id else ():
+                sighting.failures.append(failure)
         test.sightings = sightings.ranked()
         test.repro = _repro(test)
         test.file = test.file or _file_in_traceback(test)
@@ -98,13 +109,11 @@ class _Sightings:
         )
 
 
-def _quoted_in(ticket: Ticket, test: Test, analyser: Analyser) -> Iterator[Example]:
-    for text in ticket.reading.body.excerpts[:_EXCERPTS_READ]:
-        if ticket.reading.is_list and not _may_be_about(text, test, ticket):
-            continue
-        analysis = analyser.analyse(text, test.full_name)
-        if analysis.recognised:
-            yield Example(text, analysis, ticket.issue.created_at, ticket=ticket)
+def _quoted_for(test: Test) -> Iterator[tuple[Ticket, str]]:
+    for ticket in test.own_tickets:
+        for text in ticket.reading.body.excerpts[:_EXCERPTS_READ]:
+            if not ticket.reading.is_list or _may_be_about(text, test, ticket):
+                yield ticket, text
 
 
 def _may_be_about(text: str, test: Test, ticket: Ticket) -> bool:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from sitegen.report.entities import Test
 
@@ -17,7 +17,8 @@ _AGES = {
     "Under a year": 365,
     "Over a year": 10**6,
 }
-_STATUS_ORDER = ("disabled", "reported", "untracked", "enabled")
+_STATUS_ORDER = {"disabled": 0, "reported": 1, "untracked": 2, "enabled": 3}
+_NEVER = datetime.min.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,8 @@ def overview(tests: list[Test], own_labels: Iterable[str], now: datetime) -> Ove
 
 
 def by_urgency(tests: Iterable[Test]) -> list[Test]:
-    def urgency(test: Test) -> tuple[int, float]:
-        return _STATUS_ORDER.index(test.status), -test.last_activity.timestamp() if test.last_activity else 0
-
-    return sorted(tests, key=urgency)
+    newest_first = sorted(tests, key=lambda test: test.last_activity or _NEVER, reverse=True)
+    return sorted(newest_first, key=lambda test: _STATUS_ORDER[test.status])
 
 
 def grouped(tests: list[Test], names_of: Callable[[Test], Iterable[str]]) -> dict[str, list[Test]]:

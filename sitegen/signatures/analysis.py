@@ -1,6 +1,7 @@
 """A text's signatures. An id depends on the one failure alone: never on order, nor on other failures."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 from msgspec import Struct, structs
@@ -14,6 +15,7 @@ from sitegen.signatures.masks import essence, mask
 from sitegen.signatures.model import Error, Frame, Weight
 from sitegen.signatures.roots import Root, find_roots
 from sitegen.signatures.scope import Scope, scope_of_test, test_in_frames
+from sitegen.signatures.traces import Trace, trace_of
 from sitegen.text import digest, shorten
 
 MAX_HEADLINE_LENGTH = 200
@@ -27,13 +29,13 @@ _BOILERPLATE = re.compile(
 )
 
 
-class Signature(Struct, frozen=True):
+class Signature(Struct, frozen=True, array_like=True):
     id: str
     headline: str
     line: str  # the root error as it was written
-    row: int  # of the cleaned text
     line_number: int  # of the text as given, from 1
     reasons: tuple[str, ...]  # why these failures are together
+    trace: Trace
     is_generic: bool = False
     is_infrastructure: bool = False
     scope_is_test: bool = False
@@ -52,10 +54,7 @@ class Analyser:
         """`test` is in any spelling. `job` matters only for a failure outside any test."""
         cleaned = clean(text)
         roots = find_roots(cleaned, self._settings.wrappers) or [_first_line(cleaned)]
-        frames = sorted(
-            {f for root in roots for e in (root.error, *root.wrappers) for f in e.frames}, key=_row
-        )
-        failure = _Failure(cleaned, test[:MAX_LINE_LENGTH], job, frames)
+        failure = _Failure(cleaned, test[:MAX_LINE_LENGTH], job, roots)
         best = roots[0]
         peers = [root for root in roots[: 4 * MAX_SIGNATURES] if root.standing[:-1] == best.standing[:-1]]
         if best.error.weight < Weight.LOOSE or best.is_wrapper:
@@ -65,6 +64,10 @@ class Analyser:
             found.setdefault(signature.id, signature)
         signatures = list(found.values())[:MAX_SIGNATURES]
         return Analysis(tuple(signatures), best.error.weight > Weight.MENTION)
+
+    def analyse_all(self, failures: Sequence[tuple[str, str]]) -> list[Analysis]:
+        """Each is a text and its test. A build asks for all at once, which lets a subclass be quicker."""
+        return [self.analyse(text, test) for text, test in failures]
 
     def _signature(self, root: Root, failure: "_Failure") -> Signature:
         error = root.error
@@ -94,9 +97,9 @@ class Analyser:
                 ": ".join(filter(None, (kind, message.strip()))) or "No message", MAX_HEADLINE_LENGTH
             ),
             line=failure.cleaned.lines[error.row].strip(),
-            row=error.row,
             line_number=failure.cleaned.numbers[error.row] + 1,
             reasons=tuple(reasons),
+            trace=trace_of(root, failure.cleaned.lines),
             is_generic=family is not None,
             scope_is_test=bool(failure.test),
             is_infrastructure=_is_infrastructure(error, in_test=bool(failure.test)),
@@ -158,13 +161,16 @@ class _Failure(Struct):
     cleaned: Cleaned
     test: str
     job: str
-    frames: list[Frame]
+    roots: list[Root]
 
     def scope(self) -> Scope:
-        if test := self.test or self._test_in_text() or test_in_frames(self.frames[::-1]):
-            return scope_of_test(test, self.frames)
-        if self.job or self.frames:
-            stack = [f"{frame.file_name} {frame.function}" for frame in self.frames if not frame.is_library]
+        frames = sorted(
+            {f for root in self.roots for e in (root.error, *root.wrappers) for f in e.frames}, key=_row
+        )
+        if test := self.test or self._test_in_text() or test_in_frames(frames[::-1]):
+            return scope_of_test(test, frames)
+        if self.job or frames:
+            stack = [f"{frame.file_name} {frame.function}" for frame in frames if not frame.is_library]
             return Scope("one job and stack", " ".join([self.job, *stack]))
         return Scope("this very text", " ".join(mask(line) for line in self.cleaned.lines[-50:] if line))
 

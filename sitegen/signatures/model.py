@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 _LIBRARY = re.compile(
@@ -22,6 +23,11 @@ _LIBRARY_CLASSES = (
 )
 
 
+@lru_cache(maxsize=4096)
+def _is_library_file(file: str) -> bool:
+    return bool(_LIBRARY.search(file))
+
+
 class Frame(NamedTuple):
     file: str
     line: int
@@ -30,7 +36,7 @@ class Frame(NamedTuple):
 
     @property
     def is_library(self) -> bool:
-        return bool(_LIBRARY.search(self.file)) or self.function.startswith(_LIBRARY_CLASSES)
+        return _is_library_file(self.file) or self.function.startswith(_LIBRARY_CLASSES)
 
     @property
     def file_name(self) -> str:

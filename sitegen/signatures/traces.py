@@ -1,36 +1,64 @@
 """A failure laid out for reading: its root error, that error's stack, and what wrapped it."""
 
-from typing import NamedTuple
+from itertools import groupby
 
-from sitegen.signatures.cleaning import clean
-from sitegen.signatures.formats import find_errors
+from msgspec import Struct
+
 from sitegen.signatures.formats.common import indent_of
 from sitegen.signatures.model import Frame
+from sitegen.signatures.roots import Root
+from sitegen.text import shorten
+
+_MAX_OWN_FRAMES = 30
+_LIBRARY_FRAMES_LISTED = 8  # of each run; the raw text has the rest
 
 
-class Trace(NamedTuple):
-    message: list[str]  # as it was written
-    frames: list[tuple[Frame, str]]  # innermost first, each with its line of source if there is one
-    wrappers: list[str]
+class OwnFrame(Struct, frozen=True, array_like=True):
+    file: str
+    line: int
+    function: str
+    source: str
 
 
-def trace_of(text: str, row: int) -> Trace:
-    """`row` is a signature's."""
-    cleaned = clean(text)
-    lines = cleaned.lines
-    for outermost in find_errors(cleaned):
-        chain = outermost.chain()
-        for position, error in enumerate(chain):
-            if error.row == row:
-                frames = [(frame, _source_of(frame, lines)) for frame in error.frames]
-                return Trace(
-                    [lines[row].strip(), *error.detail], frames, [e.text for e in chain[position + 1 :]]
-                )
-    return Trace([lines[row].strip()], [], [])
+class Run(Struct, frozen=True, array_like=True):
+    """Frames in a row that are all the project's, or all a library's."""
+
+    own: tuple[OwnFrame, ...] = ()
+    library_count: int = 0
+    library_text: str = ""
 
 
-def _source_of(frame: Frame, lines: list[str]) -> str:
-    below = "".join(lines[frame.row + 1 : frame.row + 2])
-    return (
-        below.strip() if frame.file.endswith(".py") and indent_of(below) > indent_of(lines[frame.row]) else ""
+class Trace(Struct, frozen=True, array_like=True):
+    message: str  # as it was written
+    runs: tuple[Run, ...]  # innermost first
+    wrappers: tuple[str, ...]
+
+
+def trace_of(root: Root, lines: list[str]) -> Trace:
+    error, runs, room = root.error, [], _MAX_OWN_FRAMES
+    for is_library, group in groupby(error.frames, key=lambda frame: frame.is_library):
+        frames = list(group)
+        if room <= 0:
+            break
+        if is_library:
+            runs.append(Run((), len(frames), _listed(frames)))
+        else:
+            runs.append(Run(tuple(_own(frame, lines) for frame in frames[:room])))
+            room -= len(frames)
+    message = "\n".join(shorten(line, 600) for line in (lines[error.row].strip(), *error.detail))
+    return Trace(message, tuple(runs), tuple(shorten(outer.text, 200) for outer in root.wrappers[-5:]))
+
+
+def _listed(frames: list[Frame]) -> str:
+    shown = (
+        f"{f.file.rpartition('-packages/')[2][-120:]}:{f.line} {f.function[:80]}"
+        for f in frames[:_LIBRARY_FRAMES_LISTED]
     )
+    return "\n".join([*shown, *["…"] * (len(frames) > _LIBRARY_FRAMES_LISTED)])
+
+
+def _own(frame: Frame, lines: list[str]) -> OwnFrame:
+    below = "".join(lines[frame.row + 1 : frame.row + 2])
+    has_source = frame.file.endswith(".py") and indent_of(below) > indent_of(lines[frame.row])
+    source = shorten(below.strip(), 160) if has_source else ""
+    return OwnFrame(frame.file.replace("\\", "/"), frame.line, shorten(frame.function, 120), source)

@@ -4,13 +4,11 @@ import hashlib
 import sqlite3
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from msgspec import structs
-
-from sitegen.model import FailedAttempts, Job, Results, TestKey, TestSet
+from sitegen.model import FailedAttempts, Job, PlainKey, Results, TestKey, TestSet
 from sitegen.redaction import redact
 from sitegen.store.database import from_seconds, to_day, to_seconds
 
@@ -37,11 +35,9 @@ class _Tally(NamedTuple):
 class Recorder:
     """Writes results inside one transaction. Daily totals gather in memory until `flush`."""
 
-    def __init__(
-        self, db: sqlite3.Connection, now: datetime, likeness: Callable[[FailedAttempts], str], samples: int
-    ) -> None:
-        self._db, self._now, self._likeness, self._max_samples = db, now, likeness, samples
-        self._test_ids: dict[TestKey, int] = {}
+    def __init__(self, db: sqlite3.Connection, now: datetime, samples: int) -> None:
+        self._db, self._now, self._max_samples = db, now, samples
+        self._test_ids: dict[PlainKey, int] = {}
         self._pending: dict[tuple[int, int, bool], _Tally] = {}
 
     def failures_reported(self, key_prefix: str) -> set[str]:
@@ -131,9 +127,11 @@ class Recorder:
             self._db.execute("UPDATE jobs SET rerun = 1 WHERE id = ?", (place.job_id,))
         return place._replace(rerun=job.rerun)
 
-    def _by_id(self, attempts: Mapping[TestKey, int]) -> dict[int, int]:
-        known = self._test_ids.get
-        return {known(test) or self._test_id(test): count for test, count in attempts.items()}
+    def _by_id(self, attempts: Mapping[PlainKey, int]) -> dict[int, int]:
+        try:
+            return dict(zip(map(self._test_ids.__getitem__, attempts), attempts.values(), strict=True))
+        except KeyError:
+            return {self._test_id(TestKey(*test)): count for test, count in attempts.items()}
 
     def _test_id(self, test: TestKey) -> int:
         if not self._test_ids:
@@ -183,7 +181,6 @@ class Recorder:
         )
 
     def _add_failure(self, place: _Place, test_id: int | None, failure: FailedAttempts) -> None:
-        failure = structs.replace(failure, text=redact(failure.text))
         sample_id = self._keep_sample(place, test_id, failure) if failure.text else None
         row = place.job_id, test_id, sample_id, failure.count, failure.recovered
         self._db.execute("INSERT INTO failures VALUES (?, ?, ?, ?, ?)", row)
@@ -191,7 +188,7 @@ class Recorder:
     def _keep_sample(self, place: _Place, test_id: int | None, failure: FailedAttempts) -> int:
         """The id of this text or, once enough like it are kept, of one that stands for it."""
         # Trunk's texts are kept apart, so that a branch's never replaces them.
-        likeness = self._likeness(failure) + ("" if place.trunk else " off trunk")
+        likeness = failure.likeness + ("" if place.trunk else " off trunk")
         kept: list[tuple[int, int, int]] = self._db.execute(
             "SELECT at, job_id, id FROM samples WHERE test_id IS ? AND likeness = ? ORDER BY at, id",
             (test_id, likeness),
@@ -203,7 +200,14 @@ class Recorder:
             oldest_at, _, replaced = kept[0]
             if place.at <= oldest_at:
                 return replaced
-        row = replaced, test_id, likeness, place.job_id, place.at, zlib.compress(failure.text.encode())
+        row = (
+            replaced,
+            test_id,
+            likeness,
+            place.job_id,
+            place.at,
+            zlib.compress(redact(failure.text).encode(), 1),
+        )
         return self._insert("REPLACE INTO samples VALUES (?, ?, ?, ?, ?, ?)", row)
 
     def _insert(self, statement: str, row: Iterable[object]) -> int:

@@ -1,7 +1,7 @@
 """The store's tables, gathered behind one object."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import msgspec
 
-from sitegen.model import Diagnosis, FailedAttempts, Landmark, Problem, Repository, Snapshot
+from sitegen.model import Diagnosis, Landmark, Problem, Repository, Snapshot
 from sitegen.redaction import redact
 from sitegen.store.database import connect, from_seconds, to_seconds, transaction
 from sitegen.store.history import History
@@ -27,12 +27,12 @@ _DIAGNOSES_KEPT = timedelta(days=30)
 @contextmanager
 def open_store(path: Path) -> Iterator["Store"]:
     with connect(path) as db:
-        yield Store(db)
+        yield Store(db, path)
 
 
 class Store:
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
+    def __init__(self, db: sqlite3.Connection, path: Path) -> None:
+        self._db, self.path = db, path
         self.issues = IssueTable(db)
         self.history = History(db)
         self.runs = RunTable(db)
@@ -53,8 +53,8 @@ class Store:
     def transaction(self) -> AbstractContextManager[None]:
         return transaction(self._db)
 
-    def recorder(self, now: datetime, likeness: Callable[[FailedAttempts], str], samples: int) -> Recorder:
-        return Recorder(self._db, now, likeness, samples)
+    def recorder(self, now: datetime, samples: int) -> Recorder:
+        return Recorder(self._db, now, samples)
 
     def files_checked_since(self, moment: datetime) -> set[str]:
         rows = self._db.execute("SELECT path FROM files WHERE checked_at >= ?", (to_seconds(moment),))

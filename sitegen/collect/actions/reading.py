@@ -59,7 +59,7 @@ class RunReader:
             return "unreadable"
         # A report of unknown origin may hold this job's failures already.
         results = without_reported(results, self._recorder.failures_reported(f"actions/{run.id}/artifact/"))
-        self._recorder.add(self._job(run, job), digest, results, is_report=False)
+        self._recorder.add(self._job(run, job), digest, self._context.with_likeness(results), is_report=False)
         return "read"
 
     def _read_artifact(self, run: KnownRun, artifact: api.Artifact, jobs: list[api.Job]) -> Outcome:
@@ -99,7 +99,7 @@ class RunReader:
 
         def add(content: IO[bytes], _: str) -> None:
             digest = content_digest(content)
-            reports[digest] = read_junit(content, rerun=rerun).results
+            reports[digest] = self._context.with_likeness(read_junit(content, rerun=rerun).results)
 
         def reject(member: str, error: UnreadableError) -> None:
             if isinstance(error, ForeignXmlError):

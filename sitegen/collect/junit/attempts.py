@@ -91,10 +91,10 @@ def _add_suite(report: JUnitReport, suite: Suite) -> None:
     if len(plain) < len(suite.tests):
         special.update(test for test, times in plain.items() if times > 1)
     cases: dict[TestKey, list[Detail | None]] = defaultdict(list)
-    for position, test in enumerate(suite.tests) if special else ():
-        if test in special:
-            cases[test].append(suite.details.get(position))
-            del plain[test]
+    for position, key in enumerate(suite.tests) if special else ():
+        if key in special:
+            cases[TestKey(*key)].append(suite.details.get(position))
+            del plain[key]
     results.passed.update(plain)
     repeats = _Repeats.SAMPLES if results.rerun else _kind_of_repeats(suite, cases)
     for test, details in cases.items():

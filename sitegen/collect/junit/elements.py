@@ -8,7 +8,7 @@ from xml.parsers import expat
 from sitegen.collect.junit.decoding import CHUNK_BYTES, utf8_chunks
 from sitegen.errors import UnreadableError
 from sitegen.grammar import RERUN_PROPERTY
-from sitegen.model import TestKey
+from sitegen.model import PlainKey
 
 MAX_DEPTH = 100
 MAX_CASES = 2_000_000
@@ -47,7 +47,7 @@ class Detail:
 class Suite:
     attributes: dict[str, str]
     name: str = ""
-    tests: list[TestKey] = field(default_factory=list)
+    tests: list[PlainKey] = field(default_factory=list)
     details: dict[int, Detail] = field(default_factory=dict)  # by position in `tests`
     own: Detail = field(default_factory=Detail)  # errors and output directly under the suite
     is_rerun: bool = False
@@ -151,7 +151,7 @@ class _Reader:
         if self._cases > MAX_CASES:
             raise UnreadableError(f"it has more test cases than the limit of {MAX_CASES:,}")
         group, name, file = get("classname") or suite.name, get("name") or UNNAMED, get("file", "")
-        suite.tests.append(TestKey(group[:MAX_NAME_LENGTH], name[:MAX_NAME_LENGTH], file[:MAX_NAME_LENGTH]))
+        suite.tests.append((group[:MAX_NAME_LENGTH], name[:MAX_NAME_LENGTH], file[:MAX_NAME_LENGTH]))
         if "status" in attributes or "result" in attributes:
             states = {get("status", "").lower(), get("result", "").lower()}
             if states & _NOT_RUN:

@@ -1,0 +1,100 @@
+"""Seeded inputs for the benchmarks. The same arguments give the same bytes."""
+
+import json
+import random
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from xml.sax.saxutils import escape
+
+from sitegen.model import iso
+
+NOW = datetime(2026, 4, 1, tzinfo=UTC)
+STAMP = "2026-03-02T09:00:00.1234567Z "
+
+_WORDS = ("lease", "shard", "queue", "index", "graph", "cache", "batch", "token", "frame", "route")
+
+
+def traceback(dice: random.Random, size: int, cause: int = 0, test: str = "test_total") -> str:
+    lines = [
+        "Traceback (most recent call last):",
+        f'  File "/ci/tests/test_shop.py", line 9, in {test}',
+        "    run()",
+    ]
+    length = 200
+    while length < size:
+        module, function = (f"{word}_{dice.randrange(99)}" for word in ("module", "step"))
+        lines += [
+            f'  File "/env/lib/python3.13/site-packages/shop/{module}.py", line {dice.randrange(999)}, in {function}',
+            f"    return self.{function}(*args, **kwargs)",
+            "           ~~~~~~~~~~~~^^^^^^^^^^^^^^^^^",
+        ]
+        length += sum(map(len, lines[-3:])) + 3
+    subject = " ".join(_WORDS[int(digit)] for digit in str(cause))
+    return "\n".join(
+        [*lines, f"RuntimeError: no {subject} at {dice.getrandbits(44):#x} in /tmp/t{dice.getrandbits(32)}"]
+    )
+
+
+def write_reports(folder: Path, runs: int, tests: int, days: int = 90) -> None:
+    """One file for each run. 2% of results fail, nine in ten of them in a tenth of the tests, with 25 causes."""
+    dice = random.Random(1)
+    folder.mkdir(parents=True)
+    heads = [
+        f'<testcase classname="tests.test_m{n // 100}.TestC{n // 25}" name="test_case_{n}" time="0.012"'
+        for n in range(tests)
+    ]
+    passing = [f"{head}/>" for head in heads]
+    for run in range(runs):
+        cases = list(passing)
+        for _ in range(tests // 50):
+            n = dice.randrange(0, tests, 10 if dice.random() < 0.9 else 1)
+            text = escape(traceback(dice, 900, n // 10 % 25, f"test_case_{n}"))
+            cases[n] = f"{heads[n]}><failure>{text}</failure></testcase>"
+        at = iso(NOW - timedelta(days=days) * (runs - run) / runs)
+        suite = f'<testsuite name="pytest" tests="{tests}" timestamp="{at}">{"".join(cases)}</testsuite>'
+        (folder / f"run-{run:04}.xml").write_text(f"<testsuites>{suite}</testsuites>")
+
+
+def issue(number: int, count: int) -> dict:
+    """The last 500 are open. Each has an 8 KB traceback and 15 names on cc."""
+    dice = random.Random(number)
+    created = NOW - timedelta(hours=2) * (count - number + 200)
+    name = f"test_{dice.choice(_WORDS)}_{number}"
+    people = " ".join(f"@dev-{n}" for n in dice.sample(range(200), 15))
+    body = (
+        "Platforms: linux\n\nOver the past 6 hours, it has been determined flaky in 3 workflow(s) with 3 failures "
+        f"and 3 successes.\n\n```\n{traceback(dice, 8000, dice.randrange(count // 20), name)}\n```\n\n"
+        f"Test file path: `test_m{number % 300}.py`\n\ncc {people}"
+    )
+    return {
+        "number": number,
+        "title": f"DISABLED {name} (__main__.TestC{number % 900})",
+        "body": body,
+        "state": "open" if number > count - 500 else "closed",
+        "html_url": f"https://github.com/acme/widgets/issues/{number}",
+        "user": {"login": "github-actions[bot]"},
+        "labels": ["skipped", f"area: {number % 40}"],
+        "created_at": iso(created),
+        "updated_at": iso(created + timedelta(days=14)),
+    }
+
+
+def write_issues(path: Path, count: int) -> None:
+    with path.open("w") as file:
+        file.writelines(json.dumps(issue(number, count)) + "\n" for number in range(1, count + 1))
+
+
+def write_hugo_site(folder: Path, count: int) -> None:
+    """The same bodies as plain pages, with no theme and no highlighting."""
+    (folder / "content").mkdir(parents=True)
+    (folder / "layouts/_default").mkdir(parents=True)
+    (folder / "hugo.toml").write_text(
+        'disableKinds = ["taxonomy", "term", "rss"]\nmarkup.highlight.codeFences = false\n'
+    )
+    (folder / "layouts/_default/single.html").write_text("<h1>{{ .Title }}</h1>{{ .Content }}")
+    (folder / "layouts/_default/list.html").write_text("{{ range .Pages }}{{ .Title }}{{ end }}")
+    for number in range(1, count + 1):
+        page = issue(number, count)
+        (folder / f"content/{number}.md").write_text(
+            f"---\ntitle: {json.dumps(page['title'])}\n---\n{page['body']}"
+        )

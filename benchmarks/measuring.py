@@ -1,0 +1,42 @@
+"""Timing whole processes."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.inputs import NOW
+from sitegen.model import iso
+
+SITEGEN = Path(sys.executable).with_name("sitegen")
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float  # the peak of the largest process
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+
+    def then(self, other: "Cost") -> "Cost":
+        return Cost(self.seconds + other.seconds, max(self.megabytes, other.megabytes))
+
+
+def run(folder: Path, *command: object, one_core: bool = False, **variables: str) -> Cost:
+    environment = os.environ | {"SITEGEN_NOW": iso(NOW), "GITHUB_API_URL": "http://127.0.0.1:9"} | variables
+    # Through GNU time: a child of this process would start out as large as it is.
+    meter = ["/usr/bin/time", "--format=%M", *(["taskset", "--cpu-list", "0"] if one_core else [])]
+    start = time.perf_counter()
+    done = subprocess.run(
+        [*meter, *map(str, command)], cwd=folder, env=environment, capture_output=True, text=True, check=False
+    )
+    seconds = time.perf_counter() - start
+    assert done.returncode == 0, done.stderr
+    return Cost(seconds, int(done.stderr.split()[-1]) / 1024)
+
+
+def weigh(folder: Path) -> str:
+    sizes = [path.stat().st_size for path in folder.rglob("*") if path.is_file()]
+    return f"{len(sizes):,} files, {sum(sizes) / 2**20:.0f} MB"
