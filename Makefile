@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format corpus packaging bench constraints
+.PHONY: demo test lint format corpus packaging clickhouse bench constraints
 
 demo: .venv/ready
 	$(BIN)/sitegen demo
@@ -26,17 +26,25 @@ corpus: .venv/ready
 packaging: .venv/ready
 	$(BIN)/pytest -m packaging
 
-bench: .venv/ready
+clickhouse: .venv/engine
+	$(BIN)/pytest -m clickhouse
+
+bench: .venv/engine
 	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.clickhouse
 	$(BIN)/python -m benchmarks.signatures
 	$(BIN)/python -m benchmarks.reenabling
 
 constraints:
-	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+	uv pip compile pyproject.toml --extra dev --extra engine --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet -o constraints.txt
 
 # The stamp comes last, so an interrupted install is tried again.
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[dev]'
+	touch $@
+
+.venv/engine: .venv/ready
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[engine]'
 	touch $@

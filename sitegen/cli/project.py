@@ -117,6 +117,7 @@ class Project:
 
     def sync(self, *, with_results: bool = True) -> None:
         from sitegen.collect.actions import sync_actions
+        from sitegen.collect.clickhouse import sync_clickhouse
         from sitegen.collect.issue_sync import IssueSync
         from sitegen.collect.ownership import sync_ownership
         from sitegen.github.issues import IssueReader
@@ -136,7 +137,9 @@ class Project:
             self.store.former_name.set(name if name != found.name else None)
         issues = IssueSync(reader, self.store, self.convention, self.console)
         issues.run(self.now)
-        if with_results and self.config.actions.enabled:
+        if with_results and self.config.clickhouse.url:
+            self.are_runs_listed = sync_clickhouse(self.context, found, self.source)
+        elif with_results and self.config.actions.enabled:
             self.are_runs_listed = sync_actions(self.github, self.context, found)
         cited = cited_numbers(found, self.source, self.store.history.skip_messages())
         issues.add([*cited, *filter(None, [self.config.owners.subscriptions_issue])])

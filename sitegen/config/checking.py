@@ -34,7 +34,7 @@ def mistakes(value: object, kind: Any, key: str = "") -> Iterator[str]:
         yield from _section_mistakes(value, kind, key)
     elif isinstance(value, dict) and get_origin(kind) is dict:
         for name, item in value.items():
-            yield from mistakes(name, str, key)
+            yield from mistakes(name, get_args(kind)[0], key)
             yield from mistakes(item, get_args(kind)[1], f"{key}.{name}")
     elif isinstance(value, list) and get_origin(kind) is tuple:
         for position, item in enumerate(value, 1):

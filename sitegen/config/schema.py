@@ -12,6 +12,10 @@ Count = Annotated[int, Meta(ge=0, le=1_000_000)]
 Days = Annotated[int, Meta(ge=1, le=36_500)]
 Pattern = re.Pattern[str]
 ActionKind = Literal["file", "extend", "reopen", "resolve", "validate"]
+ClickHouseColumn = Literal[
+    "time", "inserted", "job_id", "job_name", "workflow", "commit", "run", "attempt", "url",
+    "suite", "name", "file", "passed", "skipped", "failures", "skip_message",
+]  # fmt: skip
 # The most pressing first.
 FindingKind = Literal[
     "unparsed",
@@ -81,6 +85,19 @@ class ActionsSettings(Struct, frozen=True):
     max_requests: Positive = 500
     reserve_percent: Annotated[int, Meta(ge=0, le=99)] = 30
     max_download_mb: Positive = 500
+
+
+class ClickHouseSettings(Struct, frozen=True):
+    url: Annotated[str, Meta(pattern=r"^https?://[^\s?#]+$")] | None = None
+    preset: Literal["standard", "pytorch"] = "standard"
+    table: str | None = None
+    where: str | None = None
+    columns: dict[ClickHouseColumn, str] = {}
+    lookback_days: Days = 30
+
+    def __post_init__(self) -> None:
+        if self.url and "@" in self.url:
+            raise ValueError("Keep credentials out of `url`: set CLICKHOUSE_USER and CLICKHOUSE_PASSWORD")
 
 
 class HistorySettings(Struct, frozen=True):
@@ -153,6 +170,7 @@ class Config(Struct, frozen=True):
     platforms: dict[str, Pattern] = {}
     github: GitHubSettings = GitHubSettings()
     actions: ActionsSettings = ActionsSettings()
+    clickhouse: ClickHouseSettings = ClickHouseSettings()
     history: HistorySettings = HistorySettings()
     signatures: SignatureSettings = SignatureSettings()
     verdicts: VerdictSettings = VerdictSettings()

@@ -71,7 +71,11 @@ def passes_since(moment: datetime, history: History, jobs: TrunkJobs) -> Passes:
     failed_in = [failure.job for failure in history.failures if failure.job.at.date() == today]
     # Totals are by day. Take off the most that the day's earlier jobs can have added.
     at_most_before = sum(job.repeats for job in {*passed_in, *failed_in} if job.at <= moment)
-    that_day = max(same_day.totals.passed - at_most_before, sum(job.at > moment for job in passed_in))
+    later = [job for job in passed_in if job.at > moment]
+    # ClickHouse names only a day's newest jobs, so the passes left over need not be later ones.
+    that_day = max(
+        min(same_day.totals.passed - at_most_before, sum(job.repeats for job in later)), len(later)
+    )
     commits: list[str] = []
     for job in jobs.passes(history, moment):
         if job.at > moment and job.commit and not any(_is_same_commit(job.commit, each) for each in commits):

@@ -11,7 +11,7 @@ Module = tuple[str, ...]
 # A runner started one folder higher or lower adds or drops these.
 _ROOT_FOLDERS = frozenset({"test", "tests", "testing", "src", "python"})
 _DTYPE = r"b?float\d+(?:_e\dm\d\w*)?|u?int\d+|complex\d+|bool"
-_PYTORCH_SUFFIX = re.compile(rf"(?:_(?:cpu|cuda|xpu|mps|xla|meta|lazy|hpu))?_(?:{_DTYPE})$")
+PYTORCH_SUFFIX = re.compile(rf"(?:_(?:cpu|cuda|xpu|mps|xla|meta|lazy|hpu))?_(?:{_DTYPE})$")
 
 
 def merge_spellings(
@@ -55,7 +55,7 @@ class Reach:
             self._by_group[test.group].append(test)
             stems = {test.name, test.name.partition("[")[0]}
             if pytorch_runner:
-                stems.add(_PYTORCH_SUFFIX.sub("", test.name))
+                stems.add(PYTORCH_SUFFIX.sub("", test.name))
             for stem in stems:
                 self._by_stem[stem].append(test)
 

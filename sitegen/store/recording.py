@@ -83,7 +83,7 @@ class Recorder:
         for (day, platform_id, rerun), (passed, failed, skipped) in sorted(self._pending.items()):
             self._db.executemany(
                 """
-                INSERT INTO daily_totals VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+                INSERT INTO daily_totals VALUES (?, ?, ?, ?, 0, ?, ?, ?) ON CONFLICT DO UPDATE SET
                 passed = passed + excluded.passed, failed = failed + excluded.failed,
                 skipped = skipped + excluded.skipped
                 """,

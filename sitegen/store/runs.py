@@ -62,6 +62,10 @@ class RunTable:
         self._db.execute("DELETE FROM runs WHERE created_at < ?", (to_seconds(before),))
         self._db.execute("DELETE FROM downloads WHERE run_id NOT IN (SELECT id FROM runs)")
 
+    def newest_read(self) -> datetime | None:
+        (at,) = self._db.execute("SELECT max(created_at) FROM runs WHERE attempt_read > 0").fetchone()
+        return from_seconds(at) if at else None
+
     def coverage(self) -> Coverage:
         known, unread, unfinished, oldest, newest_unread = self._db.execute(
             f"""

@@ -17,6 +17,7 @@ from sitegen.store.issues import IssueTable
 from sitegen.store.recording import Recorder
 from sitegen.store.runs import RunTable
 from sitegen.store.state import Fact
+from sitegen.store.summaries import SummaryRecorder
 
 T = TypeVar("T")
 
@@ -55,6 +56,9 @@ class Store:
 
     def recorder(self, now: datetime, samples: int) -> Recorder:
         return Recorder(self._db, now, samples)
+
+    def summary_recorder(self, now: datetime, samples: int) -> SummaryRecorder:
+        return SummaryRecorder(self._db, now, samples)
 
     def files_checked_since(self, moment: datetime) -> set[str]:
         rows = self._db.execute("SELECT path FROM files WHERE checked_at >= ?", (to_seconds(moment),))

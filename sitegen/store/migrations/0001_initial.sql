@@ -73,10 +73,11 @@ CREATE TABLE daily_totals (
     test_id INTEGER NOT NULL,
     platform_id INTEGER NOT NULL,
     rerun INTEGER NOT NULL,
+    summary INTEGER NOT NULL,  -- 1: a server's sum, which its next one replaces
     passed INTEGER NOT NULL,
     failed INTEGER NOT NULL,
     skipped INTEGER NOT NULL,
-    PRIMARY KEY (day, test_id, platform_id, rerun)
+    PRIMARY KEY (day, test_id, platform_id, rerun, summary)
 ) WITHOUT ROWID;
 
 -- Full failure texts: the newest few for each test and signature.
