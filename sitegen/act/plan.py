@@ -36,6 +36,7 @@ class Action:
     edit: Callable[[str], str] | None = None  # applied to the body as it is at that moment
     state: Literal["open", "closed"] | None = None
     new_issue: NewIssue | None = None
+    disables: list[str] = field(default_factory=list)  # the URLs of the tests that it files or extends
 
     def __str__(self) -> str:
         more = f" and {len(self.tests) - 3} more" if len(self.tests) > 3 else ""

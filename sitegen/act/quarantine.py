@@ -1,7 +1,7 @@
 """Deciding which disable issues to file, extend, reopen and resolve."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime, timedelta
 from functools import cached_property, partial
 
@@ -27,7 +27,14 @@ _SETTLED = ("duplicate", "not_planned")  # a person has decided, and that stands
 
 
 class Quarantine:
-    def __init__(self, report: Report, base_url: str | None, feedback: Feedback) -> None:
+    def __init__(
+        self, report: Report, disabled_at: Mapping[str, datetime], base_url: str | None, feedback: Feedback
+    ) -> None:
+        """`disabled_at`: when each test, by URL, was last filed or extended.
+
+        The failures before that are used up. A person who undoes it is not overruled with them again.
+        """
+        self._disabled_at = disabled_at
         self._report, self._base_url, self._feedback = report, base_url, feedback
         self._settings = report.config.quarantine
         self._hours = self._settings.window_hours or report.convention.window_hours
@@ -37,6 +44,8 @@ class Quarantine:
         since = self._report.now - timedelta(hours=self._hours)
         for test in self._report.tests:
             failures = flaky_failures(test, self._report.jobs, since)
+            if used_until := self._disabled_at.get(test.url):
+                failures = [failure for failure in failures if failure.job.at > used_until]
             if not self._flake(test, failures):
                 continue
             if test.status == "disabled":
@@ -55,6 +64,9 @@ class Quarantine:
         if "validate" in self._settings.actions:
             actions += plan_validations(self._report, {action.issue: action for action in actions})
         locked = {ticket.number for ticket in self._report.tickets if ticket.issue.locked}
+        for action in actions:
+            if action.issue in locked and action.kind != "validate":
+                self._feedback.note(f"#{action.issue} is locked, so this is left to you: {action}")
         return [action for action in actions if action.issue not in locked]
 
     def _flake(self, test: Test, failures: list[Failure]) -> Flake | None:
@@ -89,6 +101,7 @@ class Quarantine:
                 self._reason(group[0]) if len(group) == 1 else f"{len(group)} flaky tests {subject}",
                 [flake.test.name for flake in group],
                 new_issue=bodies.new_issue(group, subject, self._hours, labels, self._base_url),
+                disables=[flake.test.url for flake in group],
             )
             for subject, group in groups[: self._settings.max_issues]
         ]
@@ -130,11 +143,11 @@ class Quarantine:
             text = (
                 f"`{quotable(test.name, 300)}` is disabled on more platforms: it was {self._reason(flake)}."
             )
-            marker = own_marker("extend", " ".join(flake.platforms))
+            earlier = [iso(self._disabled_at[test.url])] if test.url in self._disabled_at else []
+            marker = own_marker("extend", " ".join([*flake.platforms, *earlier]))
             comment = Comment(marker, f"{text} {bodies.log_links(flake.failures)}")
-            yield Action(
-                "extend", ticket.number, self._reason(flake), [test.name], comment, _adding(claims[-1], flake)
-            )
+            edit, reason = _adding(claims[-1], flake), self._reason(flake)
+            yield Action("extend", ticket.number, reason, [test.name], comment, edit, disables=[test.url])
 
     @staticmethod
     def _reopenable(test: Test) -> Claim | None:

@@ -14,10 +14,15 @@ def carry_out(project: Project, actions: list[Action], *, apply: bool, as_json: 
             project.console.note("Nothing was written. Add --apply to do this.")
         return
     applier = Applier(project.writer, project.convention.bots, project.console)
+    is_finished = False
     try:
         applier.apply(actions, project.config.github.max_writes)
+        is_finished = True
     finally:
-        _print(project, applier.done, as_json)
+        if disabled := {url: project.now for action in applier.done for url in action.disables}:
+            project.store.disabled_at.set((project.store.disabled_at.get() or {}) | disabled)
+        if is_finished or applier.done or as_json:
+            _print(project, applier.done, as_json)
     project.console.check_warnings()
 
 

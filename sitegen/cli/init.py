@@ -42,7 +42,7 @@ def init(repo: str | None, source: str | None, **extras: bool) -> None:
             (top / path).parent.mkdir(parents=True, exist_ok=True)
             (top / path).write_text(text, "utf-8", newline="\n")
         console.result(f"Kept your {top / path}" if exists else f"Wrote {top / path}")
-    steps = (f"{number}. {step}" for number, step in enumerate(starter.steps_left(choices), 1))
+    steps = (f"{number}. {step}" for number, step in enumerate(starter.steps_left(choices, top), 1))
     console.result("\n".join(["", "What is left:", *steps]))
 
 

@@ -32,17 +32,19 @@ def quarantine(apply: bool, as_json: bool, base_url: str | None, **options: Any)
         project.sync()
         _require_recent_results(project)
         project.remember_login()
-        actions = Quarantine(project.report(), project.base_url(base_url), project.console).plan()
+        disabled_at = project.store.disabled_at.get() or {}
+        actions = Quarantine(
+            project.report(), disabled_at, project.base_url(base_url), project.console
+        ).plan()
         carry_out(project, actions, apply=apply, as_json=as_json)
 
 
 def _require_recent_results(project: "Project") -> None:
     """An unread run may hold the failure that makes a test broken, or not fixed."""
     since = project.now - timedelta(days=project.config.verdicts.recent_days)
-    is_whole = project.are_runs_listed and not any(
-        run.created_at >= since for run in project.store.runs.unread()
-    )
-    if project.config.actions.enabled and not is_whole:
+    unread = [] if project.config.clickhouse.url else project.store.runs.unread()
+    is_whole = project.are_runs_listed and not any(run.created_at >= since for run in unread)
+    if (project.config.actions.enabled or project.config.clickhouse.url) and not is_whole:
         raise SitegenError(
             "Some recent CI runs could not be read, so nothing was decided. Run the command again."
         )

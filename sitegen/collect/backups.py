@@ -75,6 +75,8 @@ class Backups:
 
 
 def is_sound(path: Path) -> bool:
+    if not path.stat().st_size:  # SQLite would take it for a new store
+        return False
     try:
         with open_store(path) as store:
             return store.is_sound()

@@ -21,6 +21,7 @@ def results_in_log(file: IO[bytes], *, failed: bool) -> Results:
     has_culprit = any(not failure.recovered for failure in results.failed)
     if not has_culprit and (failed or log.has_error) and log.excerpt.text.strip():
         results.failed.append(FailedAttempts(None, log.excerpt.text))
+    results.failed += [FailedAttempts(None, each.text) for each in log.later_errors if each != log.excerpt]
     return results
 
 

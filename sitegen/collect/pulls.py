@@ -26,17 +26,22 @@ def read_pull_request(github: GitHub, context: Context, repository: Repository, 
     pull = pulls.pull(number)
     runs = sorted(actions.runs_of_commit(pull.head.sha), key=lambda run: (run.created_at, run.id))
     newest = {(run.path or run.name, run.event): run for run in runs if not run.file.startswith("sitegen")}
-    failed, pending = [], []
+    failed: list[tuple[Job, Results | None]] = []
+    pending = []
     for run in newest.values():
         jobs = actions.latest_jobs(run.id) if run.conclusion != "success" else []
         pending += [job.name for job in jobs if job.status != "completed"]
         pending += [run.name or run.file] if run.status != "completed" and not jobs else []
-        for job in (job for job in jobs if job.conclusion in api.FAILED):
+        if run.conclusion in (*api.FAILED, "startup_failure") and not jobs:  # as when its file is invalid
+            failed.append((Job(str(run.id), run.created_at, run.name or run.file, url=run.html_url), None))
+        for job in (job for job in jobs if job.conclusion in (*api.FAILED, "cancelled")):
             context.feedback.progress(f"Reading the log of {job.name}")
             record = Job(
                 str(job.id), run.created_at, job.name, run.name or "", url=job.html_url or run.html_url
             )
-            failed.append((record, _log_of(job, actions, context)))
+            log = _log_of(job, actions, context)
+            if job.conclusion != "cancelled" or (log and any(f.test and not f.recovered for f in log.failed)):
+                failed.append((record, log))
     texts = pull.body or "", *pulls.commit_messages(pull)
     return PullRequest(
         number,

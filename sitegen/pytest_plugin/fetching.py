@@ -23,7 +23,7 @@ def load_list(source: str, cache: pytest.Cache | None) -> tuple[SkipList, str | 
         entries = _checked(json.loads(fetch(source) if "://" in source else Path(source).read_bytes()))
     except (OSError, ValueError, RecursionError) as error:
         kept = cache.get(key, None) if cache else None
-        fallback = "Running every test" if kept is None else "Using the last good copy"
+        fallback = "No test counts as disabled" if kept is None else "Using the last good copy"
         return kept or {}, f"cannot read {source}: {error}. {fallback}."
     if cache:
         cache.set(key, entries)

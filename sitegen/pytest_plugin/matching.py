@@ -64,6 +64,8 @@ class Matcher:
             )
             module = Path(file).with_suffix("").parts
             self._by_name[name].append(_Entry(tuple(names), module, self._exists(file), url))
+            if not names and not self._exists(file):
+                self._add_lower_case_class(name, module, url)
         elif match := _WITH_SUITE.fullmatch(key):
             parts = [part for part in match["suite"].split(".") if part not in ("__main__", "main")]
             split = len(parts)
@@ -73,6 +75,13 @@ class Matcher:
                 self._by_name[match["name"]].append(
                     _Entry(tuple(parts[split:]), tuple(parts[:split]), False, url)
                 )
+            if split == len(parts):
+                self._add_lower_case_class(match["name"], tuple(parts), url)
+
+    def _add_lower_case_class(self, name: str, module: tuple[str, ...], url: str) -> None:
+        """Nothing in `pkg.test_app` tells a module from a class that is named like one."""
+        if module:
+            self._by_name[name].append(_Entry(module[-1:], module[:-1], False, url))
 
     def _exists(self, file: str) -> bool:
         try:

@@ -1,6 +1,7 @@
 """The hooks, which are registered only once a list has been named."""
 
 import re
+from contextlib import suppress
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -33,6 +34,7 @@ def register(config: pytest.Config, source: str, reruns: int | None) -> None:
     config.pluginmanager.register(_RetryRecording(config))
     if reruns:
         config.option.maxfail = 0
+        config.option.continue_on_collection_errors = True
 
 
 class _Sharing:
@@ -76,6 +78,7 @@ class _Rerunning:
     )  # ahead of pytest-rerunfailures: each run is a sample, and none is retried
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
         for left in reversed(range(self._times)):
+            _forget_failed_fixtures(item)
             item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
             # With the parent as next item, the test's own fixtures are torn down and wider ones stay.
             runtestprotocol(item, nextitem=item.parent if left else nextitem)  # type: ignore[arg-type]
@@ -89,6 +92,18 @@ class _Rerunning:
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         if exitstatus in (pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED):
             session.exitstatus = pytest.ExitCode.OK
+
+
+def _forget_failed_fixtures(item: pytest.Item) -> None:
+    """pytest replays a wide fixture's error to each later test, which would make one failure many."""
+    if not isinstance(item, pytest.Function):
+        return
+    for definitions in item._fixtureinfo.name2fixturedefs.values():
+        for fixture in (each for each in definitions if each.cached_result and each.cached_result[2]):
+            if not item._request:
+                item._initrequest()
+            with suppress(Exception):  # its failure is on record already
+                fixture.finish(item._request)  # type: ignore[arg-type]
 
 
 class _RetryRecording:

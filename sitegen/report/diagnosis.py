@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import timedelta
 from itertools import groupby
 from typing import NamedTuple, get_args
@@ -60,7 +61,7 @@ class _Doctor:
 
     def job(self, job: Job, results: Results | None) -> JobDiagnosis:
         failures = [failure for failure in results.failed if not failure.recovered] if results else []
-        signed = [(failure, self._signature(failure.text, failure.test, job)) for failure in failures]
+        signed = [(f, each) for f in failures for each in self._signatures(f.text, f.test, job)]
         if unstable := self._unstable(job):
             opinions = [unstable] * max(len(signed), 1)
         else:
@@ -75,17 +76,17 @@ class _Doctor:
         )
         tests = tuple(
             spelled(f.test)
-            for f, o in zip(failures, opinions, strict=False)
+            for (f, _), o in zip(signed, opinions, strict=False)
             if f.test and o.verdict == verdict
         )
         return JobDiagnosis(
             job.name, verdict, headline, reason, job.url, line, tests[:20], tuple(filter(None, evidence))
         )
 
-    def _signature(self, text: str, test: TestKey | None, job: Job) -> Signature:
-        return self._report.analyser.analyse(
-            text, spelled(test) if test else "", without_shard(job.name)
-        ).signatures[0]
+    def _signatures(self, text: str, test: TestKey | None, job: Job) -> Sequence[Signature]:
+        """A test has one cause. A compiler or a linter lists errors, and any of them may be new."""
+        analysis = self._report.analyser.analyse(text, spelled(test) if test else "", without_shard(job.name))
+        return analysis.signatures[:1] if test else analysis.signatures
 
     def _unstable(self, job: Job) -> _Opinion | None:
         """An issue names a workflow, a job in it, or one configuration of that job, without shards."""
@@ -137,9 +138,13 @@ class _Doctor:
         since = min(self._report.now, self._base_time or self._report.now) - _LOOK_BACK
         verdicts: dict[int, bool] = {}
         runs = []
-        for job_id, each in self._trunk.get(without_shard(job.name), ()):
+        for job_id, each in self._runs_of(job):
+            failures = self._failures.get(job_id, ())
+            died_outside_tests = failures and not any(failure.test_id for failure in failures)
+            if each.at < since or (test and died_outside_tests):  # it may never have reached the test
+                continue
             same = []
-            for failure in self._failures.get(job_id, ()) if each.at >= since else ():
+            for failure in failures:
                 other = (
                     spelling_in_report(self._snapshot.tests[failure.test_id]).name
                     if failure.test_id
@@ -148,15 +153,20 @@ class _Doctor:
                 if failure.sample_id and (_is_same_test(name, other) if name and other else name is other):
                     if failure.sample_id not in verdicts:
                         text = self._snapshot.samples[failure.sample_id].text
-                        verdicts[failure.sample_id] = _is_alike(signature, self._signature(text, test, job))
+                        others = self._signatures(text, test, job)
+                        verdicts[failure.sample_id] = any(_is_alike(signature, one) for one in others)
                     same += [failure] * verdicts[failure.sample_id]
-            if each.at >= since:
-                runs.append(_TrunkJob(each, bool(same), any(failure.recovered for failure in same)))
+            runs.append(_TrunkJob(each, bool(same), any(failure.recovered for failure in same)))
         # Of several shards in one attempt, the one with the failure speaks for all.
         by_attempt = {
             (r.job.run or r.job.key, r.job.attempt): r for r in sorted(runs, key=lambda r: r.shows_it)
         }
         return sorted(by_attempt.values(), key=lambda run: (run.job.at, run.job.attempt))
+
+    def _runs_of(self, job: Job) -> list[tuple[int, Job]]:
+        """In its own workflow. Some projects test trunk in another one, with jobs of the same names."""
+        namesakes = self._trunk.get(without_shard(job.name), [])
+        return [run for run in namesakes if run[1].workflow == job.workflow] or namesakes
 
     def _is_explained(self, job: Job) -> bool:
         ids = [job_id for job_id, each in self._trunk[without_shard(job.name)] if each.key == job.key]

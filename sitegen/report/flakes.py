@@ -21,7 +21,10 @@ def flaky_failures(test: Test, jobs: TrunkJobs, since: datetime) -> list[Failure
     if not recent:
         return []
     passes = list(jobs.passes(test.history))
-    return [f for f in recent if is_flake(f, test.history, jobs) or _is_isolated(f.job, test, passes)]
+    proven = {f for f in recent if is_flake(f, test.history, jobs)}
+    # One bad commit, soon reverted, fails between two passes in every job of a matrix. That is one event.
+    isolated = {f.job.commit or f.job.key: f for f in recent if _is_isolated(f.job, test, passes)}
+    return [f for f in recent if f in proven or isolated.get(f.job.commit or f.job.key) is f]
 
 
 def _is_isolated(failed: Job, test: Test, passes: list[Job]) -> bool:
@@ -32,4 +35,4 @@ def _is_isolated(failed: Job, test: Test, passes: list[Job]) -> bool:
     order = sorted(outcomes)
     position = bisect_left(order, (failed.at, failed.key))
     after, before = order[position + 1 : position + 2], order[max(position - 1, 0) : position]
-    return bool(after) and all(outcomes[each] for each in (*before, *after))
+    return bool(before and after) and all(outcomes[each] for each in (*before, *after))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, time, timedelta
 
 from sitegen.config.schema import VerdictSettings
+from sitegen.conventions import canonical_platform
 from sitegen.model import OTHER_PLATFORM, Job
 from sitegen.report.entities import Test, Verdict, VerdictKind
 from sitegen.report.evidence import MIN_COMMITS, old_rate, passes_needed, passes_since, restarts
@@ -46,7 +47,9 @@ class Judge:
         if test.status == "untracked":
             return sorted({failure.job.platform for failure in test.history.failures})
         ran = {each.platform for each in test.history.days if each.passed or each.failed}
-        return sorted(ran) or test.history.platforms
+        # An issue for all platforms does not excuse those that another issue names.
+        named = {canonical_platform(name) for claim in test.disables for name in claim.platforms}
+        return sorted(ran | named) or test.history.platforms
 
     def _on_platform(self, test: Test, platform: str) -> Verdict:
         history, where = test.history.on(platform), _on(platform)

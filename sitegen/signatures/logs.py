@@ -55,6 +55,7 @@ class Log:
     excerpt: Excerpt = Excerpt("", 1)  # noqa: RUF009 - the part that holds the job's root error
     culprit: TestKey | None = None  # the test that the excerpt is about
     started_at: datetime | None = None
+    later_errors: list[Excerpt] = field(default_factory=list)  # of steps that failed after the first
 
     @property
     def has_error(self) -> bool:
@@ -67,7 +68,7 @@ def read_log(blocks: Iterable[str]) -> Log:
     for window, start, end, first_line in _windows(blocks):
         started_at = started_at or _first_timestamp(window)
         scan.read(window, start, end, first_line)
-    return replace(scan.result(), started_at=started_at)
+    return replace(scan.result(), started_at=started_at, later_errors=scan.later_errors())
 
 
 def _first_timestamp(text: str) -> datetime | None:
@@ -130,6 +131,11 @@ class _Scan:
         # The first that holds a real error; failing that, the one that comes nearest.
         best = max(candidates, key=lambda excerpt: min(_weight_of(excerpt), Weight.TOOL))
         return Log(tests, best, failing[0].test if failing else None)
+
+    def later_errors(self) -> list[Excerpt]:
+        """A step that names a failing test is told of by that test."""
+        own = [step for step in self._steps[1:] if not any(name in step.text for name in self._tests)]
+        return [step for step in own if _weight_of(step) > Weight.TOOL]
 
     def _lines_with(self, words: Iterable[str], start: int, end: int) -> Iterator[tuple[int, str]]:
         window, spans = self._window, set()

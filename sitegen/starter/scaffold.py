@@ -1,6 +1,7 @@
 """The starter files, and the steps that are left to the user."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,9 +59,12 @@ def starter_files(choices: Choices, top: Path) -> dict[Path, str]:
     return {path: templates.get_template(f"{name}.jinja").render() for path, name in wanted.items() if name}
 
 
-def steps_left(choices: Choices) -> list[str]:
-    settings = f"https://github.com/{choices.home}/settings"
+def steps_left(choices: Choices, top: Path) -> list[str]:
+    settings, workflow = f"https://github.com/{choices.home}/settings", top / WORKFLOWS / "sitegen.yml"
     steps = [
+        choices.quarantine
+        and b"sitegen quarantine" not in (workflow.read_bytes() if workflow.is_file() else b"")
+        and f"--quarantine had no effect, since {workflow} was kept. Move that file away, and run this again.",
         not choices.source
         and "Say where to install sitegen from, which this copy cannot tell: set the variable SITEGEN_SOURCE to "
         f"git+https://HOST/OWNER/NAME@COMMIT at {settings}/variables/actions",
@@ -103,4 +107,5 @@ def _pull_workflows(top: Path) -> list[str]:
                 names.append(str(workflow.get("name", (WORKFLOWS / path.name).as_posix())))
         except (ValueError, TypeError, AttributeError):
             continue
-    return names or ["CI"]
+    # GitHub reads these names as patterns.
+    return [re.sub(r"[*?+\[\]!]", r"\\\g<0>", name) for name in names] or ["CI"]

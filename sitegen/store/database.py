@@ -82,7 +82,9 @@ def _format_of(db: sqlite3.Connection, path: Path) -> int:
         "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
     ).fetchone()
     if tables and owner != APPLICATION_ID:
-        raise SitegenError(f"{path} is a database, but not a sitegen store. Name another file with --store.")
+        raise DamagedStoreError(
+            f"{path} is a database, but not a sitegen store. Name another file with --store."
+        )
     if version > len(MIGRATIONS):
         raise SitegenError(
             f"{path} was written by a newer sitegen (store format {version}; this release reads up to "

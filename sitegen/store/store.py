@@ -40,6 +40,7 @@ class Store:
         self.repository = self.fact("repository", Repository)
         self.former_name = self.fact("repository.former_name", str)  # GitHub leads from it to the new one
         self.own_logins = self.fact("own_logins", list[str])  # the accounts that sitegen has written as
+        self.disabled_at = self.fact("quarantine.disabled_at", dict[str, datetime])  # by a test's URL
         self.issues_as_of = self.fact("issues.as_of", datetime)
         self.results_as_of = self.fact("results.as_of", datetime)
         # Set from the start of a sync that finds issues afresh until its end: the store holds half a list.

@@ -107,3 +107,50 @@ def test_the_terminal_the_page_and_one_comment(hub, sitegen):
     sitegen("diagnose", "--pr", pull.number, "--apply")
     assert [each.fields["body"].count("No job has failed") for each in pull.thread.comments] == [1]
     assert "no pull request #99" in sitegen("diagnose", "--pr", 99, exit_code=1).stderr
+
+
+def step(command, output):
+    return f"##[group]Run {command}\n##[endgroup]\n{output}\n##[error]Process completed with exit code 1.\n"
+
+
+KNOWN_TYPE_ERROR = 'shop/cart.py:4: error: Name "till" is not defined  [name-defined]'
+NEW_TYPE_ERROR = "shop/pay.py:9: error: Missing return statement  [return]"
+
+
+@pytest.mark.parametrize(
+    ("on_trunk", "in_pull"),
+    [
+        (step("mypy", KNOWN_TYPE_ERROR), step("mypy", f"{KNOWN_TYPE_ERROR}\n{NEW_TYPE_ERROR}")),
+        (step("tox", failing()), step("tox", failing()) + step("./smoke", "Fatal Python error: Aborted")),
+    ],
+    ids=["a linter's second error", "a crash in a later step"],
+)
+def test_a_new_error_after_a_known_one_is_new(hub, sitegen, on_trunk, in_pull):
+    base = trunk(hub, "rR", on_trunk)
+    assert diagnose(sitegen, base, on_trunk)["verdict"] == "upstream"
+    hub.advance(minutes=1)
+    assert diagnose(sitegen, base, in_pull)["verdict"] == "new"
+
+
+def test_a_namesake_in_another_workflow_excuses_nothing(hub, sitegen):
+    for _ in range(3):
+        base = trunk(hub, "G")
+        hub.run(base, workflow="Nightly").job("test", "failure", failing())
+    hub.advance(hours=1)
+    assert diagnose(sitegen, base, failing())["verdict"] == "new"
+
+
+def test_a_trunk_run_that_never_reached_the_test_is_no_pass(hub, sitegen):
+    base = trunk(hub, "rR")
+    trunk(hub, "r", step("pip install .", "ERROR: No matching distribution found for till"))
+    assert "a rebase will not help" in diagnose(sitegen, base, failing())["reason"]
+
+
+def test_runs_that_never_started_or_were_cancelled_after_a_failure(hub, sitegen):
+    pull = hub.pull("head", trunk(hub, "G"))
+    hub.run("head", event="pull_request", branch="change", workflow="Docs", ended_as="startup_failure")
+    run = hub.run("head", event="pull_request", branch="change", ended_as="cancelled")
+    run.job("test", "cancelled", failing())
+    run.job("idle", "cancelled", "##[error]The operation was canceled.")
+    jobs = json.loads(sitegen("diagnose", "--pr", pull.number, "--json").stdout)["jobs"]
+    assert [(job["name"], job["verdict"]) for job in jobs] == [("test", "new"), ("Docs", "unknown")]

@@ -53,7 +53,7 @@ def test_a_flaky_test_gets_an_issue_that_is_read_back(hub, sitegen):
         ([case("test_add", flake("OSError: [Errno 28] No space left on device"))] * 3, {}, False),
         ([case("test_add", failure())] * 5, {}, False),
         ([*[case("test_add", failure())] * 4, case("test_add")], {}, False),
-        ([case("test_add", failure()), case("test_add")] * 3, {}, True),
+        ([case("test_add"), *[case("test_add", failure()), case("test_add")] * 3], {}, True),
     ],
     ids=["too few", "too far apart", "not trunk", "infrastructure", "broken", "was broken", "on and off"],
 )
@@ -194,3 +194,31 @@ def test_it_acts_only_on_a_complete_sync(hub, sitegen, where):
     hub.fail("500", match=where, times=math.inf)
     sitegen("quarantine", "--apply", exit_code=1)
     assert hub.issues == {}
+
+
+def test_one_bad_commit_across_a_matrix_is_no_flake(sitegen):
+    for commit, result in enumerate([case("test_add"), case("test_add", failure()), case("test_add")]):
+        for python in ("3.11", "3.12", "3.13"):
+            sitegen.add_results(result, commit=f"{commit}" * 7, job=f"test ({python})")
+    assert plan(sitegen) == []
+
+
+def test_a_person_who_undoes_it_is_overruled_only_by_newer_failures(hub, sitegen):
+    extended = hub.issue(disabled("test_pay"), "Platforms: windows")
+    thrice(sitegen, ADD, case("test_pay", flake()))
+    assert [kind for kind, *_ in plan(sitegen, "--apply")] == ["extend", "file"]
+    hub.advance(hours=1)
+    extended.edit("Platforms: windows")
+    hub.issues[2].retitle("test_add needs a look")
+    assert plan(sitegen) == []
+    thrice(sitegen, ADD, case("test_pay", flake()))
+    assert [kind for kind, *_ in plan(sitegen, "--apply")] == ["extend", "file"]
+    assert sum("more platforms" in str(comment) for comment in extended.comments) == 2
+
+
+def test_an_issue_for_all_platforms_does_not_excuse_a_named_one(hub, sitegen):
+    hub.issue(disabled("test_add"), "Platforms: linux, windows")
+    hub.issue(disabled("test_add"))
+    hub.advance(days=15)
+    prove_fixed(sitegen)
+    assert plan(sitegen) == []

@@ -124,6 +124,7 @@ class Run:
     branch: str = "main"
     fork: str | None = None
     finished: bool = True
+    ended_as: str | None = None  # where its jobs do not tell
     attempt: int = 1
     jobs: list = field(default_factory=list)
     artifacts: list = field(default_factory=list)
@@ -135,7 +136,7 @@ class Run:
     @property
     def conclusion(self):
         failed = any(job.conclusion == "failure" for job in self.jobs if job.attempt == self.attempt)
-        return ("failure" if failed else "success") if self.finished else None
+        return self.ended_as or (("failure" if failed else "success") if self.finished else None)
 
     def job(self, name="test", conclusion="success", log="", labels=("ubuntu-latest",), started_at=None):
         log = log.encode() if isinstance(log, str) else log

@@ -92,7 +92,7 @@ def test_a_list_that_cannot_be_had_falls_back(pytester, listed, monkeypatch):
             "-Werror", f"--disabled-tests=http://127.0.0.1:{silent.getsockname()[1]}/"
         )
     result.assert_outcomes(passed=6)
-    result.stdout.fnmatch_lines(["warning: disabled tests: cannot read * Running every test."])
+    result.stdout.fnmatch_lines(["warning: disabled tests: cannot read * No test counts as disabled."])
 
 
 @pytest.mark.parametrize("place", ["body", "git", "api"])
@@ -175,3 +175,33 @@ def test_retried_attempts_keep_their_tracebacks(pytester, listed, flags):
     results = results_in(pytester.path / "r.xml")
     assert (results.passed.total(), sum(failure.count for failure in results.failed)) == (3, 2)
     assert all(failure.recovered and "OSError: no " in failure.text for failure in results.failed)
+
+
+@pytest.mark.parametrize("key", ["test_a (__main__.test_App)", "test_shop/test_App.py::test_a"])
+def test_a_class_in_lower_case(pytester, listed, key):
+    pytester.makepyfile(
+        test_shop="import unittest\ndef test_a(): pass\nclass test_App(unittest.TestCase):\n  def test_a(self): pass"
+    )
+    listed(key)
+    assert skipped(pytester) == ["test_App::test_a"]
+
+
+def test_reruns_survive_a_bad_file_and_try_a_failed_fixture_again(pytester, listed):
+    pytester.makepyfile(
+        test_bad="import nothing_of_this_name",
+        test_shop="""
+            import pytest
+            calls = []
+
+            @pytest.fixture(scope="module")
+            def till():
+                calls.append(1)
+                assert len(calls) > 1
+
+            def test_add(till): pass
+        """,
+    )
+    listed("test_shop.py::test_add")
+    result = pytester.runpytest("--disabled-tests=list.json", "--disabled-tests-rerun=5")
+    result.assert_outcomes(passed=4, errors=2)
+    assert result.ret == 0

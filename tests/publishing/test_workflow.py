@@ -171,6 +171,7 @@ def test_init_overwrites_nothing_and_its_config_works(sitegen, repository):
     assert "https://acme.github.io/widgets/" in output
     sitegen("build", "--strict")
     assert "Mine" in (repository / "site/index.html").read_text()
+    assert "--quarantine had no effect" in sitegen("init", "--quarantine").stdout
     assert "git URL" in sitegen("init", "--from", "sitegen", exit_code=2).stderr
 
 
