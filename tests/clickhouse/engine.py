@@ -1,6 +1,7 @@
 """The real ClickHouse engine, chdb, behind as much of the server's HTTP interface as a client needs."""
 
 import base64
+import email
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -58,10 +59,14 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.engine,
             dict(parse_qsl(urlsplit(self.path).query, keep_blank_values=True)),
         )
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
-        status, answer = engine.answer(
-            options.get("query", "") + body, options, self.headers["Authorization"]
-        )
+        body, kind = self.rfile.read(int(self.headers.get("Content-Length", 0))), self.headers["Content-Type"]
+        if (kind or "").startswith("multipart/"):  # as the client sends long parameters
+            for part in email.message_from_bytes(f"Content-Type: {kind}\n\n".encode() + body).get_payload():
+                name = part.get_param("name", header="Content-Disposition")
+                options[name] = part.get_payload(decode=True).decode()
+            body = b""
+        sql = options.get("query", "") + body.decode()
+        status, answer = engine.answer(sql, options, self.headers["Authorization"])
         engine.bytes_sent += len(answer)
         self.send_response(status)
         if status != 200:

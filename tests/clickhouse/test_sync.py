@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from sitegen.collect.clickhouse import wanted
 from tests.clickhouse.engine import Engine, documented_table
 from tests.fake_github.world import stamp
 from tests.support import Sitegen, case, disabled, failure, flake, junit, skip, traceback
@@ -119,6 +120,17 @@ def test_a_test_that_comes_to_matter_gets_its_past(hub, sitegen, engine):
     hub.issue(disabled("test_other"))
     sitegen("build")
     assert totals(sitegen, "test_other") == (3, 0, 0)
+
+
+def test_more_tests_than_one_query_can_name(hub, sitegen, engine, monkeypatch):
+    monkeypatch.setattr(wanted, "_BATCH", 500)
+    names = [f"test_{n}" for n in range(600)]
+    hub.issue(disabled("*"))
+    add_job(engine, hub, [attempt(name) for name in names for attempt in (failed, passed)])
+    sitegen("build", "--strict")
+    assert {
+        (t["results"]["passed"], t["results"]["failed"]) for t in sitegen.tests() if t["name"] != "*"
+    } == {(1, 1)}
 
 
 def test_passes_before_a_failure_never_count_as_after_it(hub, sitegen, engine):

@@ -99,6 +99,10 @@ def test_bad_days(hub, sitegen, repository, runner):
     kept = hub.caches[max(hub.caches)][2]
     assert (failures_on(runner), b"damaged" in kept.values(), len(hub.caches)) == (1, True, 2)
 
+    hub.caches[max(hub.caches)][2]["store.db"] = b""
+    assert runner.run([build, trim])
+    assert failures_on(runner) == 1
+
     hub.caches.clear()
     hub.fail("forbidden", match="/actions/artifacts$", times=math.inf)
     assert not runner.run([build])
@@ -173,6 +177,14 @@ def test_init_overwrites_nothing_and_its_config_works(sitegen, repository):
     assert "Mine" in (repository / "site/index.html").read_text()
     assert "--quarantine had no effect" in sitegen("init", "--quarantine").stdout
     assert "git URL" in sitegen("init", "--from", "sitegen", exit_code=2).stderr
+
+
+def test_diagnose_follows_a_workflow_whose_name_looks_like_a_pattern(sitegen, repository):
+    (repository / ".github/workflows").mkdir(parents=True, exist_ok=True)
+    (repository / ".github/workflows/cpp.yml").write_text("name: C++ [linux]\non: pull_request\n")
+    sitegen("init", "--diagnose")
+    written = yaml.safe_load((repository / ".github/workflows/sitegen-diagnose.yml").read_text())
+    assert r"C\+\+ \[linux\]" in written[True]["workflow_run"]["workflows"]
 
 
 def test_init_installs_from_where_this_copy_came_without_its_password(

@@ -13,7 +13,7 @@ from sitegen.report.catalogue import Catalogue
 from sitegen.report.skips import cited_numbers
 from sitegen.report.tickets import read_tickets
 
-_BATCH = 5000  # parameters travel in the URL, where the server allows each 128 KB
+_BATCH = 5000  # the server allows a parameter 128 KB
 
 
 class Wanted(Struct, frozen=True):

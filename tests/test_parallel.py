@@ -1,0 +1,59 @@
+import os
+import shutil
+import signal
+
+import pytest
+
+from benchmarks import inputs
+from sitegen import parallel
+from sitegen.errors import SitegenError
+from tests.support import disabled, fenced, traceback
+
+pytestmark = pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="only Linux uses workers")
+
+
+@pytest.fixture
+def cores(monkeypatch):
+    monkeypatch.setattr(parallel, "MIN_BATCHES", 0)
+    return lambda count: monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(count)))
+
+
+def test_workers_keep_the_order(cores):
+    cores(3)
+    results = list(parallel.in_order(lambda n: (n, os.getpid()), range(100), batch=7))
+    assert [n for n, _ in results] == list(range(100))
+    assert os.getpid() not in {pid for _, pid in results}
+
+
+def test_a_killed_worker_is_an_error(cores):
+    cores(2)
+    with pytest.raises(SitegenError, match="killed"):
+        list(parallel.in_order(lambda _: os.kill(os.getpid(), signal.SIGKILL), range(4), batch=1))
+
+
+def test_one_core_and_several_give_the_same_bytes(sitegen, cores, tmp_path):
+    inputs.write_reports(tmp_path / "in", runs=6, tests=300)
+    inputs.write_issues(tmp_path / "in/issues.jsonl", 40)
+    sitegen.hub.now, sites = inputs.NOW, []
+    for count in (1, 3):
+        cores(count)
+        sitegen("import", "in", "--store", f"{count}.db")
+        sitegen("build", "--offline", "--store", f"{count}.db")
+        sites.append(sitegen.files())
+        shutil.rmtree(sitegen.site)
+    assert sites[0] == sites[1]
+    assert len(sites[0]) > 100
+
+
+def test_the_cache_of_analyses_never_changes_the_site(hub, sitegen, tmp_path):
+    hub.issue(disabled("test_add"), fenced(traceback("OSError: no till at Soho")))
+    cache = tmp_path / ".sitegen/store.db.cache"
+    sitegen("build")
+    cold = sitegen.files()
+    for content in (cache.read_bytes(), b"\x81damaged"):
+        cache.write_bytes(content)
+        sitegen("build", "--offline")
+        assert sitegen.files() == cold
+    sitegen.configure(signatures={"masks": {"shop": "Soho"}})
+    sitegen("build", "--offline")
+    assert "no till at <shop>" in sitegen.text(sitegen.test("test_add")["url"])
