@@ -125,9 +125,7 @@ class _Doctor:
         if not trunk or (at_base and not self._is_explained(at_base[-1].job)):
             return _Opinion("unknown", "Trunk has no readable run of this job to compare with.")
         where = (
-            "at the merge base"
-            if at_base
-            else f"in the last {plural(len(trunk), 'run')} of this job on trunk"
+            "at the merge base" if at_base else f"in this job's {plural(len(trunk), 'recent run')} on trunk"
         )
         return _Opinion("new", f"This failure does not occur {where}.", ((at_base or trunk)[-1].job.url,))
 

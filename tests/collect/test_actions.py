@@ -52,7 +52,8 @@ def test_real_retries_over_two_attempts_and_a_fork(hub, sitegen, pytester, monke
     hub.requests.clear()
     sitegen("build")
     assert sitegen.files() == before
-    assert hub.count("/zip|/logs|/storage|/jobs|/artifacts") == 0
+    assert hub.count("/zip|/logs|/storage|/jobs") == 0
+    assert hub.count("/artifacts") == hub.count("/actions/artifacts$") == 1  # the look for new diagnoses
 
 
 @pytest.mark.parametrize(
