@@ -70,9 +70,7 @@ def build_report(
     analyser: Analyser,
     now: datetime,
 ) -> Report:
-    cited = cited_numbers(snapshot.repository, source, snapshot.skip_messages)
-    tickets = list(read_tickets(snapshot, convention, cited))
-    catalogue = Catalogue(snapshot, tickets, source, convention, timedelta(hours=config.audit.grace_hours))
+    tickets, catalogue = read_catalogue(snapshot, source, config, convention)
     tests, by_issue = catalogue.tests, _by_issue(catalogue.tests)
     causes = find_causes(tests, snapshot, analyser, now)
     owners = Ownership(snapshot, source, config, convention).assign(tests)
@@ -82,6 +80,16 @@ def build_report(
     return Report(
         snapshot, config, convention, now, tickets, tests, by_issue, causes, owners, findings, jobs, analyser
     )
+
+
+def read_catalogue(
+    snapshot: Snapshot, source: Source, config: Config, convention: Convention
+) -> tuple[list[Ticket], Catalogue]:
+    """The report's first step: which issues and tests there are."""
+    cited = cited_numbers(snapshot.repository, source, snapshot.skip_messages)
+    tickets = list(read_tickets(snapshot, convention, cited))
+    grace = timedelta(hours=config.audit.grace_hours)
+    return tickets, Catalogue(snapshot, tickets, source, convention, grace)
 
 
 def _by_issue(tests: list[Test]) -> dict[int, list[Test]]:

@@ -3,15 +3,12 @@
 import re
 import zlib
 from collections.abc import Iterator
-from datetime import timedelta
 
 from msgspec import Struct
 
 from sitegen.collect.context import Context
 from sitegen.model import Repository, Source
-from sitegen.report.catalogue import Catalogue
-from sitegen.report.skips import cited_numbers
-from sitegen.report.tickets import read_tickets
+from sitegen.report.assembly import read_catalogue
 
 _BATCH = 5000  # the server allows a parameter 128 KB
 
@@ -35,10 +32,8 @@ class Wanted(Struct, frozen=True):
 def wanted_tests(context: Context, repository: Repository, source: Source) -> Wanted:
     """Those that an issue or a skip names, and those that have failed."""
     with context.store.snapshot(repository) as snapshot:
-        cited = cited_numbers(repository, source, snapshot.skip_messages)
-        tickets = list(read_tickets(snapshot, context.convention, cited))
-        grace = timedelta(hours=context.config.audit.grace_hours)
-        named = [test.id for test in Catalogue(snapshot, tickets, source, context.convention, grace).tests]
+        _, catalogue = read_catalogue(snapshot, source, context.config, context.convention)
+    named = [test.id for test in catalogue.tests]
     seen = {each.test_id for each in snapshot.failures} | {each.test_id for each in snapshot.skip_messages}
     spellings = [key.name for test_id, key in snapshot.tests.items() if test_id in seen]
     return Wanted(
