@@ -57,13 +57,16 @@ def _read_days(server: Server, context: Context, repository: Repository, source:
         progress.need_failures.remove(day)
         saved.set(progress)
     wanted = wanted_tests(context, repository, source)
+    newly_wanted = wanted - progress.wanted
     for day in sorted(progress.days, reverse=True):
         context.feedback.progress(f"ClickHouse: the totals of {from_day(day)}")
-        DayReader(server, context, day).read_totals(
-            wanted if day in progress.need_totals else wanted - progress.wanted
-        )
-        progress.need_totals.discard(day)
-        saved.set(progress)
+        reader = DayReader(server, context, day)
+        if day in progress.need_totals:
+            reader.read_totals(wanted)
+            progress.need_totals.remove(day)
+            saved.set(progress)
+        else:
+            reader.read_totals(newly_wanted)
     progress.wanted = wanted
     saved.set(progress)
     return changed
