@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from sitegen.text import unix_newlines
 
-_FENCE = re.compile(r"(?:\s*</?(?:details|summary|pre|body)>)*\s*(?P<marks>`{3,}|~{3,})(?P<rest>.*)")
+_OPENING = re.compile(
+    r"\n(?:[^\S\n]*+</?(?:details|summary|pre|body)>)*+[^\S\n]*+(?P<marks>`{3,}+|~{3,}+)(?P<rest>[^`\n]*+)(?!`)"
+)
 _INLINE_CODE = re.compile(r"`[^`\n]*`")
 
 
@@ -17,26 +19,15 @@ class Block(NamedTuple):
 
 def blocks(markdown: str) -> list[Block]:
     """Prose and fenced code in turn, starting and ending with prose. Comments are left out of the prose."""
-    found: list[Block] = []
-    lines: list[str] = []
-    marks = language = ""
-    for line in unix_newlines(markdown).split("\n"):
-        fence = _FENCE.match(line) if "```" in line or "~~~" in line else None
-        if not marks and fence and "`" not in fence["rest"]:
-            found.append(_prose(lines))
-            marks, rest = fence["marks"], fence["rest"].strip()
-            # People paste right after the opening marks.
-            language, lines = ("", [rest]) if " " in rest else (rest.lower(), [])
-        elif marks and line.strip().startswith(marks) and not line.strip().strip(marks[0]):
-            found.append(Block("\n".join(lines), True, language))
-            marks, lines = "", []
-        else:
-            lines.append(line)
-    if marks:  # never closed; a bot may have appended its cc line since
-        after = [lines.pop()] if lines and lines[-1].startswith("cc @") else []
-        found.append(Block("\n".join(lines), True, language))
-        lines = after
-    return [*found, _prose(lines)]
+    text, position, found = f"\n{unix_newlines(markdown)}", 0, []
+    while opening := _OPENING.search(text, position):
+        found.append(_prose(text[position : opening.start()]))
+        rest = opening["rest"].strip()
+        # People paste right after the opening marks.
+        language, pasted = ("", f"\n{rest}") if " " in rest else (rest.lower(), "")
+        end, position = _closing(text, opening["marks"], opening.end())
+        found.append(Block((pasted + text[opening.end() : end])[1:], True, language))
+    return [*found, _prose(text[position:])]
 
 
 def fence(text: str) -> str:
@@ -49,6 +40,17 @@ def without_inline_code(prose: str) -> str:
     return _INLINE_CODE.sub("", prose)
 
 
-def _prose(lines: list[str]) -> Block:
-    visible, *commented = "\n".join(lines).split("<!--")
+def _closing(text: str, marks: str, start: int) -> tuple[int, int]:
+    """Where the code ends, and where prose goes on."""
+    while (found := text.find(marks, start)) >= 0:
+        line_start, start = text.rfind("\n", 0, found), text.find("\n", found) % (len(text) + 1)
+        if not text[line_start:start].strip().strip(marks[0]):
+            return line_start, start
+    last_line = text.rfind("\n")  # never closed; a bot may have appended its cc line since
+    return (last_line, last_line) if text.startswith("\ncc @", last_line) else (len(text), len(text))
+
+
+def _prose(text: str) -> Block:
+    """`text` starts with the newline before it."""
+    visible, *commented = text[1:].split("<!--")
     return Block(visible + "".join(part.partition("-->")[2] for part in commented), False)

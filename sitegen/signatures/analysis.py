@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
 from msgspec import Struct, structs
 
@@ -109,7 +108,7 @@ class Analyser:
     def _masked(self, message: str) -> str:
         for name, pattern in self._settings.masks.items():
             message = pattern.sub(f"<{name}>".replace("\\", ""), message)
-        return _mask(message[:MAX_LINE_LENGTH])
+        return mask(message[:MAX_LINE_LENGTH])
 
     def _first_details(self, error: Error) -> list[str]:
         """What was compared: no part of the id, but a headline needs it."""
@@ -177,9 +176,6 @@ class _Failure(Struct):
     def _test_in_text(self) -> str:
         named = (failing_test(text) for _, text in rows_with(self.cleaned, *WORDS))
         return next((spelled(each.test) for each in named if each), "")
-
-
-_mask = lru_cache(maxsize=1024)(mask)
 
 
 def _row(frame: Frame) -> int:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from sitegen.signatures.cleaning import Cleaned
 from sitegen.signatures.formats import find_errors
@@ -19,6 +20,7 @@ _PREAMBLE = re.compile(r"ifError got unwanted exception: |Received unexpected er
 _FOOTER = re.compile(r"(?:\\n)*+To execute this test, run the following.*")
 _FAILURE_HEADER = re.compile(r"(?:ERROR|FAIL)(?: \[[\d.]+s\])?: \w+.* \(|_{2,} \S.* _{2,}$")
 _ASIDE = re.compile(r"-+ Captured |=+ warnings summary|##\[error\]Process completed with exit code")
+_NUMBER = re.compile(r"0x[0-9a-f]+|\d+")
 _IGNORED = ("Exception ignored ", "--- Logging error ---")
 
 
@@ -34,8 +36,9 @@ def find_roots(cleaned: Cleaned, own_wrappers: Sequence[re.Pattern[str]]) -> lis
     """The root of each chain of errors, best first."""
 
     def is_wrapper(error: Error) -> bool:
-        text = error.text
-        return error.is_wrapper or any(pattern.search(text) for pattern in (WRAPPERS, *own_wrappers))
+        # No known wrapper depends on a number's value, and without those most messages have been seen before.
+        is_known = error.is_wrapper or _is_known_wrapper(_NUMBER.sub("0", error.text))
+        return is_known or any(pattern.search(error.text) for pattern in own_wrappers)
 
     errors = find_errors(cleaned)
     if len(errors) > MAX_CANDIDATES:
@@ -45,8 +48,8 @@ def find_roots(cleaned: Cleaned, own_wrappers: Sequence[re.Pattern[str]]) -> lis
     roots = []
     for outermost in errors:
         chain = [_unwrapped(error, cleaned.lines[error.row]) for error in outermost.chain()]
-        root = _root_of(chain, [is_wrapper(error) for error in chain])
-        wraps = is_wrapper(root)
+        real = [error for error in chain if not is_wrapper(error)]
+        root, wraps = _root_of(real or chain), not real
         is_central = first_row <= outermost.row <= last_row and not _is_ignored(cleaned, root)
         # A tool's last complaint is the one that it died of. An error's first report has the cause.
         order = root.row if is_log and root.weight == Weight.TOOL and not root.is_generic else -root.row
@@ -57,13 +60,17 @@ def find_roots(cleaned: Cleaned, own_wrappers: Sequence[re.Pattern[str]]) -> lis
     return sorted(roots, key=lambda root: root.standing, reverse=True)
 
 
-def _root_of(chain: list[Error], are_wrappers: list[bool]) -> Error:
-    real = [error for error, wraps in zip(chain, are_wrappers, strict=True) if not wraps] or chain
-    for error in real[:-1]:
+@lru_cache(maxsize=4096)
+def _is_known_wrapper(text: str) -> bool:
+    return bool(WRAPPERS.search(text))
+
+
+def _root_of(chain: list[Error]) -> Error:
+    for error in chain[:-1]:
         is_routine = error.kind.rpartition(".")[2] in CONTROL_FLOW and (error.is_context or not error.message)
         if not is_routine:
             return error
-    return real[-1]
+    return chain[-1]
 
 
 def _unwrapped(error: Error, line: str) -> Error:

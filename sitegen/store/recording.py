@@ -13,6 +13,7 @@ from sitegen.redaction import redact
 from sitegen.store.database import from_seconds, to_day, to_seconds
 
 _MAX_PENDING_TOTALS = 200_000
+_MAX_PENDING_TEXTS = 4000
 
 
 class _Place(NamedTuple):
@@ -33,12 +34,15 @@ class _Tally(NamedTuple):
 
 
 class Recorder:
-    """Writes results inside one transaction. Daily totals gather in memory until `flush`."""
+    """Writes results inside one transaction. Daily totals and failures' texts gather in memory until `flush`."""
 
     def __init__(self, db: sqlite3.Connection, now: datetime, samples: int) -> None:
         self._db, self._now, self._max_samples = db, now, samples
         self._test_ids: dict[PlainKey, int] = {}
         self._pending: dict[tuple[int, int, bool], _Tally] = {}
+        self._texts: dict[
+            int, str
+        ] = {}  # by sample. Most are replaced by a newer one before they are written
 
     def failures_reported(self, key_prefix: str) -> set[str]:
         """The names of the tests that reports show failing, in the jobs whose keys start so."""
@@ -81,6 +85,7 @@ class Recorder:
 
     def flush(self) -> None:
         for (day, platform_id, rerun), (passed, failed, skipped) in sorted(self._pending.items()):
+            ids = sorted(passed.keys() | failed.keys() | skipped.keys())
             self._db.executemany(
                 """
                 INSERT INTO daily_totals VALUES (?, ?, ?, ?, 0, ?, ?, ?) ON CONFLICT DO UPDATE SET
@@ -88,24 +93,18 @@ class Recorder:
                 skipped = skipped + excluded.skipped
                 """,
                 (
-                    (
-                        day,
-                        test,
-                        platform_id,
-                        rerun,
-                        passed.get(test, 0),
-                        failed.get(test, 0),
-                        skipped.get(test, 0),
-                    )
-                    for test in sorted(passed.keys() | failed.keys() | skipped.keys())
+                    (day, n, platform_id, rerun, passed.get(n, 0), failed.get(n, 0), skipped.get(n, 0))
+                    for n in ids
                 ),
             )
         self._pending.clear()
+        self._write_texts()
 
     def forget(self) -> None:
         """After a rollback, what is held in memory is no longer true."""
         self._test_ids.clear()
         self._pending.clear()
+        self._texts.clear()
 
     def _place(self, job: Job) -> _Place:
         self._db.execute("INSERT OR IGNORE INTO platforms (name) VALUES (?)", (job.platform,))
@@ -200,15 +199,19 @@ class Recorder:
             oldest_at, _, replaced = kept[0]
             if place.at <= oldest_at:
                 return replaced
-        row = (
-            replaced,
-            test_id,
-            likeness,
-            place.job_id,
-            place.at,
-            zlib.compress(redact(failure.text).encode(), 1),
+        row = replaced, test_id, likeness, place.job_id, place.at
+        sample_id = self._insert("REPLACE INTO samples VALUES (?, ?, ?, ?, ?, x'')", row)
+        self._texts[sample_id] = failure.text
+        if len(self._texts) > _MAX_PENDING_TEXTS:
+            self._write_texts()
+        return sample_id
+
+    def _write_texts(self) -> None:
+        rows = (
+            (zlib.compress(redact(text).encode(), 1), sample_id) for sample_id, text in self._texts.items()
         )
-        return self._insert("REPLACE INTO samples VALUES (?, ?, ?, ?, ?, ?)", row)
+        self._db.executemany("UPDATE samples SET text = ? WHERE id = ?", rows)
+        self._texts.clear()
 
     def _insert(self, statement: str, row: Iterable[object]) -> int:
         row_id = self._db.execute(statement, tuple(row)).lastrowid
