@@ -7,6 +7,7 @@ a new one needs a default, and a renamed one needs a migration.
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from datetime import UTC, date, datetime
+from functools import lru_cache
 from typing import Literal, NamedTuple, Self
 
 from msgspec import Struct, field
@@ -19,6 +20,7 @@ def utc(moment: datetime) -> datetime:
     return moment.replace(tzinfo=moment.tzinfo or UTC, microsecond=0).astimezone(UTC)
 
 
+@lru_cache(maxsize=1024)
 def iso(moment: datetime) -> str:
     """A time as GitHub writes it."""
     return utc(moment).isoformat().replace("+00:00", "Z")
@@ -281,7 +283,6 @@ class Snapshot(Struct, frozen=True):
     """Everything that a report is made from."""
 
     repository: Repository
-    issues: list[Issue]
     issues_as_of: datetime | None
     writers: frozenset[str]  # lower-case logins known to have write permission
     own_logins: frozenset[str]
@@ -295,5 +296,6 @@ class Snapshot(Struct, frozen=True):
     results_as_of: datetime | None
     coverage: Coverage
     problems: list[Problem]
-    # There are too many totals to load whole, and only the report knows which tests matter.
+    # These two are too large to load whole.
+    issues: Callable[[], Iterable[Issue]]
     daily_totals: Callable[[Collection[int]], Iterable[DailyTotal]]

@@ -1,5 +1,6 @@
 """Using the other cores, where there is enough work and the system can fork."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -52,6 +53,7 @@ def in_order(function: Callable[[T], R], items: Sequence[T], batch: int) -> Iter
 def _begin(work: Callable[[int], list[Any]]) -> None:
     global _work  # noqa: PLW0603
     _work = work
+    gc.freeze()  # a collection would touch, and so copy, all of the parent's memory
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

@@ -1,5 +1,6 @@
 """The command line. Each command imports its work only when it runs, so that --help is instant."""
 
+import atexit
 import gc
 
 import click
@@ -25,6 +26,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         # A report is millions of objects that live to the end. Looking through them again and again is waste.
         gc.set_threshold(100_000, 50, 100)
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

@@ -14,10 +14,10 @@ from sitegen.collect.context import Context
 from sitegen.config import Config, Convention, load_config, resolve_convention
 from sitegen.config.schema import REPOSITORY_NAME
 from sitegen.errors import SitegenError, UsageError
+from sitegen.locking import sole_use
 from sitegen.model import Repository, Source, utc
 from sitegen.store import Store, open_store
 from sitegen.store.analyses import CachedAnalyser
-from sitegen.text import plural
 
 if TYPE_CHECKING:
     from sitegen.github import GitHub
@@ -32,7 +32,7 @@ def open_project(repo: str | None, config: Path | None, store: Path, strict: boo
     settings, name, now = load_config(config), repo and repository_name(repo), current_time()
     console = Console(strict=strict)
     try:
-        with open_store(store) as opened:
+        with sole_use(store.with_name(f"{store.name}.lock"), store, console), open_store(store) as opened:
             yield Project(opened, settings, config.parent if config else Path(), console, now, name)
     finally:
         console.clear()
@@ -69,7 +69,6 @@ class Project:
         self.folder = folder  # paths in the config start here
         self.source_folder = folder / config.source if config.source else None
         self.analyser = CachedAnalyser(config.signatures, store.path.with_name(f"{store.path.name}.cache"))
-        self.are_runs_listed = False  # by this very run
         self._asked_for = name or config.repo
 
     @property
@@ -115,9 +114,8 @@ class Project:
 
         return scan_source(self.source_folder, self.console)
 
-    def sync(self, *, with_results: bool = True) -> None:
-        from sitegen.collect.actions import sync_actions
-        from sitegen.collect.clickhouse import sync_clickhouse
+    def sync(self, *, with_results: bool = True) -> bool:
+        """Returns whether the store now has all of trunk's recent results."""
         from sitegen.collect.issue_sync import IssueSync
         from sitegen.collect.ownership import sync_ownership
         from sitegen.github.issues import IssueReader
@@ -137,15 +135,13 @@ class Project:
             self.store.former_name.set(name if name != found.name else None)
         issues = IssueSync(reader, self.store, self.convention, self.console)
         issues.run(self.now)
-        if with_results and self.config.clickhouse.url:
-            self.are_runs_listed = sync_clickhouse(self.context, found, self.source)
-        elif with_results and self.config.actions.enabled:
-            self.are_runs_listed = sync_actions(self.github, self.context, found)
+        is_whole = with_results and self._sync_results(found)
         cited = cited_numbers(found, self.source, self.store.history.skip_messages())
         issues.add([*cited, *filter(None, [self.config.owners.subscriptions_issue])])
         if with_results and not self.source.files:
             sync_ownership(reader, self.context)
         self.context.prune()
+        return is_whole
 
     def report(self) -> "Report":
         from sitegen.report import build_report
@@ -168,7 +164,7 @@ class Project:
         return url and url.rstrip("/") + "/"
 
     def build(self, out: Path, base_url: str | None = None, *, is_preview: bool = False) -> "Report":
-        from sitegen.render import Site, job_summary, write_site
+        from sitegen.render import Site, drafting, job_summary
 
         report, published = self.report(), self.store.published()
         if report.snapshot.repository.private and not is_preview and not self.config.site.publish_private:
@@ -178,26 +174,29 @@ class Project:
                 "sitegen.yml. To look at it alone, use `sitegen serve`."
             )
         site = Site(report, self.content_folder, self.base_url(base_url), published)
-
-        def files() -> Iterator[tuple[str, str | bytes]]:
-            """The output folder is touched only after the last of these, so a failure here leaves it be."""
-            for count, file in enumerate(site.files(self.console)):
-                if count % 500 == 0:
-                    self.console.progress(f"Rendering the site: {plural(count, 'file')}")
-                yield file
+        with drafting(out, self.console) as draft:
+            landmarks = site.render(draft, self.console)
+            draft.check()
             self.console.check_warnings()
-            if not is_preview:
+            if not is_preview:  # first, so that no URL is ever up that the store does not know
                 self.store.save_published(
-                    {u: mark for u, mark in site.landmarks.items() if published.get(u) != mark}
+                    {u: mark for u, mark in landmarks.items() if published.get(u) != mark}
                 )
-
-        written = write_site(out, files())
+            written = draft.publish()
         if not is_preview:
             if warning := written.warning():
                 self.console.alarm(warning)
             self.console.result(f"Built {out / 'index.html'}: {report.in_numbers}.")
             append_to("GITHUB_STEP_SUMMARY", job_summary(report, self.base_url(base_url)))
         return report
+
+    def _sync_results(self, repository: Repository) -> bool:
+        from sitegen.collect.actions import sync_actions
+        from sitegen.collect.clickhouse import sync_clickhouse
+
+        if self.config.clickhouse.url:
+            return sync_clickhouse(self.context, repository, self.source)
+        return not self.config.actions.enabled or sync_actions(self.github, self.context, repository)
 
     def _is_called(self, repository: Repository, name: str) -> bool:
         return name.lower() in (repository.name.lower(), (self.store.former_name.get() or "").lower())

@@ -1,13 +1,9 @@
-from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from sitegen.cli.options import apply_option, base_url_option, json_option, project_options
 from sitegen.errors import SitegenError, UsageError
-
-if TYPE_CHECKING:
-    from sitegen.cli.project import Project
 
 
 @click.command()
@@ -29,22 +25,13 @@ def quarantine(apply: bool, as_json: bool, base_url: str | None, **options: Any)
             raise UsageError(
                 "quarantine writes DISABLED issues, which this convention's `titles` would not read."
             )
-        project.sync()
-        _require_recent_results(project)
+        if not project.sync():  # an unread run may hold the failure that makes a test broken, or not fixed
+            raise SitegenError(
+                "Some recent CI runs could not be read, so nothing was decided. Run the command again."
+            )
         project.remember_login()
         disabled_at = project.store.disabled_at.get() or {}
         actions = Quarantine(
             project.report(), disabled_at, project.base_url(base_url), project.console
         ).plan()
         carry_out(project, actions, apply=apply, as_json=as_json)
-
-
-def _require_recent_results(project: "Project") -> None:
-    """An unread run may hold the failure that makes a test broken, or not fixed."""
-    since = project.now - timedelta(days=project.config.verdicts.recent_days)
-    unread = [] if project.config.clickhouse.url else project.store.runs.unread()
-    is_whole = project.are_runs_listed and not any(run.created_at >= since for run in unread)
-    if (project.config.actions.enabled or project.config.clickhouse.url) and not is_whole:
-        raise SitegenError(
-            "Some recent CI runs could not be read, so nothing was decided. Run the command again."
-        )

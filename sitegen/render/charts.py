@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 from markupsafe import Markup
 
@@ -33,6 +34,7 @@ def strip(history: History, last_day: date, label: str) -> Markup:
     return Markup(frame).format(STRIP_DAYS * 4, label, Markup(paths))
 
 
+@lru_cache(maxsize=1)
 def strip_axis(last_day: date) -> Markup:
     days = [last_day - timedelta(days=back) for back in (STRIP_DAYS - 1, STRIP_DAYS // 2, 0)]
     return Markup(f'<svg class="axis" height="16" aria-hidden="true">{_date_labels(days, "12")}</svg>')

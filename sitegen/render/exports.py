@@ -4,9 +4,8 @@ import csv
 import heapq
 import io
 import re
-from collections.abc import Iterable, Iterator
-from datetime import datetime
-from typing import NamedTuple
+from collections.abc import Iterable
+from operator import attrgetter
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import msgspec
@@ -23,15 +22,10 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")  # noqa: RUF001 - spreadsheets take the wide forms too
 
 
-class _Change(NamedTuple):
-    at: datetime
-    what: str
-    test: Test
-
-
 def feed(title: str, tests: Iterable[Test], home: str, root: str, report: Report) -> str:
     """`home` is the feed's own page, and `root` leads to the top of the site."""
-    changes = heapq.nlargest(FEED_ENTRIES, _changes(tests), key=lambda change: change.at)
+    every_change = (change for test in tests for change in test.changes)
+    changes = heapq.nlargest(FEED_ENTRIES, every_change, key=attrgetter("at"))
     repository = report.snapshot.repository.url
     document = Element("feed", xmlns="http://www.w3.org/2005/Atom")
     updated = changes[0].at if changes else report.data_as_of
@@ -104,17 +98,6 @@ def search_index(report: Report, tests: list[Test]) -> bytes:
         "triaged": [word for word in words if site.triaged_labels.search(word)],
     }
     return b"window.sitegenIndex=" + msgspec.json.encode(index) + b";\n"
-
-
-def _changes(tests: Iterable[Test]) -> Iterator[_Change]:
-    for test in tests:
-        for position, period in enumerate(test.disabled_periods):
-            yield _Change(period.start, "Disabled again" if position else "Disabled", test)
-            if period.end:
-                yield _Change(period.end, "Re-enabled", test)
-        yield from (
-            _Change(claim.periods[0].start, "Reported", test) for claim in test.claims if not claim.disables
-        )
 
 
 def _add(parent: Element, **children: str) -> None:

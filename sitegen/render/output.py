@@ -1,29 +1,33 @@
 """The output folder. It changes only once everything has rendered, and only in files that sitegen wrote."""
 
 # Over 30,000 files, pathlib costs more than the disk does.
-# ruff: noqa: PTH103, PTH105, PTH116, PTH120, PTH123
+# ruff: noqa: PTH103, PTH105, PTH112, PTH116, PTH120, PTH123
 
 import hashlib
 import os
 import shutil
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 import msgspec
 
 from sitegen.errors import SitegenError
+from sitegen.feedback import Feedback
+from sitegen.locking import sole_use
+from sitegen.parallel import in_order
 from sitegen.text import plural
 
 MANIFEST = ".sitegen-manifest.json"
 WARN_AT_FILES = 45_000
 WARN_AT_BYTES = 700 << 20
 
-_STAGING = ".sitegen-staging"
+_STAGING, _LOCK = ".sitegen-staging", ".sitegen-lock"
 _UNKNOWN = ""  # the digest of a file that is about to change
 
 File = tuple[str, str | bytes]  # its path in the site, and its content
+Maker = Callable[[], Iterable[File]]  # it may run on another core, so it must record nothing
 
 
 class Written(NamedTuple):
@@ -39,73 +43,108 @@ class Written(NamedTuple):
         )
 
 
-def write_site(out: Path, files: Iterable[File]) -> Written:
+@contextmanager
+def drafting(out: Path, feedback: Feedback) -> Iterator["Draft"]:
+    """Unless the draft is published, `out` stays as it was."""
     if out.exists() and not out.is_dir():
         raise SitegenError(f"{out} is a file, not a folder. Name another with --out.")
     existed, staging = out.exists(), out / _STAGING
     try:
-        shutil.rmtree(staging, ignore_errors=True)
-        staging.mkdir(parents=True)
-        return _update(out, staging, files)
+        out.mkdir(parents=True, exist_ok=True)
+        with sole_use(out / _LOCK, out, feedback):
+            shutil.rmtree(staging, ignore_errors=True)  # a killed build's
+            try:
+                yield Draft(out, staging / "site", feedback)
+            finally:
+                shutil.rmtree(staging, ignore_errors=True)
     except OSError as error:
         raise SitegenError(f"Cannot write the site to {out}: {error.strerror}.") from error
     finally:
-        shutil.rmtree(staging, ignore_errors=True)
         if not existed:
             with suppress(OSError):
                 out.rmdir()  # works only if the build failed and left it empty
 
 
-def _update(out: Path, staging: Path, files: Iterable[File]) -> Written:
-    old = _read_manifest(out)
-    new: dict[str, str] = {}
-    changed: list[str] = []
-    size = 0
-    for path, content in files:
-        data = content.encode() if isinstance(content, str) else content
-        if path in new:
-            raise SitegenError(f"Two pages want the address {path}. Rename the one under content/.")
-        new[path] = hashlib.sha1(data, usedforsecurity=False).hexdigest()[:16]
-        size += len(data)
-        if old.get(path) != new[path] or _size_of(f"{out}/{path}") != len(data):
-            with open(f"{staging}/{len(changed)}", "wb") as file:
-                file.write(data)
-            changed.append(path)
-    _refuse_to_overwrite(out, staging, {path: n for n, path in enumerate(changed) if path not in old})
+class Draft:
+    """The next site. Those of its files that differ from the last one's wait in a staging folder."""
 
-    # Claim the new files first, so that a build killed halfway leaves none that look like a stranger's.
-    _write_manifest(out, staging, old | dict.fromkeys(changed, _UNKNOWN))
-    for number, path in enumerate(changed):
-        _move(f"{staging}/{number}", f"{out}/{path}")
-    for path in old.keys() - new.keys():
-        _remove(out, path)
-    _write_manifest(out, staging, new)
-    return Written(len(new), size)
+    def __init__(self, out: Path, staging: Path, feedback: Feedback) -> None:
+        self._out, self._staging, self._feedback = out, staging, feedback
+        self._old = _read_manifest(out)
+        self._new: dict[str, str] = {}
+        self._staged: list[str] = []
+        self._size = 0
+        staging.mkdir(parents=True)
 
+    def __contains__(self, path: object) -> bool:
+        return path in self._new
 
-def _refuse_to_overwrite(out: Path, staging: Path, unclaimed: dict[str, int]) -> None:
-    def is_in_the_way(path: str) -> bool:
+    def add(self, makers: Sequence[Maker]) -> None:
+        for count, files in enumerate(in_order(self._make, makers, batch=25)):
+            if count % 500 == 0:
+                self._feedback.progress(f"Rendering the site: {count * 100 // len(makers)}%")
+            for path, digest, size, is_staged in files:
+                if path in self._new:
+                    raise SitegenError(f"Two pages want the address {path}. Rename the one under content/.")
+                self._new[path] = digest
+                self._size += size
+                if is_staged:
+                    self._staged.append(path)
+
+    def check(self) -> None:
+        """That publishing would overwrite none of someone's own files."""
+        if taken := sorted(
+            path for path in self._staged if path not in self._old and self._is_in_the_way(path)
+        ):
+            raise SitegenError(
+                f"{self._out} has {plural(len(taken), 'file')} in the way that sitegen did not write, such as "
+                f"{taken[0]}. Nothing was changed. Name another folder with --out."
+            )
+
+    def publish(self) -> Written:
+        # Claim the new files first, so that a build killed halfway leaves none that look like a stranger's.
+        self._write_manifest(self._old | dict.fromkeys(self._staged, _UNKNOWN))
+        _move_into(str(self._staging), str(self._out))
+        for path in self._old.keys() - self._new.keys():
+            _remove(self._out, path)
+        self._write_manifest(self._new)
+        return Written(len(self._new), self._size)
+
+    def _make(self, maker: Maker) -> list[tuple[str, str, int, bool]]:
+        made = []
+        for path, content in maker():
+            data = content.encode() if isinstance(content, str) else content
+            digest = hashlib.sha1(data, usedforsecurity=False).hexdigest()[:16]
+            is_due = self._old.get(path) != digest or _size_of(f"{self._out}/{path}") != len(data)
+            if is_due:
+                os.makedirs(os.path.dirname(staged := f"{self._staging}/{path}"), exist_ok=True)
+                with open(staged, "wb") as file:
+                    file.write(data)
+            made.append((path, digest, len(data), is_due))
+        return made
+
+    def _is_in_the_way(self, path: str) -> bool:
         try:
-            with open(f"{out}/{path}", "rb") as file:
-                return file.read() != (staging / str(unclaimed[path])).read_bytes()
+            with open(f"{self._out}/{path}", "rb") as file:
+                return file.read() != (self._staging / path).read_bytes()
         except FileNotFoundError:
             return False
         except (IsADirectoryError, NotADirectoryError):
             return True
 
-    if taken := sorted(filter(is_in_the_way, unclaimed)):
-        raise SitegenError(
-            f"{out} has {plural(len(taken), 'file')} in the way that sitegen did not write, such as "
-            f"{taken[0]}. Nothing was changed. Name another folder with --out."
-        )
+    def _write_manifest(self, digests: dict[str, str]) -> None:
+        draft = self._staging.with_name(MANIFEST)
+        draft.write_bytes(msgspec.json.encode(digests, order="sorted"))
+        draft.replace(self._out / MANIFEST)
 
 
-def _move(source: str, target: str) -> None:
-    try:
-        os.replace(source, target)
-    except FileNotFoundError:
-        os.makedirs(os.path.dirname(target), exist_ok=True)
-        os.replace(source, target)
+def _move_into(source: str, target: str) -> None:
+    """A folder that is new moves whole."""
+    for entry in list(os.scandir(source)):
+        if entry.is_dir() and os.path.isdir(f"{target}/{entry.name}"):
+            _move_into(entry.path, f"{target}/{entry.name}")
+        else:
+            os.replace(entry.path, f"{target}/{entry.name}")
 
 
 def _size_of(path: str) -> int | None:
@@ -129,8 +168,3 @@ def _read_manifest(out: Path) -> dict[str, str]:
         return msgspec.json.decode((out / MANIFEST).read_bytes(), type=dict[str, str])
     except (FileNotFoundError, msgspec.DecodeError):
         return {}
-
-
-def _write_manifest(out: Path, staging: Path, digests: dict[str, str]) -> None:
-    (staging / MANIFEST).write_bytes(msgspec.json.encode(digests, order="sorted"))
-    (staging / MANIFEST).replace(out / MANIFEST)

@@ -1,6 +1,7 @@
 """The whole site, file by file."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -9,7 +10,7 @@ from sitegen.model import Landmark
 from sitegen.render import exports
 from sitegen.render.api import api_files
 from sitegen.render.content import load_content
-from sitegen.render.output import File
+from sitegen.render.output import Draft, File
 from sitegen.render.pages import Pages
 from sitegen.render.templating import Templates
 from sitegen.report import Report
@@ -45,25 +46,27 @@ class Site:
         )
         self._pages = Pages(report, self._templates, self._content, published)
 
-    @property
-    def landmarks(self) -> dict[str, Landmark]:
-        """Whole once `files` has run out."""
-        return self._pages.landmarks
-
-    def files(self, feedback: Feedback) -> Iterator[File]:
+    def render(self, draft: Draft, feedback: Feedback) -> dict[str, Landmark]:
+        """Returns what the store should remember of each URL."""
         report, pages = self._report, self._pages
+        draft.add([self._fixed_files, partial(api_files, report), self._exports, *pages.current(self._title)])
+        draft.add([*pages.retired(draft), self._signposts])
+        for note in self._content.unused_notes(report.tests, report.causes):
+            feedback.warn(f"The note {note.path} names a test or signature that has no page.")
+        return pages.landmarks
+
+    def _fixed_files(self) -> Iterator[File]:
         yield ".nojekyll", ""
         yield from ((f"assets/{name}", data) for name, data in self._assets.items())
         yield from ((path, file.read_bytes()) for path, file in self._content.images.items())
-        yield from api_files(report)
-        yield "assets/index.js", exports.search_index(report, pages.tests)
-        yield "tests.csv", exports.spreadsheet(pages.tests, self._base_url or "")
-        yield pages.feed("", f"Disabled tests of {self._title}", pages.tests)
-        yield from pages
-        # This one is served at any depth, so its links start from the host.
+
+    def _exports(self) -> Iterator[File]:
+        yield "assets/index.js", exports.search_index(self._report, self._pages.tests)
+        yield "tests.csv", exports.spreadsheet(self._pages.tests, self._base_url or "")
+
+    def _signposts(self) -> Iterator[File]:
+        # This page is served at any depth, so its links start from the host.
         root = urlsplit(self._base_url).path if self._base_url else "./"
         yield "404.html", self._templates.render("404.html", url="404.html", root=root)
         if self._base_url:
-            yield "sitemap.xml", exports.sitemap(pages.listed, self._base_url)
-        for note in self._content.unused_notes(report.tests, report.causes):
-            feedback.warn(f"The note {note.path} names a test or signature that has no page.")
+            yield "sitemap.xml", exports.sitemap(self._pages.listed, self._base_url)

@@ -1,7 +1,7 @@
 """The Jinja environment, and the filters that put values into words."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, MutableMapping
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -22,13 +22,19 @@ _CODE_SPAN = re.compile(r"`([^`]+)`")
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9][_./])(?=\w)")
 
 
+class _Environment(jinja2.Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Each page and each include copies these, and Jinja's own ChainMap is slow to copy."""
+        return {**self.globals, **(d or {})}
+
+
 class Templates:
     """A project's template replaces the bundled one of its name, which it can extend as `sitegen/NAME`."""
 
     def __init__(self, own_folder: Path, base_url: str | None, **site_wide: Any) -> None:
         self.base_url = base_url
         own, bundled = jinja2.FileSystemLoader(own_folder, "utf-8-sig"), jinja2.FileSystemLoader(TEMPLATES)
-        self._environment = jinja2.Environment(
+        self._environment = _Environment(
             loader=jinja2.ChoiceLoader([own, bundled, jinja2.PrefixLoader({"sitegen": bundled})]),
             autoescape=True,
             undefined=jinja2.StrictUndefined,

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from sitegen.config.schema import FindingKind
 from sitegen.model import Job
@@ -33,14 +33,19 @@ class Verdict:
     pattern: Pattern | None = None
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(NamedTuple):
     """Why a test is someone's."""
 
     role: Role
     name: str  # a login or org/team
     why: str
     is_label: bool = False  # not a login: a label in an Owner(s) line, or an e-mail address
+
+
+class Change(NamedTuple):
+    at: datetime
+    what: str
+    test: Test
 
 
 @dataclass(eq=False)
@@ -187,6 +192,18 @@ class Test:
         # When a skip was added is unknown. It is taken to be as old as its issue's last opening.
         periods += [Period(skip.ticket.periods[-1].start, None) for skip in self.skips if skip.ticket]
         return merge_periods(periods)
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        """Each time that it was disabled, re-enabled or reported."""
+        changes = [
+            Change(claim.periods[0].start, "Reported", self) for claim in self.claims if not claim.disables
+        ]
+        for position, period in enumerate(self.disabled_periods):
+            changes.append(Change(period.start, "Disabled again" if position else "Disabled", self))
+            if period.end:
+                changes.append(Change(period.end, "Re-enabled", self))
+        return changes
 
     @property
     def times_disabled(self) -> int:

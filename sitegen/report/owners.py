@@ -22,9 +22,8 @@ class Ownership:
         for path in source.files:
             self._by_name[path.rpartition("/")[2]].append(path)
         self._subscribers: dict[str, list[str]] = defaultdict(list)
-        tracking = (
-            issue.body for issue in snapshot.issues if issue.number == config.owners.subscriptions_issue
-        )
+        number = config.owners.subscriptions_issue
+        tracking = (issue.body for issue in snapshot.issues() if issue.number == number) if number else ()
         for label, logins in (*config.owners.subscriptions.items(), *read_subscriptions("".join(tracking))):
             self._subscribers[label.lower()] += [login.lstrip("@") for login in logins]
 

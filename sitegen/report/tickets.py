@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from msgspec import structs
+
 from sitegen.config import Convention
 from sitegen.conventions import (
     BotNote,
@@ -34,7 +36,7 @@ class Entry(NamedTuple):
 
 @dataclass(eq=False)
 class Ticket:
-    issue: Issue
+    issue: Issue  # without its body once it is closed: `reading` has what matters, and thousands add up
     reading: Reading
     trust: Trust
     disables: bool  # False: it only reports
@@ -64,7 +66,7 @@ class Ticket:
 
 
 def read_tickets(snapshot: Snapshot, convention: Convention, cited: Container[int]) -> Iterator[Ticket]:
-    for issue in snapshot.issues:
+    for issue in snapshot.issues():
         reading = read_issue(issue.title, issue.body, convention)
         if not reading and issue.number in cited:
             reading = Reading("cited", read_body(issue.body, convention))
@@ -77,7 +79,7 @@ def read_tickets(snapshot: Snapshot, convention: Convention, cited: Container[in
             ]
             counts = reading.body.counts if trust.granted else None
             yield Ticket(
-                issue,
+                issue if issue.open else structs.replace(issue, body=""),
                 reading,
                 trust,
                 disables,

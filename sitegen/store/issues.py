@@ -2,7 +2,7 @@
 
 import sqlite3
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
@@ -24,9 +24,9 @@ class IssueTable:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def all(self, *, only_open: bool = False) -> list[Issue]:
+    def all(self, *, only_open: bool = False) -> Iterator[Issue]:
         rows = self._db.execute("SELECT record FROM issues WHERE open >= ? ORDER BY number", (only_open,))
-        return [_DECODER.decode(zlib.decompress(record)) for (record,) in rows]
+        return (_DECODER.decode(zlib.decompress(record)) for (record,) in rows)
 
     def versions(self) -> dict[int, IssueVersion | None]:
         """Each stored issue's version on GitHub. None: it came from a dump, which may lack its timeline."""

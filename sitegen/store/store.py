@@ -122,7 +122,7 @@ class Store:
             rows = self._db.execute("SELECT source, reason, at, url FROM problems ORDER BY at DESC, source")
             yield Snapshot(
                 repository=repository,
-                issues=self.issues.all(),
+                issues=self.issues.all,
                 issues_as_of=self.issues_as_of.get(),
                 writers=self.issues.writers(),
                 own_logins=frozenset(self.own_logins.get() or ()),

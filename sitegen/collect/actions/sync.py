@@ -18,7 +18,7 @@ _FAILURES_IN_A_ROW = 3
 
 
 def sync_actions(github: GitHub, context: Context, repository: Repository) -> bool:
-    """Returns whether the newest runs could be listed.
+    """Returns whether every recent run has been read.
 
     Incomplete results may be published, so a failure here is a warning and a line on the status page.
     """
@@ -43,7 +43,8 @@ def sync_actions(github: GitHub, context: Context, repository: Repository) -> bo
     coverage = store.runs.coverage()
     waiting = f", {coverage.waiting:,} waiting" if coverage.waiting else ""
     context.feedback.note(f"CI: {plural(max(coverage.read - before, 0), 'new run')} read{waiting}.")
-    return is_listed
+    since = context.now - timedelta(days=context.config.verdicts.recent_days)
+    return is_listed and not any(run.created_at >= since for run in store.runs.unread())
 
 
 def _read_runs(reader: RunReader, context: Context) -> None:
