@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, time
 from typing import NamedTuple
 
 from sitegen.model import DailyTotal, Job
@@ -38,6 +39,14 @@ class History:
     @property
     def platforms(self) -> list[str]:
         return sorted({day.platform for day in self.days})
+
+    @property
+    def last_failure(self) -> datetime | None:
+        """ClickHouse may hand over only some of a day's failures, but its totals are exact."""
+        known = self.failures[-1].job.at if self.failures else None
+        last_day = next((each.day for each in reversed(self.days) if each.failed), None)
+        is_later = last_day and (not known or last_day > known.date())
+        return datetime.combine(last_day, time.max, UTC) if last_day and is_later else known
 
     def on(self, platform: str) -> "History":
         days = [day for day in self.days if day.platform == platform]

@@ -55,7 +55,7 @@ class Judge:
         history, where = test.history.on(platform), _on(platform)
         if gone := self._gone(test, platform):
             return gone
-        last_failure = history.failures[-1].job.at if history.failures else None
+        last_failure = history.last_failure
         # An issue being filed or reopened is a failure too, though CI may have no record of it.
         since = max(filter(None, (last_failure, test.last_reported)), default=None)
         passes = passes_since(since or datetime.min.replace(tzinfo=UTC), history, self._jobs)

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from sitegen.collect.clickhouse import wanted
+from sitegen.collect.clickhouse import queries, wanted
 from tests.clickhouse.engine import Engine, documented_table
 from tests.fake_github.world import stamp
 from tests.support import Sitegen, case, disabled, failure, flake, junit, skip, traceback
@@ -234,3 +234,18 @@ def test_pytorchs_tables(hub, sitegen, engine):
     assert totals(sitegen, "test_add_cuda_float32") == (1, 1, 0)
     assert totals(sitegen, "test_add_cuda_int8") == (1, 0, 0)
     assert "rocm" in sitegen.text(sitegen.test("test_add_cuda_float32")["url"])
+
+
+def test_a_failure_that_a_days_cap_cuts_off_still_counts_against_a_fix(hub, sitegen, engine, monkeypatch):
+    monkeypatch.setattr(
+        queries, "FAILURES", queries.FAILURES.replace(f"LIMIT {queries.FAILURES_KEPT}", "LIMIT 1")
+    )
+    hub.issue(disabled("test_add"))
+    for _ in range(3):
+        hub.advance(days=1)
+        add_job(engine, hub, [passed("test_add")] * 60)
+    for name in ("test_add", "test_other"):
+        hub.advance(hours=1)
+        add_job(engine, hub, [failed(name)])
+    sitegen("build")
+    assert (totals(sitegen, "test_add"), sitegen.test("test_add")["verdict"]) == ((180, 1, 0), "unknown")
