@@ -33,7 +33,8 @@ def init(repo: str | None, source: str | None, **extras: bool) -> None:
     if not name:
         raise UsageError("This folder has no git remote that names a repository. Add --repo OWNER/NAME.")
     name, source = repository_name(name), _requirement(source) if source else starter.installed_from()
-    choices = starter.Choices(name, home or name, source, resolve_convention(config, name), **extras)
+    convention = resolve_convention(config, name)
+    choices = starter.Choices(name, home or name, source, convention, bool(config.clickhouse.url), **extras)
     if not choices.is_at_home and (choices.rerun or choices.diagnose):
         raise UsageError(f"--rerun and --diagnose write workflows that must live in {name} itself.")
     for path, text in starter.starter_files(choices, top).items():

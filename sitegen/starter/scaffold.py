@@ -19,6 +19,7 @@ class Choices:
     home: str  # the one that the workflow runs in
     source: str | None  # what pip installs
     convention: Convention
+    clickhouse: bool
     quarantine: bool
     rerun: bool
     diagnose: bool
@@ -73,6 +74,8 @@ def steps_left(choices: Choices, top: Path) -> list[str]:
         not choices.is_at_home
         and f"If {choices.repository} is private, or to write to its issues, add a token for it as the secret "
         f"SITEGEN_TOKEN at {settings}/secrets/actions",
+        choices.clickhouse
+        and f"Add the secrets CLICKHOUSE_USER and CLICKHOUSE_PASSWORD at {settings}/secrets/actions",
         choices.rerun and "In sitegen-rerun.yml, make the step that installs your project your own.",
         choices.diagnose and "In sitegen-diagnose.yml, check the names of the workflows that it follows.",
         f"Switch Pages on, with GitHub Actions as its source: {settings}/pages",

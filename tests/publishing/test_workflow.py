@@ -166,6 +166,14 @@ def test_the_workflows_pass_the_linters(sitegen, repository, flags, linter):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+def test_with_clickhouse_the_workflow_installs_its_client_and_passes_its_secrets(sitegen, repository):
+    (repository / "sitegen.yml").write_text("clickhouse:\n  url: http://127.0.0.1:9\n")
+    assert "CLICKHOUSE_PASSWORD" in sitegen("init").stdout
+    steps = {step.get("name"): step for step in jobs_of(repository)[0]}
+    assert steps["Install sitegen"]["run"].endswith(" clickhouse-connect")
+    assert steps["Build"]["env"]["CLICKHOUSE_PASSWORD"] == "${{ secrets.CLICKHOUSE_PASSWORD }}"
+
+
 def test_init_overwrites_nothing_and_its_config_works(sitegen, repository):
     (repository / "content").mkdir()
     (repository / "content/index.md").write_text("Mine")
