@@ -4,12 +4,14 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.inputs import NOW
 from sitegen.model import iso
 
+ROUNDS = 3
 SITEGEN = Path(sys.executable).with_name("sitegen")
 
 
@@ -35,6 +37,14 @@ def run(folder: Path, *command: object, one_core: bool = False, **variables: str
     seconds = time.perf_counter() - start
     assert done.returncode == 0, done.stderr
     return Cost(seconds, int(done.stderr.split()[-1]) / 1024)
+
+
+def compare(contestants: dict[str, Callable[[], Cost] | None]) -> None:
+    """They take turns, so that a machine whose speed drifts treats them alike. None: it is not installed."""
+    rounds = [{name: each() for name, each in contestants.items() if each} for _ in range(ROUNDS)]
+    for name in rounds[0]:
+        costs = sorted(each[name] for each in rounds)
+        print(f"{name}: {costs[ROUNDS // 2]} (from {costs[0].seconds:.2f} to {costs[-1].seconds:.2f} s)")
 
 
 def weigh(folder: Path) -> str:

@@ -1,17 +1,27 @@
 """sitegen at PyTorch's scale, beside its peers where they are on PATH: `python -m benchmarks.scale [NAME...]`."""
 
 import json
+import os
 import shutil
 import sys
 import tempfile
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from benchmarks import inputs
-from benchmarks.measuring import SITEGEN, Cost, run, weigh
+from benchmarks.measuring import SITEGEN, Cost, compare, run, weigh
 from tests.fake_github import TOKEN, FakeGitHub
 
 ISSUES = 15_000
+
+_EXPAT = """
+import pathlib, xml.parsers.expat
+for path in pathlib.Path("in").iterdir():
+    parser = xml.parsers.expat.ParserCreate()
+    parser.StartElementHandler = parser.EndElementHandler = parser.CharacterDataHandler = lambda *_: None
+    parser.Parse(path.read_bytes(), True)
+"""
 
 
 def start_up(folder: Path) -> None:
@@ -27,24 +37,38 @@ def start_up(folder: Path) -> None:
 
 
 def small_project(folder: Path) -> None:
+    def from_nothing(reports: str) -> Cost:
+        _remove(folder / ".sitegen", folder / "site")
+        return run(folder, SITEGEN, "import", reports).then(run(folder, SITEGEN, "build", "--offline"))
+
+    def allure() -> Cost:
+        _remove(folder / "allure")
+        return run(folder, "allure", "generate", "in20", "-o", "allure", ALLURE_NO_ANALYTICS="true")
+
     for runs in (20, 200):
         inputs.write_reports(folder / f"in{runs}", runs, 5000, days=20)
-        store = "--store", f"{runs}.db"
-        cost = run(folder, SITEGEN, "import", f"in{runs}", *store)
-        print(
-            f"{runs} x 5,000 results: {cost.then(run(folder, SITEGEN, 'build', '--offline', '--out', runs, *store))}"
-        )
-    if shutil.which("allure"):
-        print(
-            f"  Allure, 20 x 5,000: {run(folder, 'allure', 'generate', 'in20', '-o', 'a', ALLURE_NO_ANALYTICS='true')}"
-        )
+    compare(
+        {
+            "20 x 5,000 results": partial(from_nothing, "in20"),
+            "200 x 5,000 results": partial(from_nothing, "in200"),
+            "Allure, 20 x 5,000": shutil.which("allure") and allure,
+        }
+    )
 
 
 def importing(folder: Path) -> None:
+    def import_all(*, one_core: bool) -> Cost:
+        _remove(folder / ".sitegen")
+        return run(folder, SITEGEN, "import", "in", one_core=one_core)
+
     inputs.write_reports(folder / "in", 400, 5000)
-    for label, one_core in (("one core", True), ("all cores", False)):
-        cost = run(folder, SITEGEN, "import", "in", "--store", f"{label}.db", one_core=one_core)
-        print(f"importing 2 million results on {label}: {cost}; {2e6 / cost.seconds:,.0f} a second")
+    compare(
+        {
+            "importing 2 million results on one core": partial(import_all, one_core=True),
+            "the same on all cores": partial(import_all, one_core=False),
+            "expat with empty handlers": partial(run, folder, sys.executable, "-c", _EXPAT),
+        }
+    )
 
 
 def store_size(folder: Path) -> None:
@@ -59,17 +83,34 @@ def rendering(folder: Path) -> None:
     def build(count: int) -> Cost:
         return run(folder, SITEGEN, "build", "--offline", "--store", f"{count}.db", "--out", count)
 
+    def from_nothing(count: int) -> Cost:
+        _remove(folder / str(count), folder / f"{count}.db.cache")
+        return build(count)
+
+    def rebuild() -> Cost:
+        changed = inputs.issue(ISSUES, ISSUES) | {"state": "closed", "updated_at": next(times)}
+        (folder / "one.json").write_text(json.dumps(changed))
+        run(folder, SITEGEN, "import", "one.json", "--store", f"{ISSUES}.db")
+        return build(ISSUES)
+
+    def hugo() -> Cost:
+        _remove(folder / "hugo/public")
+        return run(folder / "hugo", "hugo", "--quiet")
+
+    times = (f"2026-03-31T23:{minute:02}:00Z" for minute in range(60))
     for count in (ISSUES // 10, ISSUES):
         inputs.write_issues(folder / "issues.jsonl", count)
         run(folder, SITEGEN, "import", "issues.jsonl", "--store", f"{count}.db")
-        print(f"rendering {count:,} issues: {build(count)}; {weigh(folder / str(count))}")
-    changed = inputs.issue(ISSUES, ISSUES) | {"state": "closed", "updated_at": "2026-04-01T00:00:00Z"}
-    (folder / "one.json").write_text(json.dumps(changed))
-    run(folder, SITEGEN, "import", "one.json", "--store", f"{ISSUES}.db")
-    print(f"rebuilding after one issue changed: {build(ISSUES)}")
-    if shutil.which("hugo"):
-        inputs.write_hugo_site(folder / "hugo", ISSUES)
-        print(f"  Hugo, {ISSUES:,} plain pages: {run(folder / 'hugo', 'hugo', '--quiet')}")
+    inputs.write_hugo_site(folder / "hugo", ISSUES)
+    compare(
+        {
+            f"rendering {ISSUES // 10:,} issues": partial(from_nothing, ISSUES // 10),
+            f"rendering {ISSUES:,} issues": partial(from_nothing, ISSUES),
+            f"Hugo, {ISSUES:,} plain pages": shutil.which("hugo") and hugo,
+            "rebuilding after one issue changed": rebuild,
+        }
+    )
+    print(f"the site: {weigh(folder / str(ISSUES))}")
 
 
 def syncing(folder: Path) -> None:
@@ -85,6 +126,12 @@ def syncing(folder: Path) -> None:
             hub.requests.clear()
             run(folder, SITEGEN, "sync", "--repo", hub.name, GITHUB_API_URL=hub.url, GITHUB_TOKEN=TOKEN)
             print(f"{label}: {len(hub.requests)} requests, {hub.count('/graphql')} GraphQL points")
+
+
+def _remove(*paths: Path) -> None:
+    for path in paths:
+        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+    os.sync()  # or the next run would pay for it
 
 
 def main() -> None:
