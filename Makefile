@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format corpus packaging clickhouse bench constraints
+.PHONY: demo test lint format corpus thorough packaging clickhouse bench constraints
 
 demo: .venv/ready
 	$(BIN)/sitegen demo
@@ -22,6 +22,9 @@ format: .venv/ready
 corpus: .venv/ready
 	$(if $(SITEGEN_CORPUS),,$(error Set SITEGEN_CORPUS to the corpus folder; see docs/development.md))
 	$(BIN)/pytest -m corpus
+
+thorough: .venv/ready
+	SITEGEN_THOROUGH=1 $(BIN)/pytest -n auto tests/resilience tests/signatures/test_properties.py
 
 packaging: .venv/ready
 	$(BIN)/pytest -m packaging

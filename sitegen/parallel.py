@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
@@ -23,8 +23,8 @@ MIN_BATCHES = 8  # fewer do not repay the start
 _work: Callable[[int], list[Any]]  # in a worker: inherited by the fork, so that only results are pickled
 
 
-def in_order(function: Callable[[T], R], items: Sequence[T], batch: int) -> Iterator[R]:
-    """`map`, with a bounded number of batches ahead of the reader. `function` must have no side effects."""
+def in_order(function: Callable[[T], R], items: Sequence[T], batch: int) -> Generator[R, None, None]:
+    """`map`, with a bounded number of batches ahead of the reader. What `function` changes in memory is lost."""
     workers = min(len(os.sched_getaffinity(0)), MAX_WORKERS) if sys.platform == "linux" else 1
     if workers == 1 or len(items) < batch * MIN_BATCHES:
         yield from map(function, items)
@@ -46,6 +46,10 @@ def in_order(function: Callable[[T], R], items: Sequence[T], batch: int) -> Iter
         raise SitegenError(
             "A worker process was killed, perhaps for want of memory. Nothing was changed."
         ) from None
+    except BaseException:  # nobody should wait for a long batch whose results are no longer wanted
+        for worker in multiprocessing.active_children():
+            worker.kill()
+        raise
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -16,6 +16,7 @@ from sitegen.cli import main
 from tests.fake_github.world import stamp
 
 ROOT = Path(__file__).parent.parent
+THOROUGH = bool(os.environ.get("SITEGEN_THOROUGH"))  # make thorough
 
 
 class Sitegen:

@@ -79,14 +79,18 @@ def is_sound(path: Path) -> bool:
         return False
     try:
         with open_store(path) as store:
-            return store.is_sound()
+            store.read_through()
     except DamagedStoreError:
         return False
+    return True
 
 
 def set_aside(path: Path, now: datetime) -> Path:
     names = (path.with_name(f"damaged-{now:%Y%m%d-%H%M%S}-{n}{path.suffix}") for n in range(1, 1000))
-    return path.rename(next(name for name in names if not name.exists()))
+    aside = path.rename(next(name for name in names if not name.exists()))
+    with suppress(FileNotFoundError):  # SQLite would play it into the store that takes this one's place
+        Path(f"{path}-journal").rename(f"{aside}-journal")
+    return aside
 
 
 def trim_cache(actions: ActionsReader) -> int:

@@ -41,6 +41,7 @@ class IssueSync:
         self._versions = store.issues.versions()
         self._cursors = self._resume()
         self._changed = 0
+        self._is_done = False
 
     def run(self, now: datetime) -> None:
         self._follow_label()
@@ -52,6 +53,7 @@ class IssueSync:
         with self._store.transaction():
             self._store.issues_incomplete.set(None)
             self._store.issues_as_of.set(now)
+        self._is_done = True
         self._feedback.note(f"Issues: {len(self._versions):,} known, {self._changed:,} new or changed.")
 
     def add(self, numbers: Iterable[int]) -> None:
@@ -154,11 +156,14 @@ class IssueSync:
 
     def _fetch(self, numbers: Sequence[int]) -> None:
         for batch in self._reader.whole(numbers):
-            with self._store.transaction():
-                self._store.issues.save_synced(filter(None, batch.values()), self._cursors.sync_number)
-                self._store.issues.remove(number for number, issue in batch.items() if not issue)
             for number, issue in batch.items():
                 before = self._versions.pop(number, None)
                 if issue:
                     self._versions[number] = IssueVersion(issue.open, issue.updated_at)
                 self._changed += not issue or before != self._versions[number]
+            with self._store.transaction():
+                self._store.issues.save_synced(filter(None, batch.values()), self._cursors.sync_number)
+                self._store.issues.remove(number for number, issue in batch.items() if not issue)
+                # Half of the news may hold a closing, and lack the issue that takes its place.
+                if self._changed and not self._is_done:
+                    self._store.issues_incomplete.set(True)

@@ -7,7 +7,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -80,16 +80,13 @@ class Draft:
         return path in self._new
 
     def add(self, makers: Sequence[Maker]) -> None:
-        for count, files in enumerate(in_order(self._make, makers, batch=25)):
-            if count % 500 == 0:
-                self._feedback.progress(f"Rendering the site: {count * 100 // len(makers)}%")
-            for path, digest, size, is_staged in files:
-                if path in self._new:
-                    raise SitegenError(f"Two pages want the address {path}. Rename the one under content/.")
-                self._new[path] = digest
-                self._size += size
-                if is_staged:
-                    self._staged.append(path)
+        # Closed, so that no worker is still writing when a failure clears the staging folder.
+        with closing(in_order(self._make, makers, batch=25)) as results:
+            for count, files in enumerate(results):
+                if count % 500 == 0:
+                    self._feedback.progress(f"Rendering the site: {count * 100 // len(makers)}%")
+                for file in files:
+                    self._note(*file)
 
     def check(self) -> None:
         """That publishing would overwrite none of someone's own files."""
@@ -122,6 +119,14 @@ class Draft:
                     file.write(data)
             made.append((path, digest, len(data), is_due))
         return made
+
+    def _note(self, path: str, digest: str, size: int, is_staged: bool) -> None:
+        if path in self._new:
+            raise SitegenError(f"Two pages want the address {path}. Rename the one under content/.")
+        self._new[path] = digest
+        self._size += size
+        if is_staged:
+            self._staged.append(path)
 
     def _is_in_the_way(self, path: str) -> bool:
         try:

@@ -1,7 +1,7 @@
 """Analyses of failure texts, kept between builds in a file beside the store. Losing it costs only time."""
 
 import hashlib
-import os
+import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -45,13 +45,16 @@ class CachedAnalyser(Analyser):
 
     def _load(self) -> dict[bytes, Analysis]:
         with suppress(OSError, ValueError, msgspec.DecodeError):
-            return msgspec.msgpack.decode(self._path.read_bytes(), type=dict[bytes, Analysis])
+            checksum, data = msgspec.msgpack.decode(self._path.read_bytes(), type=tuple[int, msgspec.Raw])
+            if checksum == zlib.crc32(data):
+                return msgspec.msgpack.decode(data, type=dict[bytes, Analysis])
         return {}
 
     def _save(self, analyses: dict[bytes, Analysis]) -> None:
-        draft = self._path.with_name(f"{self._path.name}.{os.getpid()}")
+        draft = self._path.with_name(f"{self._path.name}.new")
+        data = msgspec.msgpack.encode(analyses)
         try:
-            draft.write_bytes(msgspec.msgpack.encode(analyses))
+            draft.write_bytes(msgspec.msgpack.encode((zlib.crc32(data), msgspec.Raw(data))))
             draft.replace(self._path)
         except OSError:
             draft.unlink(missing_ok=True)

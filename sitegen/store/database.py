@@ -1,12 +1,18 @@
 """The SQLite file: opening it, migrating it, and transactions."""
 
 import sqlite3
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
+from typing import TypeVar
+
+import msgspec
 
 from sitegen.errors import SitegenError
+
+T = TypeVar("T")
 
 APPLICATION_ID = int.from_bytes(b"SGEN")
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))  # the nth leads to format n
@@ -17,6 +23,10 @@ _BUSY_SECONDS = 30
 
 class DamagedStoreError(SitegenError):
     pass
+
+
+class UnreadableRecordError(Exception):
+    """`connect` turns it into a DamagedStoreError, since only it knows the path."""
 
 
 def to_seconds(moment: datetime) -> int:
@@ -42,12 +52,15 @@ def connect(path: Path) -> Iterator[sqlite3.Connection]:
         path.parent.mkdir(parents=True, exist_ok=True)
         db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
         try:
+            _check(db, path)
             _migrate(db, path)
             yield db
         finally:
             db.close()
     except sqlite3.Error as error:
         raise _explain(error, path) from error
+    except UnreadableRecordError as error:
+        raise _damaged(path, error) from error
 
 
 @contextmanager
@@ -63,6 +76,27 @@ def transaction(db: sqlite3.Connection, *, writing: bool = True) -> Iterator[Non
         db.rollback()
         raise
     db.commit()
+
+
+def unpack(record: bytes) -> bytes:
+    try:
+        return zlib.decompress(record)
+    except (zlib.error, TypeError):
+        raise UnreadableRecordError("a record fails its checksum") from None
+
+
+def decode(record: bytes | str, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode(record, type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError, TypeError):
+        raise UnreadableRecordError("a record is not the JSON that was written") from None
+
+
+def _check(db: sqlite3.Connection, path: Path) -> None:
+    """A damaged table can lose rows without an error, and writing to it would spread the damage."""
+    (verdict,) = db.execute("PRAGMA quick_check(1)").fetchone()
+    if verdict != "ok":
+        raise _damaged(path, verdict.splitlines()[-1])
 
 
 def _migrate(db: sqlite3.Connection, path: Path) -> None:
@@ -105,13 +139,18 @@ def _statements(script: str) -> Iterator[str]:
 
 def _explain(error: sqlite3.Error, path: Path) -> SitegenError:
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-        return DamagedStoreError(
-            f"The store {path} is damaged or is no store ({error}). It was left untouched. "
-            "Restore a backup, or move it aside to start afresh."
-        )
+    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or "decode to UTF-8" in str(error):
+        return _damaged(path, str(error).partition(" with text")[0])
     if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
         return SitegenError(f"Another program is using the store {path}. Try again when it has finished.")
     if code == sqlite3.SQLITE_FULL:
         return SitegenError(f"The disk that holds {path} is full. The store is intact; free some space.")
+    if code == sqlite3.SQLITE_IOERR:
+        return SitegenError(f"The disk refused to read or write {path}. Check its free space and any quota.")
     return SitegenError(f"Cannot use the store {path}: {error}.")
+
+
+def _damaged(path: Path, sign: object) -> DamagedStoreError:
+    return DamagedStoreError(
+        f"The store {path} is damaged or is no store ({sign}). Restore a backup, or move it aside to start afresh."
+    )

@@ -2,12 +2,11 @@
 
 import json
 import sqlite3
-import zlib
 from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 
 from sitegen.model import DailyTotal, Job, RecordedFailure, RecordedJob, Sample, SkipMessage, TestKey, TestSet
-from sitegen.store.database import from_day, from_seconds, to_day, to_seconds
+from sitegen.store.database import from_day, from_seconds, to_day, to_seconds, unpack
 
 _JUST_RECORDED = timedelta(days=7)
 
@@ -24,7 +23,7 @@ class History:
         rows = self._db.execute(
             "SELECT id, bitmap FROM test_sets WHERE id IN (SELECT passed_set_id FROM jobs)"
         )
-        sets = {set_id: TestSet(zlib.decompress(bitmap)) for set_id, bitmap in rows}
+        sets = {set_id: TestSet(unpack(bitmap)) for set_id, bitmap in rows}
         rows = self._db.execute(
             """
             SELECT jobs.id, passed_set_id, key, at, jobs.name, workflow, commit_sha, run, attempt, url,
@@ -43,7 +42,7 @@ class History:
 
     def samples(self) -> dict[int, Sample]:
         rows = self._db.execute("SELECT id, job_id, text FROM samples")
-        return {sample_id: Sample(job_id, zlib.decompress(text).decode()) for sample_id, job_id, text in rows}
+        return {sample_id: Sample(job_id, unpack(text).decode()) for sample_id, job_id, text in rows}
 
     def skip_messages(self) -> list[SkipMessage]:
         rows = self._db.execute(

@@ -10,9 +10,7 @@ import msgspec
 
 from sitegen.model import Issue
 from sitegen.redaction import redact
-from sitegen.store.database import from_seconds, to_seconds
-
-_DECODER = msgspec.json.Decoder(Issue)
+from sitegen.store.database import decode, from_seconds, to_seconds, unpack
 
 
 class IssueVersion(NamedTuple):
@@ -26,7 +24,7 @@ class IssueTable:
 
     def all(self, *, only_open: bool = False) -> Iterator[Issue]:
         rows = self._db.execute("SELECT record FROM issues WHERE open >= ? ORDER BY number", (only_open,))
-        return (_DECODER.decode(zlib.decompress(record)) for (record,) in rows)
+        return (decode(unpack(record), Issue) for (record,) in rows)
 
     def versions(self) -> dict[int, IssueVersion | None]:
         """Each stored issue's version on GitHub. None: it came from a dump, which may lack its timeline."""

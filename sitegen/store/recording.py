@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sitegen.model import FailedAttempts, Job, PlainKey, Results, TestKey, TestSet
 from sitegen.redaction import redact
-from sitegen.store.database import from_seconds, to_day, to_seconds
+from sitegen.store.database import from_seconds, to_day, to_seconds, unpack
 
 _MAX_PENDING_TOTALS = 200_000
 _MAX_PENDING_TEXTS = 4000
@@ -146,7 +146,7 @@ class Recorder:
 
     def _add_passes(self, place: _Place, test_ids: set[int], repeats: int) -> None:
         row = self._db.execute("SELECT bitmap FROM test_sets WHERE id = ?", (place.passed_set_id,)).fetchone()
-        bitmap = TestSet(zlib.decompress(row[0]) if row else b"").adding(test_ids).bitmap
+        bitmap = TestSet(unpack(row[0]) if row else b"").adding(test_ids).bitmap
         digest = hashlib.sha256(bitmap).digest()[:16]
         self._db.execute(
             "INSERT OR IGNORE INTO test_sets (digest, bitmap) VALUES (?, ?)", (digest, zlib.compress(bitmap))

@@ -5,6 +5,8 @@ from typing import Generic, TypeVar
 
 import msgspec
 
+from sitegen.store.database import decode
+
 T = TypeVar("T")
 
 
@@ -16,7 +18,7 @@ class Fact(Generic[T]):
 
     def get(self) -> T | None:
         row = self._db.execute("SELECT value FROM state WHERE key = ?", (self._key,)).fetchone()
-        return msgspec.json.decode(row[0], type=self._kind) if row else None
+        return decode(row[0], self._kind) if row else None
 
     def set(self, value: T | None) -> None:
         if value is None:

@@ -1,6 +1,7 @@
 """The store's tables, gathered behind one object."""
 
 import sqlite3
+from collections import deque
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime, timedelta
@@ -11,7 +12,7 @@ import msgspec
 
 from sitegen.model import Diagnosis, Landmark, Problem, Repository, Snapshot
 from sitegen.redaction import redact
-from sitegen.store.database import connect, from_seconds, to_seconds, transaction
+from sitegen.store.database import connect, decode, from_seconds, to_seconds, transaction
 from sitegen.store.history import History
 from sitegen.store.issues import IssueTable
 from sitegen.store.recording import Recorder
@@ -43,7 +44,7 @@ class Store:
         self.disabled_at = self.fact("quarantine.disabled_at", dict[str, datetime])  # by a test's URL
         self.issues_as_of = self.fact("issues.as_of", datetime)
         self.results_as_of = self.fact("results.as_of", datetime)
-        # Set from the start of a sync that finds issues afresh until its end: the store holds half a list.
+        # Set from a sync's first change until its end: the store holds half a list.
         self.issues_incomplete = self.fact("issues.incomplete", bool)
 
     def fact(self, key: str, kind: type[T]) -> Fact[T]:
@@ -71,8 +72,7 @@ class Store:
             self._db.executemany("REPLACE INTO files VALUES (?, ?, ?)", rows)
 
     def published(self) -> dict[str, Landmark]:
-        decode = msgspec.json.Decoder(Landmark).decode
-        return {url: decode(landmark) for url, landmark in self._db.execute("SELECT * FROM published")}
+        return {url: decode(record, Landmark) for url, record in self._db.execute("SELECT * FROM published")}
 
     def save_published(self, landmarks: dict[str, Landmark]) -> None:
         with self.transaction():
@@ -81,7 +81,7 @@ class Store:
 
     def diagnoses(self) -> list[Diagnosis]:
         rows = self._db.execute("SELECT record FROM diagnoses ORDER BY at DESC, number")
-        return [msgspec.json.decode(record, type=Diagnosis) for (record,) in rows]
+        return [decode(record, Diagnosis) for (record,) in rows]
 
     def save_diagnosis(self, diagnosis: Diagnosis) -> None:
         self._db.execute(
@@ -92,8 +92,11 @@ class Store:
             (diagnosis.number, to_seconds(diagnosis.at), redact(msgspec.json.encode(diagnosis).decode())),
         )
 
-    def is_sound(self) -> bool:
-        return bool(self._db.execute("PRAGMA quick_check").fetchone() == ("ok",))
+    def read_through(self) -> None:
+        """Opening checks the file's structure. This meets any damage inside its records."""
+        self.published()
+        with self.snapshot(self.repository.get() or Repository("", "")) as snapshot:
+            deque(snapshot.issues(), maxlen=0)
 
     def note_problem(self, problem: Problem) -> None:
         row = problem.source, redact(problem.reason), to_seconds(problem.at), problem.url

@@ -124,7 +124,7 @@ class FakeGitHub(World):
         body = Rest(self, params, request).answer(method, path)
         if not isinstance(body, Download):
             return Reply(201 if method == "POST" else 200, body, headers)
-        address = f"/storage/{next(self.ids)}"
+        address = f"/storage/{len(self._downloads)}"
         self._downloads[address] = body
         return Reply(302, b"", headers | {"Location": self.url + address})
 
