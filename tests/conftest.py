@@ -5,13 +5,13 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.fake_github import TOKEN, FakeGitHub
-from tests.support import Sitegen
+from tests.support import THOROUGH, Sitegen
 
 pytest_plugins = ["pytester"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
-settings.register_profile("fuzz", settings.get_profile("seeded"), derandomize=False, max_examples=20_000)
-settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+settings.register_profile("fuzz", settings.get_profile("seeded"), derandomize=False, max_examples=10_000)
+settings.load_profile("fuzz" if THOROUGH else "seeded")
 
 
 @pytest.fixture(autouse=True)

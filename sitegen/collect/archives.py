@@ -64,6 +64,8 @@ class _Walk:
             raise UnreadableError("it is encrypted")
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise UnreadableError("it is not packed with deflate")  # the others unpack without a bound
+        if member.header_offset < 0:  # the start of the archive is missing
+            raise UnreadableError("the zip is damaged or cut off")
         with _damage_as_unreadable(), archive.open(member) as content:
             if not _is_zip_name(member.filename):
                 self._visit(content, label)
