@@ -236,15 +236,24 @@ class Coverage(Struct, frozen=True):
 Blame = Literal["new", "unknown", "upstream", "flaky", "unstable"]  # what most needs the author first
 
 
+class FailureDiagnosis(Struct, frozen=True):
+    test: str | None  # None: the job failed outside any test
+    verdict: Blame
+    headline: str
+    line: str
+    reason: str
+    evidence_urls: tuple[str, ...]
+
+
 class JobDiagnosis(Struct, frozen=True):
+    """Its verdict, headline and reason are those of its gravest failure, which comes first."""
+
     name: str
     verdict: Blame
     headline: str
     reason: str
-    url: str = ""
-    line: str = ""
-    tests: tuple[str, ...] = ()
-    evidence: tuple[str, ...] = ()  # URLs
+    url: str
+    failures: tuple[FailureDiagnosis, ...]
 
 
 class Diagnosis(Struct, frozen=True):

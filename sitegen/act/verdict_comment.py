@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from sitegen.act.plan import Action, Comment
 from sitegen.conventions.bot import own_marker
 from sitegen.model import Diagnosis, JobDiagnosis
 from sitegen.text import listing, plural, quotable
 
-_JOBS_SHOWN = 40
+_FAILURES_SHOWN = 5  # for each job
+_MAX_LENGTH = 60_000  # GitHub takes 65,536
 
 
 def in_one_line(diagnosis: Diagnosis) -> str:
@@ -22,7 +24,12 @@ def in_one_line(diagnosis: Diagnosis) -> str:
 def plan_comment(diagnosis: Diagnosis, base_url: str | None) -> Action:
     """A green pull request gets no comment, but one that it has already is brought up to date."""
     lines = [f"**{in_one_line(diagnosis)}** As of {diagnosis.commit[:7]}.", ""]
-    lines += map(_item, diagnosis.jobs[:_JOBS_SHOWN])
+    room = _MAX_LENGTH
+    for item in _items(diagnosis.jobs):
+        if (room := room - len(item) - 1) < 0:
+            lines.append("- and more than a comment can hold")
+            break
+        lines.append(item)
     if base_url and diagnosis.jobs:
         lines += ["", f"[All of it]({base_url}pulls/{diagnosis.number}/), after the site's next build."]
     comment = Comment(
@@ -31,19 +38,21 @@ def plan_comment(diagnosis: Diagnosis, base_url: str | None) -> Action:
     return Action("diagnose", diagnosis.number, in_one_line(diagnosis), comment=comment)
 
 
-def _item(job: JobDiagnosis) -> str:
+def _items(jobs: Sequence[JobDiagnosis]) -> Iterator[str]:
     """A fork chooses its jobs' names and its logs, so those stand only in code spans."""
-    urls = [("log", job.url), *((f"evidence {n}", url) for n, url in enumerate(job.evidence, 1))]
-    links = ", ".join(
-        f"[{name}]({_without_backlink(url)})"
-        for name, url in urls
-        if re.fullmatch(r"https?://[\w./:-]+", url)
-    )
-    facts = [f"`{quotable(text, 300)}`" for text in (*job.tests[:1], job.line) if text.strip()]
-    reason = re.sub(r"#(\d+)", r"`#\1`", job.reason)
-    return f"- **{job.verdict}** `{quotable(job.name, 200)}`: {reason} {links}" + "".join(
-        f"<br>{fact}" for fact in facts
-    )
+    for job in jobs:
+        yield f"- **{job.verdict}** `{quotable(job.name, 200)}` {_links('log', [job.url])}"
+        for failure in job.failures[:_FAILURES_SHOWN]:
+            facts = "".join(f"`{quotable(text, 300)}`<br>" for text in (failure.test, failure.line) if text)
+            reason = re.sub(r"#(\d+)", r"`#\1`", failure.reason)
+            yield f"  - **{failure.verdict}** {facts}{reason} {_links('evidence', failure.evidence_urls)}"
+        if (more := len(job.failures) - _FAILURES_SHOWN) > 0:
+            yield f"  - and {more:,} more"
+
+
+def _links(name: str, urls: Sequence[str]) -> str:
+    sound = (url for url in urls if re.fullmatch(r"https?://[\w./:-]+", url))
+    return ", ".join(f"[{name}]({_without_backlink(url)})" for url in sound)
 
 
 def _without_backlink(url: str) -> str:

@@ -15,11 +15,13 @@ def demo(out: Path) -> None:
     from sitegen.cli.project import Project, current_time
     from sitegen.config import load_config
     from sitegen.demo import FOLDER, import_demo
+    from sitegen.report.diagnosis import diagnose
     from sitegen.store import open_store
 
     console, config = Console(), load_config(FOLDER / "sitegen.yml")
     with tempfile.TemporaryDirectory() as scratch, open_store(Path(scratch, "store.db")) as store:
         project = Project(store, config, FOLDER, console, current_time(), None)
-        import_demo(project.context, Path(scratch))
+        pull = import_demo(project.context, Path(scratch))
+        store.save_diagnosis(diagnose(pull, project.report()))
         project.build(out)
     console.result(f"Open {(out / 'index.html').resolve().as_uri()}")

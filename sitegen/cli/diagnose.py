@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from sitegen.github.pulls import PullReader
     from sitegen.model import Diagnosis
 
+_FAILURES_SHOWN = 10
+
 
 @click.command()
 @click.option("--pr", type=click.IntRange(1), metavar="N", help="The pull request. In Actions, the event's.")
@@ -45,7 +47,10 @@ def diagnose(pr: int | None, apply: bool, as_json: bool, base_url: str | None, *
             read_pull_request(project.github, project.context, repository, number), report
         )
         project.store.save_diagnosis(result)
-        console.json(msgspec.to_builtins(result)) if as_json else console.result(_in_words(result))
+        if as_json:
+            console.json(msgspec.to_builtins(result))
+        else:
+            console.result(_in_words(result))
         console.check_warnings()
         if apply:
             comment = plan_comment(result, project.base_url(base_url))
@@ -72,8 +77,13 @@ def _in_words(diagnosis: "Diagnosis") -> str:
 
     lines = [f"#{diagnosis.number} {in_one_line(diagnosis)}"]
     for job in diagnosis.jobs:
-        details = filter(None, (*job.tests[:3], job.line, job.reason, *job.evidence))
-        lines += ["", f"{job.verdict:<10}{job.name}", *(f"{'':<10}{detail}" for detail in details)]
-    return "\n".join(
-        [*lines, *([""] if diagnosis.pending else []), *(f"pending   {name}" for name in diagnosis.pending)]
-    )
+        lines += ["", f"{job.verdict:<10}{job.name}  {job.url}".rstrip()]
+        for failure in job.failures[:_FAILURES_SHOWN]:
+            see = (f"See {url}" for url in failure.evidence_urls[-1:])
+            first, *rest = filter(None, (failure.test, failure.line, failure.reason, *see))
+            lines += [f"  {failure.verdict:<10}{first}", *(f"{'':<12}{detail}" for detail in rest)]
+        if (more := len(job.failures) - _FAILURES_SHOWN) > 0:
+            lines.append(f"  and {more} more; --json has them all")
+    if diagnosis.pending:
+        lines += ["", *(f"pending   {name}" for name in diagnosis.pending)]
+    return "\n".join(lines)

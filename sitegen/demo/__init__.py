@@ -7,12 +7,15 @@ from sitegen.collect.context import Context
 from sitegen.collect.files import Importer, Origin
 from sitegen.demo.ci import simulate_ci
 from sitegen.demo.issues import write_issues
+from sitegen.demo.pull import pull_request
 from sitegen.demo.script import FOLDER, load_script
+from sitegen.model import PullRequest
 
 __all__ = ["FOLDER", "import_demo"]
 
 
-def import_demo(context: Context, scratch: Path) -> None:
+def import_demo(context: Context, scratch: Path) -> PullRequest:
+    """Returns a pull request to diagnose."""
     script = load_script(context.now)
     importer = Importer(context, None)
     dump = scratch / "issues.json"
@@ -22,4 +25,7 @@ def import_demo(context: Context, scratch: Path) -> None:
         for origin, name, text in simulate_ci(script):
             (scratch / name).write_text(text, "utf-8")
             importer.add([scratch / name], origin)
-        context.store.issues_as_of.set(context.now)  # as after a sync
+        # As after a sync.
+        context.store.issues_as_of.set(context.now)
+        context.store.save_files({"CODEOWNERS": script.code_owners}, context.now)
+    return pull_request(script)

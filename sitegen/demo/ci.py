@@ -20,8 +20,8 @@ def simulate_ci(script: Script) -> Iterator[tuple[Origin, str, str]]:
             days_ago = day + fraction
             for platform in PLATFORMS:
                 origin = Origin(
-                    commit=digest(f"{day} {min(run, 1)}", length=40),
-                    job=f"{'rerun disabled tests' if rerun else 'test'} ({_RUNNERS[platform]})",
+                    commit=commit_of(day, min(run, 1)),
+                    job=job_name(platform, rerun=rerun),
                     run=str(9000 - day * 3 + run),
                     at=script.time(days_ago),
                 )
@@ -33,6 +33,14 @@ def simulate_ci(script: Script) -> Iterator[tuple[Origin, str, str]]:
                     for case in _Case(script, story, test, dice).run(days_ago, platform, rerun=rerun)
                 ]
                 yield origin, "junit.xml", f"<testsuite>{''.join(cases)}</testsuite>"
+
+
+def commit_of(days_ago: int, number: int) -> str:
+    return digest(f"{days_ago} {number}", length=40)
+
+
+def job_name(platform: str, *, rerun: bool = False) -> str:
+    return f"{'rerun disabled tests' if rerun else 'test'} ({_RUNNERS[platform]})"
 
 
 class _Case:

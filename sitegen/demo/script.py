@@ -82,12 +82,20 @@ class OtherIssue(Struct, forbid_unknown_fields=True):
     author: str
 
 
+class Pull(Struct, forbid_unknown_fields=True):
+    number: int
+    title: str
+    failing: dict[str, list[str]]  # tests, by platform
+
+
 @dataclass(frozen=True)
 class Script:
     now: datetime
     causes: dict[str, str]
     stories: list[Story]
     other_issues: list[OtherIssue]
+    pull: Pull
+    code_owners: str
 
     def time(self, days_ago: float) -> datetime:
         return self.now - timedelta(seconds=round(days_ago * 86_400))
@@ -111,4 +119,7 @@ def load_script(now: datetime) -> Script:
     given = parse_yaml((FOLDER / "script.yml").read_text("utf-8"))
     causes = parse_yaml((FOLDER / "causes.yml").read_text("utf-8"))
     stories = msgspec.convert(given["stories"], list[Story])
-    return Script(now, causes, stories, msgspec.convert(given["other_issues"], list[OtherIssue]))
+    other_issues = msgspec.convert(given["other_issues"], list[OtherIssue])
+    return Script(
+        now, causes, stories, other_issues, msgspec.convert(given["pull"], Pull), given["code_owners"]
+    )

@@ -8,7 +8,17 @@ from itertools import groupby
 from typing import NamedTuple, get_args
 
 from sitegen.grammar import fixed_issues
-from sitegen.model import Blame, Diagnosis, FailedAttempts, Job, JobDiagnosis, PullRequest, Results, TestKey
+from sitegen.model import (
+    Blame,
+    Diagnosis,
+    FailedAttempts,
+    FailureDiagnosis,
+    Job,
+    JobDiagnosis,
+    PullRequest,
+    Results,
+    TestKey,
+)
 from sitegen.report.assembly import Report
 from sitegen.report.entities import Test
 from sitegen.report.identity import modules_fit
@@ -61,27 +71,24 @@ class _Doctor:
 
     def job(self, job: Job, results: Results | None) -> JobDiagnosis:
         failures = [failure for failure in results.failed if not failure.recovered] if results else []
-        signed = [(f, each) for f in failures for each in self._signatures(f.text, f.test, job)]
-        if unstable := self._unstable(job):
-            opinions = [unstable] * max(len(signed), 1)
-        else:
-            opinions = [self._opinion(job, *each) for each in signed] or [
-                _Opinion("unknown", "It left no log.")
-            ]
+        unstable, found = self._unstable(job), []
+        for failure in failures:
+            test = spelled(failure.test) if failure.test else None
+            for signature in self._signatures(failure.text, failure.test, job):
+                verdict, reason, urls = unstable or self._opinion(job, failure, signature)
+                line = shorten(signature.plain_line, 400)
+                found.append(
+                    FailureDiagnosis(
+                        test, verdict, signature.headline, line, reason, tuple(filter(None, urls))
+                    )
+                )
+        if not found:
+            verdict, reason, urls = unstable or _Opinion("unknown", "It left no log.")
+            found.append(FailureDiagnosis(None, verdict, "", "", reason, urls))
         # One new failure among known ones makes the job new.
-        worst = min(range(len(opinions)), key=lambda n: _GRAVEST_FIRST.index(opinions[n].verdict))
-        verdict, reason, evidence = opinions[worst]
-        headline, line = (
-            (signed[worst][1].headline, shorten(signed[worst][1].line, 400)) if signed else ("", "")
-        )
-        tests = tuple(
-            spelled(f.test)
-            for (f, _), o in zip(signed, opinions, strict=False)
-            if f.test and o.verdict == verdict
-        )
-        return JobDiagnosis(
-            job.name, verdict, headline, reason, job.url, line, tests[:20], tuple(filter(None, evidence))
-        )
+        found.sort(key=lambda each: _GRAVEST_FIRST.index(each.verdict))
+        worst = found[0]
+        return JobDiagnosis(job.name, worst.verdict, worst.headline, worst.reason, job.url, tuple(found))
 
     def _signatures(self, text: str, test: TestKey | None, job: Job) -> Sequence[Signature]:
         """A test has one cause. A compiler or a linter lists errors, and any of them may be new."""

@@ -39,6 +39,10 @@ class Signature(Struct, frozen=True, array_like=True):
     is_infrastructure: bool = False
     scope_is_test: bool = False
 
+    @property
+    def plain_line(self) -> str:
+        return self.line.removeprefix("##[error]")
+
 
 class Analysis(Struct, frozen=True):
     signatures: tuple[Signature, ...]  # the primary one first; never empty

@@ -68,6 +68,26 @@ def test_what_counts_as_the_same_failure(hub, sitegen, on_trunk, in_pull, verdic
     assert diagnose(sitegen, trunk(hub, "rR", on_trunk), in_pull)["verdict"] == verdict
 
 
+def test_each_failure_of_a_job_gets_its_own_verdict(hub, sitegen):
+    job = diagnose(sitegen, trunk(hub, "rR"), failing() + failing("KeyError: 'sku'", "test_pay"))
+    assert [(each["test"], each["verdict"]) for each in job["failures"]] == [
+        ("test_pay (shop.TestCart)", "new"),
+        ("test_add (shop.TestCart)", "upstream"),
+    ]
+
+
+def test_hundreds_of_failures_fit_one_comment(hub, sitegen):
+    pull, run = hub.pull("head", trunk(hub, "G")), hub.run("head", event="pull_request")
+    for job in range(40):
+        run.job(
+            f"job {job}",
+            "failure",
+            "".join(failing("OSError: " + "till " * 70, f"test_{n}") for n in range(6)),
+        )
+    sitegen("diagnose", "--pr", pull.number, "--apply")
+    assert pull.thread.comments[0].fields["body"].endswith("more than a comment can hold")
+
+
 def test_shards_are_one_job(hub, sitegen):
     base = trunk(hub, "rR", name="test (default, 1, 3, big)")
     assert diagnose(sitegen, base, failing(), "test (default, 2, 3, big)")["verdict"] == "upstream"

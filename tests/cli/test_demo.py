@@ -12,6 +12,9 @@ def test_the_demo_is_built_offline_and_says_that_it_is_made_up(hub, sitegen):
     assert len(sitegen.tests()) >= 55
     assert {test["status"] for test in sitegen.tests()} == {"disabled", "enabled", "reported", "untracked"}
     assert "made up" in sitegen.text(sitegen.tests()[0]["url"])
+    assert all(
+        words in sitegen.text("pulls/460") for words in ("does not occur", "is flaky on trunk", "fails alike")
+    )
     assert hub.requests == []
     assert [path.name for path in sitegen.folder.iterdir()] == ["site"]
 

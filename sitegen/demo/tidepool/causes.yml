@@ -100,3 +100,10 @@ metric: |
     File "$root/tidepool/metrics/exporter.py", line 31, in __init__
       registry.register(self._lag)
   ValueError: Duplicated timeseries in registry: {'tidepool_consumer_lag'}
+setting: |
+  Traceback (most recent call last):
+    $where
+      topic = broker.create_topic("orders")
+    File "$root/tidepool/topics/config.py", line 64, in retention
+      return self._settings["retention.ms"]
+  KeyError: 'retention.ms'

@@ -220,7 +220,11 @@ stories:
     assignee: demo-windows-dev
     labels: ["area: broker", triaged]
 
-  # Healthy.
+  # Healthy on trunk.
+  - suite: tests/test_topics.py::TestTopicConfig
+    tests: [test_default_retention]
+    cause: setting
+    began: 0
   - suite: tests/test_topics.py::TestManyTopics
     tests: [test_create, test_delete, test_rename]
 
@@ -241,3 +245,14 @@ other_issues:
     body: "Platforms: linux\n\nIt failed on my pull request twice."
     filed: 10
     author: demo-net-dev
+
+pull:
+  number: 460
+  title: Give retention its own settings
+  failing:
+    linux: [test_default_retention, test_round_trip, test_decommission_drains_partitions]
+    windows: [test_round_trip]
+
+code_owners: |
+  /tests/cluster/ @made-up/cluster
+  /tests/storage/ @made-up/storage
