@@ -28,7 +28,7 @@ class Applier:
                     f"{len(actions) - position:,} more wait for the next run (github.max_writes)."
                 )
                 break
-            self._feedback.progress(str(action))
+            self._feedback.progress(f"Writing to GitHub: {position + 1} of {len(actions)}")
             try:
                 self.done += [action] if self._carry_out(action) else []
             except GitHubError as error:

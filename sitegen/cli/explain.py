@@ -1,15 +1,17 @@
+import io
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, cast
 
 import click
 
 from sitegen.cli.options import config_option, json_option
-from sitegen.errors import SitegenError
+from sitegen.errors import SitegenError, UnreadableError
 
 if TYPE_CHECKING:
     from sitegen.signatures import Analyser
+    from sitegen.signatures.explanation import Explanation
 
 
 @click.command()
@@ -23,13 +25,11 @@ if TYPE_CHECKING:
 def explain(file: IO[bytes] | None, test: str, batch: bool, as_json: bool, config: Path | None) -> None:
     """Print a failure's or a log's root error and signature, and why.
 
-    FILE may be - for standard input.
+    FILE may also be a JUnit report, or - for standard input.
     """
     from sitegen.cli.console import Console
     from sitegen.config import load_config
     from sitegen.signatures import Analyser
-    from sitegen.signatures.explanation import explain_text
-    from sitegen.text import decoded_blocks
 
     if file is None and not batch:
         raise click.UsageError("Name a FILE, or - for standard input.")
@@ -39,13 +39,33 @@ def explain(file: IO[bytes] | None, test: str, batch: bool, as_json: bool, confi
         for row in _explain_rows(file, analyser):
             console.json(row)
         return
-    explanation = explain_text(decoded_blocks(file), analyser, test)
-    if explanation is None:
-        raise SitegenError(f"{getattr(file, 'name', 'The input')} is empty: there is nothing to explain.")
+    explanation = _explain_file(file, analyser, test)
     if as_json:
         console.json(explanation.as_json())
     else:
         console.result(explanation.in_words())
+
+
+def _explain_file(file: IO[bytes], analyser: "Analyser", test: str) -> "Explanation":
+    from sitegen.collect.junit import is_xml, read_junit
+    from sitegen.signatures.explanation import explain_report, explain_text
+    from sitegen.text import decoded_blocks
+
+    name, reader = getattr(file, "name", "The input"), io.BufferedReader(cast(io.RawIOBase, file))
+    if not is_xml(reader.peek()):
+        explanation, lack = explain_text(decoded_blocks(reader), analyser, test), "is empty"
+    else:
+        try:
+            results = read_junit(reader).results
+        except UnreadableError as error:
+            raise SitegenError(f"Cannot read {name}: {error}.") from None
+        explanation, lack = (
+            explain_report(results, analyser, test),
+            f"holds no failure of {test or 'any test'}",
+        )
+    if explanation is None:
+        raise SitegenError(f"{name} {lack}: there is nothing to explain.")
+    return explanation
 
 
 def _explain_rows(file: IO[bytes], analyser: "Analyser") -> Iterator[dict[str, object]]:

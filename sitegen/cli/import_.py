@@ -15,7 +15,9 @@ _ORIGIN = ("commit", "branch", "job", "run", "attempt", "platform", "rerun")
 @click.command("import")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PATH)
 @click.option("--commit", default="", metavar="SHA", help="The commit that was tested.")
-@click.option("--branch", default="", metavar="NAME", help="Its branch.  [default: trunk]")
+@click.option(
+    "--branch", default="", metavar="NAME", help="Its branch. By default, the repository's default one."
+)
 @click.option("--job", default="", metavar="NAME", help="The job that ran the tests.")
 @click.option("--run", default="", metavar="ID", help="The CI run. Without it, each file is one run.")
 @click.option("--attempt", default=1, type=click.IntRange(1, 10_000), metavar="N", help="The run's attempt.")

@@ -24,7 +24,7 @@ base_url_option = click.option(
 repo_option = click.option(
     "--repo",
     metavar="OWNER/NAME",
-    help="The repository. By default the config's, the store's or GITHUB_REPOSITORY.",
+    help="The repository. By default the config's, the store's, GITHUB_REPOSITORY or the git remote's.",
 )
 config_option = click.option(
     "--config", type=PATH, metavar="FILE", help="The config file.  [default: sitegen.yml]"

@@ -31,6 +31,9 @@ NO_REPOSITORY = Repository("", "")  # results can be imported and shown without 
 def open_project(repo: str | None, config: Path | None, store: Path, strict: bool) -> Iterator["Project"]:
     settings, name, now = load_config(config), repo and repository_name(repo), current_time()
     console = Console(strict=strict)
+    if store.parent.name == ".sitegen" and not store.parent.exists():  # git should pass over our own folder
+        store.parent.mkdir(parents=True, exist_ok=True)
+        (store.parent / ".gitignore").write_text("*\n")
     try:
         with sole_use(store.with_name(f"{store.name}.lock"), store, console), open_store(store) as opened:
             yield Project(opened, settings, config.parent if config else Path(), console, now, name)
@@ -120,9 +123,10 @@ class Project:
         from sitegen.collect.ownership import sync_ownership
         from sitegen.github.issues import IssueReader
         from sitegen.report.skips import cited_numbers
+        from sitegen.starter import repository_of_remote
 
         stored = self.store.repository.get()
-        name = self._asked_for or (self.repository or NO_REPOSITORY).name
+        name = self._asked_for or (self.repository or NO_REPOSITORY).name or repository_of_remote()
         if not name:
             raise UsageError("Which repository? Add --repo OWNER/NAME, or `repo: OWNER/NAME` to sitegen.yml.")
         self.console.progress(f"Asking GitHub about {name}")

@@ -12,7 +12,7 @@ from typing import IO
 from sitegen.collect.archives import is_zip, walk_zip
 from sitegen.collect.context import Context, content_digest
 from sitegen.collect.dumps import read_dump
-from sitegen.collect.junit import CaseCounts, JUnitReport, read_junit
+from sitegen.collect.junit import CaseCounts, JUnitReport, is_xml, read_junit
 from sitegen.collect.logs import results_in_log, without_reported
 from sitegen.conventions import canonical_platform
 from sitegen.errors import UnreadableError
@@ -96,7 +96,7 @@ class Importer:
     def _parse_ahead(self, path: Path) -> tuple[bytes, JUnitReport] | None:
         """On another core. Anything but a sound report is left to `_add_file`."""
         with suppress(UnreadableError), _open(path) as file:
-            return self._parse(file) if path.suffix == ".xml" else None
+            return self._parse(file) if path.suffix.lower() == ".xml" else None
         return None
 
     def _parse(self, file: IO[bytes]) -> tuple[bytes, JUnitReport]:
@@ -122,9 +122,9 @@ class Importer:
         start = head.decode(sniff_encoding(head) or "utf-8", "replace").lstrip()
         if not head:
             raise UnreadableError("the file is empty")
-        if suffix == ".xml" or start.startswith(("<?xml", "<testsuite")):
+        if suffix == ".xml" or is_xml(head):
             self._add_report(label, *self._parse(file))
-        elif suffix in _DUMP_SUFFIXES or _JSON_START.match(start):
+        elif suffix in _DUMP_SUFFIXES or (suffix != ".log" and _JSON_START.match(start)):
             self._add_dump(file)
         elif "\0" in start or start.startswith("<"):
             raise UnreadableError("it is not a JUnit report, an issue dump, a log or a zip")

@@ -7,11 +7,14 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
 
-from sitegen.config.schema import Pattern
+from sitegen.config.schema import REPOSITORY_NAME, SIGNATURE_ID, WEB_ADDRESS, Pattern
 
 T = TypeVar("T")
 
 _PLAIN_WORDS = {
+    f"`str` matching regex {REPOSITORY_NAME!r}": "OWNER/NAME",
+    f"`str` matching regex {WEB_ADDRESS!r}": "an address that starts with https:// or http://, with no ? or #",
+    f"`str` matching regex {SIGNATURE_ID!r}": "a signature's id of 12 hex digits",
     "`array`": "a list",
     "`object`": "a mapping",
     "`str | object | null`": "a name or a mapping",

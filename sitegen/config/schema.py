@@ -6,7 +6,10 @@ from typing import Annotated, Any, Literal, get_args
 from msgspec import Meta, Struct, structs
 
 REPOSITORY_NAME = r"^[A-Za-z0-9_][\w-]*/[\w.-]+$"
+WEB_ADDRESS = r"^https?://[^\s?#<>()]+$"
+SIGNATURE_ID = r"^[0-9a-f]{12}$"
 
+WebAddress = Annotated[str, Meta(pattern=WEB_ADDRESS)]
 Positive = Annotated[int, Meta(ge=1, le=1_000_000)]
 Count = Annotated[int, Meta(ge=0, le=1_000_000)]
 Days = Annotated[int, Meta(ge=1, le=36_500)]
@@ -88,7 +91,7 @@ class ActionsSettings(Struct, frozen=True):
 
 
 class ClickHouseSettings(Struct, frozen=True):
-    url: Annotated[str, Meta(pattern=r"^https?://[^\s?#]+$")] | None = None
+    url: WebAddress | None = None
     preset: Literal["standard", "pytorch"] = "standard"
     table: str | None = None
     where: str | None = None
@@ -108,7 +111,7 @@ class HistorySettings(Struct, frozen=True):
 class SignatureRule(Struct, frozen=True):
     name: Annotated[str, Meta(min_length=1)]
     match: Pattern | None = None
-    ids: tuple[Annotated[str, Meta(pattern=r"^[0-9a-f]{12}$")], ...] = ()
+    ids: tuple[Annotated[str, Meta(pattern=SIGNATURE_ID)], ...] = ()
     infrastructure: bool | None = None
 
     def __post_init__(self) -> None:
@@ -152,7 +155,7 @@ class QuarantineSettings(Struct, frozen=True):
 
 class SiteSettings(Struct, frozen=True):
     title: str | None = None
-    base_url: Annotated[str, Meta(pattern=r"^https?://[^\s?#]+$")] | None = None
+    base_url: WebAddress | None = None
     publish_private: bool = False
     notice: str | None = None
     content: str = "content"

@@ -23,7 +23,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     parser.addini("disabled_tests", "The default for --disabled-tests.")
     parser.addini(
-        "disabled_tests_platforms", "Further platforms, as for --disabled-tests-platform.", type="args"
+        "disabled_tests_platform", "Further platforms, as for --disabled-tests-platform.", type="args"
     )
 
 

@@ -1,5 +1,6 @@
 """The hooks, which are registered only once a list has been named."""
 
+import os
 import re
 from contextlib import suppress
 from typing import Any
@@ -26,7 +27,7 @@ def register(config: pytest.Config, source: str, reruns: int | None) -> None:
         fixed = issues_being_fixed(config.rootpath) if entries and not reruns else set()
         entries = {key: entry for key, entry in entries.items() if str(entry[0]) not in fixed}
     platforms = platforms_here(
-        [*config.getoption("disabled_tests_platform"), *config.getini("disabled_tests_platforms")]
+        [*config.getoption("disabled_tests_platform"), *config.getini("disabled_tests_platform")]
     )
     matcher = Matcher(entries, platforms, config.rootpath)
     config.pluginmanager.register(_Sharing(entries, warning))
@@ -50,6 +51,10 @@ class _Sharing:
         """Not through `warnings`, which a project may have turned into errors."""
         if self._warning:
             terminalreporter.write_line(f"warning: disabled tests: {self._warning}", yellow=True)
+            if os.environ.get("GITHUB_ACTIONS"):  # nobody reads the log of a green job
+                terminalreporter.write_line(
+                    "::warning title=sitegen::The list of disabled tests could not be read."
+                )
 
 
 class _Skipping:

@@ -20,8 +20,14 @@ def api_files(report: Report) -> Iterator[File]:
     yield "unstable-jobs.json", _one_entry_a_line(listed_jobs(report.tickets, "unstable"))
     about = {"repo": report.snapshot.repository.name or None, "data_as_of": iso(report.data_as_of)}
     yield "api/v1/tests.json", _document(**about, tests=[_test(test) for test in report.tests])
-    yield "api/v1/signatures.json", _document(signatures=[_signature(cause) for cause in report.causes])
-    yield "api/v1/findings.json", _document(findings=[_finding(finding) for finding in report.findings])
+    yield (
+        "api/v1/signatures.json",
+        _document(**about, signatures=[_signature(cause) for cause in report.causes]),
+    )
+    yield (
+        "api/v1/findings.json",
+        _document(**about, findings=[_finding(finding) for finding in report.findings]),
+    )
 
 
 def _test(test: Test) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from sitegen.report.entities import Link, Sighting, Test, Verdict
 from sitegen.report.history import Failure, Totals
 from sitegen.report.timeline import Moment, timeline
 from sitegen.report.wording import issue_title, suggested_command
-from sitegen.text import plural
+from sitegen.text import plural, shorten
 
 _JOB_LINKS = 5
 _OTHER_TESTS = 5
@@ -59,6 +59,7 @@ class Shown(NamedTuple):
 class Dossier:
     test: Test
     room: Room
+    last_line: str  # the error with its values, where the headline masks them
     notes: list[Document]
     owners: list[tuple[str, list[Link]]]
     command: str | None
@@ -82,6 +83,7 @@ def dossier_of(test: Test, report: Report, content: Content, room: Room) -> Doss
     return Dossier(
         test=test,
         room=room,
+        last_line=_last_line(test.sightings[0]) if test.sightings else "",
         notes=content.notes_on_test(test),
         owners=[
             (title, links)
@@ -103,6 +105,12 @@ def dossier_of(test: Test, report: Report, content: Content, room: Room) -> Doss
         or any(len(each) > room.names for each in lists)
         or any(each.raw_text != each.sighting.example.text for each in signatures),
     )
+
+
+def _last_line(sighting: Sighting) -> str:
+    wanted = sighting.cause.signature
+    line = next(each.plain_line for each in sighting.example.analysis.signatures if each.id == wanted.id)
+    return shorten(line, 200) if "<" in wanted.headline and wanted.headline not in line else ""
 
 
 def _newest_that_fit(story: list[Moment], room: Room) -> list[Moment]:

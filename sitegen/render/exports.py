@@ -13,7 +13,7 @@ import msgspec
 from sitegen.model import iso
 from sitegen.report import Report
 from sitegen.report.entities import Test
-from sitegen.text import digest, listing
+from sitegen.text import digest, listing, shorten
 
 FEED_ENTRIES = 50
 MAX_SITEMAP_URLS = 50_000  # the protocol's limit
@@ -91,10 +91,12 @@ def search_index(report: Report, tests: list[Test]) -> bytes:
         for test in tests
     ]
     site = report.config.site
+    without_tests = (ticket for ticket in report.tickets if ticket.number not in report.tests_by_issue)
     index = {
         "tests": rows,
         "words": list(words),
         "causes": [(cause.url, cause.signature.headline, len(cause.tests)) for cause in causes],
+        "issues": [(each.number, shorten(each.issue.title, 200)) for each in without_tests],
         "triaged": [word for word in words if site.triaged_labels.search(word)],
     }
     return b"window.sitegenIndex=" + msgspec.json.encode(index) + b";\n"

@@ -11,9 +11,10 @@ import jinja2
 from markupsafe import Markup, escape
 
 from sitegen.errors import UsageError
-from sitegen.model import iso
+from sitegen.model import OTHER_PLATFORM, iso
 from sitegen.render import charts
 from sitegen.render.markdown import comment_html
+from sitegen.report.entities import Test
 from sitegen.resources import TEMPLATES
 from sitegen.text import day, listing, plural, shorten
 
@@ -49,6 +50,7 @@ class Templates:
             mentions=mentions,
             day=day,
             external=external,
+            facts=facts,
             headline=headline,
             iso=iso,
             listing=listing,
@@ -84,6 +86,13 @@ def external(url: str) -> str:
 def code_spans(text: str) -> Markup:
     """Our own sentences mark code with backticks. What stands between them may be a stranger's."""
     return Markup(_CODE_SPAN.sub(r"<code>\1</code>", str(escape(text))))
+
+
+def facts(test: Test, aside: str | None) -> str:
+    """The line under a test's name in a list."""
+    issues = (f"#{number}" for number in test.issue_numbers[-3:])
+    where = ", ".join(name for name in test.seen_on[:6] if name != OTHER_PLATFORM)
+    return " · ".join(filter(None, (shorten(test.suite, 120), *issues, where, aside)))
 
 
 def mentions(logins: Iterable[str]) -> str:

@@ -9,7 +9,7 @@ from sitegen.config import Config, Convention
 from sitegen.model import Snapshot, Source
 from sitegen.report.audit import Audit
 from sitegen.report.catalogue import Catalogue
-from sitegen.report.causes import find_causes
+from sitegen.report.causes import find_causes, worklist
 from sitegen.report.entities import Cause, Finding, Owner, Test
 from sitegen.report.lanes import TrunkJobs
 from sitegen.report.owners import Ownership
@@ -72,10 +72,11 @@ def build_report(
 ) -> Report:
     tickets, catalogue = read_catalogue(snapshot, source, config, convention)
     tests, by_issue = catalogue.tests, _by_issue(catalogue.tests)
-    causes = find_causes(tests, snapshot, analyser, now)
+    find_causes(tests, snapshot, analyser)
     owners = Ownership(snapshot, source, config, convention).assign(tests)
     jobs = TrunkJobs(snapshot)
     Judge(jobs, catalogue.suites(), config.verdicts).judge(tests)
+    causes = [work.cause for work in worklist(tests, now)]
     findings = Audit(config, convention, jobs, now).run(tickets, tests, by_issue, causes)
     return Report(
         snapshot, config, convention, now, tickets, tests, by_issue, causes, owners, findings, jobs, analyser

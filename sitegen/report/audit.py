@@ -173,7 +173,9 @@ class Audit:
         return Finding("unowned", message, remedy, next(iter(test.current_tickets[-1:]), None), [test])
 
     def _burst(self, cause: Cause) -> Iterator[Finding]:
-        tests = sorted((test for test in cause.tests if test.disables), key=_disabled_since)
+        tests = sorted(
+            (test for test in cause.tests if test.disables and not test.is_mended), key=_disabled_since
+        )
         span, start, most = timedelta(hours=self._settings.burst_hours), 0, range(0)
         for end, test in enumerate(tests):
             while _disabled_since(test) - _disabled_since(tests[start]) > span:

@@ -22,11 +22,12 @@ class Work(NamedTuple):
     cause: Cause
     tests: list[Test]
     disabled: int
+    mended: int  # of those: fixed or gone, so that no fix is needed to bring them back
     failed_lately: int
 
 
-def find_causes(tests: list[Test], snapshot: Snapshot, analyser: Analyser, now: datetime) -> list[Cause]:
-    """Give each test its sightings. The causes come in the order worth fixing."""
+def find_causes(tests: list[Test], snapshot: Snapshot, analyser: Analyser) -> None:
+    """Give each test its sightings, and through them its causes."""
     quoted = {test: list(_quoted_for(test)) for test in tests}
     sampled = {
         test: list(dict.fromkeys(f.sample_id for f in test.history.failures if f.sample_id)) for test in tests
@@ -60,7 +61,6 @@ def find_causes(tests: list[Test], snapshot: Snapshot, analyser: Analyser, now: 
         test.file = test.file or _file_in_traceback(test)
     for cause in causes.values():
         cause.sightings.sort(key=lambda sighting: (sighting.test.status != "disabled", -sighting.count))
-    return [work.cause for work in worklist(tests, now)]
 
 
 def worklist(tests: Iterable[Test], now: datetime) -> list[Work]:
@@ -74,11 +74,14 @@ def worklist(tests: Iterable[Test], now: datetime) -> list[Work]:
             cause,
             [sighting.test for sighting in sightings],
             sum(sighting.test.status == "disabled" for sighting in sightings),
+            sum(sighting.test.is_mended for sighting in sightings),
             sum(sighting.attempts_lately(now) for sighting in sightings),
         )
         for cause, sightings in by_cause.items()
     ]
-    return sorted(work, key=lambda w: (-w.disabled, -w.failed_lately, -len(w.tests), w.cause.signature.id))
+    return sorted(
+        work, key=lambda w: (w.mended - w.disabled, -w.failed_lately, -len(w.tests), w.cause.signature.id)
+    )
 
 
 class _Sightings:

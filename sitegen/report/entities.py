@@ -22,6 +22,20 @@ VerdictKind = Literal["broken", "flaky", "fixed", "gone", "unknown"]
 Role = Literal["assignee", "code owner", "cc"]
 
 _LATELY = timedelta(days=14)
+_HEADINGS: dict[FindingKind, str] = {
+    "unparsed": "Cannot be read",
+    "not-in-effect": "PyTorch's CI cannot read it",
+    "unknown-platform": "Names an unknown platform",
+    "untrusted-author": "Filed by a stranger",
+    "still-running": "Disabled, but still running",
+    "platform-missing": "Fails where it is not disabled",
+    "closed-still-skipped": "Closed, but still skipped",
+    "burst": "Disabled together for one cause",
+    "relapsed": "Came back too soon",
+    "duplicate": "Disabled twice",
+    "stale": "Forgotten",
+    "unowned": "Nobody's",
+}
 
 
 @dataclass(frozen=True)
@@ -56,6 +70,10 @@ class Finding:
     ticket: Ticket | None
     tests: list[Test]
     cause: Cause | None = None
+
+    @property
+    def heading(self) -> str:
+        return _HEADINGS[self.kind]
 
 
 @dataclass(eq=False)
@@ -174,6 +192,11 @@ class Test:
         if not all(claim.platforms for claim in claims):
             return ()
         return tuple(sorted({platform for claim in claims for platform in claim.platforms}))
+
+    @property
+    def is_mended(self) -> bool:
+        """It is still disabled, but needs no fix."""
+        return self.status == "disabled" and self.verdict.kind in ("fixed", "gone")
 
     @property
     def is_conditional(self) -> bool:

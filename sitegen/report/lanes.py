@@ -42,7 +42,8 @@ class TrunkJobs:
                 self._reported[job.platform, job.at.date()].append((job, each.passed))
             else:
                 self._without_report.add(job.key)
-                if job.conclusion == "success" or job.key in self._names_tests:
+                # Logs that were imported without --job may be of any jobs.
+                if job.name and (job.conclusion == "success" or job.key in self._names_tests):
                     self._unreported[lane_of(job), job.name].append(job)
             if job.commit or job.run:
                 self._on_commit[lane_of(job), job.commit or job.run].append(each)

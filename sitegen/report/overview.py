@@ -24,6 +24,7 @@ _NEVER = datetime.min.replace(tzinfo=UTC)
 @dataclass(frozen=True)
 class Overview:
     disabled: list[Test]
+    unexplained: int  # disabled tests whose error is not known
     new: list[Test]
     re_enabled: list[Test]
     ready: list[Test]
@@ -49,6 +50,7 @@ def overview(tests: list[Test], own_labels: Iterable[str], now: datetime) -> Ove
     unremarkable = set(own_labels)
     return Overview(
         disabled=disabled,
+        unexplained=sum(not test.sightings for test in disabled),
         new=[test for test, period in dated if period.end is None and now - period.start <= _WEEK],
         re_enabled=[test for test, period in dated if period.end and now - period.end <= _WEEK],
         ready=[test for test in disabled if test.verdict.kind == "fixed"],

@@ -28,8 +28,8 @@ class Proofreader:
             yield (
                 "not-in-effect",
                 f"PyTorch's CI cannot read `{quotable(rejected[0], 120)}` in #{number}, so it does not skip the test.",
-                "It wants `test_name (Suite)` in letters, digits, `_`, `.` and `-` only. If the name has "
-                "other characters, skip the test in its source.",
+                "It wants `test_name (Suite)`: starting with `test_`, in letters, digits, `_`, `.` and `-` only, "
+                "with nothing after it. If the test has another name, skip it in its source.",
             )
         for word, guess in self._doubtful_platforms(ticket):
             everywhere = not any(target.platforms for target in reading.targets)

@@ -63,8 +63,11 @@ class Judge:
         needed = passes_needed(rate, restarts(history))
         after = "its last failure" if since == last_failure else "it was reported"
         if passes.total >= needed and passes.commits >= MIN_COMMITS:
-            basis = "its old failure rate" if history.failures else "an assumed failure rate"
-            proof = f"{passes.total:,} passes{where} since {after} rule out {basis} of {_percent(rate)}."
+            basis = "its old rate" if history.failures else "an assumed rate"
+            proof = (
+                f"It has had {passes.total:,} passes{where} since {after}, "
+                f"too many for a test that still fails at {basis} of {_percent(rate)}."
+            )
             return Verdict("fixed", proof, passes.total, needed)
         if last_failure and self._is_recent(last_failure):
             pattern = pattern_of(history, self._jobs)
@@ -73,11 +76,12 @@ class Judge:
                     pattern.kind, self._still_fails(pattern, history, where), passes.total, needed, pattern
                 )
         if passes.total >= needed:
-            lack = f"{passes.total:,} passes{where}, but on {passes.commits} of the {MIN_COMMITS} commits needed."
+            commits = f"{passes.commits} of the {MIN_COMMITS} commits needed"
+            lack = f"It has had {passes.total:,} passes{where}, but on {commits}."
         else:
             skips = total(each for each in history.days if not since or each.day >= since.date()).skipped
             excuse = f" ({plural(skips, 'skip')} count for nothing)" if skips > 1 and not passes.total else ""
-            lack = f"{passes.total:,} of {needed:,} passes{where}{excuse}."
+            lack = f"So far it has {passes.total:,} of {needed:,} passes{where} needed to count as fixed{excuse}."
         return Verdict("unknown", lack, passes.total, needed)
 
     def _is_recent(self, moment: datetime) -> bool:
@@ -86,7 +90,7 @@ class Judge:
 
     def _still_fails(self, pattern: Pattern, history: History, where: str) -> str:
         if pattern.first_bad:
-            good = f", after last passing on {_commit(pattern.last_good)}" if pattern.last_good else ""
+            good = self._before(pattern.last_good) if pattern.last_good else ""
             runs = f"all {pattern.streak:,} jobs" if pattern.streak > 1 else "the one job"
             return f"It has failed{where} in {runs} since {_commit(pattern.first_bad)}{good}."
         last = history.failures[-1].job
@@ -98,6 +102,11 @@ class Judge:
             else plural(recent.failed, "time")
         )
         return f"It failed {share}{where} in {self._settings.recent_days} days, last on {day(last.at)}."
+
+    def _before(self, last_good: Job) -> str:
+        if self._jobs.has_report(last_good):
+            return f", after last passing on {_commit(last_good)}"
+        return f", and not in that job's log for {_commit(last_good)}"
 
     def _gone(self, test: Test, platform: str) -> Verdict | None:
         absence = timedelta(days=self._settings.gone_days)
@@ -130,7 +139,15 @@ def _overall(test: Test, required: list[str]) -> Verdict:
     ):
         if alike := {platform: verdict for platform, verdict in among.items() if verdict.kind == kind}:
             return _together(alike)
-    return _together(proofs) if proofs else _NO_RESULTS
+    if not proofs:
+        return _NO_RESULTS
+    fixed = _together(proofs)
+    # It may not be meant to run there, so that is not held against it. Whoever re-enables it should know.
+    if test.platforms == () and (
+        untried := [platform for platform in test.verdicts if platform not in proofs]
+    ):
+        return replace(fixed, evidence=f"{fixed.evidence} On {listing(untried)} it has only been skipped.")
+    return fixed
 
 
 def _together(verdicts: dict[str, Verdict]) -> Verdict:

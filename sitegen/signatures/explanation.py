@@ -1,10 +1,11 @@
-"""What `sitegen explain` says about one failure or one job log."""
+"""What `sitegen explain` says about one failure, one job log or one report."""
 
 import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
 
+from sitegen.model import Results, TestKey
 from sitegen.signatures.analysis import Analyser, Signature
 from sitegen.signatures.failing_tests import spelled
 from sitegen.signatures.logs import EXCERPT_LENGTH, Excerpt, read_log
@@ -37,7 +38,7 @@ class Explanation:
         more = len(self.tests) - _TESTS_SHOWN
         sections = {
             "Root error": [signature.headline],
-            f"Line {self.line_number}": [shorten(signature.line, 300)],
+            f"Line {self.line_number}": [shorten(signature.plain_line, 300)],
             "Signature": [signature.id],
             "Why": [line for reason in signature.reasons for line in textwrap.wrap(reason, 100)],
             "Kind": ["Infrastructure, not the code under test."] if signature.is_infrastructure else [],
@@ -51,6 +52,17 @@ class Explanation:
         )
 
 
+def explain_report(results: Results, analyser: Analyser, test: str = "") -> Explanation | None:
+    """Of the first failure, or the first of that test. None: there is none."""
+    failures = [(each.test, each) for each in results.failed if each.test]
+    for key, failure in sorted(failures, key=lambda pair: pair[1].recovered):
+        if failure.text and (not test or _is_named(key, test)):
+            primary, *others = analyser.analyse(failure.text, spelled(key)).signatures
+            failing = dict.fromkeys(spelled(key) for key, each in failures if not each.recovered)
+            return Explanation(primary, primary.line_number, tuple(others), list(failing))
+    return None
+
+
 def explain_text(blocks: Iterable[str], analyser: Analyser, test: str = "") -> Explanation | None:
     """None: there is no text."""
     blocks, head = iter(blocks), ""
@@ -60,14 +72,14 @@ def explain_text(blocks: Iterable[str], analyser: Analyser, test: str = "") -> E
         return None
     log = read_log(chain([head], blocks))
     excerpt, culprit = log.excerpt, test or (spelled(log.culprit) if log.culprit else "")
-    if own := [
-        each
-        for each in log.tests
-        if test and each.has_report and each.test.name in test.replace("::", " ").split()
-    ]:
+    if own := [each for each in log.tests if each.has_report and _is_named(each.test, test)]:
         excerpt = own[0].excerpt
     if len(head) <= 2 * EXCERPT_LENGTH and len(log.tests) <= 1 and "##[" not in head:
         excerpt = Excerpt(head, 1)  # one failure, read whole as it would be in a report
     primary, *others = analyser.analyse(excerpt.text, culprit).signatures
     failing = [spelled(each.test) for each in log.tests if not each.recovered]
     return Explanation(primary, excerpt.first_line + primary.line_number - 1, tuple(others), failing)
+
+
+def _is_named(key: TestKey, test: str) -> bool:
+    return key.name == test or key.name in test.replace("::", " ").split()

@@ -67,19 +67,25 @@ def steps_left(choices: Choices, top: Path) -> list[str]:
         and b"sitegen quarantine" not in (workflow.read_bytes() if workflow.is_file() else b"")
         and f"--quarantine had no effect, since {workflow} was kept. Move that file away, and run this again.",
         not choices.source
-        and "Say where to install sitegen from, which this copy cannot tell: set the variable SITEGEN_SOURCE to "
+        and "Say where to install sitegen from, which this copy cannot tell: set the variable SITEGEN_FROM to "
         f"git+https://HOST/OWNER/NAME@COMMIT at {settings}/variables/actions",
         "file://" in (choices.source or "")
-        and "GitHub's runners cannot reach a file:// URL: change SITEGEN_SOURCE in the workflow to a hosted copy.",
+        and "GitHub's runners cannot reach a file:// URL: change SITEGEN_FROM in the workflow to a hosted copy.",
         not choices.is_at_home
         and f"If {choices.repository} is private, or to write to its issues, add a token for it as the secret "
         f"SITEGEN_TOKEN at {settings}/secrets/actions",
         choices.clickhouse
         and f"Add the secrets CLICKHOUSE_USER and CLICKHOUSE_PASSWORD at {settings}/secrets/actions",
-        choices.rerun and "In sitegen-rerun.yml, make the step that installs your project your own.",
+        choices.rerun
+        and "In sitegen-rerun.yml, list your platforms, and make the step that installs your project your own.",
         choices.diagnose and "In sitegen-diagnose.yml, check the names of the workflows that it follows.",
         f"Switch Pages on, with GitHub Actions as its source: {settings}/pages",
         f"Commit these files and push them to the default branch. The site will be at {choices.pages_url}",
+        "For verdicts, have each test job upload its JUnit XML as an artifact, also when it fails.",
+        not choices.convention.titles
+        and not choices.convention.pytorch_runner
+        and "For issues to skip tests, install sitegen in those jobs and run "
+        f"pytest --disabled-tests={choices.pages_url}disabled-tests.json",
     ]
     return [step for step in steps if step]
 

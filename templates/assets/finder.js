@@ -42,7 +42,7 @@
     const spelled = (numbers) => numbers.map((number) => index.words[number]);
     const causes = index.causes.map(([url, headline, size]) => {
       const words = wordsOf(headline.replace(/<\w+>|\w*…$/g, " "));
-      return { url, headline, size, words, text: headline.toLowerCase() };
+      return { url, headline, about: `A cause in ${plural(size, "test")}`, words, text: headline.toLowerCase() };
     });
     const tests = index.tests.map((row) => {
       const [url, name, suite, file, status, verdict, everywhere, platforms, labels, owners, issues, hit, active, failures] = row;
@@ -54,14 +54,16 @@
       test.text = [name, suite, file, ...test.owners].join(" ").toLowerCase();
       return test;
     });
-    return { tests, causes };
+    const issues = index.issues.map(([number, headline]) => ({ number, url: `issues/${number}/`, headline, about: `Issue #${number}` }));
+    return { tests, causes, issues };
   }
 
   /** Tests that hold every word. Failing that, the query is taken for a pasted test id or error line. */
-  function search({ tests, causes }, query) {
+  function search({ tests, causes, issues }, query) {
     const issue = query.match(/^#?(\d+)$|\/issues\/(\d+)/);
-    const byIssue = issue ? tests.filter((test) => test.issues.includes(Number(issue[1] ?? issue[2]))) : [];
-    if (byIssue.length || query.startsWith("#")) return { tests: byIssue, causes: [] };
+    const number = issue && Number(issue[1] ?? issue[2]);
+    const byIssue = { tests: tests.filter((test) => test.issues.includes(number)), related: issues.filter((each) => each.number === number) };
+    if (byIssue.tests.length || byIssue.related.length || query.startsWith("#")) return byIssue;
 
     const words = wordsOf(query);
     const given = new Set(words);
@@ -73,14 +75,14 @@
     const closestFirst = (some) => some.map((test) => [closeness(test), test]).sort((a, b) => b[0] - a[0]).map(([, test]) => test);
 
     const plain = tests.filter((test) => words.every((word) => holds(test, word)));
-    if (plain.length) return { tests: closestFirst(plain), causes: causes.filter((cause) => holdsAll(cause.text)) };
+    if (plain.length) return { tests: closestFirst(plain), related: causes.filter((cause) => holdsAll(cause.text)) };
 
     const named = tests.filter((test) => given.has(test.stem) && (test.stem.includes("_") || lowered.includes(test.key)));
     const alike = causes.filter((cause) => share(cause.words) >= 0.75);
     alike.sort((a, b) => share(b.words) - share(a.words) || b.words.length - a.words.length);
     const best = new Set(alike.slice(0, 3));
     const hit = named.length ? closestFirst(named) : tests.filter((test) => test.causes.some((cause) => best.has(cause)));
-    return { tests: hit, causes: alike };
+    return { tests: hit, related: alike };
   }
 
   /** Text only ever goes in as text. */
@@ -95,19 +97,17 @@
   const plural = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
   function testRow(test) {
-    const facts = [test.suite, ...test.issues.slice(-3).map((number) => `#${number}`), test.platforms.join(", ")];
+    const facts = [test.suite, ...test.issues.slice(-3).map((number) => `#${number}`), test.platforms.filter((name) => name !== "other").join(", ")];
     const error = test.causes[0] && element("p", { className: "error" }, test.causes[0].headline);
     const about = element("div", {}, link(test, test.name), element("p", {}, facts.filter(Boolean).join(" · ")), error);
     const pills = element("div", { className: "pills" }, pill(test.status), test.verdict !== "unknown" && pill(test.verdict));
     return element("li", {}, about, pills);
   }
 
-  function causeRow(cause) {
-    const about = element("p", {}, `A cause in ${plural(cause.size, "test")}`);
-    return element("li", {}, element("div", {}, link(cause, cause.headline), about));
-  }
+  /** A cause, or an issue that names no test. */
+  const relatedRow = (item) => element("li", {}, element("div", {}, link(item, item.headline), element("p", {}, item.about)));
 
-  function show(tests, causes) {
+  function show(tests, related) {
     const list = element("ul", { className: "rows", id: "found-tests", hidden: !tests.length });
     const more = element("button", { type: "button" }, "Show more");
     const extend = () => {
@@ -116,8 +116,8 @@
     };
     more.addEventListener("click", extend);
     extend();
-    const related = element("ul", { className: "rows", hidden: !causes.length }, ...causes.slice(0, 3).map(causeRow));
-    found.replaceChildren(related, list, element("p", { className: "pager" }, more));
+    const others = element("ul", { className: "rows", hidden: !related.length }, ...related.slice(0, 3).map(relatedRow));
+    found.replaceChildren(others, list, element("p", { className: "pager" }, more));
     count.textContent = tests.length ? plural(tests.length, "test") : "No test matches.";
   }
 
@@ -140,12 +140,12 @@
       return;
     }
     if (form.dataset.filter) state.set(form.dataset.filter, form.dataset.value);
-    let { tests, causes } = state.has("q") ? search(index, state.get("q").trim()) : { tests: index.tests, causes: [] };
+    let { tests, related } = state.has("q") ? search(index, state.get("q").trim()) : { tests: index.tests, related: [] };
     for (const [name, passes] of Object.entries(FILTERS)) {
       if (state.has(name)) tests = tests.filter((test) => passes(test, state.get(name)));
     }
     const order = Object.hasOwn(ORDERS, state.get("sort")) && ORDERS[state.get("sort")];
-    show(order ? [...tests].sort(order) : tests, form.dataset.filter ? [] : causes);
+    show(order ? [...tests].sort(order) : tests, form.dataset.filter ? [] : related);
   }
 
   /** The 404 page searches for the last telling part of the path, less the hash that ends a slug. */

@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from tests.support import disabled
@@ -53,6 +55,14 @@ def test_no_repository_at_all(sitegen, monkeypatch):
     assert "--repo OWNER/NAME" in sitegen("build", exit_code=2).stderr
 
 
+def test_in_a_checkout_the_remote_names_the_repository_and_git_ignores_the_store(sitegen, monkeypatch):
+    monkeypatch.delenv("GITHUB_REPOSITORY")
+    subprocess.run(["git", "init", "-q"], check=True)
+    subprocess.run(["git", "remote", "add", "origin", "https://github.com/acme/widgets.git"], check=True)
+    sitegen("sync")
+    assert subprocess.check_output(["git", "status", "--short"]) == b""
+
+
 def test_every_mistake_in_the_config_is_reported_at_once(sitegen, built):
     sitegen.write(
         "sitegen.yml",
@@ -74,6 +84,7 @@ def test_every_mistake_in_the_config_is_reported_at_once(sitegen, built):
     ("content", "cause"),
     [
         (b"site:\n  title: [", "line 2"),
+        (b"site:\n  base_url: acme.example", "site.base_url: expected an address that starts with https://"),
         (b"- repo", "expected a mapping"),
         (b"a: 1\nb: \xe9", "line 2 is not valid UTF-8"),
     ],

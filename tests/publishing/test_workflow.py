@@ -179,7 +179,7 @@ def test_init_overwrites_nothing_and_its_config_works(sitegen, repository):
     (repository / "content/index.md").write_text("Mine")
     output = sitegen("init").stdout
     assert "Kept your content/index.md" in output
-    assert "SITEGEN_SOURCE" in output
+    assert "SITEGEN_FROM" in output
     assert "https://acme.github.io/widgets/" in output
     sitegen("build", "--strict")
     assert "Mine" in (repository / "site/index.html").read_text()
@@ -207,4 +207,4 @@ def test_init_installs_from_where_this_copy_came_without_its_password(
     monkeypatch.syspath_prepend(tmp_path / "packages")
     monkeypatch.setattr(origins, "DISTRIBUTION", "installed")
     sitegen("init")
-    assert f'SITEGEN_SOURCE: "{SOURCE}"' in (repository / ".github/workflows/sitegen.yml").read_text()
+    assert f'SITEGEN_FROM: "{SOURCE}"' in (repository / ".github/workflows/sitegen.yml").read_text()

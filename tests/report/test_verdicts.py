@@ -1,7 +1,7 @@
 import pytest
 
 from sitegen.report.evidence import cautious_rate, passes_needed
-from tests.support import case, disabled, failure, flake, junit, skip
+from tests.support import case, disabled, failure, flake, junit, skip, traceback
 
 OUTCOMES = {"P": case("test_add"), "F": case("test_add", failure()), "R": case("test_add", flake())}
 OTHER = case("test_other")
@@ -16,6 +16,16 @@ def play(sitegen, story, **flags):
 def rerun(sitegen, total, commits=3, outcome=OUTCOMES["P"], **flags):
     for position in range(commits):
         sitegen.add_results(*[outcome] * ((total + position) // commits), rerun=True, **flags)
+
+
+FIXED = (
+    "It has had 149 passes on linux since it was reported, "
+    "too many for a test that still fails at an assumed rate of 2%."
+)
+
+
+def lacking(passes, platform, remark=""):
+    return "unknown", f"So far it has {passes} of 149 passes on {platform} needed to count as fixed{remark}."
 
 
 def verdict(sitegen):
@@ -61,10 +71,10 @@ def test_a_pass_on_the_same_commit_counts_only_in_the_same_job(sitegen, second_j
         (
             149,
             3,
-            ("fixed", "149 passes on linux since it was reported rule out an assumed failure rate of 2%."),
+            ("fixed", FIXED),
         ),
-        (148, 3, ("unknown", "148 of 149 passes on linux.")),
-        (300, 2, ("unknown", "300 passes on linux, but on 2 of the 3 commits needed.")),
+        (148, 3, lacking(148, "linux")),
+        (300, 2, ("unknown", "It has had 300 passes on linux, but on 2 of the 3 commits needed.")),
     ],
 )
 def test_without_a_rate_it_takes_149_passes_on_three_commits(hub, sitegen, passes, commits, expected):
@@ -77,9 +87,9 @@ def test_without_a_rate_it_takes_149_passes_on_three_commits(hub, sitegen, passe
 def test_passes_elsewhere_and_skips_prove_nothing(hub, sitegen):
     hub.issue(disabled("test_add"), "Platforms: rocm")
     rerun(sitegen, 300)
-    assert verdict(sitegen) == ("unknown", "0 of 149 passes on rocm.")
+    assert verdict(sitegen) == lacking(0, "rocm")
     rerun(sitegen, 300, outcome=case("test_add", skip()), platform="rocm")
-    assert verdict(sitegen) == ("unknown", "0 of 149 passes on rocm (300 skips count for nothing).")
+    assert verdict(sitegen) == lacking(0, "rocm", " (300 skips count for nothing)")
 
 
 def test_disabled_everywhere_needs_every_platform_where_it_has_run(hub, sitegen):
@@ -87,7 +97,7 @@ def test_disabled_everywhere_needs_every_platform_where_it_has_run(hub, sitegen)
     rerun(sitegen, 150)
     assert verdict(sitegen)[0] == "fixed"
     play(sitegen, "P", platform="win")
-    assert verdict(sitegen) == ("unknown", "1 of 149 passes on windows.")
+    assert verdict(sitegen) == lacking(1, "windows")
     assert sitegen.test("test_add")["verdicts"] == {"linux": "fixed", "windows": "unknown"}
 
 
@@ -108,7 +118,7 @@ def test_passes_from_before_a_reopening_do_not_count(hub, sitegen):
     issue.close()
     hub.advance(hours=1)
     issue.reopen()
-    assert verdict(sitegen) == ("unknown", "0 of 149 passes on linux.")
+    assert verdict(sitegen) == lacking(0, "linux")
 
 
 def test_a_rarer_failure_takes_more_passes():
@@ -155,7 +165,7 @@ def test_passes_from_earlier_that_day_do_not_count(hub, sitegen):
     hub.advance(hours=1)
     hub.issue(disabled("test_add"))
     rerun(sitegen, 3)
-    assert verdict(sitegen) == ("unknown", "3 of 149 passes on linux.")
+    assert verdict(sitegen) == lacking(3, "linux")
 
 
 def test_a_short_hash_and_a_missing_one_are_no_further_commits(hub, sitegen):
@@ -176,3 +186,18 @@ def test_a_report_from_the_future_hides_nothing(sitegen):
     play(sitegen, "PFF")
     sitegen("import", sitegen.write("future.xml", junit(OTHER, timestamp="2099-01-01T00:00:00")))
     assert verdict(sitegen)[0] == "broken"
+
+
+def test_a_platform_that_only_skipped_it_is_named_beside_fixed(hub, sitegen):
+    hub.issue(disabled("test_add"))
+    for _ in range(3):
+        sitegen.add_results(*[case("test_add")] * 50, rerun=True)
+    sitegen.add_results(case("test_add", skip()), platform="windows")
+    assert verdict(sitegen)[0] == "fixed"
+    assert verdict(sitegen)[1].endswith("On windows it has only been skipped.")
+
+
+def test_the_log_of_some_other_job_is_never_cited_as_a_pass(hub, sitegen):
+    log = f"2026-03-01T09:00:00Z start\nFAIL: test_pay (shop.TestCart)\n{traceback('OSError: no till')}"
+    sitegen("import", sitegen.write("a.log", log), sitegen.write("a.xml", junit(case("test_add", failure()))))
+    assert verdict(sitegen) == ("broken", "It has failed in the one job since the run of 2 Mar 2026.")

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from sitegen.signatures import Analyser
-from tests.support import case, failure, traceback
+from tests.support import case, failure, junit, traceback
 
 
 def signature(error, test="test_total", function="test_total"):
@@ -174,3 +174,10 @@ def test_explain_says_why_in_words_and_in_batches(sitegen):
     assert first | {"id": 2} == second
     assert "Line 1" in sitegen("explain", "--batch", "-", stdin="[]", exit_code=1).stderr
     assert "is empty" in sitegen("explain", "-", stdin="", exit_code=1).stderr
+
+
+def test_explain_reads_a_report(sitegen):
+    report = junit(case("test_a", failure("OSError: 1 < 2")), case("test_b", failure("OSError: no till")))
+    assert "OSError: 1 < 2" in sitegen("explain", "-", stdin=report).stdout
+    assert explained(sitegen, report, "test_b")["headline"] == "OSError: no till"
+    assert "holds no failure" in sitegen("explain", "-", stdin=junit(case("test_a")), exit_code=1).stderr

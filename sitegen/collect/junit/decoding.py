@@ -22,6 +22,11 @@ _FORBIDDEN_REFERENCE = re.compile(
 _LONGEST_REFERENCE = 12
 
 
+def is_xml(head: bytes) -> bool:
+    start = head.decode(sniff_encoding(head) or "utf-8", "replace").lstrip()
+    return start.startswith(("<?xml", "<testsuite"))
+
+
 def utf8_chunks(file: IO[bytes]) -> Iterator[bytes]:
     chunk = file.read(CHUNK_BYTES)
     decoder = codecs.getincrementaldecoder(_encoding_of(chunk))(errors="replace")
