@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple, Self
 from msgspec import Struct, field
 
 OTHER_PLATFORM = "other"  # for results whose job names no platform
+MAX_NAME_LENGTH = 1000  # of a test, its suite or its file
 
 
 def utc(moment: datetime) -> datetime:

@@ -4,12 +4,12 @@ from collections.abc import Container, Iterator
 
 from sitegen.act.bodies import FILED_MARKER
 from sitegen.act.plan import Action, Comment
-from sitegen.conventions import is_bot
+from sitegen.conventions import Target, is_bot
 from sitegen.conventions.bot import own_marker
 from sitegen.report import Report
 from sitegen.report.proofreading import Proofreader
 from sitegen.report.tickets import Ticket
-from sitegen.text import listing, quotable
+from sitegen.text import quotable
 
 _MARKER = own_marker("validate")
 _TESTS_SHOWN = 50
@@ -36,12 +36,12 @@ def plan_validations(report: Report, busy: Container[int | None]) -> Iterator[Ac
 def _text(ticket: Ticket, faults: list[str]) -> str:
     reading = ticket.reading
     understood = [
-        f"- `{quotable(target.key, 400)}` on {listing(target.platforms) or 'all platforms'}"
-        for target in reading.targets[:_TESTS_SHOWN]
+        f"- `{quotable(each.key, 400)}` on {_where(each)}" for each in reading.targets[:_TESTS_SHOWN]
     ]
-    understood += [
-        f"- the {'unstable ' * (reading.kind == 'unstable')}job `{quotable(reading.job, 400)}`"
-    ] * bool(reading.job)
+    if reading.job:
+        understood.append(
+            f"- the {'unstable ' * (reading.kind == 'unstable')}job `{quotable(reading.job, 400)}`"
+        )
     heading = (
         "While it is open, this issue applies to:"
         if ticket.disables
@@ -51,3 +51,7 @@ def _text(ticket: Ticket, faults: list[str]) -> str:
     if faults:
         parts += ["**To mend:**", "\n".join(f"- {fault}" for fault in faults)]
     return "\n\n".join(parts)
+
+
+def _where(target: Target) -> str:
+    return f"`{quotable(', '.join(target.platforms), 400)}`" if target.platforms else "all platforms"

@@ -34,6 +34,9 @@ class _Commands(click.Group):
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
             failure = SitegenError(f"{place}{error.strerror or error}.")
+        except UnicodeEncodeError as error:  # the system hands over such names and arguments as they are
+            near = error.object[max(error.start - 30, 0) : error.end + 30]
+            failure = SitegenError(f"A file name or an argument is not valid UTF-8: {near}")
         except SitegenError as error:
             failure = error
         from sitegen.cli.console import print_error

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING
 import click
 
 from sitegen.errors import SitegenError
-from sitegen.redaction import redact
+from sitegen.redaction import redact, redact_within
 from sitegen.text import plural
 
 if TYPE_CHECKING:
     from rich.status import Status
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_WORKFLOW_COMMAND = re.compile(r"^(\s*:)(?=:)|(#)(?=#\[)", re.MULTILINE)
+_WORKFLOW_COMMAND = re.compile(r"^([^\S\n]*+:)(?=:)|(#)(?=#\[)", re.MULTILINE)
 _SECONDS_BETWEEN_LOG_LINES = 5
 
 
@@ -60,7 +60,7 @@ class Console:
 
     def json(self, value: object) -> None:
         self.clear()
-        click.echo(redact(json.dumps(value)).replace("##[", r"#\u0023["))
+        click.echo(json.dumps(redact_within(value)).replace("##[", r"#\u0023["))
 
     def check_warnings(self) -> None:
         if self._strict and self._warnings:

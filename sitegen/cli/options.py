@@ -13,7 +13,9 @@ PATH = click.Path(path_type=Path)
 
 
 def _web_address(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
-    if value and not re.fullmatch(r"https?://[^\s?#<>()]+", value):
+    from sitegen.config.schema import WEB_ADDRESS
+
+    if value and not re.fullmatch(WEB_ADDRESS, value):
         raise click.BadParameter("it must look like https://OWNER.github.io/NAME/")
     return value
 

@@ -81,6 +81,9 @@ class _Event(Struct):
     commit_id: str | None = None
     source: _Source | None = None
 
+    def __post_init__(self) -> None:
+        self.created_at = _believable(self.created_at)
+
 
 class _Issue(Struct):
     number: Annotated[int, Meta(ge=1, lt=2**31)]
@@ -100,6 +103,10 @@ class _Issue(Struct):
     assignees: list[_Person] | None = None
     comments: list[_Event] | int | None = None
     timeline: list[_Event] | None = None
+
+    def __post_init__(self) -> None:
+        times = self.created_at, self.updated_at, self.closed_at
+        self.created_at, self.updated_at, self.closed_at = map(_believable, times)
 
 
 class Dump(NamedTuple):
@@ -218,9 +225,7 @@ class _Converter:
         if not kind or raw.minimized or (kind == "referenced" and not reference):
             return None
         actor, url = _login(raw.user or raw.actor), raw.html_url
-        if (
-            not url and "#issuecomment-" in raw.url
-        ):  # from gh, which does not mark a comment's author as a bot
+        if not url and "#issuecomment-" in raw.url:  # from gh, which does not mark a bot's comment
             actor, url = f"{actor}[bot]" if f"{actor}[bot]" in self._bots else actor, raw.url
         text = raw.body or (raw.label and raw.label.name) or raw.rename.get("from") or raw.state_reason or ""
         return Event(kind, utc(raw.created_at or fallback_time), actor, text, url, reference)
@@ -238,6 +243,13 @@ class _Converter:
         state = "merged" if (linked.pull_request or {}).get("merged_at") else linked.state
         is_issue = linked.pull_request is None
         return Reference("issue" if is_issue else "pull", name, linked.html_url, linked.title, state)
+
+
+def _believable(moment: datetime | None) -> datetime | None:
+    """gh writes the year 1 where it has no time."""
+    if moment and moment.year >= 3000:
+        raise ValueError(f"it has a time in the year {moment.year}")
+    return moment if moment and moment.year > 1970 else None
 
 
 def _login(person: _Person | None) -> str | None:

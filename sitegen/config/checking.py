@@ -89,5 +89,5 @@ def _compile(kind: Any, value: object) -> Pattern:
         raise TypeError("Expected a regular expression")
     try:
         return re.compile(value)
-    except (re.error, OverflowError) as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"Not a regular expression: {error}") from None

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
-
-import yaml
 
 from sitegen.config.checking import convert, mistakes, suggestion
 from sitegen.config.schema import Config, Convention
+from sitegen.config.yaml_text import parse_yaml
 from sitegen.errors import UsageError
 from sitegen.text import decode, plural
 
@@ -35,17 +33,6 @@ def load_config(path: Path | None) -> Config:
     if found:
         raise UsageError("\n  ".join([f"{path} has {plural(len(found), 'mistake')}:", *found]))
     return convert(given, Config)
-
-
-def parse_yaml(text: str) -> Any:
-    """Raises ValueError with a one-line reason."""
-    try:
-        return yaml.safe_load(text)
-    except yaml.MarkedYAMLError as error:
-        line = f"line {error.problem_mark.line + 1} is " if error.problem_mark else ""
-        raise ValueError(f"{line}not valid YAML ({error.problem})") from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise ValueError(f"not valid YAML ({str(error).splitlines()[0]})") from None
 
 
 def preset_names() -> list[str]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, get_args
 from msgspec import Meta, Struct, structs
 
 REPOSITORY_NAME = r"^[A-Za-z0-9_][\w-]*/[\w.-]+$"
-WEB_ADDRESS = r"^https?://[^\s?#<>()]+$"
+WEB_ADDRESS = r"^https?://[\w.:@%-]+(?:/[^\s?#<>()]*)?$"
 SIGNATURE_ID = r"^[0-9a-f]{12}$"
 
 WebAddress = Annotated[str, Meta(pattern=WEB_ADDRESS)]

@@ -12,12 +12,14 @@ from sitegen.conventions.platforms import PlatformList, read_platforms
 from sitegen.text import unique_logins, unix_newlines
 
 MAX_BODY_LENGTH = 262_144  # four times what GitHub accepts
+MAX_CC = 200
 
 PLATFORMS_LINE = re.compile(r"^[ \t]*(?:\*\*)?platforms(?:\*\*)?:(?:\*\*)?(.*)", re.IGNORECASE | re.MULTILINE)
 _FIELD_LINE = re.compile(r"^[ \t]*(?:platforms:|cc @|test file path:).*", re.IGNORECASE | re.MULTILINE)
 _BULLETS = re.compile(r"\n?(?:\n[ \t]*[*-] [^\n]{1,40}(?=\n|\Z))+")
 _FILE = re.compile(
-    r"^[ \t]*(?:\*\*)?Test file(?: path)?:(?:\*\*)? *`?([^\s`]+)", re.IGNORECASE | re.MULTILINE
+    r"^[ \t]*(?:\*\*)?Test file(?: path)?:(?:\*\*)? *`?([^\s`]{1,300}+)(?![^\s`])",
+    re.IGNORECASE | re.MULTILINE,
 )
 _CC = re.compile(r"(?:^|[\s/(])cc\b(.*(?:\n[ \t]*@.*)*)", re.IGNORECASE | re.MULTILINE)
 # Not an e-mail address, a path, or a decorator such as @unittest.skip or @skipIf(...).
@@ -63,7 +65,7 @@ def read_body(markdown: str, convention: Convention) -> Body:
         excerpts=tuple(excerpt for part in parts if (excerpt := _excerpt(part))),
         repro=field_in(markdown, fields.repro) or find_repro(markdown) or _labelled_repro(parts),
         file=field_in(markdown, fields.file) or (file[1] if file else None),
-        cc=mentions(cc_lines),
+        cc=mentions(cc_lines)[:MAX_CC],
     )
 
 

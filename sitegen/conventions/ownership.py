@@ -12,7 +12,7 @@ HEADER_LENGTH = 2000
 _HEADER = re.compile(r"^# *Owner\(s\): *\[(.*)\]", re.MULTILINE)
 _SUBSCRIPTION = re.compile(r"^[ \t]*[*-] +([^@\n]+)(@.*)", re.MULTILINE)
 _RULE = re.compile(r"\s*((?:\\.|\S)+)([^#]*)")
-_GLOB = re.compile(r"\*\*/|\*+|\?|\\?.")
+_GLOB = re.compile(r"(?:\*\*/)+|\*+|\?|\\?.")
 
 
 class CodeOwners:
@@ -64,5 +64,5 @@ def _compile(pattern: str) -> re.Pattern[str]:
 
 def _translate(token: str) -> str:
     if token.startswith("*"):
-        return "(?:.*/)?" if token == "**/" else "[^/]*"
+        return "(?:.*/)?" if token.endswith("/") else "[^/]*"
     return "[^/]" if token == "?" else re.escape(token[-1])

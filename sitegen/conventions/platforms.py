@@ -8,6 +8,8 @@ from sitegen.config import Convention
 from sitegen.grammar import PLATFORM_ALIASES, canonical_platform
 from sitegen.model import OTHER_PLATFORM
 
+MAX_PLATFORMS = 100
+
 _FILLER = re.compile(r"and|or|on|only|mostly|none|platforms?|[\d.]+")
 _EXCLUSION = re.compile(r"\b(?:except|but|not)\b")
 _NAME = re.compile(r"[a-z0-9][a-z0-9_.+-]{0,39}")
@@ -49,7 +51,7 @@ def read_platforms(text: str, convention: Convention) -> PlatformList:
         remarks_removed = re.sub(r"\([^()]*\)|\bn/a\b", " ", text)
         words = [word.strip("`*.[]'\"") for word in re.split(r"[\s,;/&]+", remarks_removed)]
         words = [word for word in words if not _FILLER.fullmatch(word)]
-    words = [word for word in dict.fromkeys(words) if word]
+    words = [word for word in dict.fromkeys(words) if word][:MAX_PLATFORMS]
     if not convention.known_platforms and {"all", "any", "every", "everywhere"} & set(words):
         return PlatformList((), ())
     known = [word for word in words if _is_known(word, convention)]

@@ -97,7 +97,9 @@ def _read_list(markdown: str, body: Body, convention: Convention) -> Reading:
     lists = [
         code.text for prose, code in pairwise(parts) if code.is_code and _LIST_INTRODUCTION.search(prose.text)
     ]
-    lines = [line.strip() for line in "".join(lists[:1]).split("\n") if line.strip()]
+    listed = "".join(lists[:1]).strip("\n")
+    body = structs.replace(body, excerpts=tuple(text for text in body.excerpts if text != listed))
+    lines = dict.fromkeys(line.strip() for line in listed.split("\n") if line.strip())
     targets, faults = [], []
     unknown: list[str] = []
     for line in lines:

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from sitegen.config.loading import parse_yaml
+from sitegen.config.yaml_text import parse_yaml
 
 FOLDER = Path(__file__).parent / "tidepool"
 HOME = "https://github.example/made-up/tidepool"

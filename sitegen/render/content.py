@@ -11,7 +11,7 @@ from markupsafe import Markup
 from msgspec import Struct
 
 from sitegen.config.checking import convert, mistakes
-from sitegen.config.loading import parse_yaml
+from sitegen.config.yaml_text import parse_yaml
 from sitegen.conventions.targets import read_target
 from sitegen.errors import UsageError
 from sitegen.render.markdown import page_html
@@ -52,7 +52,10 @@ class Document:
         return page_html(self.markdown, lambda link: self._resolve(link, root))
 
     def _resolve(self, link: str, root: str) -> str:
-        parts = urlsplit(link)
+        try:
+            parts = urlsplit(link)
+        except ValueError:  # such as http://[
+            return link
         if parts.scheme or parts.netloc or not parts.path:
             return link
         path = posixpath.normpath(posixpath.join("/", self.path.parent, parts.path)).lstrip("/")

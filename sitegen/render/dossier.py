@@ -15,12 +15,14 @@ from sitegen.render.stacks import Stack, stack_of
 from sitegen.report import Report
 from sitegen.report.entities import Link, Sighting, Test, Verdict
 from sitegen.report.history import Failure, Totals
+from sitegen.report.tickets import Ticket
 from sitegen.report.timeline import Moment, timeline
 from sitegen.report.wording import issue_title, suggested_command
 from sitegen.text import plural, shorten
 
 _JOB_LINKS = 5
 _OTHER_TESTS = 5
+_MAX_SHARING = 25
 _ROLES = {"assignee": "Assigned", "code owner": "Code owners", "cc": "On cc"}
 
 
@@ -36,7 +38,7 @@ class Room(NamedTuple):
 
 
 ROOMS = (Room(6, 3, 16_000, 200, 16_000, 45), Room(3, 1, 4000, 15, 4000, 30), Room(1, 0, 0, 3, 0, 5))
-EVERYTHING = Room(200, 200, 64_000, 10_000, 10**7, 1000)
+EVERYTHING = Room(200, 200, 64_000, 10_000, 10**6, 1000)
 
 
 class PlatformRow(NamedTuple):
@@ -59,7 +61,7 @@ class Shown(NamedTuple):
 class Dossier:
     test: Test
     room: Room
-    last_line: str  # the error with its values, where the headline masks them
+    last_line: str  # the error with its values, where those are all that it says
     notes: list[Document]
     owners: list[tuple[str, list[Link]]]
     command: str | None
@@ -73,8 +75,10 @@ class Dossier:
 
 def dossier_of(test: Test, report: Report, content: Content, room: Room) -> Dossier:
     last_day = (report.jobs.newest or report.now).date()
-    story = timeline(test.tickets)
-    moments = _newest_that_fit(story, room)
+    story = timeline(
+        test.tickets, in_brief=[each for each in test.tickets if _is_told_elsewhere(each, test, report)]
+    )
+    moments = newest_that_fit(story, room)
     signatures = [
         _shown(sighting, report, room.raw_text // (2 * n + 1), with_stack=n < room.stacks)
         for n, sighting in enumerate(test.sightings[: room.signatures])
@@ -107,13 +111,19 @@ def dossier_of(test: Test, report: Report, content: Content, room: Room) -> Doss
     )
 
 
+def _is_told_elsewhere(ticket: Ticket, test: Test, report: Report) -> bool:
+    """The thread of an issue for very many tests stays on its own page, or it would be copied to each."""
+    is_shared = ticket.reading.is_list or ticket not in test.own_tickets
+    return is_shared and report.reach[ticket] > _MAX_SHARING
+
+
 def _last_line(sighting: Sighting) -> str:
     wanted = sighting.cause.signature
     line = next(each.plain_line for each in sighting.example.analysis.signatures if each.id == wanted.id)
-    return shorten(line, 200) if "<" in wanted.headline and wanted.headline not in line else ""
+    return shorten(line, 200) if wanted.is_generic and wanted.headline not in line else ""
 
 
-def _newest_that_fit(story: list[Moment], room: Room) -> list[Moment]:
+def newest_that_fit(story: list[Moment], room: Room) -> list[Moment]:
     kept, length = [], 0
     for moment in reversed(story[-room.moments :]):
         length += len(moment.markdown)

@@ -3,6 +3,8 @@
 import html
 import re
 from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import mistune
@@ -11,6 +13,10 @@ from markupsafe import Markup
 
 MAX_LENGTH = 65_536  # GitHub's own limit for a comment
 
+_MAX_GROWTH = 20
+_MAX_REOPENED = 10 << 20
+# Quoted values may hold any character, and an unclosed one runs to the end.
+_STYLE = re.compile(r"""(<(a|b|code|em|i|strong)\b(?:[^>"']++|"[^"]*+"?|'[^']*+'?)*+)""", re.IGNORECASE)
 _TAGS = {
     *("a", "b", "blockquote", "br", "code", "dd", "del", "details", "dl", "dt", "em", "hr", "i", "kbd", "li"),
     *("ol", "p", "pre", "strong", "sub", "summary", "sup", "table", "tbody", "td", "th", "thead", "tr", "ul"),
@@ -40,7 +46,20 @@ class _Renderer(mistune.HTMLRenderer):
         return self.inline_html(html) + "\n"
 
 
+class _TooLargeError(Exception):
+    """A short text can ask for a huge page."""
+
+
 class _CommentRenderer(_Renderer):
+    link_bytes = 0  # in the comment at hand
+
+    def link(self, text: str, url: str, title: str | None = None) -> str:
+        """One long definition can be used by thousands of links."""
+        self.link_bytes += len(url) + len(title or "")
+        if self.link_bytes > 2 * MAX_LENGTH:
+            raise _TooLargeError
+        return super().link(text, url, title)
+
     def heading(self, text: str, level: int, **attrs: Any) -> str:
         """A comment's headings are no part of the page's outline."""
         return f"<p><strong>{text}</strong></p>\n"
@@ -60,9 +79,8 @@ class _PageRenderer(_Renderer):
         return mistune.HTMLRenderer.image(self, text, self._resolve(url), title)
 
 
-_comment_markdown = mistune.create_markdown(
-    renderer=_CommentRenderer(escape=False), hard_wrap=True, plugins=_PLUGINS
-)
+_comment_renderer = _CommentRenderer(escape=False)
+_comment_markdown = mistune.create_markdown(renderer=_comment_renderer, hard_wrap=True, plugins=_PLUGINS)
 _comment_cleaner = nh3.Cleaner(
     tags=_TAGS - {"h1", "h2", "h3", "h4", "h5", "h6"},
     attributes=_ATTRIBUTES,
@@ -80,14 +98,25 @@ _page_cleaner = nh3.Cleaner(
 )
 
 
+@lru_cache(maxsize=64)  # the tests of a shared issue show the same comments
 def comment_html(text: str) -> Markup:
-    """A stranger's Markdown."""
+    """A stranger's Markdown. What is too deep or would grow too large is shown as it was typed."""
     cut = "<p><em>The rest is on GitHub.</em></p>" if len(text) > MAX_LENGTH else ""
-    try:
-        rendered = str(_comment_markdown(text[:MAX_LENGTH]))
-    except RecursionError:
-        rendered = f"<pre>{html.escape(text[:MAX_LENGTH])}</pre>"
-    return Markup(_comment_cleaner.clean(rendered) + cut)
+    text, _comment_renderer.link_bytes = text[:MAX_LENGTH], 0
+    with suppress(RecursionError, _TooLargeError):
+        rendered = str(_comment_markdown(text))
+        if _most_reopened(rendered) <= _MAX_REOPENED:
+            cleaned = _comment_cleaner.clean(rendered)
+            if len(cleaned) <= _MAX_GROWTH * (len(text) + 100):
+                return Markup(cleaned + cut)
+    return Markup(f"<pre>{html.escape(text)}</pre>{cut}")
+
+
+def _most_reopened(markup: str) -> int:
+    """In characters. After any tag, an HTML parser may repeat one open link and three of each other style."""
+    styles = set(_STYLE.findall(markup))
+    link = max((len(tag) for tag, name in styles if name.lower() == "a"), default=0)
+    return (link + 3 * sum(len(tag) for tag, name in styles if name.lower() != "a")) * markup.count("<")
 
 
 def page_html(text: str, resolve: Callable[[str], str]) -> Markup:

@@ -9,7 +9,7 @@ from sitegen.model import Landmark
 from sitegen.render import exports
 from sitegen.render.badges import badge_of, project_badge
 from sitegen.render.content import Content
-from sitegen.render.dossier import EVERYTHING, ROOMS, dossier_of
+from sitegen.render.dossier import EVERYTHING, ROOMS, dossier_of, newest_that_fit
 from sitegen.render.forwarding import Successors, landmark_of_cause, landmark_of_test
 from sitegen.render.output import File, Maker
 from sitegen.render.stacks import stack_of
@@ -147,7 +147,7 @@ class Pages:
                 self.landmarks[url] = Landmark()
                 yield self._redirect(url, tests[0].url, tests[0].title)
             else:
-                moments = timeline([ticket]) if ticket else []
+                moments = newest_that_fit(timeline([ticket]), EVERYTHING) if ticket else []
                 yield from self._paged(
                     url, "issue.html", tests, number=number, ticket=ticket, moments=moments
                 )

@@ -1,6 +1,6 @@
 """The whole report, step by step."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -50,6 +50,11 @@ class Report:
     @cached_property
     def is_stale(self) -> bool:
         return self.now - self.data_as_of > timedelta(hours=self.config.site.stale_hours)
+
+    @cached_property
+    def reach(self) -> Counter[Ticket]:
+        """How many tests each issue applies to."""
+        return Counter(ticket for test in self.tests for ticket in test.tickets)
 
     def url_of(self, kind: str, name: str) -> str:
         """The page of a "label", a "platform" or an "owner"."""

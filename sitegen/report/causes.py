@@ -15,6 +15,7 @@ from sitegen.signatures.formats.python import frames_in
 from sitegen.signatures.scope import runs_test
 
 _EXCERPTS_READ = 10
+_MAX_ANALYSED = 4_000_000  # characters of a shared issue's errors, counted once for each of its tests
 _CHECKOUT = re.compile(r"^(?:/|\w:).*?/(?:test/|(?=tests/)|(?=[^/]*$))")
 
 
@@ -28,7 +29,7 @@ class Work(NamedTuple):
 
 def find_causes(tests: list[Test], snapshot: Snapshot, analyser: Analyser) -> None:
     """Give each test its sightings, and through them its causes."""
-    quoted = {test: list(_quoted_for(test)) for test in tests}
+    quoted = _quoted(tests)
     sampled = {
         test: list(dict.fromkeys(f.sample_id for f in test.history.failures if f.sample_id)) for test in tests
     }
@@ -112,18 +113,31 @@ class _Sightings:
         )
 
 
-def _quoted_for(test: Test) -> Iterator[tuple[Ticket, str]]:
-    for ticket in test.own_tickets:
-        for text in ticket.reading.body.excerpts[:_EXCERPTS_READ]:
-            if not ticket.reading.is_list or _may_be_about(text, test, ticket):
-                yield ticket, text
+def _quoted(tests: list[Test]) -> dict[Test, list[tuple[Ticket, str]]]:
+    """The errors that each test's issues quote for it."""
+    tickets = {ticket for test in tests for ticket in test.own_tickets}
+    excerpts = {ticket: list(_excerpts(ticket)) for ticket in tickets}
+    return {
+        test: [
+            (ticket, text)
+            for ticket in test.own_tickets
+            for text, about in excerpts[ticket]
+            if not about or test.name.partition("[")[0] in about
+        ]
+        for test in tests
+    }
 
 
-def _may_be_about(text: str, test: Test, ticket: Ticket) -> bool:
-    """In an issue for several tests, an error that names some of them is no evidence about the others."""
-    words = set(re.findall(r"\w+", text))
-    named = {target.name.partition("[")[0] for target in ticket.reading.targets} & words
-    return not named or test.name.partition("[")[0] in named
+def _excerpts(ticket: Ticket) -> Iterator[tuple[str, set[str]]]:
+    """Each with the tests of a shared issue that it names. It is then no evidence about the others."""
+    names = [target.name.partition("[")[0] for target in ticket.reading.targets if ticket.reading.is_list]
+    room = _MAX_ANALYSED
+    for text in ticket.reading.body.excerpts[:_EXCERPTS_READ]:
+        about = set(re.findall(r"\w+", text)).intersection(names) if names else set()
+        cost = len(text) * sum(not about or name in about for name in names)
+        if cost <= room:
+            room -= cost
+            yield text, about
 
 
 def _repro(test: Test) -> str | None:

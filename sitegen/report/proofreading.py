@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from sitegen.config import Config, Convention
 from sitegen.config.schema import FindingKind
@@ -11,6 +12,8 @@ from sitegen.report.tickets import Ticket
 from sitegen.text import quotable
 
 PYTORCH_NAME = re.compile(r"test_[\w.-]+ +\([\w.-]+\)", re.ASCII)
+
+_FAULTS_OF_A_KIND = 5
 
 
 class Proofreader:
@@ -22,7 +25,7 @@ class Proofreader:
     def faults(self, ticket: Ticket) -> Iterator[tuple[FindingKind, str, str]]:
         """Each fault's kind, what it is, and how to mend it."""
         number, reading = ticket.number, ticket.reading
-        for fault in reading.faults[:5]:
+        for fault in reading.faults[:_FAULTS_OF_A_KIND]:
             yield "unparsed", f"#{number} was meant as a disable, but cannot be read.", fault
         if rejected := self._rejected_by_pytorch(ticket):
             yield (
@@ -31,7 +34,7 @@ class Proofreader:
                 "It wants `test_name (Suite)`: starting with `test_`, in letters, digits, `_`, `.` and `-` only, "
                 "with nothing after it. If the test has another name, skip it in its source.",
             )
-        for word, guess in self._doubtful_platforms(ticket):
+        for word, guess in islice(self._doubtful_platforms(ticket), _FAULTS_OF_A_KIND):
             everywhere = not any(target.platforms for target in reading.targets)
             effect = ", so the test is disabled everywhere" if everywhere else ""
             advice = f"Did you mean `{guess}`? " if guess else ""

@@ -19,8 +19,12 @@ from sitegen.conventions import (
     trust_in,
 )
 from sitegen.conventions.bot import OWN_MARK, ReportedCounts
+from sitegen.conventions.reading import MAX_TITLE_LENGTH
 from sitegen.model import Event, Issue, Snapshot
 
+MAX_UNTRUSTED_TESTS = 100  # each gets a page, and anyone can file an issue
+
+_OWN_COMMENTS_READ = 100
 _SAME_ACTION = timedelta(minutes=2)  # sitegen comments, then closes or labels
 
 
@@ -71,23 +75,26 @@ def read_tickets(snapshot: Snapshot, convention: Convention, cited: Container[in
         if not reading and issue.number in cited:
             reading = Reading("cited", read_body(issue.body, convention))
         if reading:
-            trust = trust_in(issue, convention, snapshot.writers)
-            is_labelled = not set(issue.labels).isdisjoint(convention.disabling_labels)
-            disables = trust.granted and (convention.disables or is_labelled)
-            thread = [
-                Entry(event, _note_in(event, convention, snapshot.own_logins)) for event in issue.events
-            ]
-            counts = reading.body.counts if trust.granted else None
-            yield Ticket(
-                issue if issue.open else structs.replace(issue, body=""),
-                reading,
-                trust,
-                disables,
-                thread,
-                counts,
-                _open_periods(issue),
-                _last_touched(issue, convention),
-            )
+            yield _ticket(issue, reading, snapshot, convention)
+
+
+def _ticket(issue: Issue, reading: Reading, snapshot: Snapshot, convention: Convention) -> Ticket:
+    trust = trust_in(issue, convention, snapshot.writers)
+    is_labelled = not set(issue.labels).isdisjoint(convention.disabling_labels)
+    return Ticket(
+        issue=structs.replace(
+            issue, title=issue.title[:MAX_TITLE_LENGTH], body=issue.body if issue.open else ""
+        ),
+        reading=reading
+        if trust.granted
+        else structs.replace(reading, targets=reading.targets[:MAX_UNTRUSTED_TESTS]),
+        trust=trust,
+        disables=trust.granted and (convention.disables or is_labelled),
+        thread=[Entry(event, _note_in(event, convention, snapshot.own_logins)) for event in issue.events],
+        counts=reading.body.counts if trust.granted else None,
+        periods=_open_periods(issue),
+        last_touched=_last_touched(issue, convention),
+    )
 
 
 def merge_periods(periods: Iterable[Period]) -> list[Period]:
@@ -110,10 +117,10 @@ def _note_in(event: Event, convention: Convention, own_logins: frozenset[str]) -
 
 def _last_touched(issue: Issue, convention: Convention) -> datetime:
     """Bots do not count, nor does sitegen under a person's token."""
-    own = [event for event in issue.events if OWN_MARK in event.text]
+    own = [event for event in issue.events if OWN_MARK in event.text][-_OWN_COMMENTS_READ:]
 
     def is_a_persons(event: Event) -> bool:
-        if (event.actor or "").endswith("[bot]") or is_bot(event.actor, convention) or event in own:
+        if (event.actor or "").endswith("[bot]") or is_bot(event.actor, convention) or OWN_MARK in event.text:
             return False
         along_with_own = (
             each.actor == event.actor and abs(event.at - each.at) <= _SAME_ACTION for each in own

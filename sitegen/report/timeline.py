@@ -1,8 +1,9 @@
 """One story over all of a test's issues, with the bot's boilerplate reduced to its facts."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import chain
 
 from sitegen.conventions import BotNote
 from sitegen.model import Event, Reference
@@ -25,8 +26,18 @@ class Moment:
     logs: list[str] = field(default_factory=list)
 
 
-def timeline(tickets: list[Ticket]) -> list[Moment]:
-    return sorted((moment for ticket in tickets for moment in _moments(ticket)), key=lambda moment: moment.at)
+def timeline(tickets: list[Ticket], in_brief: Container[Ticket] = ()) -> list[Moment]:
+    told = (_brief(ticket) if ticket in in_brief else _moments(ticket) for ticket in tickets)
+    return sorted(chain.from_iterable(told), key=lambda moment: moment.at)
+
+
+def _brief(ticket: Ticket) -> Iterator[Moment]:
+    issue = ticket.issue
+    yield Moment(
+        "opened", issue.created_at, ticket, issue.author, "opened an issue for many tests", issue.url
+    )
+    if issue.closed_at:
+        yield Moment("closed", issue.closed_at, ticket, None, "closed")
 
 
 def _moments(ticket: Ticket) -> Iterator[Moment]:

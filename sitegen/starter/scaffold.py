@@ -8,7 +8,7 @@ from pathlib import Path
 import jinja2
 
 from sitegen.config import Convention
-from sitegen.config.loading import parse_yaml
+from sitegen.config.yaml_text import parse_yaml
 
 WORKFLOWS = Path(".github/workflows")
 

@@ -11,6 +11,7 @@ from typing import TypeVar
 import msgspec
 
 from sitegen.errors import SitegenError
+from sitegen.redaction import redact_within
 
 T = TypeVar("T")
 
@@ -83,6 +84,11 @@ def unpack(record: bytes) -> bytes:
         return zlib.decompress(record)
     except (zlib.error, TypeError):
         raise UnreadableRecordError("a record fails its checksum") from None
+
+
+def encode(record: msgspec.Struct) -> bytes:
+    """For a record that holds strangers' text, and so perhaps a secret."""
+    return msgspec.json.encode(redact_within(msgspec.to_builtins(record)))
 
 
 def decode(record: bytes | str, kind: type[T]) -> T:

@@ -6,11 +6,8 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-import msgspec
-
 from sitegen.model import Issue
-from sitegen.redaction import redact
-from sitegen.store.database import decode, from_seconds, to_seconds, unpack
+from sitegen.store.database import decode, encode, from_seconds, to_seconds, unpack
 
 
 class IssueVersion(NamedTuple):
@@ -84,5 +81,5 @@ class IssueTable:
 
 
 def _row(issue: Issue, confirmed: int | None) -> tuple[object, ...]:
-    record = zlib.compress(redact(msgspec.json.encode(issue).decode()).encode())
+    record = zlib.compress(encode(issue))
     return issue.number, issue.open, to_seconds(issue.updated_at), confirmed, record

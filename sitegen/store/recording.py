@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from sitegen.model import FailedAttempts, Job, PlainKey, Results, TestKey, TestSet
+from sitegen.model import MAX_NAME_LENGTH, FailedAttempts, Job, PlainKey, Results, TestKey, TestSet
 from sitegen.redaction import redact
 from sitegen.store.database import from_seconds, to_day, to_seconds, unpack
 
@@ -136,12 +136,13 @@ class Recorder:
         if not self._test_ids:
             rows = self._db.execute("SELECT id, suite, name, file FROM tests")
             self._test_ids.update((TestKey(*key), test_id) for test_id, *key in rows)
-        if test not in self._test_ids and "[" in test.name:  # a parameter can be a secret
-            test = test._replace(name=redact(test.name))
         if test not in self._test_ids:
-            self._test_ids[test] = self._insert(
-                "INSERT INTO tests (suite, name, file) VALUES (?, ?, ?)", test
-            )
+            kept = TestKey(*(redact(part)[:MAX_NAME_LENGTH] for part in test))  # a parameter can be a secret
+            if kept not in self._test_ids:
+                self._test_ids[kept] = self._insert(
+                    "INSERT INTO tests (suite, name, file) VALUES (?, ?, ?)", kept
+                )
+            self._test_ids[test] = self._test_ids[kept]
         return self._test_ids[test]
 
     def _add_passes(self, place: _Place, test_ids: set[int], repeats: int) -> None:

@@ -12,7 +12,7 @@ import msgspec
 
 from sitegen.model import Diagnosis, Landmark, Problem, Repository, Snapshot
 from sitegen.redaction import redact
-from sitegen.store.database import connect, decode, from_seconds, to_seconds, transaction
+from sitegen.store.database import connect, decode, encode, from_seconds, to_seconds, transaction
 from sitegen.store.history import History
 from sitegen.store.issues import IssueTable
 from sitegen.store.recording import Recorder
@@ -89,7 +89,7 @@ class Store:
             INSERT INTO diagnoses VALUES (?, ?, ?) ON CONFLICT DO UPDATE
             SET at = excluded.at, record = excluded.record WHERE excluded.at >= at
             """,
-            (diagnosis.number, to_seconds(diagnosis.at), redact(msgspec.json.encode(diagnosis).decode())),
+            (diagnosis.number, to_seconds(diagnosis.at), encode(diagnosis).decode()),
         )
 
     def read_through(self) -> None:
@@ -99,11 +99,11 @@ class Store:
             deque(snapshot.issues(), maxlen=0)
 
     def note_problem(self, problem: Problem) -> None:
-        row = problem.source, redact(problem.reason), to_seconds(problem.at), problem.url
+        row = redact(problem.source), redact(problem.reason), to_seconds(problem.at), problem.url
         self._db.execute("REPLACE INTO problems VALUES (?, ?, ?, ?)", row)
 
     def clear_problem(self, source: str) -> None:
-        self._db.execute("DELETE FROM problems WHERE source = ?", (source,))
+        self._db.execute("DELETE FROM problems WHERE source = ?", (redact(source),))
 
     def prune(self, now: datetime, retention: timedelta) -> None:
         with self.transaction():

@@ -26,7 +26,7 @@ from sitegen.errors import UnreadableError, UsageError
 from sitegen.grammar import fixed_issues
 from sitegen.model import Repository, TestKey
 from sitegen.pytest_plugin.matching import Matcher
-from sitegen.redaction import redact
+from sitegen.redaction import redact_within
 from sitegen.render.content import load_content
 from sitegen.render.markdown import comment_html
 from sitegen.report.names import spelling_in_issue, spelling_in_report
@@ -160,8 +160,8 @@ def test_the_last_rule_of_codeowners_wins(text, path):
     st.from_regex(r"ghp_[A-Za-z0-9]{36}", fullmatch=True),
     soup("Bearer ", "://", ":", "@", "sig=", '"', "\\"),
 )
-def test_redaction_takes_the_token_and_leaves_json_sound(before, token, after):
-    assert token not in json.loads(redact(json.dumps(before + token + after)))
+def test_redaction_takes_the_token_whatever_is_around_it(before, token, after):
+    assert token not in json.dumps(redact_within({"body": [before + token + after]}))
 
 
 OUTCOMES = {"passed": "", "failed": failure(), "skipped": skip(), "flaky": flake()}

@@ -49,7 +49,7 @@ def _encoding_of(head: bytes) -> str:
         return sniffed
     name = declared[1].decode() if (declared := _DECLARED.match(head)) else "utf-8"
     try:
-        is_ascii_compatible = "<?xml".encode(name) == b"<?xml"
+        is_ascii_compatible = "<?xml".encode(name, errors="replace") == b"<?xml"
     except (LookupError, UnicodeError):
         raise UnreadableError(f"it declares the unknown encoding {name}") from None
     # .NET's writers declare UTF-16 and write UTF-8. The declaration could not be read if it were true.

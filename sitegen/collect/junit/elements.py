@@ -8,11 +8,10 @@ from xml.parsers import expat
 from sitegen.collect.junit.decoding import CHUNK_BYTES, utf8_chunks
 from sitegen.errors import UnreadableError
 from sitegen.grammar import RERUN_PROPERTY
-from sitegen.model import PlainKey
+from sitegen.model import MAX_NAME_LENGTH, PlainKey
 
 MAX_DEPTH = 100
 MAX_CASES = 2_000_000
-MAX_NAME_LENGTH = 1000
 MAX_TAG_BYTES = 64 << 20
 MAX_TEXT_LENGTH = 64_000  # of a longer failure, the two ends are kept
 

@@ -35,7 +35,7 @@ def scan_source(folder: Path, feedback: Feedback) -> Source:
         feedback.progress(f"Scanning {path}")
         try:
             _read(file, path, source)
-        except (OSError, ValueError, SyntaxError, RecursionError, MemoryError) as error:
+        except (OSError, ValueError, LookupError, SyntaxError, RecursionError, MemoryError) as error:
             feedback.warn(f"Skipped {path}: {error}")
     return source
 
@@ -52,6 +52,8 @@ def _files_in(folder: Path) -> Iterator[Path]:
 def _read(file: Path, path: str, source: Source) -> None:
     if file.stat().st_size > MAX_FILE_BYTES:
         raise ValueError(f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
+    if not path.isprintable():
+        raise ValueError("its name is not UTF-8, or holds a control character")
     data = file.read_bytes()
     if file.name == _MUTED:
         source.skips.extend(muted_tests(decode(data), path))
