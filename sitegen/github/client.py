@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import count
 from typing import IO, Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -68,6 +69,7 @@ class GitHub:
         self.budget = Budget()
         self._feedback = feedback
         self._patience = max_wait_seconds
+        self._guessed_waits = (60 << n for n in count())  # GitHub's advice for when it names no time
         self._last_write = -math.inf
         self._api_url = credentials.api_url
         self._rest = _transport(credentials.api_url, credentials.token)
@@ -152,14 +154,15 @@ class GitHub:
                 time.sleep(pause)
 
     def _wait_out(self, limit: RateLimitedError) -> None:
-        if limit.wait_seconds > self._patience:
+        seconds = limit.wait_seconds or next(self._guessed_waits)
+        if seconds > self._patience:
             raise OutOfBudgetError(
-                f"GitHub's rate limit was reached, and lifts in {math.ceil(limit.wait_seconds / 60)} min. "
+                f"GitHub's rate limit was reached, and lifts in {math.ceil(seconds / 60)} min. "
                 "Run the command again then: it goes on where it stopped."
             )
-        self._patience -= limit.wait_seconds
-        self._feedback.note(f"Waiting {limit.wait_seconds:.0f} s for GitHub's rate limit to lift.")
-        time.sleep(limit.wait_seconds)
+        self._patience -= seconds
+        self._feedback.note(f"Waiting {seconds:.0f} s for GitHub's rate limit to lift.")
+        time.sleep(seconds)
 
 
 def _transport(base_url: str, token: str) -> Requester:

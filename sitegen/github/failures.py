@@ -28,6 +28,7 @@ class TooHeavyError(TransientError):
 
 
 class RateLimitedError(GitHubError):
-    def __init__(self, wait_seconds: float) -> None:
+    def __init__(self, wait_seconds: float | None) -> None:
+        """None: GitHub named no time."""
         super().__init__("GitHub's rate limit was reached")
         self.wait_seconds = wait_seconds

@@ -1,5 +1,6 @@
 """Reading one repository's issues, page by page."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
@@ -28,7 +29,7 @@ T = TypeVar("T")
 S = TypeVar("S", bound=Stub)
 
 _PAGES_BEFORE_GROWING = 20
-_FRUITLESS_REFETCHES = 10
+_FRUITLESS_REFETCHES = {"CLOSED": 10, "OPEN": 2}  # open issues are fetched on every sync
 
 
 class _Permission(Struct):
@@ -65,7 +66,7 @@ class IssueReader:
         self._name = name
         # 49 whole issues cost one point, and a page of stubs fills two such batches.
         self._stub_size, self._issue_size, self._event_size = _PageSize(98), _PageSize(49), _PageSize(100)
-        self._fruitless = 0
+        self._fruitless: Counter[str] = Counter()
         node = self._in_repository(queries.REPOSITORY, RepositoryNode)
         branch = node.default_branch_ref.name if node.default_branch_ref else None
         # GitHub follows a rename, so this name may differ from the one asked for.
@@ -160,12 +161,15 @@ class IssueReader:
         first = node.timeline_items
         if first.page_info.has_next_page:
             return first.items + self._timeline_after(node.number, first.page_info.end_cursor)
-        # A large page can come back with empty timelines and no error. A closed issue with no closing
-        # gives that away, unless asking again keeps showing that this repository's issues are like that.
-        if node.state == "OPEN" or _has_closing(first.items) or self._fruitless >= _FRUITLESS_REFETCHES:
+        # A large page can come back with empty timelines and no error. So one that looks wrong is asked for
+        # alone, unless asking again keeps showing that this repository's issues are like that.
+        if (
+            not _lacks_events(node, first.items)
+            or self._fruitless[node.state] >= _FRUITLESS_REFETCHES[node.state]
+        ):
             return first.items
         items = self._timeline_after(node.number, None)
-        self._fruitless = 0 if _has_closing(items) else self._fruitless + 1
+        self._fruitless[node.state] = self._fruitless[node.state] + 1 if _lacks_events(node, items) else 0
         return items
 
     def _timeline_after(self, number: int, cursor: str | None) -> list[TimelineItem]:
@@ -202,5 +206,8 @@ def _pages(size: _PageSize, page_of: Callable[[str | None, int], Page[T]]) -> It
         after = page.page_info.end_cursor
 
 
-def _has_closing(items: list[TimelineItem]) -> bool:
-    return any(item.typename == "ClosedEvent" for item in items)
+def _lacks_events(node: WholeIssue, items: list[TimelineItem]) -> bool:
+    """A closed issue has a closing. A label has a labelling, which may be what makes the issue trusted."""
+    if node.state == "CLOSED":
+        return not any(item.typename == "ClosedEvent" for item in items)
+    return not items and bool(node.labels and node.labels.items)

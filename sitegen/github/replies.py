@@ -18,8 +18,6 @@ from sitegen.text import shorten
 
 T = TypeVar("T")
 
-_DEFAULT_WAIT_SECONDS = 60  # GitHub's advice when it names no time
-
 
 class _Refusal(msgspec.Struct):
     message: str = ""
@@ -96,12 +94,12 @@ class Reply:
         exhausted = self.number("x-ratelimit-remaining") == 0
         return exhausted or "retry-after" in self.headers or "rate limit" in message.lower()
 
-    def _wait_seconds(self) -> float:
+    def _wait_seconds(self) -> float | None:
         if (retry_after := self.number("retry-after")) is not None:
             return max(retry_after, 1)
         if self.number("x-ratelimit-remaining") == 0 and (reset := self.number("x-ratelimit-reset")):
             return max(reset - time.time(), 0) + 1
-        return _DEFAULT_WAIT_SECONDS
+        return None
 
 
 def _forbidden(message: str) -> ForbiddenError:

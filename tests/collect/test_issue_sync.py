@@ -197,3 +197,17 @@ def test_another_label_in_the_config_finds_its_issues_afresh(hub, sitegen):
     sitegen.configure(convention={"labels": ["muted"]})
     sitegen("build")
     assert names(sitegen) == ["test_add"]
+
+
+def test_a_limit_that_names_no_time_is_waited_out_ever_longer(hub, sitegen, pauses):
+    hub.fail("secondary", wait=0, times=2)
+    sitegen("sync")
+    assert pauses == [60, 120]
+
+
+def test_a_blank_timeline_does_not_hide_who_put_the_label_on(hub, sitegen):
+    hub.issue(disabled("test_add"), author="stranger", labels=[]).label("skipped", by="stranger")
+    hub.issue(disabled("test_pay"))
+    hub.blank_timelines = True
+    sitegen("build")
+    assert list(sitegen.skip_list()) == ["test_pay (__main__.TestCart)"]

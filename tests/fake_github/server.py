@@ -139,7 +139,7 @@ def _refusal(fault, is_graphql):
         "502": Reply(502, b"<html>Bad Gateway</html>"),
         "html": Reply(200, b"<html>Sign in to the network</html>"),
         "forbidden": Reply(403, {"message": "Resource not accessible by integration"}),
-        "secondary": Reply(429, {"message": "A secondary rate limit"}, {"Retry-After": fault.wait}),
+        "secondary": Reply(429, {"message": "A secondary rate limit"}, {"Retry-After": fault.wait or ""}),
     }.get(fault.kind)
 
 
