@@ -1,6 +1,7 @@
 """Test names as people type them after DISABLED."""
 
 import re
+import unicodedata
 
 from msgspec import Struct
 
@@ -32,7 +33,7 @@ class Target(Struct, frozen=True):
 
 
 def read_target(text: str) -> Target | None:
-    text = text.replace("`", "").strip()
+    text = unicodedata.normalize("NFC", text.replace("`", "").strip())  # macOS may spell é in two parts
     return _node_id(text) or _with_suite_in_brackets(text) or _dotted(text)
 
 

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -35,13 +36,13 @@ class Matcher:
         self._by_name: dict[str, list[_Entry]] = defaultdict(list)
         for key, (_, url, where, *_) in entries.items():
             if not where or platforms & {canonical_platform(str(name).lower()) for name in where}:
-                self._add(key, str(url))
+                self._add(unicodedata.normalize("NFC", key), str(url))
 
     def issue_of(self, item: pytest.Item) -> str | None:
         classes = tuple(node.name for node in item.listchain() if isinstance(node, pytest.Class))
         path = item.path.with_suffix("")
         for name in (item.name, getattr(item, "originalname", item.name), WHOLE_SUITE):
-            for entry in self._by_name.get(name, ()):
+            for entry in self._by_name.get(unicodedata.normalize("NFC", name), ()):
                 if entry.is_from_root:
                     is_there = path == self._root.joinpath(*entry.module)
                 else:

@@ -1,6 +1,7 @@
 """A test's name, taken apart so that its spellings can be compared."""
 
 import re
+import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -60,14 +61,13 @@ def path_in_repository(file: str, test_root: str) -> str:
 
 
 def _spelling(name: str, suite: str, file: str) -> Spelling:
+    name, suite, file = (unicodedata.normalize("NFC", part) for part in (name, suite, file))
     # Markdown turns __main__ into a bold "main", and people copy that.
     suite = "" if suite == "__main__" else suite.removeprefix("__main__.").removeprefix("main.")
     group, module = _split_suite(suite)
+    # JavaScript's suites are free text, and only the file tells namesakes apart.
     if _SCRIPT.search(file) and module[-2:] != _path_parts(file)[-2:]:
-        group, module = (
-            suite,
-            (),
-        )  # JavaScript's suites are free text, and only the file tells namesakes apart
+        group, module = suite, ()
     file = file or (suite if _EXTENSION.search(suite) and "/" in suite else "")
     return Spelling(TestName(name, group, module or _path_parts(file)), suite, file.replace("\\", "/"))
 
