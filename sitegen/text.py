@@ -78,6 +78,11 @@ def quotable(text: str, limit: int) -> str:
     return shorten(" ".join(text.replace("`", "'").split()), limit)
 
 
+def is_plain_url(text: str) -> bool:
+    """One that cannot leave a Markdown link."""
+    return bool(re.fullmatch(r"https?://[\w./:-]+", text))
+
+
 def plural(count: int, noun: str, nouns: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
 

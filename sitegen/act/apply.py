@@ -30,7 +30,8 @@ class Applier:
                 break
             self._feedback.progress(f"Writing to GitHub: {position + 1} of {len(actions)}")
             try:
-                self.done += [action] if self._carry_out(action) else []
+                if self._carry_out(action):
+                    self.done.append(action)
             except GitHubError as error:
                 is_locked = isinstance(error, ForbiddenError) and "lock" in str(error).lower()
                 if isinstance(error, OutOfBudgetError | ForbiddenError) and not is_locked:

@@ -13,7 +13,7 @@ from sitegen.conventions.reading import split_listed_test
 from sitegen.report.entities import Test
 from sitegen.report.history import Failure
 from sitegen.report.wording import issue_title, suggested_command, target_of
-from sitegen.text import plural, quotable, shorten
+from sitegen.text import is_plain_url, plural, quotable, shorten
 
 FILED_MARKER = own_marker("file")
 MAX_TESTS_AN_ISSUE = 100
@@ -65,11 +65,14 @@ def new_issue(
     return NewIssue(title, "\n\n".join(filter(None, parts)), tuple(dict.fromkeys([*labels, *owners])))
 
 
+def span(hours: int) -> str:
+    return plural(hours // 24, "day") if hours % 24 == 0 else plural(hours, "hour")
+
+
 def log_links(failures: Iterable[Failure]) -> str:
-    urls = list(dict.fromkeys(f.job.url for f in failures if re.fullmatch(r"https?://[\w./:-]+", f.job.url)))[
-        -5:
-    ]
-    return ", ".join(f"[log {number}]({url})" for number, url in enumerate(reversed(urls), 1))
+    """The newest five."""
+    urls = list(dict.fromkeys(failure.job.url for failure in failures if is_plain_url(failure.job.url)))
+    return ", ".join(f"[log {number}]({url})" for number, url in enumerate(reversed(urls[-5:]), 1))
 
 
 def with_platforms(body: str, platforms: Collection[str]) -> str:
@@ -116,10 +119,11 @@ def _counts(flakes: list[Flake], hours: int) -> str:
     """In the wording that readers of this convention parse."""
     failures = sorted((failure for flake in flakes for failure in flake.failures), key=lambda f: f.job.at)
     jobs = len({failure.job.key for failure in failures})
-    span = plural(hours // 24, "day") if hours % 24 == 0 else plural(hours, "hour")
     failed, passed = sum(failure.attempts for failure in failures), sum(flake.job_count for flake in flakes)
     counts = f"in {jobs} workflow(s) with {failed} failures and {passed} successes"
-    return f"Over the past {span}, it has been determined flaky {counts}. {log_links(failures)}".strip()
+    return (
+        f"Over the past {span(hours)}, it has been determined flaky {counts}. {log_links(failures)}".strip()
+    )
 
 
 def _sample(test: Test) -> str:

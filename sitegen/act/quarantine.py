@@ -1,4 +1,4 @@
-"""Deciding which disable issues to file, extend, reopen and resolve."""
+"""Quarantine's plan: which disable issues to file, extend and reopen, beside resolutions and validations."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
@@ -8,19 +8,18 @@ from functools import cached_property, partial
 from sitegen.act import bodies
 from sitegen.act.bodies import Flake
 from sitegen.act.plan import Action, Comment
+from sitegen.act.resolution import plan_resolutions
 from sitegen.act.validation import plan_validations
 from sitegen.conventions import canonical_platform, read_issue
 from sitegen.conventions.bot import own_marker
-from sitegen.conventions.markdown import fence
 from sitegen.feedback import Feedback
 from sitegen.model import OTHER_PLATFORM, iso
 from sitegen.report import Report
 from sitegen.report.entities import Claim, Test
 from sitegen.report.flakes import flaky_failures
 from sitegen.report.history import Failure
-from sitegen.report.tickets import Ticket
 from sitegen.report.wording import issue_title, target_of
-from sitegen.text import digest, listing, plural, quotable
+from sitegen.text import listing, plural, quotable
 
 _MAX_TITLE_LENGTH = 256
 _SETTLED = ("duplicate", "not_planned")  # a person has decided, and that stands
@@ -40,34 +39,30 @@ class Quarantine:
         self._hours = self._settings.window_hours or report.convention.window_hours
 
     def plan(self) -> list[Action]:
-        actions, unfiled = list(self._resolutions()), []
-        since = self._report.now - timedelta(hours=self._hours)
-        for test in self._report.tests:
-            failures = flaky_failures(test, self._report.jobs, since)
-            if used_until := self._disabled_at.get(test.url):
-                failures = [failure for failure in failures if failure.job.at > used_until]
-            if not self._flake(test, failures):
-                continue
-            if test.status == "disabled":
-                actions += self._extension(test, failures)
-            elif any(
-                ticket.issue.state_reason in _SETTLED for ticket in test.believed_tickets[-1:]
-            ) and not self._reopenable(test):
-                continue
-            elif flake := self._flake(test, self._since_re_enabled(test, failures)):
-                if claim := self._reopenable(test):
-                    actions.append(self._reopening(flake, claim))
-                else:
-                    unfiled.append(flake)
-        actions += self._filings(unfiled)
-        actions = [action for action in actions if action.kind in self._settings.actions]
+        planned = [*plan_resolutions(self._report), *self._disablings()]
+        actions = [action for action in planned if action.kind in self._settings.actions]
         if "validate" in self._settings.actions:
-            actions += plan_validations(self._report, {action.issue: action for action in actions})
+            actions += plan_validations(self._report, busy={action.issue for action in actions})
         locked = {ticket.number for ticket in self._report.tickets if ticket.issue.locked}
         for action in actions:
             if action.issue in locked and action.kind != "validate":
                 self._feedback.note(f"#{action.issue} is locked, so this is left to you: {action}")
         return [action for action in actions if action.issue not in locked]
+
+    def _disablings(self) -> Iterator[Action]:
+        since, unfiled = self._report.now - timedelta(hours=self._hours), []
+        for test in self._report.tests:
+            failures = flaky_failures(test, self._report.jobs, since)
+            if used_until := self._disabled_at.get(test.url):
+                failures = [failure for failure in failures if failure.job.at > used_until]
+            if test.status == "disabled":
+                yield from self._extension(test, failures)
+            elif flake := self._flake(test, self._since_re_enabled(test, failures)):
+                if claim := self._reopenable(test):
+                    yield self._reopening(flake, claim)
+                elif not any(ticket.issue.state_reason in _SETTLED for ticket in test.believed_tickets[-1:]):
+                    unfiled.append(flake)
+        yield from self._filings(unfiled)
 
     def _flake(self, test: Test, failures: list[Failure]) -> Flake | None:
         """None: they are too few."""
@@ -79,8 +74,7 @@ class Quarantine:
 
     def _reason(self, flake: Flake) -> str:
         where = f" on {listing(flake.platforms)}" if flake.platforms else ""
-        span = plural(self._hours // 24, "day") if self._hours % 24 == 0 else plural(self._hours, "hour")
-        return f"flaky in {plural(flake.job_count, 'trunk job')}{where} within {span}"
+        return f"flaky in {plural(flake.job_count, 'trunk job')}{where} within {bodies.span(self._hours)}"
 
     def _filings(self, flakes: list[Flake]) -> list[Action]:
         flakes = sorted(filter(self._can_be_named, flakes), key=lambda flake: -flake.job_count)
@@ -152,17 +146,11 @@ class Quarantine:
     @staticmethod
     def _reopenable(test: Test) -> Claim | None:
         """Reopening a shared issue would disable its other tests too."""
-        own = [
-            c
-            for c in test.claims
-            if c.disables and not c.through and c.ticket.issue.state_reason != "duplicate"
-        ]
-        last = own[-1] if own else None
-        return (
-            last
-            if last and not last.ticket.reading.is_list and last.ticket.issue.state_reason not in _SETTLED
-            else None
-        )
+        own = (claim for claim in reversed(test.claims) if claim.disables and not claim.through)
+        last = next((claim for claim in own if claim.ticket.issue.state_reason != "duplicate"), None)
+        if last and not last.ticket.reading.is_list and last.ticket.issue.state_reason not in _SETTLED:
+            return last
+        return None
 
     def _since_re_enabled(self, test: Test, failures: list[Failure]) -> list[Failure]:
         """A late run of an old commit lacks the fix, and says nothing against it."""
@@ -181,43 +169,6 @@ class Quarantine:
         return Action(
             "reopen", claim.ticket.number, self._reason(flake), [flake.test.name], comment, edit, "open"
         )
-
-    def _resolutions(self) -> Iterator[Action]:
-        quiet = timedelta(days=self._settings.quiet_days)
-        for ticket in self._report.tickets:
-            if not (ticket.issue.open and ticket.disables) or self._report.now - ticket.last_touched < quiet:
-                continue
-            claims = {
-                claim.key: test
-                for test in self._report.tests_by_issue.get(ticket.number, [])
-                for claim in test.disables
-                if claim.ticket is ticket and not claim.through
-            }
-            # Closing would not re-enable a test that its source skips.
-            if fixed := {
-                key: test for key, test in claims.items() if test.verdict.kind == "fixed" and not test.skips
-            }:
-                yield self._resolution(
-                    ticket, fixed, is_all=len(fixed) == len(claims) and not ticket.reading.faults
-                )
-
-    def _resolution(self, ticket: Ticket, fixed: dict[str, Test], *, is_all: bool) -> Action:
-        tests, opened = list(fixed.values()), iso(ticket.periods[-1].start)
-        evidence = "\n".join(
-            f"- `{quotable(test.name, 200)}`: {test.verdict.evidence}" for test in tests[:50]
-        )
-        action = Action("resolve", ticket.number, tests[0].verdict.evidence, [test.name for test in tests])
-        if is_all:
-            quiet = f"no person has touched this issue for {plural(self._settings.quiet_days, 'day')}"
-            text = f"Closing, since the evidence says fixed and {quiet}. Reopen it to disable again.\n\n{evidence}"
-            action.comment, action.state = Comment(own_marker("resolve", opened), text), "closed"
-        else:
-            text = (
-                f"These tests are fixed, so they leave the list:\n{fence(chr(10).join(fixed))}\n\n{evidence}"
-            )
-            action.comment = Comment(own_marker("remove", digest(opened, *fixed)), text)
-            action.edit = partial(bodies.without_tests, keys=fixed.keys())
-        return action
 
 
 def _adding(claim: Claim, flake: Flake) -> Callable[[str], str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from sitegen.act.plan import Action, Comment
 from sitegen.conventions.bot import own_marker
 from sitegen.model import Diagnosis, JobDiagnosis
-from sitegen.text import listing, plural, quotable
+from sitegen.text import is_plain_url, listing, plural, quotable
 
 _FAILURES_SHOWN = 5  # for each job
 _MAX_LENGTH = 60_000  # GitHub takes 65,536
@@ -51,8 +51,7 @@ def _items(jobs: Sequence[JobDiagnosis]) -> Iterator[str]:
 
 
 def _links(name: str, urls: Sequence[str]) -> str:
-    sound = (url for url in urls if re.fullmatch(r"https?://[\w./:-]+", url))
-    return ", ".join(f"[{name}]({_without_backlink(url)})" for url in sound)
+    return ", ".join(f"[{name}]({_without_backlink(url)})" for url in urls if is_plain_url(url))
 
 
 def _without_backlink(url: str) -> str:

@@ -15,6 +15,7 @@ from sitegen.errors import SitegenError
 @project_options
 def build(offline: bool, out: Path, base_url: str | None, source: Path | None, **options: Any) -> None:
     """Sync with GitHub, then render the site."""
+    from sitegen.cli.building import build_site
     from sitegen.cli.project import open_project
 
     if offline and not source:
@@ -25,7 +26,7 @@ def build(offline: bool, out: Path, base_url: str | None, source: Path | None, *
             project.sync()
         elif project.store.is_empty() and not project.source_folder:
             raise _nothing_to_build(options["store"])
-        project.build(out, base_url)
+        build_site(project, out, project.base_url(base_url))
 
 
 def require_store(path: Path) -> None:

@@ -11,8 +11,10 @@ def demo(out: Path) -> None:
     """Build the site of a made-up project, offline."""
     import tempfile
 
+    from sitegen.cli.building import build_site
     from sitegen.cli.console import Console
-    from sitegen.cli.project import Project, current_time
+    from sitegen.cli.project import Project
+    from sitegen.cli.values import current_time
     from sitegen.config import load_config
     from sitegen.demo import FOLDER, import_demo
     from sitegen.report.diagnosis import diagnose
@@ -23,5 +25,5 @@ def demo(out: Path) -> None:
         project = Project(store, config, FOLDER, console, current_time(), None)
         pull = import_demo(project.context, Path(scratch))
         store.save_diagnosis(diagnose(pull, project.report()))
-        project.build(out)
+        build_site(project, out, None)
     console.result(f"Open {(out / 'index.html').resolve().as_uri()}")

@@ -28,7 +28,8 @@ _ORIGIN = ("commit", "branch", "job", "run", "attempt", "platform", "rerun")
 @project_options
 def import_(paths: tuple[Path, ...], at: str | None, as_json: bool, **options: Any) -> None:
     """Add issue dumps, JUnit XML and job logs, as files, folders or zips."""
-    from sitegen.cli.project import open_project, parse_time
+    from sitegen.cli.project import open_project
+    from sitegen.cli.values import parse_time
     from sitegen.collect.files import Importer, Origin
 
     origin = Origin(

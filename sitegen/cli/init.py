@@ -22,7 +22,7 @@ def init(repo: str | None, source: str | None, **extras: bool) -> None:
 
     from sitegen import starter
     from sitegen.cli.console import Console
-    from sitegen.cli.project import repository_name
+    from sitegen.cli.values import repository_name
     from sitegen.config import load_config, resolve_convention
     from sitegen.starter.origins import git
 

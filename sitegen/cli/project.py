@@ -1,21 +1,20 @@
-"""One project as the commands see it: its config, its store, and the steps of a build."""
+"""One project as the commands see it: its config, its store, its sync and its report."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sitegen.cli.console import Console, append_to
+from sitegen.cli.console import Console
+from sitegen.cli.values import current_time, repository_name
 from sitegen.collect.context import Context
 from sitegen.config import Config, Convention, load_config, resolve_convention
-from sitegen.config.schema import REPOSITORY_NAME
 from sitegen.errors import SitegenError, UsageError
 from sitegen.locking import sole_use
-from sitegen.model import Repository, Source, utc
+from sitegen.model import Repository, Source
 from sitegen.store import Store, open_store
 from sitegen.store.analyses import CachedAnalyser
 
@@ -35,33 +34,10 @@ def open_project(repo: str | None, config: Path | None, store: Path, strict: boo
         store.parent.mkdir(parents=True, exist_ok=True)
         (store.parent / ".gitignore").write_text("*\n")
     try:
-        with sole_use(store.with_name(f"{store.name}.lock"), store, console), open_store(store) as opened:
+        with sole_use(Path(f"{store}.lock"), store, console), open_store(store) as opened:
             yield Project(opened, settings, config.parent if config else Path(), console, now, name)
     finally:
         console.clear()
-
-
-def repository_name(text: str) -> str:
-    """OWNER/NAME, also from a repository's URL."""
-    name = re.sub(r"^(?:\w+://[^/]+/|[\w.-]+@[\w.-]+:)", "", text.strip()).rstrip("/").removesuffix(".git")
-    if not re.fullmatch(REPOSITORY_NAME, name, re.ASCII):
-        raise UsageError(f"A repository is named OWNER/NAME, such as pytorch/pytorch, not {text!r}.")
-    return name
-
-
-def current_time() -> datetime:
-    fixed = os.environ.get("SITEGEN_NOW")
-    return parse_time(fixed, "SITEGEN_NOW") if fixed else utc(datetime.now(UTC))
-
-
-def parse_time(text: str, source: str) -> datetime:
-    try:
-        moment = utc(datetime.fromisoformat(text.strip()))
-    except (ValueError, OverflowError):
-        moment = None
-    if moment is None or not 1971 <= moment.year < 3000:
-        raise UsageError(f"{source} must be an ISO 8601 time such as 2026-03-01T12:00:00Z, not {text!r}.")
-    return moment
 
 
 class Project:
@@ -71,7 +47,7 @@ class Project:
         self.store, self.config, self.console, self.now = store, config, console, now
         self.folder = folder  # paths in the config start here
         self.source_folder = folder / config.source if config.source else None
-        self.analyser = CachedAnalyser(config.signatures, store.path.with_name(f"{store.path.name}.cache"))
+        self.analyser = CachedAnalyser(config.signatures, Path(f"{store.path}.cache"))
         self._asked_for = name or config.repo
 
     @property
@@ -166,33 +142,6 @@ class Project:
     def base_url(self, given: str | None) -> str | None:
         url = given or self.config.site.base_url
         return url and url.rstrip("/") + "/"
-
-    def build(self, out: Path, base_url: str | None = None, *, is_preview: bool = False) -> "Report":
-        from sitegen.render import Site, drafting, job_summary
-
-        report, published = self.report(), self.store.published()
-        if report.snapshot.repository.private and not is_preview and not self.config.site.publish_private:
-            raise UsageError(
-                f"{report.snapshot.repository.name} is private, but a GitHub Pages site is usually public. If the "
-                "site's readers may see its issues and errors, set `publish_private: true` under `site:` in "
-                "sitegen.yml. To look at it alone, use `sitegen serve`."
-            )
-        site = Site(report, self.content_folder, self.base_url(base_url), published)
-        with drafting(out, self.console) as draft:
-            landmarks = site.render(draft, self.console)
-            draft.check()
-            self.console.check_warnings()
-            if not is_preview:  # first, so that no URL is ever up that the store does not know
-                self.store.save_published(
-                    {u: mark for u, mark in landmarks.items() if published.get(u) != mark}
-                )
-            written = draft.publish()
-        if not is_preview:
-            if warning := written.warning():
-                self.console.alarm(warning)
-            self.console.result(f"Built {out / 'index.html'}: {report.in_numbers}.")
-            append_to("GITHUB_STEP_SUMMARY", job_summary(report, self.base_url(base_url)))
-        return report
 
     def _sync_results(self, repository: Repository) -> bool:
         from sitegen.collect.actions import sync_actions

@@ -20,6 +20,7 @@ def serve(port: int, source: Path | None, **options: Any) -> None:
     import tempfile
 
     from sitegen.cli.build import require_store
+    from sitegen.cli.building import build_preview
     from sitegen.cli.console import Console, print_error
     from sitegen.cli.project import open_project
     from sitegen.config.loading import DEFAULT_PATH
@@ -30,7 +31,7 @@ def serve(port: int, source: Path | None, **options: Any) -> None:
     def build() -> Path:
         with open_project(**options) as project:
             project.source_folder = source or project.source_folder
-            project.build(Path(out), address, is_preview=True)
+            build_preview(project, Path(out), address)
             return project.content_folder
 
     require_store(options["store"])

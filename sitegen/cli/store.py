@@ -30,7 +30,7 @@ def restore(store: Path) -> None:
     Sets the step's output `backup-due`.
     """
     from sitegen.cli.console import Console, append_to
-    from sitegen.cli.project import current_time
+    from sitegen.cli.values import current_time
     from sitegen.collect.backups import is_sound, set_aside
     from sitegen.model import Problem
     from sitegen.store import open_store

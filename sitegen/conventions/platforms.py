@@ -43,9 +43,8 @@ def read_platforms(text: str, convention: Convention) -> PlatformList:
     text = text.lower()
     if convention.known_platforms:
         words = [word.strip() for word in text.split(",")]
-    elif text.lstrip().startswith("<") or _EXCLUSION.search(
-        text
-    ):  # a placeholder, or more than a list can say
+    elif text.lstrip().startswith("<") or _EXCLUSION.search(text):
+        # A template's placeholder, or more than a list can say.
         words = [text.strip()]
     else:
         remarks_removed = re.sub(r"\([^()]*\)|\bn/a\b", " ", text)

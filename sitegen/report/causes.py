@@ -48,7 +48,8 @@ def find_causes(tests: list[Test], snapshot: Snapshot, analyser: Analyser) -> No
         for ticket, text in quoted[test]:
             example = Example(text, next(analyses), ticket.issue.created_at, ticket=ticket)
             for sighting in sightings.of(example) if example.analysis.recognised else ():
-                sighting.tickets += [ticket] if ticket not in sighting.tickets else []
+                if ticket not in sighting.tickets:
+                    sighting.tickets.append(ticket)
         by_sample = {}
         for sample_id in sampled[test]:
             job_id, text = snapshot.samples[sample_id]

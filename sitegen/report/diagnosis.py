@@ -160,7 +160,8 @@ class _Doctor:
                         text = self._snapshot.samples[failure.sample_id].text
                         others = self._signatures(text, test, job)
                         verdicts[failure.sample_id] = any(_is_alike(signature, one) for one in others)
-                    same += [failure] * verdicts[failure.sample_id]
+                    if verdicts[failure.sample_id]:
+                        same.append(failure)
             runs.append(_TrunkJob(each, bool(same), any(failure.recovered for failure in same)))
         # Of several shards in one attempt, the one with the failure speaks for all.
         by_attempt = {

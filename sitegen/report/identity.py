@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from sitegen.report.names import TestName
+from sitegen.signatures.scope import DTYPE
 
 Module = tuple[str, ...]
 
 # A runner started one folder higher or lower adds or drops these.
 _ROOT_FOLDERS = frozenset({"test", "tests", "testing", "src", "python"})
-_DTYPE = r"b?float\d+(?:_e\dm\d\w*)?|u?int\d+|complex\d+|bool"
-PYTORCH_SUFFIX = re.compile(rf"(?:_(?:cpu|cuda|xpu|mps|xla|meta|lazy|hpu))?_(?:{_DTYPE})$")
+PYTORCH_SUFFIX = re.compile(rf"(?:_(?:cpu|cuda|xpu|mps|xla|meta|lazy|hpu))?_(?:{DTYPE})$")
 
 
 def merge_spellings(

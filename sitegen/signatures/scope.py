@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from sitegen.signatures.model import Frame
 
-_DTYPE = r"b?float\d+(?:_e\dm\d\w*)?|u?int\d+|complex\d+|bool"
+DTYPE = r"b?float\d+(?:_e\dm\d\w*)?|u?int\d+|complex\d+|bool"
 _DEVICE = r"cpu|cuda|xpu|mps|meta|xla|hpu|gpu|lazy"
-_DEVICE_AND_DTYPES = re.compile(rf"(?:_(?:{_DEVICE}|{_DTYPE}))++$")
+_DEVICE_AND_DTYPES = re.compile(rf"(?:_(?:{_DEVICE}|{DTYPE}))++$")
 _DEVICE_OF_CLASS = re.compile(rf"(?i:{_DEVICE})$")
 _UNITTEST = re.compile(r"(?P<name>\S.*?) \((?P<suite>[\w.<>/ ›-]+)\)(?: \(.*\))?")
 _DOTTED = re.compile(r"(?P<suite>[\w.$]+)[.#](?P<name>\w+)(?:\(.*\))?")

@@ -167,7 +167,7 @@ def test_validation_is_one_comment_edited_in_place(hub, sitegen):
     assert "Did you mean `linux`?" in comment.fields["body"]
     issue.edit("Platforms: linux")
     sitegen("quarantine", "--apply")
-    assert comment.fields["body"].endswith("`test_add (__main__.TestCart)` on linux")
+    assert comment.fields["body"].endswith("`test_add (__main__.TestCart)` on `linux`")
     assert (hub.count("POST /repos"), hub.count("PATCH")) == (1, 1)
 
 
