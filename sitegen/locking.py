@@ -1,7 +1,7 @@
 """One run at a time on a store or an output folder. The system frees the lock of a run that is killed."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -10,6 +10,10 @@ from sitegen.errors import SitegenError
 from sitegen.feedback import Feedback
 
 WAIT_SECONDS = 600
+
+
+def sole_use_of_store(store: Path, feedback: Feedback) -> AbstractContextManager[None]:
+    return sole_use(Path(f"{store}.lock"), store, feedback)
 
 
 @contextmanager

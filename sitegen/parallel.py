@@ -6,10 +6,11 @@ import os
 import signal
 import sys
 import threading
-from collections import deque
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import cycle, islice
+from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 from sitegen.errors import SitegenError
@@ -20,50 +21,60 @@ R = TypeVar("R")
 MAX_WORKERS = 4
 MIN_BATCHES = 8  # fewer do not repay the start
 
-_work: Callable[[int], list[Any]]  # in a worker: inherited by the fork, so that only results are pickled
 
+@contextmanager
+def in_order(function: Callable[[T], R], items: Sequence[T], batch: int) -> Iterator[Iterator[R]]:
+    """`map`, as far ahead of its reader as a pipe holds. What `function` changes in memory is lost.
 
-def in_order(function: Callable[[T], R], items: Sequence[T], batch: int) -> Generator[R, None, None]:
-    """`map`, with a bounded number of batches ahead of the reader. What `function` changes in memory is lost."""
-    workers = min(len(os.sched_getaffinity(0)), MAX_WORKERS) if sys.platform == "linux" else 1
-    if workers == 1 or len(items) < batch * MIN_BATCHES:
-        yield from map(function, items)
+    Workers inherit their work by the fork, so only results are pickled. Each has a pipe of its own: a pool
+    that shares one hangs if a worker is killed while it writes.
+    """
+    count = min(len(os.sched_getaffinity(0)), MAX_WORKERS) if sys.platform == "linux" else 1
+    if count == 1 or len(items) < batch * MIN_BATCHES:
+        yield map(function, items)
         return
+    batches = [items[start : start + batch] for start in range(0, len(items), batch)]
+    with ExitStack() as stack:
+        pipes = [stack.enter_context(_worker(function, batches[n::count])) for n in range(count)]
+        yield (result for pipe in islice(cycle(pipes), len(batches)) for result in _receive(pipe))
 
-    def work(start: int) -> list[R]:
-        return [function(item) for item in items[start : start + batch]]
 
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _begin, (work,))
-    ahead: deque[Future[list[R]]] = deque()
+@contextmanager
+def _worker(function: Callable[[T], R], batches: list[Sequence[T]]) -> Iterator[Connection]:
+    reader, writer = multiprocessing.Pipe(duplex=False)
+    process = multiprocessing.get_context("fork").Process(target=_work, args=(function, batches, writer))
+    with reader:
+        with writer:
+            process.start()
+        try:
+            yield reader
+        finally:
+            process.kill()
+            process.join()
+
+
+def _work(function: Callable[[T], R], batches: list[Sequence[T]], pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    gc.freeze()  # a collection would touch, and so copy, all of the parent's memory
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
-        for start in range(0, len(items), batch):
-            ahead.append(pool.submit(_run, start))
-            if len(ahead) > 2 * workers:
-                yield from ahead.popleft().result()
-        while ahead:
-            yield from ahead.popleft().result()
-    except BrokenProcessPool:
+        for batch in batches:
+            pipe.send([function(item) for item in batch])
+    except Exception as error:
+        error.add_note(f"In a worker:\n{traceback.format_exc()}")
+        pipe.send(error)
+
+
+def _receive(pipe: Connection) -> list[Any]:
+    try:
+        answer: list[Any] | Exception = pipe.recv()
+    except (EOFError, OSError):
         raise SitegenError(
             "A worker process was killed, perhaps for want of memory. Nothing was changed."
         ) from None
-    except BaseException:  # nobody should wait for a long batch whose results are no longer wanted
-        for worker in multiprocessing.active_children():
-            worker.kill()
-        raise
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _begin(work: Callable[[int], list[Any]]) -> None:
-    global _work  # noqa: PLW0603
-    _work = work
-    gc.freeze()  # a collection would touch, and so copy, all of the parent's memory
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _run(start: int) -> list[Any]:
-    return _work(start)
+    if isinstance(answer, Exception):
+        raise answer
+    return answer
 
 
 def _end_with_parent() -> None:

@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import shutil
 import signal
@@ -20,15 +21,32 @@ def cores(monkeypatch):
 
 def test_workers_keep_the_order(cores):
     cores(3)
-    results = list(parallel.in_order(lambda n: (n, os.getpid()), range(100), batch=7))
+    with parallel.in_order(lambda n: (n, os.getpid()), range(100), batch=7) as mapped:
+        results = list(mapped)
     assert [n for n, _ in results] == list(range(100))
     assert os.getpid() not in {pid for _, pid in results}
 
 
 def test_a_killed_worker_is_an_error(cores):
     cores(2)
-    with pytest.raises(SitegenError, match="killed"):
-        list(parallel.in_order(lambda _: os.kill(os.getpid(), signal.SIGKILL), range(4), batch=1))
+    killing = parallel.in_order(lambda _: os.kill(os.getpid(), signal.SIGKILL), range(4), batch=1)
+    with killing as results, pytest.raises(SitegenError, match="killed"):
+        list(results)
+
+
+def test_a_workers_error_is_raised_in_its_turn(cores):
+    cores(2)
+    with parallel.in_order(lambda n: 6 // (2 - n), range(9), batch=1) as results:
+        assert (next(results), next(results)) == (3, 6)
+        with pytest.raises(ZeroDivisionError):
+            next(results)
+
+
+def test_leaving_early_ends_workers_that_are_halfway_through_writing(cores):
+    cores(2)
+    with parallel.in_order(lambda _: "x" * 1_000_000, range(50), batch=1) as results:
+        next(results)
+    assert multiprocessing.active_children() == []
 
 
 def test_one_core_and_several_give_the_same_bytes(sitegen, cores, tmp_path):

@@ -1,8 +1,11 @@
-"""A planned write."""
+"""Planned writes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
+
+from sitegen.feedback import Feedback
+from sitegen.report import Report
 
 
 @dataclass(frozen=True)
@@ -44,3 +47,13 @@ class Action:
             filter(None, [f"#{self.issue}" if self.issue else "", ", ".join(self.tests[:3]) + more])
         )
         return f"{self.kind:<9}{subject}: {self.reason}"
+
+
+def without_locked(actions: Iterable[Action], report: Report, feedback: Feedback) -> list[Action]:
+    locked, possible = {ticket.number for ticket in report.tickets if ticket.issue.locked}, []
+    for action in actions:
+        if action.issue not in locked:
+            possible.append(action)
+        elif action.kind != "validate":
+            feedback.note(f"#{action.issue} is locked, so this is left to you: {action}")
+    return possible

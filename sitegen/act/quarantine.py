@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 from sitegen.act import bodies
 from sitegen.act.bodies import Flake
-from sitegen.act.plan import Action, Comment
+from sitegen.act.plan import Action, Comment, without_locked
 from sitegen.act.resolution import plan_resolutions
 from sitegen.act.validation import plan_validations
 from sitegen.conventions import canonical_platform, read_issue
@@ -43,11 +43,7 @@ class Quarantine:
         actions = [action for action in planned if action.kind in self._settings.actions]
         if "validate" in self._settings.actions:
             actions += plan_validations(self._report, busy={action.issue for action in actions})
-        locked = {ticket.number for ticket in self._report.tickets if ticket.issue.locked}
-        for action in actions:
-            if action.issue in locked and action.kind != "validate":
-                self._feedback.note(f"#{action.issue} is locked, so this is left to you: {action}")
-        return [action for action in actions if action.issue not in locked]
+        return without_locked(actions, self._report, self._feedback)
 
     def _disablings(self) -> Iterator[Action]:
         since, unfiled = self._report.now - timedelta(hours=self._hours), []

@@ -39,9 +39,8 @@ def _text(ticket: Ticket, faults: list[str]) -> str:
         f"- `{quotable(each.key, 400)}` on {_where(each)}" for each in reading.targets[:_TESTS_SHOWN]
     ]
     if reading.job:
-        understood.append(
-            f"- the {'unstable ' * (reading.kind == 'unstable')}job `{quotable(reading.job, 400)}`"
-        )
+        noun = "unstable job" if reading.kind == "unstable" else "job"
+        understood.append(f"- the {noun} `{quotable(reading.job, 400)}`")
     heading = (
         "While it is open, this issue applies to:"
         if ticket.disables

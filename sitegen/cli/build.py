@@ -15,15 +15,17 @@ from sitegen.errors import SitegenError
 @project_options
 def build(offline: bool, out: Path, base_url: str | None, source: Path | None, **options: Any) -> None:
     """Sync with GitHub, then render the site."""
-    from sitegen.cli.building import build_site
     from sitegen.cli.project import open_project
+    from sitegen.cli.rendering import build_site
 
     if offline and not source:
         require_store(options["store"])
     with open_project(**options) as project:
         project.source_folder = source or project.source_folder
         if not offline:
-            project.sync()
+            from sitegen.cli.syncing import sync_project  # PyGithub is slow to load
+
+            sync_project(project)
         elif project.store.is_empty() and not project.source_folder:
             raise _nothing_to_build(options["store"])
         build_site(project, out, project.base_url(base_url))

@@ -11,9 +11,9 @@ def demo(out: Path) -> None:
     """Build the site of a made-up project, offline."""
     import tempfile
 
-    from sitegen.cli.building import build_site
     from sitegen.cli.console import Console
     from sitegen.cli.project import Project
+    from sitegen.cli.rendering import build_site
     from sitegen.cli.values import current_time
     from sitegen.config import load_config
     from sitegen.demo import FOLDER, import_demo

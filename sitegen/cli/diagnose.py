@@ -30,6 +30,7 @@ def diagnose(pr: int | None, apply: bool, as_json: bool, base_url: str | None, *
     from sitegen.act.apply import Applier
     from sitegen.act.verdict_comment import plan_comment
     from sitegen.cli.project import open_project
+    from sitegen.cli.syncing import sync_project
     from sitegen.collect.pulls import read_pull_request
     from sitegen.github.pulls import PullReader
     from sitegen.report import diagnosis
@@ -37,7 +38,7 @@ def diagnose(pr: int | None, apply: bool, as_json: bool, base_url: str | None, *
     if not pr and not os.environ.get("GITHUB_EVENT_PATH"):
         raise UsageError("Which pull request? Add --pr N.")
     with open_project(**options) as project:
-        project.sync()
+        sync_project(project)
         report, console = project.report(), project.console
         repository = report.snapshot.repository
         if not (number := pr or _number_in_event(PullReader(project.github, repository))):

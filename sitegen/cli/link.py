@@ -14,24 +14,18 @@ from sitegen.errors import UsageError
 def link(apply: bool, as_json: bool, base_url: str | None, **options: Any) -> None:
     """Put each open issue's page into that issue."""
     from sitegen.act.links import plan_links
+    from sitegen.act.plan import without_locked
     from sitegen.cli.acting import carry_out
     from sitegen.cli.project import open_project
+    from sitegen.cli.syncing import sync_project
 
     with open_project(**options) as project:
         if not (base_url := project.base_url(base_url)):
             raise UsageError(
                 "Where is the site? Add --base-url URL, or `base_url` under `site:` in sitegen.yml."
             )
-        project.sync(with_results=False)
+        sync_project(project, with_results=False)
         project.remember_login()
         report = project.report()
-        locked = {ticket.number for ticket in report.tickets if ticket.issue.locked}
-        actions = list(plan_links(report, base_url, project.store.published() or None))
-        for number in sorted(locked.intersection(action.issue for action in actions)):
-            project.console.note(f"#{number} is locked, so it gets no link.")
-        carry_out(
-            project,
-            [action for action in actions if action.issue not in locked],
-            apply=apply,
-            as_json=as_json,
-        )
+        actions = plan_links(report, base_url, project.store.published() or None)
+        carry_out(project, without_locked(actions, report, project.console), apply=apply, as_json=as_json)

@@ -1,4 +1,4 @@
-"""One project as the commands see it: its config, its store, its sync and its report."""
+"""One project as the commands see it: its config, its store and its report."""
 
 import os
 from collections.abc import Iterator
@@ -13,13 +13,14 @@ from sitegen.cli.values import current_time, repository_name
 from sitegen.collect.context import Context
 from sitegen.config import Config, Convention, load_config, resolve_convention
 from sitegen.errors import SitegenError, UsageError
-from sitegen.locking import sole_use
+from sitegen.locking import sole_use_of_store
 from sitegen.model import Repository, Source
 from sitegen.store import Store, open_store
 from sitegen.store.analyses import CachedAnalyser
 
 if TYPE_CHECKING:
     from sitegen.github import GitHub
+    from sitegen.github.issues import IssueReader
     from sitegen.github.writes import Writer
     from sitegen.report import Report
 
@@ -34,7 +35,7 @@ def open_project(repo: str | None, config: Path | None, store: Path, strict: boo
         store.parent.mkdir(parents=True, exist_ok=True)
         (store.parent / ".gitignore").write_text("*\n")
     try:
-        with sole_use(Path(f"{store}.lock"), store, console), open_store(store) as opened:
+        with sole_use_of_store(store, console), open_store(store) as opened:
             yield Project(opened, settings, config.parent if config else Path(), console, now, name)
     finally:
         console.clear()
@@ -79,26 +80,9 @@ class Project:
 
         return Writer(self.github, self.repository or NO_REPOSITORY)
 
-    def remember_login(self) -> None:
-        """So that sitegen's own comments are known as such, even under a person's token."""
-        known = self.store.own_logins.get() or []
-        if self.writer.login not in known:
-            self.store.own_logins.set([*known, self.writer.login])
-
-    @cached_property
-    def source(self) -> Source:
-        if not self.source_folder:
-            return Source()
-        from sitegen.collect.source import scan_source
-
-        return scan_source(self.source_folder, self.console)
-
-    def sync(self, *, with_results: bool = True) -> bool:
-        """Returns whether the store now has all of trunk's recent results."""
-        from sitegen.collect.issue_sync import IssueSync
-        from sitegen.collect.ownership import sync_ownership
+    def connect(self) -> "IssueReader":
+        """Find the repository on GitHub, under the name that it has now."""
         from sitegen.github.issues import IssueReader
-        from sitegen.report.skips import cited_numbers
         from sitegen.starter import repository_of_remote
 
         stored = self.store.repository.get()
@@ -113,15 +97,21 @@ class Project:
         with self.store.transaction():
             self.store.repository.set(found)
             self.store.former_name.set(name if name != found.name else None)
-        issues = IssueSync(reader, self.store, self.convention, self.console)
-        issues.run(self.now)
-        is_whole = with_results and self._sync_results(found)
-        cited = cited_numbers(found, self.source, self.store.history.skip_messages())
-        issues.add([*cited, *filter(None, [self.config.owners.subscriptions_issue])])
-        if with_results and not self.source.files:
-            sync_ownership(reader, self.context)
-        self.context.prune()
-        return is_whole
+        return reader
+
+    def remember_login(self) -> None:
+        """So that sitegen's own comments are known as such, even under a person's token."""
+        known = self.store.own_logins.get() or []
+        if self.writer.login not in known:
+            self.store.own_logins.set([*known, self.writer.login])
+
+    @cached_property
+    def source(self) -> Source:
+        if not self.source_folder:
+            return Source()
+        from sitegen.collect.source import scan_source
+
+        return scan_source(self.source_folder, self.console)
 
     def report(self) -> "Report":
         from sitegen.report import build_report
@@ -142,14 +132,6 @@ class Project:
     def base_url(self, given: str | None) -> str | None:
         url = given or self.config.site.base_url
         return url and url.rstrip("/") + "/"
-
-    def _sync_results(self, repository: Repository) -> bool:
-        from sitegen.collect.actions import sync_actions
-        from sitegen.collect.clickhouse import sync_clickhouse
-
-        if self.config.clickhouse.url:
-            return sync_clickhouse(self.context, repository, self.source)
-        return not self.config.actions.enabled or sync_actions(self.github, self.context, repository)
 
     def _is_called(self, repository: Repository, name: str) -> bool:
         return name.lower() in (repository.name.lower(), (self.store.former_name.get() or "").lower())

@@ -19,13 +19,16 @@ def quarantine(apply: bool, as_json: bool, base_url: str | None, **options: Any)
     from sitegen.act.quarantine import Quarantine
     from sitegen.cli.acting import carry_out
     from sitegen.cli.project import open_project
+    from sitegen.cli.syncing import sync_project
 
     with open_project(**options) as project:
         if project.convention.titles:
             raise UsageError(
                 "quarantine writes DISABLED issues, which this convention's `titles` would not read."
             )
-        if not project.sync():  # an unread run may hold the failure that makes a test broken, or not fixed
+        if not sync_project(
+            project
+        ):  # an unread run may hold the failure that makes a test broken, or not fixed
             raise SitegenError(
                 "Some recent CI runs could not be read, so nothing was decided. Run the command again."
             )

@@ -20,9 +20,9 @@ def serve(port: int, source: Path | None, **options: Any) -> None:
     import tempfile
 
     from sitegen.cli.build import require_store
-    from sitegen.cli.building import build_preview
     from sitegen.cli.console import Console, print_error
     from sitegen.cli.project import open_project
+    from sitegen.cli.rendering import build_preview
     from sitegen.config.loading import DEFAULT_PATH
     from sitegen.errors import SitegenError
     from sitegen.render.preview import changes, serving

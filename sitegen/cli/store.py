@@ -32,23 +32,25 @@ def restore(store: Path) -> None:
     from sitegen.cli.console import Console, append_to
     from sitegen.cli.values import current_time
     from sitegen.collect.backups import is_sound, set_aside
+    from sitegen.locking import sole_use_of_store
     from sitegen.model import Problem
     from sitegen.store import open_store
 
     console, now = Console(), current_time()
     backups = _backups(console)
-    if store.exists() and not is_sound(store):
-        console.alarm(f"The store was damaged. It is kept aside as {set_aside(store, now).name}.")
-    if store.exists():
-        console.result("The store is sound.")
-    elif backup := backups.restore(store):
-        console.result(f"Restored the backup of {backup.created_at:%Y-%m-%d %H:%M} UTC.")
-    elif backups.should_exist():
-        console.alarm(_LOST)
-        with open_store(store) as fresh:
-            fresh.note_problem(Problem("The store", _LOST, now))
-    else:
-        console.result("There is no store yet, as is usual for a first build.")
+    with sole_use_of_store(store, console):
+        if store.exists() and not is_sound(store):
+            console.alarm(f"The store was damaged. It is kept aside as {set_aside(store, now).name}.")
+        if store.exists():
+            console.result("The store is sound.")
+        elif backup := backups.restore(store):
+            console.result(f"Restored the backup of {backup.created_at:%Y-%m-%d %H:%M} UTC.")
+        elif backups.should_exist():
+            console.alarm(_LOST)
+            with open_store(store) as fresh:
+                fresh.note_problem(Problem("The store", _LOST, now))
+        else:
+            console.result("There is no store yet, as is usual for a first build.")
     append_to("GITHUB_OUTPUT", f"backup-due={str(backups.is_due(now)).lower()}")
 
 

@@ -13,7 +13,8 @@ def sync(**options: Any) -> None:
     The token comes from GITHUB_TOKEN, GH_TOKEN or `gh auth token`.
     """
     from sitegen.cli.project import open_project
+    from sitegen.cli.syncing import sync_project
 
     with open_project(**options) as project:
-        project.sync()
+        sync_project(project)
         project.console.check_warnings()

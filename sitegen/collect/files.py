@@ -67,14 +67,14 @@ class Importer:
         self._origin = origin
         with self._context.recording(self._recorder):
             files = [each for path in paths for each in self._files_in(path)]
-            ahead = in_order(self._parse_ahead, [file for file, _ in files], batch=2)
-            for (file, label), parsed in zip(files, ahead, strict=True):
-                self._context.feedback.progress(f"Reading {label}")
-                if parsed:
-                    self._add_report(label, *parsed)
-                    self._count(label)
-                else:
-                    self._add_file(file, label)
+            with in_order(self._parse_ahead, [file for file, _ in files], batch=1) as ahead:
+                for (file, label), parsed in zip(files, ahead, strict=True):
+                    self._context.feedback.progress(f"Reading {label}")
+                    if parsed:
+                        self._add_report(label, *parsed)
+                        self._count(label)
+                    else:
+                        self._add_file(file, label)
             self._record_logs()
             if self.summary.files:
                 self._context.store.repository.set(self._repository)

@@ -1,13 +1,13 @@
 """The output folder. It changes only once everything has rendered, and only in files that sitegen wrote."""
 
 # Over 30,000 files, pathlib costs more than the disk does.
-# ruff: noqa: PTH103, PTH105, PTH112, PTH116, PTH120, PTH123
+# ruff: noqa: PTH103, PTH105, PTH112, PTH114, PTH116, PTH120, PTH123
 
 import hashlib
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -80,28 +80,26 @@ class Draft:
         return path in self._new
 
     def add(self, makers: Sequence[Maker]) -> None:
-        # Closed, so that no worker is still writing when a failure clears the staging folder.
-        with closing(in_order(self._make, makers, batch=25)) as results:
+        with in_order(self._make, makers, batch=25) as results:
             for count, files in enumerate(results):
                 if count % 500 == 0:
                     self._feedback.progress(f"Rendering the site: {count * 100 // len(makers)}%")
                 for file in files:
                     self._note(*file)
 
-    def check(self) -> None:
-        """That publishing would overwrite none of someone's own files."""
-        if taken := sorted(
-            path for path in self._staged if path not in self._old and self._is_in_the_way(path)
-        ):
+    def publish(self, first: Callable[[], None] = lambda: None) -> Written:
+        """`first` is called once it is known that none of someone's own files is in the way."""
+        moves = list(self._moves(""))
+        if taken := sorted(filter(self._is_in_the_way, moves)):
             raise SitegenError(
                 f"{self._out} has {plural(len(taken), 'file')} in the way that sitegen did not write, such as "
                 f"{taken[0]}. Nothing was changed. Name another folder with --out."
             )
-
-    def publish(self) -> Written:
-        # Claim the new files first, so that a build killed halfway leaves none that look like a stranger's.
+        first()
+        # Claim the new files, so that a build killed halfway leaves none that look like a stranger's.
         self._write_manifest(self._old | dict.fromkeys(self._staged, _UNKNOWN))
-        _move_into(str(self._staging), str(self._out))
+        for path in moves:
+            os.replace(f"{self._staging}/{path}", f"{self._out}/{path}")
         for path in self._old.keys() - self._new.keys():
             _remove(self._out, path)
         self._write_manifest(self._new)
@@ -128,28 +126,26 @@ class Draft:
         if is_staged:
             self._staged.append(path)
 
+    def _moves(self, folder: str) -> Iterator[str]:
+        """A folder that is new moves whole. No link is followed out of the site."""
+        for entry in list(os.scandir(f"{self._staging}/{folder}")):
+            path = folder + entry.name
+            target = f"{self._out}/{path}"
+            if entry.is_dir() and os.path.isdir(target) and not os.path.islink(target):
+                yield from self._moves(f"{path}/")
+            else:
+                yield path
+
     def _is_in_the_way(self, path: str) -> bool:
-        try:
-            with open(f"{self._out}/{path}", "rb") as file:
-                return file.read() != (self._staging / path).read_bytes()
-        except FileNotFoundError:
+        if path in self._old or not os.path.lexists(f"{self._out}/{path}"):
             return False
-        except (IsADirectoryError, NotADirectoryError):
-            return True
+        ours, theirs = self._staging / path, self._out / path
+        return not (ours.is_file() and theirs.is_file() and ours.read_bytes() == theirs.read_bytes())
 
     def _write_manifest(self, digests: dict[str, str]) -> None:
         draft = self._staging.with_name(MANIFEST)
         draft.write_bytes(msgspec.json.encode(digests, order="sorted"))
         draft.replace(self._out / MANIFEST)
-
-
-def _move_into(source: str, target: str) -> None:
-    """A folder that is new moves whole."""
-    for entry in list(os.scandir(source)):
-        if entry.is_dir() and os.path.isdir(f"{target}/{entry.name}"):
-            _move_into(entry.path, f"{target}/{entry.name}")
-        else:
-            os.replace(entry.path, f"{target}/{entry.name}")
 
 
 def _size_of(path: str) -> int | None:

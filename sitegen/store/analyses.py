@@ -27,9 +27,8 @@ class CachedAnalyser(Analyser):
         ]
         known = self._load()
         new = {key: failure for key, failure in zip(keys, failures, strict=True) if key not in known}
-        known.update(
-            zip(new, in_order(lambda failure: self.analyse(*failure), list(new.values()), 50), strict=True)
-        )
+        with in_order(lambda failure: self.analyse(*failure), list(new.values()), batch=50) as analyses:
+            known.update(zip(new, analyses, strict=True))
         if new:
             self._save({key: known[key] for key in keys})
         return [known[key] for key in keys]

@@ -66,3 +66,14 @@ def test_bad_front_matter_names_its_file(sitegen, text, cause):
     stderr = sitegen("build", exit_code=2).stderr
     assert "bad.md" in stderr
     assert cause in stderr
+
+
+@pytest.mark.parametrize("target", ["nowhere", "."])
+def test_a_link_in_the_way_is_never_followed(sitegen, tmp_path, target):
+    sitegen.site.mkdir()
+    (sitegen.site / "tests").symlink_to(tmp_path / target)
+    assert "in the way" in sitegen("build", exit_code=1).stderr
+    assert ([path.name for path in sitegen.site.iterdir()], (tmp_path / "index.html").exists()) == (
+        ["tests"],
+        False,
+    )

@@ -19,13 +19,10 @@ def build_site(project: Project, out: Path, base_url: str | None) -> None:
     site = Site(report, project.content_folder, base_url, published)
     with drafting(out, console) as draft:
         landmarks = site.render(draft, console)
-        draft.check()
+        news = {url: landmark for url, landmark in landmarks.items() if published.get(url) != landmark}
         console.check_warnings()
-        # First, so that no URL is ever up that the store does not know.
-        project.store.save_published(
-            {url: mark for url, mark in landmarks.items() if published.get(url) != mark}
-        )
-        written = draft.publish()
+        # So that no URL is ever up that the store does not know.
+        written = draft.publish(first=lambda: project.store.save_published(news))
     if warning := written.warning():
         console.alarm(warning)
     console.result(f"Built {out / 'index.html'}: {report.in_numbers}.")
