@@ -12,6 +12,7 @@ import pytest
 
 from sitegen.grammar import WHOLE_SUITE, canonical_platform, is_class_name
 from sitegen.pytest_plugin.fetching import SkipList
+from sitegen.redaction import redact
 
 _WITH_SUITE = re.compile(r"(?P<name>.+) \((?P<suite>[^\s()]+)\)", re.DOTALL)
 
@@ -41,7 +42,8 @@ class Matcher:
     def issue_of(self, item: pytest.Item) -> str | None:
         classes = tuple(node.name for node in item.listchain() if isinstance(node, pytest.Class))
         path = item.path.with_suffix("")
-        for name in (item.name, getattr(item, "originalname", item.name), WHOLE_SUITE):
+        # The list has a name with a password in it only as redacted.
+        for name in (item.name, redact(item.name), getattr(item, "originalname", item.name), WHOLE_SUITE):
             for entry in self._by_name.get(unicodedata.normalize("NFC", name), ()):
                 if entry.is_from_root:
                     is_there = path == self._root.joinpath(*entry.module)

@@ -5,6 +5,7 @@ import sqlite3
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
@@ -116,8 +117,16 @@ class Recorder:
             ) SELECT ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, id FROM platforms WHERE name = ?
             """,
             (
-                *(job.key, to_seconds(job.at), job.name, job.workflow, job.commit, job.run, job.attempt),
-                *(job.url, job.trunk, job.rerun, job.conclusion, to_seconds(self._now), job.platform),
+                *(job.key, to_seconds(job.at), redact(job.name), job.workflow, job.commit, job.run),
+                *(
+                    job.attempt,
+                    job.url,
+                    job.trunk,
+                    job.rerun,
+                    job.conclusion,
+                    to_seconds(self._now),
+                    job.platform,
+                ),
             ),
         )
         query = "SELECT id, at, platform_id, trunk, rerun, passed_set_id FROM jobs WHERE key = ?"
@@ -127,10 +136,14 @@ class Recorder:
         return place._replace(rerun=job.rerun)
 
     def _by_id(self, attempts: Mapping[PlainKey, int]) -> dict[int, int]:
-        try:
-            return dict(zip(map(self._test_ids.__getitem__, attempts), attempts.values(), strict=True))
-        except KeyError:
-            return {self._test_id(TestKey(*test)): count for test, count in attempts.items()}
+        with suppress(KeyError):  # the usual case, at C's speed
+            by_id = dict(zip(map(self._test_ids.__getitem__, attempts), attempts.values(), strict=True))
+            if len(by_id) == len(attempts):
+                return by_id
+        summed: Counter[int] = Counter()  # some names are new, or differ only in a secret
+        for test, count in attempts.items():
+            summed[self._test_id(TestKey(*test))] += count
+        return summed
 
     def _test_id(self, test: TestKey) -> int:
         if not self._test_ids:

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from sitegen.redaction import redact
 from sitegen.render.markdown import comment_html
 from tests.support import case, disabled, failure, fenced, junit, traceback, zipped
 
@@ -71,6 +72,35 @@ def test_a_secret_is_redacted_however_it_is_wrapped(hub, sitegen, text):
     sitegen("build")
     assert len(sitegen.tests()) == 2
     assert not [path for path, data in sitegen.files().items() if b"hunter2" in data]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "test_weighs_items_by_priority_order",
+        "test_weighs_itemsByPriorityAndThenByAge",
+        "test_github_pat_is_rejected_when_it_has_expired",
+        "https://example.com:8080?email=bob@example.com",
+        "docker://ubuntu:22.04@sha256:0123",
+        "Expected bearer authentication_header",
+    ],
+)
+def test_ordinary_words_are_no_secret(text):
+    assert redact(text) == text
+
+
+def test_names_that_differ_only_in_a_password_are_one_test_that_can_be_skipped(hub, sitegen, pytester):
+    names = [f"test_dsn[pg://me:{word}@db]" for word in ("right", "wrong")]
+    hub.issue(f"DISABLED test_db.py::{names[0]}")
+    for _ in range(2):
+        sitegen.add_results(*(case(name, suite="test_db") for name in names))
+    sitegen("build", "--out", sitegen.site)
+    assert [test["results"]["passed"] for test in sitegen.tests()] == [4]
+    mark = "@pytest.mark.parametrize('dsn', ['pg://me:right@db', 'sqlite'])"
+    pytester.makepyfile(test_db=f"import pytest\n{mark}\ndef test_dsn(dsn): ...")
+    pytester.runpytest(f"--disabled-tests={sitegen.site}/disabled-tests.json").assert_outcomes(
+        passed=1, skipped=1
+    )
 
 
 @pytest.mark.parametrize(

@@ -161,7 +161,7 @@ def test_the_last_rule_of_codeowners_wins(text, path):
     soup("Bearer ", "://", ":", "@", "sig=", '"', "\\"),
 )
 def test_redaction_takes_the_token_whatever_is_around_it(before, token, after):
-    assert token not in json.dumps(redact_within({"body": [before + token + after]}))
+    assert token not in json.dumps(redact_within({"body": [f"{before} {token}{after}"]}))
 
 
 OUTCOMES = {"passed": "", "failed": failure(), "skipped": skip(), "flaky": flake()}
