@@ -31,6 +31,10 @@ def is_class_name(name: str) -> bool:
     return name.lstrip("_")[:1].isupper()
 
 
+def without_parameters(name: str) -> str:
+    return name.partition("[")[0]
+
+
 def fixed_issues(text: str, repository: str) -> set[int]:
     """The repository's issues that a text closes by GitHub's keywords, as in `Fixes #123`."""
     return {

@@ -42,10 +42,11 @@ def without_inline_code(prose: str) -> str:
 
 def _closing(text: str, marks: str, start: int) -> tuple[int, int]:
     """Where the code ends, and where prose goes on."""
-    while (found := text.find(marks, start)) >= 0:
-        line_start, start = text.rfind("\n", 0, found), text.find("\n", found) % (len(text) + 1)
-        if not text[line_start:start].strip().strip(marks[0]):
-            return line_start, start
+    # It starts with the marks and not with the line, since a pattern's plain start is found far quicker.
+    for found in re.compile(rf"{marks}[^\n]*").finditer(text, start):
+        line_start = text.rfind("\n", 0, found.start())
+        if not text[line_start : found.end()].strip().strip(marks[0]):
+            return line_start, found.end()
     last_line = text.rfind("\n")  # never closed; a bot may have appended its cc line since
     return (last_line, last_line) if text.startswith("\ncc @", last_line) else (len(text), len(text))
 

@@ -51,12 +51,14 @@ class _TooLargeError(Exception):
 
 
 class _CommentRenderer(_Renderer):
-    link_bytes = 0  # in the comment at hand
+    """For one comment."""
+
+    _link_length = 0
 
     def link(self, text: str, url: str, title: str | None = None) -> str:
         """One long definition can be used by thousands of links."""
-        self.link_bytes += len(url) + len(title or "")
-        if self.link_bytes > 2 * MAX_LENGTH:
+        self._link_length += len(url) + len(title or "")
+        if self._link_length > 2 * MAX_LENGTH:
             raise _TooLargeError
         return super().link(text, url, title)
 
@@ -79,8 +81,6 @@ class _PageRenderer(_Renderer):
         return mistune.HTMLRenderer.image(self, text, self._resolve(url), title)
 
 
-_comment_renderer = _CommentRenderer(escape=False)
-_comment_markdown = mistune.create_markdown(renderer=_comment_renderer, hard_wrap=True, plugins=_PLUGINS)
 _comment_cleaner = nh3.Cleaner(
     tags=_TAGS - {"h1", "h2", "h3", "h4", "h5", "h6"},
     attributes=_ATTRIBUTES,
@@ -102,9 +102,12 @@ _page_cleaner = nh3.Cleaner(
 def comment_html(text: str) -> Markup:
     """A stranger's Markdown. What is too deep or would grow too large is shown as it was typed."""
     cut = "<p><em>The rest is on GitHub.</em></p>" if len(text) > MAX_LENGTH else ""
-    text, _comment_renderer.link_bytes = text[:MAX_LENGTH], 0
+    text = text[:MAX_LENGTH]
+    markdown = mistune.create_markdown(
+        renderer=_CommentRenderer(escape=False), hard_wrap=True, plugins=_PLUGINS
+    )
     with suppress(RecursionError, _TooLargeError):
-        rendered = str(_comment_markdown(text))
+        rendered = str(markdown(text))
         if _most_reopened(rendered) <= _MAX_REOPENED:
             cleaned = _comment_cleaner.clean(rendered)
             if len(cleaned) <= _MAX_GROWTH * (len(text) + 100):

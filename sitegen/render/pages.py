@@ -15,10 +15,10 @@ from sitegen.render.output import File, Maker
 from sitegen.render.stacks import stack_of
 from sitegen.render.templating import Templates
 from sitegen.report import Report
-from sitegen.report.causes import worklist
 from sitegen.report.entities import Test
 from sitegen.report.overview import by_urgency, grouped, overview
 from sitegen.report.timeline import timeline
+from sitegen.report.worklist import worklist
 
 ROWS_A_PAGE = 100
 MAX_TEST_PAGE_BYTES = 75_000  # with the stylesheet and the script, a first view stays under 100 KB

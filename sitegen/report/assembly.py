@@ -9,7 +9,7 @@ from sitegen.config import Config, Convention
 from sitegen.model import Snapshot, Source
 from sitegen.report.audit import Audit
 from sitegen.report.catalogue import Catalogue
-from sitegen.report.causes import find_causes, worklist
+from sitegen.report.causes import find_causes
 from sitegen.report.entities import Cause, Finding, Owner, Test
 from sitegen.report.lanes import TrunkJobs
 from sitegen.report.owners import Ownership
@@ -17,6 +17,7 @@ from sitegen.report.skips import cited_numbers
 from sitegen.report.tickets import Ticket, read_tickets
 from sitegen.report.urls import label_urls, path_segment
 from sitegen.report.verdicts import Judge
+from sitegen.report.worklist import worklist
 from sitegen.signatures import Analyser
 from sitegen.text import plural
 

@@ -1,12 +1,10 @@
 """Grouping failures, from CI and quoted in issues, by signature."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from datetime import datetime
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from sitegen.conventions.body import find_repro
+from sitegen.grammar import without_parameters
 from sitegen.model import Snapshot
 from sitegen.report.entities import Cause, Example, Sighting, Test
 from sitegen.report.tickets import Ticket
@@ -17,14 +15,6 @@ from sitegen.signatures.scope import runs_test
 _EXCERPTS_READ = 10
 _MAX_ANALYSED = 4_000_000  # characters of a shared issue's errors, counted once for each of its tests
 _CHECKOUT = re.compile(r"^(?:/|\w:).*?/(?:test/|(?=tests/)|(?=[^/]*$))")
-
-
-class Work(NamedTuple):
-    cause: Cause
-    tests: list[Test]
-    disabled: int
-    mended: int  # of those: fixed or gone, so that no fix is needed to bring them back
-    failed_lately: int
 
 
 def find_causes(tests: list[Test], snapshot: Snapshot, analyser: Analyser) -> None:
@@ -65,27 +55,6 @@ def find_causes(tests: list[Test], snapshot: Snapshot, analyser: Analyser) -> No
         cause.sightings.sort(key=lambda sighting: (sighting.test.status != "disabled", -sighting.count))
 
 
-def worklist(tests: Iterable[Test], now: datetime) -> list[Work]:
-    """The causes of these tests, by how many one fix brings back, and then by recent failures."""
-    by_cause: dict[Cause, list[Sighting]] = defaultdict(list)
-    for test in tests:
-        for sighting in test.sightings:
-            by_cause[sighting.cause].append(sighting)
-    work = [
-        Work(
-            cause,
-            [sighting.test for sighting in sightings],
-            sum(sighting.test.status == "disabled" for sighting in sightings),
-            sum(sighting.test.is_mended for sighting in sightings),
-            sum(sighting.attempts_lately(now) for sighting in sightings),
-        )
-        for cause, sightings in by_cause.items()
-    ]
-    return sorted(
-        work, key=lambda w: (w.mended - w.disabled, -w.failed_lately, -len(w.tests), w.cause.signature.id)
-    )
-
-
 class _Sightings:
     def __init__(self, test: Test, causes: dict[str, Cause]) -> None:
         self._test, self._causes = test, causes
@@ -123,7 +92,7 @@ def _quoted(tests: list[Test]) -> dict[Test, list[tuple[Ticket, str]]]:
             (ticket, text)
             for ticket in test.own_tickets
             for text, about in excerpts[ticket]
-            if not about or test.name.partition("[")[0] in about
+            if not about or without_parameters(test.name) in about
         ]
         for test in tests
     }
@@ -131,7 +100,7 @@ def _quoted(tests: list[Test]) -> dict[Test, list[tuple[Ticket, str]]]:
 
 def _excerpts(ticket: Ticket) -> Iterator[tuple[str, set[str]]]:
     """Each with the tests of a shared issue that it names. It is then no evidence about the others."""
-    names = [target.name.partition("[")[0] for target in ticket.reading.targets if ticket.reading.is_list]
+    names = [without_parameters(target.name) for target in ticket.reading.targets if ticket.reading.is_list]
     room = _MAX_ANALYSED
     for text in ticket.reading.body.excerpts[:_EXCERPTS_READ]:
         about = set(re.findall(r"\w+", text)).intersection(names) if names else set()
@@ -157,6 +126,6 @@ def _file_in_traceback(test: Test) -> str | None:
     """The file of the test's own frame, from the tests' folder down."""
     for sighting in test.sightings:
         for frame in frames_in(sighting.example.text):
-            if "test" in frame.file_name and runs_test(frame.function, test.name.partition("[")[0]):
+            if "test" in frame.file_name and runs_test(frame.function, without_parameters(test.name)):
                 return _CHECKOUT.sub("", frame.file.replace("\\", "/"))
     return None

@@ -45,8 +45,9 @@ class History:
         """ClickHouse may hand over only some of a day's failures, but its totals are exact."""
         known = self.failures[-1].job.at if self.failures else None
         last_day = next((each.day for each in reversed(self.days) if each.failed), None)
-        is_later = last_day and (not known or last_day > known.date())
-        return datetime.combine(last_day, time.max, UTC) if last_day and is_later else known
+        if last_day and (not known or last_day > known.date()):
+            return datetime.combine(last_day, time.max, UTC)
+        return known
 
     def on(self, platform: str) -> "History":
         days = [day for day in self.days if day.platform == platform]

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
+from sitegen.grammar import without_parameters
 from sitegen.report.names import TestName
 from sitegen.signatures.scope import DTYPE
 
@@ -53,7 +54,7 @@ class Reach:
         self._by_group: dict[str, list[TestName]] = defaultdict(list)
         for test in tests:
             self._by_group[test.group].append(test)
-            stems = {test.name, test.name.partition("[")[0]}
+            stems = {test.name, without_parameters(test.name)}
             if pytorch_runner:
                 stems.add(PYTORCH_SUFFIX.sub("", test.name))
             for stem in stems:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from sitegen.grammar import without_parameters
 from sitegen.signatures.model import Frame
 
 DTYPE = r"b?float\d+(?:_e\dm\d\w*)?|u?int\d+|complex\d+|bool"
@@ -46,11 +47,11 @@ def runs_test(function: str, name: str) -> bool:
 
 def _split(test: str) -> tuple[str, str]:
     """The name without parameters, and the last part of its suite, from any spelling."""
-    if match := _UNITTEST.fullmatch(test) or _DOTTED.fullmatch(test.partition("[")[0]):
+    if match := _UNITTEST.fullmatch(test) or _DOTTED.fullmatch(without_parameters(test)):
         name, suite = match["name"], match["suite"].removesuffix(f".{match['name']}")
     else:
-        suite, _, name = test.partition("[")[0].rpartition("::")
+        suite, _, name = without_parameters(test).rpartition("::")
     if name in ("js", "mjs", "cjs", "ts", "py"):  # the test is a file
         name, suite = suite, ""
-    name = re.sub(r"^(Test\w+)/.*|\.[cm]?js$", r"\1", name.partition("[")[0])  # Go's subtests
+    name = re.sub(r"^(Test\w+)/.*|\.[cm]?js$", r"\1", without_parameters(name))  # Go's subtests
     return name, re.split(r"::|[./]", suite.removesuffix(".py"))[-1].strip()

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -60,34 +61,38 @@ def starter_files(choices: Choices, top: Path) -> dict[Path, str]:
     return {path: templates.get_template(f"{name}.jinja").render() for path, name in wanted.items() if name}
 
 
-def steps_left(choices: Choices, top: Path) -> list[str]:
+def steps_left(choices: Choices, top: Path) -> Iterator[str]:
     settings, workflow = f"https://github.com/{choices.home}/settings", top / WORKFLOWS / "sitegen.yml"
-    steps = [
-        choices.quarantine
-        and b"sitegen quarantine" not in (workflow.read_bytes() if workflow.is_file() else b"")
-        and f"--quarantine had no effect, since {workflow} was kept. Move that file away, and run this again.",
-        not choices.source
-        and "Say where to install sitegen from, which this copy cannot tell: set the variable SITEGEN_FROM to "
-        f"git+https://HOST/OWNER/NAME@COMMIT at {settings}/variables/actions",
-        "file://" in (choices.source or "")
-        and "GitHub's runners cannot reach a file:// URL: change SITEGEN_FROM in the workflow to a hosted copy.",
-        not choices.is_at_home
-        and f"If {choices.repository} is private, or to write to its issues, add a token for it as the secret "
-        f"SITEGEN_TOKEN at {settings}/secrets/actions",
-        choices.clickhouse
-        and f"Add the secrets CLICKHOUSE_USER and CLICKHOUSE_PASSWORD at {settings}/secrets/actions",
-        choices.rerun
-        and "In sitegen-rerun.yml, list your platforms, and make the step that installs your project your own.",
-        choices.diagnose and "In sitegen-diagnose.yml, check the names of the workflows that it follows.",
-        f"Switch Pages on, with GitHub Actions as its source: {settings}/pages",
-        f"Commit these files and push them to the default branch. The site will be at {choices.pages_url}",
-        "For verdicts, have each test job upload its JUnit XML as an artifact, also when it fails.",
-        not choices.convention.titles
-        and not choices.convention.pytorch_runner
-        and "For issues to skip tests, install sitegen in those jobs and run "
-        f"pytest --disabled-tests={choices.pages_url}disabled-tests.json",
-    ]
-    return [step for step in steps if step]
+    if choices.quarantine and b"sitegen quarantine" not in (
+        workflow.read_bytes() if workflow.is_file() else b""
+    ):
+        yield f"--quarantine had no effect, since {workflow} was kept. Move that file away, and run this again."
+    if not choices.source:
+        yield (
+            "Say where to install sitegen from, which this copy cannot tell: set the variable SITEGEN_FROM to "
+            f"git+https://HOST/OWNER/NAME@COMMIT at {settings}/variables/actions"
+        )
+    elif "file://" in choices.source:
+        yield "GitHub's runners cannot reach a file:// URL: change SITEGEN_FROM in the workflow to a hosted copy."
+    if not choices.is_at_home:
+        yield (
+            f"If {choices.repository} is private, or to write to its issues, add a token for it as the secret "
+            f"SITEGEN_TOKEN at {settings}/secrets/actions"
+        )
+    if choices.clickhouse:
+        yield f"Add the secrets CLICKHOUSE_USER and CLICKHOUSE_PASSWORD at {settings}/secrets/actions"
+    if choices.rerun:
+        yield "In sitegen-rerun.yml, list your platforms, and make the step that installs your project your own."
+    if choices.diagnose:
+        yield "In sitegen-diagnose.yml, check the names of the workflows that it follows."
+    yield f"Switch Pages on, with GitHub Actions as its source: {settings}/pages"
+    yield f"Commit these files and push them to the default branch. The site will be at {choices.pages_url}"
+    yield "For verdicts, have each test job upload its JUnit XML as an artifact, also when it fails."
+    if not choices.convention.titles and not choices.convention.pytorch_runner:
+        yield (
+            "For issues to skip tests, install sitegen in those jobs and run "
+            f"pytest --disabled-tests={choices.pages_url}disabled-tests.json"
+        )
 
 
 def _is_relevant(convention: Convention) -> str:
