@@ -155,7 +155,9 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def respond(self):
-        request = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        request = self.rfile.read(length := int(self.headers.get("Content-Length", 0)))
+        if len(request) < length:
+            raise ConnectionError("the client was killed")
         reply = self.server.hub.serve(self.command, self.path, self.headers.get("Authorization"), request)
         body = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
         self.close_connection |= reply.cut in ("drop", "lost_reply")

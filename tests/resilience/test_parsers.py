@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import unicodedata
 from contextlib import suppress
 from pathlib import Path
 
@@ -211,7 +212,7 @@ def test_any_report_is_counted_or_refused(data):
 
 @given(st.builds(TestKey, titles, titles, titles))
 def test_any_reported_name_keeps_its_start(key):
-    assert key.name.startswith(spelling_in_report(key).name.name)
+    assert unicodedata.normalize("NFC", key.name).startswith(spelling_in_report(key).name.name)
 
 
 @given(damaged(zipped({"a.xml": REPORT, "b.zip": zipped({"c.xml": REPORT})})))
