@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from http import HTTPStatus
 from itertools import count
 from typing import IO, Any, TypeVar
 from urllib.parse import urlsplit
@@ -97,7 +98,10 @@ class GitHub:
             time.sleep(max(self._last_write + SECONDS_BETWEEN_WRITES - time.monotonic(), 0))
             self._last_write = time.monotonic()
             try:
-                return self._call(verb, path, body=body)
+                reply = self._call(verb, path, body=body)
+                if reply.status != HTTPStatus.NO_CONTENT:
+                    reply.json(dict)  # a proxy's page is a 200 too
+                return reply
             except RateLimitedError as limit:
                 self._wait_out(limit)
             except TransientError as failure:
@@ -116,6 +120,9 @@ class GitHub:
             file.truncate()
             if sha256 not in (_stream(location, file, max_bytes), None):
                 raise TransientError("the download does not match its checksum")
+            file.seek(0)
+            if not sha256 and file.read(100).lstrip().lower().startswith((b"<html", b"<!doctype html")):
+                raise TransientError("a web page came in place of the download")
 
         with tempfile.TemporaryFile() as file:
             self._persist(attempt)

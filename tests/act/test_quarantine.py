@@ -171,7 +171,7 @@ def test_validation_is_one_comment_edited_in_place(hub, sitegen):
     assert (hub.count("POST /repos"), hub.count("PATCH")) == (1, 1)
 
 
-@pytest.mark.parametrize("fault", ["lost_reply", "502"])
+@pytest.mark.parametrize("fault", ["lost_reply", "502", "html"])
 @pytest.mark.parametrize("write", range(5))
 def test_no_write_is_repeated_whichever_reply_is_lost(hub, sitegen, fault, write):
     sitegen.configure(quarantine={"actions": ["file", "reopen", "resolve"]})

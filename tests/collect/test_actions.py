@@ -221,3 +221,12 @@ def test_a_report_of_unknown_origin_and_a_merged_copy_neither_hide_nor_double_fa
     assert [(t["results"]["failed"], t["verdicts"]) for t in sitegen.tests()] == [
         (1, {"linux": "broken"})
     ] * 2
+
+
+def test_a_proxys_page_is_not_taken_for_a_log(hub, sitegen):
+    hub.run().job("test", "failure", f"FAIL: test_add (shop.TestCart)\n{traceback('OSError: no till')}")
+    hub.fail("html", match="/storage/", times=math.inf)
+    assert "a web page came" in sitegen("sync").stderr
+    hub.faults.clear()
+    sitegen("build")
+    assert sitegen.test("test_add")["results"]["failed"] == 1
