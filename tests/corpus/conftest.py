@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import missing
+
 
 @pytest.fixture(scope="session")
 def corpus():
@@ -19,7 +21,7 @@ def serve(corpus, sitegen, monkeypatch):
     """Point sitegen at the stand-in that lies beside the corpus: a second, independent imitation of GitHub."""
     tools = corpus.parent / "tools"
     if not (tools / "github_standin").is_dir() or not os.environ.get("GITHUB_GRAPHQL_SCHEMA"):
-        pytest.skip("needs tools/github_standin beside the corpus, and GITHUB_GRAPHQL_SCHEMA")
+        missing("tools/github_standin beside the corpus, and GITHUB_GRAPHQL_SCHEMA")
 
     def start(world):
         command = [sys.executable, "-B", "-m", "github_standin", corpus / world]

@@ -1,6 +1,8 @@
 import json
+import os
 
 import pytest
+import requests
 
 from sitegen.config import preset
 from sitegen.conventions import read_issue
@@ -27,6 +29,31 @@ def test_the_skip_list_equals_pytorchs_own(corpus, sitegen, build):
     assert sitegen.skip_list() == json.loads(
         (corpus / "pytorch-2022/expected-disabled-tests.json").read_bytes()
     )
+
+
+@pytest.mark.parametrize(
+    "kind", ["500", "502", "secondary", "primary", "forbidden", "drop", "partial", "page_size"]
+)
+def test_no_fault_of_the_second_imitation_shortens_the_list(corpus, sitegen, serve, monkeypatch, kind):
+    monkeypatch.setenv("GITHUB_REPOSITORY", "pytorch/pytorch")
+    serve("pytorch-2022")
+    control = f"{os.environ['GITHUB_API_URL']}/_control/faults"
+    expected = json.loads((corpus / "pytorch-2022/expected-disabled-tests.json").read_bytes())
+    for after in (0, 2, 4, 6):
+        fault = {
+            "kind": kind,
+            "path": "graphql",
+            "after": after,
+            "count": -1,
+            "retry_after": 3600,
+            "above": 20,
+        }
+        requests.post(control, json=fault).raise_for_status()
+        sitegen("build", exit_code=None)
+        assert not sitegen.site.exists() or sitegen.skip_list() == expected
+        requests.delete(control).raise_for_status()
+    sitegen("build")
+    assert sitegen.skip_list() == expected
 
 
 def test_every_fact_of_a_thread_is_on_its_page(corpus, sitegen, build):
