@@ -1,12 +1,15 @@
 """The whole site, file by file."""
 
 from collections.abc import Iterator
+from datetime import date
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from markupsafe import Markup
+
 from sitegen.feedback import Feedback
-from sitegen.model import Landmark
+from sitegen.model import Landmark, iso
 from sitegen.render import exports
 from sitegen.render.api import api_files
 from sitegen.render.content import load_content
@@ -15,7 +18,7 @@ from sitegen.render.pages import Pages
 from sitegen.render.templating import Templates
 from sitegen.report import Report
 from sitegen.resources import CONTENT, TEMPLATES
-from sitegen.text import digest
+from sitegen.text import day, digest
 
 OWN_TEMPLATES = "templates"  # both under the project's content folder
 OWN_STYLESHEET = "custom.css"
@@ -39,6 +42,7 @@ class Site:
             repository=report.snapshot.repository,
             content=self._content,
             site_title=self._title,
+            data_age=_age_tag(report.data_as_of.date()),
             # Pages lets browsers keep a file for ten minutes; the query keeps old styles off new pages.
             assets={
                 name: f"assets/{name}?{digest(data.hex(), length=8)}" for name, data in self._assets.items()
@@ -57,6 +61,7 @@ class Site:
 
     def _fixed_files(self) -> Iterator[File]:
         yield ".nojekyll", ""
+        yield "assets/age.js", f'window.sitegenDataAsOf = "{iso(self._report.data_as_of)}";\n'
         yield from ((f"assets/{name}", data) for name, data in self._assets.items())
         yield from ((path, file.read_bytes()) for path, file in self._content.images.items())
 
@@ -70,3 +75,8 @@ class Site:
         yield "404.html", self._templates.render("404.html", url="404.html", root=root)
         if self._base_url:
             yield "sitemap.xml", exports.sitemap(self._pages.listed, self._base_url)
+
+
+def _age_tag(as_of: date) -> Markup:
+    """Pages hold only the day, and age.js the time, so that an hourly build leaves most of them as they are."""
+    return Markup(f'<time data-as-of datetime="{as_of}">{day(as_of)}</time>')

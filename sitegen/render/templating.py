@@ -52,7 +52,6 @@ class Templates:
             external=external,
             facts=facts,
             headline=headline,
-            iso=iso,
             listing=listing,
             platforms=platforms,
             plural=plural,

@@ -25,11 +25,12 @@ async function copy(button) {
   setTimeout(() => (button.textContent = "Copy"), 1500);
 }
 
+for (const time of document.querySelectorAll("time[data-as-of]")) time.dateTime = window.sitegenDataAsOf ?? time.dateTime;
 document.querySelectorAll("time").forEach(makeRelative);
 
 // The build cannot know when it will be read, and a schedule that has stopped is what must not go unseen.
 const stale = document.getElementById("stale");
-if (stale && Date.now() - Date.parse(stale.dataset.asOf) > stale.dataset.hours * 36e5) stale.hidden = false;
+if (stale && Date.now() - Date.parse(stale.querySelector("time").dateTime) > stale.dataset.hours * 36e5) stale.hidden = false;
 
 for (const button of document.querySelectorAll("[data-copy]")) {
   button.hidden = false;

@@ -77,3 +77,14 @@ def test_a_link_in_the_way_is_never_followed(sitegen, tmp_path, target):
         ["tests"],
         False,
     )
+
+
+def test_an_hour_later_the_pages_of_unchanged_tests_are_as_they_were(hub, sitegen):
+    hub.issue(disabled("test_add"))
+    sitegen("build")
+    before = sitegen.files()
+    hub.advance(hours=1)
+    sitegen("build")
+    changed = {path for path, data in sitegen.files().items() if data != before[path]}
+    assert "assets/age.js" in changed
+    assert not [path for path in changed if path.startswith("tests/")]
