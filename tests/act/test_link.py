@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -71,3 +72,11 @@ def test_a_page_that_is_not_published_yet_is_not_linked(hub, sitegen):
 
 def test_it_needs_the_sites_address(sitegen):
     assert "--base-url" in sitegen("link", exit_code=2).stderr
+
+
+def test_the_plan_as_json_leaves_out_a_locked_issue_and_names_it(hub, sitegen):
+    hub.issue(disabled("test_add"))
+    hub.issue(disabled("test_pay")).locked = True
+    result = sitegen("link", "--json", "--base-url", "https://acme.example/")
+    assert [(each["kind"], each["issue"]) for each in json.loads(result.stdout)["actions"]] == [("link", 1)]
+    assert "#2 is locked" in result.stderr

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from playwright.sync_api import expect
 
@@ -146,3 +148,14 @@ def test_axe_finds_nothing_serious(page, demo, axe, scheme, width):
             if violation["impact"] in ("serious", "critical"):
                 serious.append((url, violation["id"], violation["nodes"][0]["html"]))
     assert serious == []
+
+
+def test_the_number_of_an_issue_that_names_no_test_is_found(page, demo):
+    [number] = [
+        each["issue"]
+        for each in json.loads((demo / "api/v1/findings.json").read_bytes())["findings"]
+        if each["kind"] == "unparsed"
+    ]
+    page.goto(f"{first_page(demo, 'tests')}?q=%23{number}")
+    page.get_by_role("link", name="DISABLED the flaky websocket test").click()
+    expect(page.locator("main")).to_contain_text("names no test")

@@ -117,3 +117,10 @@ def test_a_url_in_a_dump_is_never_a_script(sitegen):
     sitegen("import", sitegen.write("dump.json", json.dumps(ONE | {"html_url": "javascript:alert(1)"})))
     sitegen("build", "--offline")
     assert sitegen.skip_list()["test_add (__main__.TestCart)"][1] == f"{URL}1"
+
+
+def test_a_log_that_starts_like_json_is_a_log(sitegen):
+    assert (
+        "1 log"
+        in sitegen("import", sitegen.write("job.log", '{"message": "API rate limit exceeded"}')).stdout
+    )

@@ -110,3 +110,10 @@ def test_javascript_namesakes_are_told_apart_by_file(sitegen):
         *(f'<testcase classname="test" name="works" file="{n}.test.js">{failure()}</testcase>' for n in "ab")
     )
     assert summary(sitegen) == [("works", "untracked", [], 1)] * 2
+
+
+def test_an_accent_in_one_part_or_two_is_one_name(hub, sitegen):
+    hub.issue(disabled("test_cafe\u0301"))
+    sitegen.add_results(case("test_caf\xe9", failure()))
+    sitegen("build")
+    assert [(test["status"], test["results"]["failed"]) for test in sitegen.tests()] == [("disabled", 1)]

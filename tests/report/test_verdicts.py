@@ -1,7 +1,7 @@
 import pytest
 
 from sitegen.report.evidence import cautious_rate, passes_needed
-from tests.support import case, disabled, failure, flake, junit, skip, traceback
+from tests.support import case, disabled, failure, fenced, flake, junit, skip, traceback
 
 OUTCOMES = {"P": case("test_add"), "F": case("test_add", failure()), "R": case("test_add", flake())}
 OTHER = case("test_other")
@@ -201,3 +201,17 @@ def test_the_log_of_some_other_job_is_never_cited_as_a_pass(hub, sitegen):
     log = f"2026-03-01T09:00:00Z start\nFAIL: test_pay (shop.TestCart)\n{traceback('OSError: no till')}"
     sitegen("import", sitegen.write("a.log", log), sitegen.write("a.xml", junit(case("test_add", failure()))))
     assert verdict(sitegen) == ("broken", "It has failed in the one job since the run of 2 Mar 2026.")
+
+
+def test_a_cause_whose_tests_are_fixed_ranks_below_one_that_still_needs_work(hub, sitegen):
+    for name, error in (
+        ("test_add", "OSError: mended"),
+        ("test_sum", "OSError: mended"),
+        ("test_pay", "OSError: open"),
+    ):
+        hub.issue(disabled(name), fenced(traceback(error)))
+    for _ in range(3):
+        sitegen.add_results(*[case("test_add"), case("test_sum")] * 50, rerun=True)
+    sitegen("build")
+    causes = sitegen.json("api/v1/signatures.json")["signatures"]
+    assert [each["headline"] for each in causes] == ["OSError: open", "OSError: mended"]
