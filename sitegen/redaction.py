@@ -10,24 +10,18 @@ REDACTED = "<redacted>"
 
 # Each shape is tried only if the text holds one of its signs. None may match words: `test_weighs_each_item`.
 _SHAPES = {
-    (
-        "ghp_",
-        "gho_",
-        "ghu_",
-        "ghs_",
-        "ghr_",
-    ): r"(?:(?<![a-z])|(?<=\\n))gh[pousr]_(?:\d+_)?[A-Za-z0-9]{20}[\w.-]*",
+    ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"): (
+        r"(?:(?<![a-z])|(?<=\\n))gh[pousr]_(?:\d+_)?[A-Za-z0-9]{20}[\w.-]*"
+    ),
     ("github_pat_",): r"github_pat_[A-Za-z0-9]{20}\w*",
     ("AKIA", "ASIA"): r"A[KS]IA[A-Z0-9]{16}\b",
     ("xox",): r"xox[abeprs]-[\w-]{10,}",
     ("hf_", "npm_"): r"(?:hf|npm)_[A-Za-z0-9]{34,}",
     ("pypi-", "glpat-"): r"pypi-Ag[\w-]{40,}|glpat-[\w-]{20,}",
     ("eyJ",): r"eyJ[\w-]{10,2000}\.eyJ[\w-]{10,}\.[\w-]+",
-    (
-        "earer ",
-        ": token ",
-        ": Basic ",
-    ): r"(?:(?<=[Bb]earer )|(?<=n: token )|(?<=n: Basic ))(?![a-z_]+\b)[\w.+/=-]{16,}",
+    ("earer ", ": token ", ": Basic "): (
+        r"(?:(?<=[Bb]earer )|(?<=n: token )|(?<=n: Basic ))(?![a-z_]+\b)[\w.+/=-]{16,}"
+    ),
     ("://",): r"(?<=://)[\w.%+~-]{0,100}:[^\s/@<>'\"?#,|]{4,500}(?=@(?!sha256:))",
     ("Signature=", "sig="): r"(?:(?<=Signature=)|(?<=[?&]sig=))[\w%+/=-]{16,}",
 }

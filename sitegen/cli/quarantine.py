@@ -26,9 +26,8 @@ def quarantine(apply: bool, as_json: bool, base_url: str | None, **options: Any)
             raise UsageError(
                 "quarantine writes DISABLED issues, which this convention's `titles` would not read."
             )
-        if not sync_project(
-            project
-        ):  # an unread run may hold the failure that makes a test broken, or not fixed
+        # An unread run may hold the failure that makes a test broken, or not fixed.
+        if not sync_project(project):
             raise SitegenError(
                 "Some recent CI runs could not be read, so nothing was decided. Run the command again."
             )

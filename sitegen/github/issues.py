@@ -84,9 +84,8 @@ class IssueReader:
 
         def page_of(after: str | None, size: int) -> Page[Stub]:
             variables = {"labels": labels, "since": since and iso(since), "after": after, "size": size}
-            return self._in_repository(queries.CHANGED_ISSUES, dict[str, Page[Stub]], size, variables)[
-                "issues"
-            ]
+            shape = dict[str, Page[Stub]]
+            return self._in_repository(queries.CHANGED_ISSUES, shape, size, variables)["issues"]
 
         return _pages(self._stub_size, page_of)
 

@@ -78,9 +78,8 @@ class _Rerunning:
         for item in items:
             item.user_properties.append((RERUN_PROPERTY, "true"))
 
-    @pytest.hookimpl(
-        tryfirst=True
-    )  # ahead of pytest-rerunfailures: each run is a sample, and none is retried
+    # Ahead of pytest-rerunfailures: each run is a sample, and none is retried.
+    @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
         for left in reversed(range(self._times)):
             _forget_failed_fixtures(item)

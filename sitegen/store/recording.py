@@ -41,9 +41,7 @@ class Recorder:
         self._db, self._now, self._max_samples = db, now, samples
         self._test_ids: dict[PlainKey, int] = {}
         self._pending: dict[tuple[int, int, bool], _Tally] = {}
-        self._texts: dict[
-            int, str
-        ] = {}  # by sample. Most are replaced by a newer one before they are written
+        self._texts: dict[int, str] = {}  # by sample; most give way to a newer one before they are written
 
     def failures_reported(self, key_prefix: str) -> set[str]:
         """The names of the tests that reports show failing, in the jobs whose keys start so."""
@@ -109,6 +107,8 @@ class Recorder:
 
     def _place(self, job: Job) -> _Place:
         self._db.execute("INSERT OR IGNORE INTO platforms (name) VALUES (?)", (job.platform,))
+        which = job.key, to_seconds(job.at), redact(job.name), job.workflow, job.commit, job.run, job.attempt
+        how = job.url, job.trunk, job.rerun, job.conclusion
         self._db.execute(
             """
             INSERT OR IGNORE INTO jobs (
@@ -116,18 +116,7 @@ class Recorder:
                 recorded_at, platform_id
             ) SELECT ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, id FROM platforms WHERE name = ?
             """,
-            (
-                *(job.key, to_seconds(job.at), redact(job.name), job.workflow, job.commit, job.run),
-                *(
-                    job.attempt,
-                    job.url,
-                    job.trunk,
-                    job.rerun,
-                    job.conclusion,
-                    to_seconds(self._now),
-                    job.platform,
-                ),
-            ),
+            (*which, *how, to_seconds(self._now), job.platform),
         )
         query = "SELECT id, at, platform_id, trunk, rerun, passed_set_id FROM jobs WHERE key = ?"
         place = _Place(*self._db.execute(query, (job.key,)).fetchone())
