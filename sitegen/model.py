@@ -38,6 +38,9 @@ class Repository(Struct, frozen=True):
         return cls(name, f"https://github.com/{name}")
 
 
+NO_REPOSITORY = Repository("", "")  # results can be imported and shown without one
+
+
 class Reference(Struct, frozen=True, omit_defaults=True):
     """A commit, pull request or issue that closed or mentioned an issue."""
 

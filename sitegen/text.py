@@ -34,6 +34,11 @@ def sniff_encoding(head: bytes) -> str | None:
     return None
 
 
+def opening(head: bytes) -> str:
+    """How a file's text starts, past any white space."""
+    return head.decode(sniff_encoding(head) or "utf-8", "replace").lstrip()
+
+
 def decode(data: bytes) -> str:
     """A text file's content with plain newlines. Raises ValueError, naming the line, if it is not Unicode."""
     try:

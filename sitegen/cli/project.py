@@ -14,7 +14,7 @@ from sitegen.collect.context import Context
 from sitegen.config import Config, Convention, load_config, resolve_convention
 from sitegen.errors import SitegenError, UsageError
 from sitegen.locking import sole_use_of_store
-from sitegen.model import Repository, Source
+from sitegen.model import NO_REPOSITORY, Repository, Source
 from sitegen.store import Store, open_store
 from sitegen.store.analyses import CachedAnalyser
 
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
     from sitegen.github.issues import IssueReader
     from sitegen.github.writes import Writer
     from sitegen.report import Report
-
-NO_REPOSITORY = Repository("", "")  # results can be imported and shown without one
 
 
 @contextmanager

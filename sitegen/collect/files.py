@@ -18,7 +18,7 @@ from sitegen.conventions import canonical_platform
 from sitegen.errors import UnreadableError
 from sitegen.model import Job, Repository, Results, iso
 from sitegen.parallel import in_order
-from sitegen.text import digest, sniff_encoding
+from sitegen.text import digest, opening
 
 MAX_FILE_BYTES = 2 << 30
 
@@ -119,7 +119,7 @@ class Importer:
 
     def _add_content(self, file: IO[bytes], label: str) -> None:
         head, suffix = _head(file), PurePosixPath(label).suffix.lower()
-        start = head.decode(sniff_encoding(head) or "utf-8", "replace").lstrip()
+        start = opening(head)
         if not head:
             raise UnreadableError("the file is empty")
         if suffix == ".xml" or is_xml(head):

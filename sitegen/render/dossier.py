@@ -119,7 +119,7 @@ def _is_told_elsewhere(ticket: Ticket, test: Test, report: Report) -> bool:
 
 def _last_line(sighting: Sighting) -> str:
     wanted = sighting.cause.signature
-    line = next(each.plain_line for each in sighting.example.analysis.signatures if each.id == wanted.id)
+    line = sighting.example.analysis.signature(wanted.id).plain_line
     return shorten(line, 200) if wanted.is_generic and wanted.headline not in line else ""
 
 

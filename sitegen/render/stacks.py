@@ -16,7 +16,7 @@ class Stack:
 
 
 def stack_of(example: Example, signature_id: str, test: Test, repository: Repository) -> Stack:
-    trace = next(each.trace for each in example.analysis.signatures if each.id == signature_id)
+    trace = example.analysis.signature(signature_id).trace
     frames = [frame for run in trace.runs for frame in run.own]
     checkout = _checkout([frame.file for frame in frames], test, repository)
     commit = quote(example.job.commit, safe="") if example.job and example.job.commit else "HEAD"

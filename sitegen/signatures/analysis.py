@@ -48,6 +48,9 @@ class Analysis(Struct, frozen=True):
     signatures: tuple[Signature, ...]  # the primary one first; never empty
     recognised: bool  # False: no error was found, and some line stands in for one
 
+    def signature(self, signature_id: str) -> Signature:
+        return next(each for each in self.signatures if each.id == signature_id)
+
 
 class Analyser:
     def __init__(self, settings: SignatureSettings | None = None) -> None:

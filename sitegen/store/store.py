@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import msgspec
 
-from sitegen.model import Diagnosis, Landmark, Problem, Repository, Snapshot
+from sitegen.model import NO_REPOSITORY, Diagnosis, Landmark, Problem, Repository, Snapshot
 from sitegen.redaction import redact
 from sitegen.store.database import connect, decode, encode, from_seconds, to_seconds, transaction
 from sitegen.store.history import History
@@ -95,7 +95,7 @@ class Store:
     def read_through(self) -> None:
         """Opening checks the file's structure. This meets any damage inside its records."""
         self.published()
-        with self.snapshot(self.repository.get() or Repository("", "")) as snapshot:
+        with self.snapshot(self.repository.get() or NO_REPOSITORY) as snapshot:
             deque(snapshot.issues(), maxlen=0)
 
     def note_problem(self, problem: Problem) -> None:

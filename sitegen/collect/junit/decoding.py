@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from sitegen.errors import UnreadableError
-from sitegen.text import sniff_encoding
+from sitegen.text import opening, sniff_encoding
 
 CHUNK_BYTES = 1 << 20
 
@@ -23,8 +23,7 @@ _LONGEST_REFERENCE = 12
 
 
 def is_xml(head: bytes) -> bool:
-    start = head.decode(sniff_encoding(head) or "utf-8", "replace").lstrip()
-    return start.startswith(("<?xml", "<testsuite"))
+    return opening(head).startswith(("<?xml", "<testsuite"))
 
 
 def utf8_chunks(file: IO[bytes]) -> Iterator[bytes]:
