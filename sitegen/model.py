@@ -309,6 +309,7 @@ class Snapshot(Struct, frozen=True):
     results_as_of: datetime | None
     coverage: Coverage
     problems: list[Problem]
-    # These two are too large to load whole.
+    # Issues and totals are too large to load whole.
     issues: Callable[[], Iterable[Issue]]
+    issue: Callable[[int], Issue | None]
     daily_totals: Callable[[Collection[int]], Iterable[DailyTotal]]

@@ -23,8 +23,9 @@ class Ownership:
             self._by_name[path.rpartition("/")[2]].append(path)
         self._subscribers: dict[str, list[str]] = defaultdict(list)
         number = config.owners.subscriptions_issue
-        tracking = (issue.body for issue in snapshot.issues() if issue.number == number) if number else ()
-        for label, logins in (*config.owners.subscriptions.items(), *read_subscriptions("".join(tracking))):
+        tracking = snapshot.issue(number) if number else None
+        listed = read_subscriptions(tracking.body) if tracking else ()
+        for label, logins in (*config.owners.subscriptions.items(), *listed):
             self._subscribers[label.lower()] += [login.lstrip("@") for login in logins]
 
     def assign(self, tests: list[Test]) -> dict[str, Owner]:

@@ -23,6 +23,10 @@ class IssueTable:
         rows = self._db.execute("SELECT record FROM issues WHERE open >= ? ORDER BY number", (only_open,))
         return (decode(unpack(record), Issue) for (record,) in rows)
 
+    def one(self, number: int) -> Issue | None:
+        row = self._db.execute("SELECT record FROM issues WHERE number = ?", (number,)).fetchone()
+        return decode(unpack(row[0]), Issue) if row else None
+
     def versions(self) -> dict[int, IssueVersion | None]:
         """Each stored issue's version on GitHub. None: it came from a dump, which may lack its timeline."""
         rows = self._db.execute("SELECT number, open, updated_at, confirmed FROM issues")

@@ -126,6 +126,7 @@ class Store:
             yield Snapshot(
                 repository=repository,
                 issues=self.issues.all,
+                issue=self.issues.one,
                 issues_as_of=self.issues_as_of.get(),
                 writers=self.issues.writers(),
                 own_logins=frozenset(self.own_logins.get() or ()),
