@@ -12,7 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sitegen.report.evidence import MIN_COMMITS, cautious_rate, passes_needed
+from sitegen.report.evidence.proof import MIN_COMMITS, cautious_rate, passes_needed
 
 TESTS = 5000
 DAYS = 180

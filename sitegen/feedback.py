@@ -12,3 +12,9 @@ class Feedback(Protocol):
 
     def warn(self, message: str) -> None:
         """Report a problem that does not stop the work, unless --strict is on."""
+
+    def alarm(self, message: str) -> None:
+        """Warn where someone will notice, also of a run that nobody watches. Never a stranger's text."""
+
+    def check_warnings(self) -> None:
+        """Under --strict, stop here if there were any."""

@@ -237,12 +237,12 @@ class Coverage(Struct, frozen=True):
     whole_since: datetime | None = None  # every finished run after this has been read
 
 
-Blame = Literal["new", "unknown", "upstream", "flaky", "unstable"]  # what most needs the author first
+PullVerdict = Literal["new", "unknown", "upstream", "flaky", "unstable"]  # what most needs the author first
 
 
 class FailureDiagnosis(Struct, frozen=True):
     test: str | None  # None: the job failed outside any test
-    verdict: Blame
+    verdict: PullVerdict
     headline: str
     line: str
     reason: str
@@ -253,7 +253,7 @@ class JobDiagnosis(Struct, frozen=True):
     """Its verdict, headline and reason are those of its gravest failure, which comes first."""
 
     name: str
-    verdict: Blame
+    verdict: PullVerdict
     headline: str
     reason: str
     url: str
@@ -283,7 +283,7 @@ class PullRequest(Struct, frozen=True):
     pending: tuple[str, ...]
 
 
-class Landmark(Struct, frozen=True, omit_defaults=True):
+class PublishedUrl(Struct, frozen=True, omit_defaults=True):
     """What a published URL was about: enough to find its successor. Stored as JSON."""
 
     title: str = ""
@@ -292,11 +292,19 @@ class Landmark(Struct, frozen=True, omit_defaults=True):
     successor: str = ""
 
 
+class Freshness(Struct, frozen=True):
+    """How new the store's data is, and what it lacks."""
+
+    issues_as_of: datetime | None
+    results_as_of: datetime | None
+    coverage: Coverage
+    problems: list[Problem]
+
+
 class Snapshot(Struct, frozen=True):
     """Everything that a report is made from."""
 
     repository: Repository
-    issues_as_of: datetime | None
     writers: frozenset[str]  # lower-case logins known to have write permission
     own_logins: frozenset[str]
     tests: dict[int, TestKey]
@@ -306,9 +314,7 @@ class Snapshot(Struct, frozen=True):
     skip_messages: list[SkipMessage]
     files: dict[str, str]  # as in Source, but from GitHub
     diagnoses: list[Diagnosis]
-    results_as_of: datetime | None
-    coverage: Coverage
-    problems: list[Problem]
+    freshness: Freshness
     # Issues and totals are too large to load whole.
     issues: Callable[[], Iterable[Issue]]
     issue: Callable[[int], Issue | None]

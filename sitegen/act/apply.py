@@ -1,6 +1,8 @@
 """Carrying out a plan. What has been written already is read from GitHub, never from the store."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+
+from msgspec import structs
 
 from sitegen.act.plan import Action, Comment
 from sitegen.errors import SitegenError
@@ -17,29 +19,28 @@ class Applier:
         self._writer, self._feedback = writer, feedback
         # A marker counts only from these, since anyone can type one.
         self._authors = {login.lower() for login in (writer.login, *bots)}
-        self.done: list[Action] = []
 
-    def apply(self, actions: list[Action], limit: int) -> None:
-        """One failure does not stop the rest, but the command fails in the end."""
-        failures = 0
+    def apply(self, actions: list[Action], limit: int) -> Iterator[Action]:
+        """Yields each once it is done. One failure does not stop the rest, but the command fails in the end."""
+        written = failures = 0
         for position, action in enumerate(actions):
-            if len(self.done) >= limit:
-                self._feedback.note(
-                    f"{len(actions) - position:,} more wait for the next run (github.max_writes)."
-                )
+            if written >= limit:
+                waiting = len(actions) - position
+                self._feedback.note(f"{waiting:,} more wait for the next run (github.max_writes).")
                 break
             self._feedback.progress(f"Writing to GitHub: {position + 1} of {len(actions)}")
             try:
-                if self._carry_out(action):
-                    self.done.append(action)
+                if done := self._carry_out(action):
+                    written += 1
+                    yield done
             except GitHubError as error:
                 is_locked = isinstance(error, ForbiddenError) and "lock" in str(error).lower()
                 if isinstance(error, OutOfBudgetError | ForbiddenError) and not is_locked:
                     raise
-                self._feedback.warn(
-                    f"Could not {action.kind} #{action.issue or 'new'}: {'it is locked' if is_locked else error}"
-                )
-                failures += not is_locked and not isinstance(error, NotFoundError)
+                reason = "it is locked" if is_locked else error
+                self._feedback.warn(f"Could not {action.kind} #{action.issue or 'new'}: {reason}")
+                if not is_locked and not isinstance(error, NotFoundError):
+                    failures += 1
                 if failures == _FAILURES_TOLERATED:
                     break
         if failures:
@@ -47,24 +48,23 @@ class Applier:
                 f"{plural(failures, 'write')} failed. Run the command again: it repeats nothing."
             )
 
-    def _carry_out(self, action: Action) -> bool:
-        """False: it was all there already."""
+    def _carry_out(self, action: Action) -> Action | None:
+        """None: it was all there already."""
         if new := action.new_issue:
-            action.issue = self._writer.create_issue(new.title, new.body, new.labels)
-            return True
+            return structs.replace(action, issue=self._writer.create_issue(new.title, new.body, new.labels))
         assert action.issue is not None
-        commented = self._comment(action.issue, action.comment) if action.comment else False
+        commented = action.comment and self._comment(action.issue, action.comment)
         changes = {}
-        if action.edit and (edited := action.edit(body := self._writer.body(action.issue))) != body:
-            changes["body"] = edited
+        if action.edit:
+            body = self._writer.body(action.issue)
+            if (edited := action.edit(body)) != body:
+                changes["body"] = edited
         if action.state:
-            changes |= {
-                "state": action.state,
-                "state_reason": "completed" if action.state == "closed" else "reopened",
-            }
+            changes["state"] = action.state
+            changes["state_reason"] = "completed" if action.state == "closed" else "reopened"
         if changes:
             self._writer.edit_issue(action.issue, changes)
-        return commented or bool(changes)
+        return action if commented or changes else None
 
     def _comment(self, number: int, comment: Comment) -> bool:
         for existing in self._writer.comments(number):

@@ -8,11 +8,11 @@ from sitegen.act import links
 from sitegen.act.plan import NewIssue
 from sitegen.conventions.body import PLATFORMS_LINE
 from sitegen.conventions.bot import own_marker
+from sitegen.conventions.issues import split_listed_test
 from sitegen.conventions.markdown import blocks, fence
-from sitegen.conventions.reading import split_listed_test
-from sitegen.report.entities import Test
-from sitegen.report.history import Failure
-from sitegen.report.wording import issue_title, suggested_command, target_of
+from sitegen.report.catalogue import Test
+from sitegen.report.catalogue.urls import cause_url
+from sitegen.report.evidence import Failure, SeenError, TestEvidence
 from sitegen.text import is_plain_url, plural, quotable, shorten
 
 FILED_MARKER = own_marker("file")
@@ -25,9 +25,13 @@ _INSTRUCTIONS = re.compile(r"(?im)^(\s*platforms)(?=:)|(disable the following te
 
 
 class Flake(NamedTuple):
-    test: Test
+    seen: TestEvidence
     failures: list[Failure]
     platforms: list[str]  # none means all
+
+    @property
+    def test(self) -> Test:
+        return self.seen.test
 
     @property
     def job_count(self) -> int:
@@ -38,30 +42,29 @@ def new_issue(
     flakes: list[Flake], subject: str, hours: int, labels: Iterable[str], base_url: str | None
 ) -> NewIssue:
     """`subject` is what several tests share."""
-    first = flakes[0].test
+    first = flakes[0]
     if len(flakes) == 1:
-        title = issue_title(first)
-        opening = f"Platforms: {', '.join(flakes[0].platforms)}" if flakes[0].platforms else ""
+        title = first.test.issue_title
+        opening = f"Platforms: {', '.join(first.platforms)}" if first.platforms else ""
     else:
         title = shorten(f"DISABLED MULTIPLE flaky tests {subject}", 200)
-        lines = (_listed(target_of(flake.test).key, flake.platforms) for flake in flakes)
+        lines = (_listed(flake.test.target.key, flake.platforms) for flake in flakes)
         opening = "This issue asks CI to disable the following tests:\n" + fence("\n".join(lines))
-    files = {flake.test.file for flake in flakes}
-    command = first.repro or suggested_command(first)
+    file = first.test.file if len({flake.test.file for flake in flakes}) == 1 else None
+    command = first.seen.command
     people = list(dict.fromkeys(login for flake in flakes for login in flake.test.people))[:_MAX_MENTIONS]
     parts = (
         opening,
         _counts(flakes, hours),
-        _sample(first),
+        _sample(first.seen.errors[0]) if first.seen.errors else "",
         f"To reproduce:\n{fence(quotable(command, 2000))}" if command else "",
-        f"Test file path: `{quotable(first.file, 300)}`" if first.file and len(files) == 1 else "",
+        f"Test file path: `{quotable(file, 300)}`" if file else "",
         _page(flakes, base_url),
         " ".join(["cc", *(f"@{login}" for login in people)]) if people else "",
         FILED_MARKER,
     )
-    owners = (
-        link.name for flake in flakes for link in flake.test.links if link.is_label and "@" not in link.name
-    )
+    ownerships = (ownership for flake in flakes for ownership in flake.test.ownerships)
+    owners = (each.name for each in ownerships if each.is_label and "@" not in each.name)
     return NewIssue(title, "\n\n".join(filter(None, parts)), tuple(dict.fromkeys([*labels, *owners])))
 
 
@@ -85,25 +88,29 @@ def with_platforms(body: str, platforms: Collection[str]) -> str:
     if not match[1].strip():  # they are bullets below, and a second line adds to those
         return f"{body}\n\nPlatforms: {', '.join(platforms)}"
     end = match.start() + len(match[0].rstrip())
-    missing = [name for name in platforms if name not in re.split(r"[\s,]+", match[1].lower())]
-    return body[:end] + "".join(f", {name}" for name in missing) + body[end:]
+    return body[:end] + _additions(match[1], platforms) + body[end:]
 
 
 def with_listed_platforms(body: str, key: str, platforms: Collection[str]) -> str:
     """The same, for one line of DISABLED MULTIPLE."""
 
     def extended(line: str) -> str:
-        text, listed = line.rstrip(), split_listed_test(line)[1]
-        missing = [name for name in platforms if name not in re.split(r"[\s,]+", listed.lower())]
-        return text + "".join(f", {name}" for name in missing) + line[len(text) :] if listed.strip() else line
+        target, listed = split_listed_test(line)
+        if not target or target.key != key or not listed.strip():
+            return line
+        text = line.rstrip()
+        return text + _additions(listed, platforms) + line[len(text) :]
 
-    return "".join(
-        extended(line) if _key_of(line) == key else line for line in body.splitlines(keepends=True)
-    )
+    return "".join(map(extended, body.splitlines(keepends=True)))
 
 
 def without_tests(body: str, keys: Collection[str]) -> str:
     return "".join(line for line in body.splitlines(keepends=True) if _key_of(line) not in keys)
+
+
+def _additions(listed: str, platforms: Collection[str]) -> str:
+    present = re.split(r"[\s,]+", listed.lower())
+    return "".join(f", {name}" for name in platforms if name not in present)
 
 
 def _key_of(line: str) -> str | None:
@@ -119,19 +126,16 @@ def _counts(flakes: list[Flake], hours: int) -> str:
     """In the wording that readers of this convention parse."""
     failures = sorted((failure for flake in flakes for failure in flake.failures), key=lambda f: f.job.at)
     jobs = len({failure.job.key for failure in failures})
-    failed, passed = sum(failure.attempts for failure in failures), sum(flake.job_count for flake in flakes)
+    failed = sum(failure.attempts for failure in failures)
+    passed = sum(flake.job_count for flake in flakes)
     counts = f"in {jobs} workflow(s) with {failed} failures and {passed} successes"
     return (
         f"Over the past {span(hours)}, it has been determined flaky {counts}. {log_links(failures)}".strip()
     )
 
 
-def _sample(test: Test) -> str:
-    if not test.sightings:
-        return ""
-    text = _INSTRUCTIONS.sub(
-        lambda match: f"{match[0]}\u200b", test.sightings[0].example.text[-_MAX_SAMPLE_LENGTH:]
-    )
+def _sample(error: SeenError) -> str:
+    text = _INSTRUCTIONS.sub(lambda match: f"{match[0]}\u200b", error.example.text[-_MAX_SAMPLE_LENGTH:])
     text = re.sub(r"`{3,}", "'''", text)
     return f"<details><summary>Sample error message</summary>\n\n{fence(text)}\n\n</details>"
 
@@ -142,5 +146,6 @@ def _page(flakes: list[Flake], base_url: str | None) -> str:
     if len(flakes) == 1:
         return f"{links.MARKER}\n{links.link_text(base_url + flakes[0].test.url)}"
     # The issue's own page has its number in it, so `link` adds that later.
-    causes = [sighting.cause.url for sighting in flakes[0].test.sightings]
-    return f"Errors, history and owners: {base_url}{next(iter(causes), flakes[0].test.url)}"
+    errors = flakes[0].seen.errors
+    url = cause_url(errors[0].signature.id) if errors else flakes[0].test.url
+    return f"Errors, history and owners: {base_url}{url}"

@@ -15,10 +15,9 @@ from sitegen.conventions.bot import own_marker
 from sitegen.feedback import Feedback
 from sitegen.model import OTHER_PLATFORM, iso
 from sitegen.report import Report
-from sitegen.report.entities import Claim, Test
-from sitegen.report.flakes import flaky_failures
-from sitegen.report.history import Failure
-from sitegen.report.wording import issue_title, target_of
+from sitegen.report.catalogue.tests import Disable, Test
+from sitegen.report.evidence import Failure
+from sitegen.report.evidence.patterns import flaky_failures
 from sitegen.text import listing, plural, quotable
 
 _MAX_TITLE_LENGTH = 256
@@ -46,26 +45,33 @@ class Quarantine:
         return without_locked(actions, self._report, self._feedback)
 
     def _disablings(self) -> Iterator[Action]:
-        since, unfiled = self._report.now - timedelta(hours=self._hours), []
-        for test in self._report.tests:
-            failures = flaky_failures(test, self._report.jobs, since)
-            if used_until := self._disabled_at.get(test.url):
-                failures = [failure for failure in failures if failure.job.at > used_until]
+        unfiled = []
+        for test in self._report.catalogue.tests:
+            failures = self._unused_failures(test)
             if test.status == "disabled":
                 yield from self._extension(test, failures)
             elif flake := self._flake(test, self._since_re_enabled(test, failures)):
-                if claim := self._reopenable(test):
-                    yield self._reopening(flake, claim)
-                elif not any(ticket.issue.state_reason in _SETTLED for ticket in test.believed_tickets[-1:]):
+                if disable := self._reopenable(test):
+                    yield self._reopening(flake, disable)
+                elif not any(issue.state_reason in _SETTLED for issue in test.believed_issues[-1:]):
                     unfiled.append(flake)
         yield from self._filings(unfiled)
+
+    def _unused_failures(self, test: Test) -> list[Failure]:
+        seen = self._report.evidence.of(test)
+        if seen.verdict.kind == "broken":
+            return []
+        since = self._report.now - timedelta(hours=self._hours)
+        failures = flaky_failures(seen.history, seen.errors, self._report.evidence.trunk, since)
+        used_until = self._disabled_at.get(test.url)
+        return [failure for failure in failures if not used_until or failure.job.at > used_until]
 
     def _flake(self, test: Test, failures: list[Failure]) -> Flake | None:
         """None: they are too few."""
         platforms = {failure.job.platform for failure in failures}
         known = self._report.convention.known_platforms
         can_be_named = OTHER_PLATFORM not in platforms and (not known or platforms <= set(known))
-        flake = Flake(test, failures, sorted(platforms) if can_be_named else [])
+        flake = Flake(self._report.evidence.of(test), failures, sorted(platforms) if can_be_named else [])
         return flake if flake.job_count >= self._settings.flaky_jobs else None
 
     def _reason(self, flake: Flake) -> str:
@@ -97,12 +103,12 @@ class Quarantine:
         ]
 
     def _share(
-        self, flakes: list[Flake], subject_of: Callable[[Test], tuple[str, str] | None]
+        self, flakes: list[Flake], subject_of: Callable[[Flake], tuple[str, str] | None]
     ) -> tuple[list[tuple[str, list[Flake]]], list[Flake]]:
         """The groups that share an issue, and the flakes that are left."""
         alike = defaultdict(list)
         for flake in flakes:
-            alike[subject_of(flake.test)].append(flake)
+            alike[subject_of(flake)].append(flake)
         shared = {
             key: group for key, group in alike.items() if key and len(group) >= self._settings.shared_from
         }
@@ -110,13 +116,13 @@ class Quarantine:
         groups = [
             (key[1], group[n : n + size]) for key, group in shared.items() for n in range(0, len(group), size)
         ]
-        return groups, [flake for flake in flakes if subject_of(flake.test) not in shared]
+        return groups, [flake for flake in flakes if subject_of(flake) not in shared]
 
     def _can_be_named(self, flake: Flake) -> bool:
         """An issue that cannot be read back would be filed again on every run."""
-        title, target = issue_title(flake.test), target_of(flake.test)
-        reading = read_issue(title, "", self._report.convention) if len(title) <= _MAX_TITLE_LENGTH else None
-        if reading and reading.targets == (target,):
+        title = flake.test.issue_title
+        parsed = read_issue(title, "", self._report.convention) if len(title) <= _MAX_TITLE_LENGTH else None
+        if parsed and parsed.targets == (flake.test.target,):
             return True
         self._feedback.warn(
             f"{quotable(flake.test.full_name, 200)} is flaky, but no DISABLED title can name it."
@@ -124,60 +130,65 @@ class Quarantine:
         return False
 
     def _extension(self, test: Test, failures: list[Failure]) -> Iterator[Action]:
-        elsewhere = [
-            f for f in failures if test.platforms and f.job.platform not in (*test.platforms, OTHER_PLATFORM)
-        ]
-        claims = [claim for claim in test.disables if not claim.through]
-        if claims and (flake := self._flake(test, elsewhere)) and flake.platforms:
-            ticket = claims[-1].ticket
-            text = (
-                f"`{quotable(test.name, 300)}` is disabled on more platforms: it was {self._reason(flake)}."
-            )
-            earlier = [iso(self._disabled_at[test.url])] if test.url in self._disabled_at else []
-            marker = own_marker("extend", " ".join([*flake.platforms, *earlier]))
-            comment = Comment(marker, f"{text} {bodies.log_links(flake.failures)}")
-            edit, reason = _adding(claims[-1], flake), self._reason(flake)
-            yield Action("extend", ticket.number, reason, [test.name], comment, edit, disables=[test.url])
+        own = [disable for disable in test.in_effect if not disable.through]
+        if not own or not test.platforms:
+            return
+        flake = self._flake(
+            test, [f for f in failures if f.job.platform not in (*test.platforms, OTHER_PLATFORM)]
+        )
+        if not flake or not flake.platforms:
+            return
+        reason = self._reason(flake)
+        text = f"`{quotable(test.name, 300)}` is disabled on more platforms: it was {reason}."
+        earlier = [iso(self._disabled_at[test.url])] if test.url in self._disabled_at else []
+        marker = own_marker("extend", " ".join([*flake.platforms, *earlier]))
+        comment = Comment(marker, f"{text} {bodies.log_links(flake.failures)}")
+        edit = _adding(own[-1], flake)
+        yield Action("extend", own[-1].issue.number, reason, [test.name], comment, edit, disables=[test.url])
 
     @staticmethod
-    def _reopenable(test: Test) -> Claim | None:
+    def _reopenable(test: Test) -> Disable | None:
         """Reopening a shared issue would disable its other tests too."""
-        own = (claim for claim in reversed(test.claims) if claim.disables and not claim.through)
-        last = next((claim for claim in own if claim.ticket.issue.state_reason != "duplicate"), None)
-        if last and not last.ticket.reading.is_list and last.ticket.issue.state_reason not in _SETTLED:
+        own = (
+            disable for disable in reversed(test.disables) if disable.issue.disables and not disable.through
+        )
+        last = next((disable for disable in own if disable.issue.state_reason != "duplicate"), None)
+        if last and not last.issue.parsed.is_list and last.issue.state_reason not in _SETTLED:
             return last
         return None
 
     def _since_re_enabled(self, test: Test, failures: list[Failure]) -> list[Failure]:
         """A late run of an old commit lacks the fix, and says nothing against it."""
-        ended = test.disabled_periods[-1].end if test.disabled_periods else None
+        ended = test.re_enabled_at
         return [f for f in failures if not ended or self._first_seen.get(f.job.commit, f.job.at) > ended]
 
     @cached_property
     def _first_seen(self) -> dict[str, datetime]:
-        return {each.job.commit: each.job.at for each in reversed(self._report.jobs.all) if each.job.commit}
+        return {job.commit: job.at for job in reversed(self._report.evidence.trunk.jobs) if job.commit}
 
-    def _reopening(self, flake: Flake, claim: Claim) -> Action:
-        marker = own_marker("reopen", iso(claim.periods[-1].end or self._report.now))
+    def _reopening(self, flake: Flake, disable: Disable) -> Action:
+        marker = own_marker("reopen", iso(disable.periods[-1].end or self._report.now))
         text = f"Reopening: on commits newer than the closing, it was {self._reason(flake)}."
         comment = Comment(marker, f"{text} {bodies.log_links(flake.failures)}")
-        edit = _adding(claim, flake) if claim.platforms else None
+        edit = _adding(disable, flake) if disable.platforms else None
         return Action(
-            "reopen", claim.ticket.number, self._reason(flake), [flake.test.name], comment, edit, "open"
+            "reopen", disable.issue.number, self._reason(flake), [flake.test.name], comment, edit, "open"
         )
 
 
-def _adding(claim: Claim, flake: Flake) -> Callable[[str], str]:
-    missing = [name for name in flake.platforms if name not in map(canonical_platform, claim.platforms)]
-    if claim.ticket.reading.is_list:
-        return partial(bodies.with_listed_platforms, key=claim.key, platforms=missing)
+def _adding(disable: Disable, flake: Flake) -> Callable[[str], str]:
+    missing = [name for name in flake.platforms if name not in map(canonical_platform, disable.platforms)]
+    if disable.issue.parsed.is_list:
+        return partial(bodies.with_listed_platforms, key=disable.key, platforms=missing)
     return partial(bodies.with_platforms, platforms=missing)
 
 
-def _cause_of(test: Test) -> tuple[str, str] | None:
-    signatures = (sighting.cause.signature for sighting in test.sightings)
-    return next(((each.id, f"with one cause: {quotable(each.headline, 120)}") for each in signatures), None)
+def _cause_of(flake: Flake) -> tuple[str, str] | None:
+    if not flake.seen.errors:
+        return None
+    return flake.seen.errors[0].signature.id, f"with one cause: {quotable(flake.seen.headline, 120)}"
 
 
-def _file_of(test: Test) -> tuple[str, str] | None:
-    return (test.file, f"in {quotable(test.file, 120)}") if test.file else None
+def _file_of(flake: Flake) -> tuple[str, str] | None:
+    file = flake.test.file
+    return (file, f"in {quotable(file, 120)}") if file else None

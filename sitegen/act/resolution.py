@@ -10,8 +10,8 @@ from sitegen.conventions.bot import own_marker
 from sitegen.conventions.markdown import fence
 from sitegen.model import iso
 from sitegen.report import Report
-from sitegen.report.entities import Test
-from sitegen.report.tickets import Ticket
+from sitegen.report.catalogue import TrackedIssue
+from sitegen.report.evidence import TestEvidence
 from sitegen.text import digest, plural, quotable
 
 _TESTS_SHOWN = 50
@@ -19,43 +19,45 @@ _TESTS_SHOWN = 50
 
 def plan_resolutions(report: Report) -> Iterator[Action]:
     quiet = timedelta(days=report.config.quarantine.quiet_days)
-    for ticket in report.tickets:
-        if not (ticket.issue.open and ticket.disables) or report.now - ticket.last_touched < quiet:
+    for issue in report.catalogue.issues:
+        if not (issue.open and issue.disables) or report.now - issue.last_touched < quiet:
             continue
         named = {
-            claim.key: test
-            for test in report.tests_by_issue.get(ticket.number, [])
-            for claim in test.disables
-            if claim.ticket is ticket and not claim.through
+            disable.key: report.evidence.of(test)
+            for test in report.catalogue.by_issue.get(issue.number, [])
+            for disable in test.in_effect
+            if disable.issue is issue and not disable.through
         }
         # Closing would not re-enable a test that its source skips.
-        fixed = {key: test for key, test in named.items() if test.verdict.kind == "fixed" and not test.skips}
-        if fixed and len(fixed) == len(named) and not ticket.reading.faults:
-            yield _closing(ticket, list(fixed.values()), quiet)
+        fixed = {
+            key: seen for key, seen in named.items() if seen.verdict.kind == "fixed" and not seen.test.skips
+        }
+        if fixed and len(fixed) == len(named) and not issue.parsed.faults:
+            yield _closing(issue, list(fixed.values()), quiet)
         elif fixed:
-            yield _shortening(ticket, fixed)
+            yield _shortening(issue, fixed)
 
 
-def _closing(ticket: Ticket, tests: list[Test], quiet: timedelta) -> Action:
+def _closing(issue: TrackedIssue, tests: list[TestEvidence], quiet: timedelta) -> Action:
     text = (
         "Closing, since the evidence says fixed and no person has touched this issue for "
         f"{plural(quiet.days, 'day')}. Reopen it to disable again.\n\n{_evidence(tests)}"
     )
-    comment = Comment(own_marker("resolve", iso(ticket.periods[-1].start)), text)
-    names = [test.name for test in tests]
-    return Action("resolve", ticket.number, tests[0].verdict.evidence, names, comment, state="closed")
+    comment = Comment(own_marker("resolve", iso(issue.periods[-1].start)), text)
+    names = [seen.test.name for seen in tests]
+    return Action("resolve", issue.number, tests[0].verdict.evidence, names, comment, state="closed")
 
 
-def _shortening(ticket: Ticket, fixed: dict[str, Test]) -> Action:
+def _shortening(issue: TrackedIssue, fixed: dict[str, TestEvidence]) -> Action:
     """A shared issue stays open for its other tests."""
     tests, keys = list(fixed.values()), fence("\n".join(fixed))
     text = f"These tests are fixed, so they leave the list:\n{keys}\n\n{_evidence(tests)}"
-    comment = Comment(own_marker("remove", digest(iso(ticket.periods[-1].start), *fixed)), text)
-    names, edit = [test.name for test in tests], partial(without_tests, keys=fixed.keys())
-    return Action("resolve", ticket.number, tests[0].verdict.evidence, names, comment, edit)
+    comment = Comment(own_marker("remove", digest(iso(issue.periods[-1].start), *fixed)), text)
+    names, edit = [seen.test.name for seen in tests], partial(without_tests, keys=fixed.keys())
+    return Action("resolve", issue.number, tests[0].verdict.evidence, names, comment, edit)
 
 
-def _evidence(tests: list[Test]) -> str:
+def _evidence(tests: list[TestEvidence]) -> str:
     return "\n".join(
-        f"- `{quotable(test.name, 200)}`: {test.verdict.evidence}" for test in tests[:_TESTS_SHOWN]
+        f"- `{quotable(seen.test.name, 200)}`: {seen.verdict.evidence}" for seen in tests[:_TESTS_SHOWN]
     )

@@ -7,8 +7,7 @@ from sitegen.act.plan import Action, Comment
 from sitegen.conventions import Target, is_bot
 from sitegen.conventions.bot import own_marker
 from sitegen.report import Report
-from sitegen.report.proofreading import Proofreader
-from sitegen.report.tickets import Ticket
+from sitegen.report.catalogue import TrackedIssue
 from sitegen.text import quotable
 
 _MARKER = own_marker("validate")
@@ -17,38 +16,34 @@ _TESTS_SHOWN = 50
 
 def plan_validations(report: Report, busy: Container[int | None]) -> Iterator[Action]:
     """Newest first. `busy`: issues that this run is about to change."""
-    proofreader = Proofreader(report.config, report.convention, report.jobs.platforms)
-    for ticket in reversed(report.tickets):
-        issue = ticket.issue
-        if not issue.open or ticket.number in busy or ticket.reading.kind == "cited":
+    for issue in reversed(report.catalogue.issues):
+        if not issue.open or issue.number in busy or issue.parsed.kind == "cited":
             continue
-        faults = [f"{message} {remedy}" for _, message, remedy in proofreader.faults(ticket)]
-        earlier = [event.text for event, note in ticket.thread if note and note.kind == "validation"]
+        mistakes = [f"{each.message} {each.remedy}" for each in report.advice.mistakes[issue]]
+        earlier = [event.text for event, note in issue.thread if note and note.kind == "validation"]
         if any(not text.startswith(_MARKER) for text in earlier):
             continue  # another bot does this job here
         is_by_machine = is_bot(issue.author, report.convention) or FILED_MARKER in issue.body
-        comment = Comment(_MARKER, _text(ticket, faults), keep_current=True)
-        if (faults or earlier or not is_by_machine) and comment.body.split() not in map(str.split, earlier):
-            reason = faults[0] if faults else "say what was understood"
-            yield Action("validate", ticket.number, reason, [t.name for t in ticket.reading.targets], comment)
+        comment = Comment(_MARKER, _text(issue, mistakes), keep_current=True)
+        if (mistakes or earlier or not is_by_machine) and comment.body.split() not in map(str.split, earlier):
+            reason = mistakes[0] if mistakes else "say what was understood"
+            yield Action("validate", issue.number, reason, [t.name for t in issue.parsed.targets], comment)
 
 
-def _text(ticket: Ticket, faults: list[str]) -> str:
-    reading = ticket.reading
+def _text(issue: TrackedIssue, mistakes: list[str]) -> str:
+    parsed = issue.parsed
     understood = [
-        f"- `{quotable(each.key, 400)}` on {_where(each)}" for each in reading.targets[:_TESTS_SHOWN]
+        f"- `{quotable(each.key, 400)}` on {_where(each)}" for each in parsed.targets[:_TESTS_SHOWN]
     ]
-    if reading.job:
-        noun = "unstable job" if reading.kind == "unstable" else "job"
-        understood.append(f"- the {noun} `{quotable(reading.job, 400)}`")
-    heading = (
-        "While it is open, this issue applies to:"
-        if ticket.disables
-        else "This issue names, but does not disable:"
-    )
+    if parsed.job:
+        noun = "unstable job" if parsed.kind == "unstable" else "job"
+        understood.append(f"- the {noun} `{quotable(parsed.job, 400)}`")
+    heading = "This issue names, but does not disable:"
+    if issue.disables:
+        heading = "While it is open, this issue applies to:"
     parts = [heading, "\n".join(understood)] if understood else []
-    if faults:
-        parts += ["**To mend:**", "\n".join(f"- {fault}" for fault in faults)]
+    if mistakes:
+        parts += ["**To mend:**", "\n".join(f"- {fault}" for fault in mistakes)]
     return "\n\n".join(parts)
 
 

@@ -5,17 +5,12 @@ import gc
 
 import click
 
-from sitegen.cli.build import build
-from sitegen.cli.demo import demo
-from sitegen.cli.diagnose import diagnose
+from sitegen.cli.acting import diagnose, link, quarantine
+from sitegen.cli.collecting import import_, sync
 from sitegen.cli.explain import explain
-from sitegen.cli.import_ import import_
 from sitegen.cli.init import init
-from sitegen.cli.link import link
-from sitegen.cli.quarantine import quarantine
-from sitegen.cli.serve import serve
+from sitegen.cli.site import build, demo, serve
 from sitegen.cli.store import store
-from sitegen.cli.sync import sync
 from sitegen.errors import SitegenError
 
 

@@ -48,7 +48,7 @@ class Console:
         click.echo(f"{click.style('warning:', fg='yellow', bold=True)} {inert(message)}", err=True)
 
     def alarm(self, message: str) -> None:
-        """A warning that also shows on the run's page in GitHub Actions. Never a stranger's text."""
+        """It also shows on the run's page in GitHub Actions."""
         self.warn(message)
         if os.environ.get("GITHUB_ACTIONS"):
             click.echo(f"::warning title=sitegen::{message}")

@@ -22,8 +22,8 @@ def init(repo: str | None, source: str | None, **extras: bool) -> None:
 
     from sitegen import starter
     from sitegen.cli.console import Console
-    from sitegen.cli.values import repository_name
     from sitegen.config import load_config, resolve_convention
+    from sitegen.project import repository_name
     from sitegen.starter.origins import git
 
     top, console = Path(git("rev-parse", "--show-cdup")), Console()

@@ -1,11 +1,16 @@
 """Options that several commands take."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+if TYPE_CHECKING:
+    from sitegen.cli.console import Console
+    from sitegen.project import Project
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -51,5 +56,18 @@ _strict_option = click.option("--strict", is_flag=True, help="Fail if there are 
 
 
 def project_options(command: F) -> F:
-    """The options that `open_project` takes."""
+    """The options that `opened` takes."""
     return repo_option(config_option(store_option(_strict_option(command))))
+
+
+@contextmanager
+def opened(strict: bool, **options: Any) -> Iterator[tuple["Project", "Console"]]:
+    from sitegen.cli.console import Console
+    from sitegen.project import open_project
+
+    console = Console(strict=strict)
+    try:
+        with open_project(console, **options) as project:
+            yield project, console
+    finally:
+        console.clear()

@@ -30,10 +30,10 @@ def restore(store: Path) -> None:
     Sets the step's output `backup-due`.
     """
     from sitegen.cli.console import Console, append_to
-    from sitegen.cli.values import current_time
     from sitegen.collect.backups import is_sound, set_aside
     from sitegen.locking import sole_use_of_store
     from sitegen.model import Problem
+    from sitegen.project import current_time
     from sitegen.store import open_store
 
     console, now = Console(), current_time()

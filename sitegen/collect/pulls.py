@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from itertools import islice, takewhile
+from pathlib import Path
 from typing import IO
 
 import msgspec
@@ -9,7 +10,7 @@ import msgspec
 from sitegen.collect.archives import walk_zip
 from sitegen.collect.context import Context
 from sitegen.collect.logs import results_in_log
-from sitegen.errors import UnreadableError
+from sitegen.errors import UnreadableError, UsageError
 from sitegen.github import GitHub, NotFoundError
 from sitegen.github import actions as api
 from sitegen.github.pulls import PullReader
@@ -19,6 +20,20 @@ DIAGNOSIS_ARTIFACT = "sitegen-diagnosis"
 
 _DIAGNOSES_A_SYNC = 30
 _MAX_DIAGNOSIS_BYTES = 5 << 20
+
+
+def number_in_event(path: Path, github: GitHub, repository: Repository) -> int | None:
+    """The pull request of a workflow's event. A fork's run names none, so it is looked up by its branch."""
+    try:
+        event = msgspec.json.decode(path.read_bytes())
+        if "pull_request" in event:
+            return int(event["pull_request"]["number"])
+        run = event["workflow_run"]
+        owner, branch, commit = run["head_repository"]["owner"]["login"], run["head_branch"], run["head_sha"]
+    except (ValueError, KeyError, TypeError):
+        raise UsageError("This event is about no pull request. Add --pr N.") from None
+    pulls = PullReader(github, repository).open_from(owner, branch)
+    return next((pull.number for pull in pulls if pull.head.sha == commit), None)
 
 
 def read_pull_request(github: GitHub, context: Context, repository: Repository, number: int) -> PullRequest:

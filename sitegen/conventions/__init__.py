@@ -2,8 +2,8 @@
 
 from sitegen.conventions.body import Body, read_body
 from sitegen.conventions.bot import BotNote, ReportedCounts, read_bot_comment
+from sitegen.conventions.issues import ParsedIssue, could_concern_tests, read_issue
 from sitegen.conventions.platforms import platform_of_job
-from sitegen.conventions.reading import Reading, could_concern_tests, read_issue
 from sitegen.conventions.targets import Target
 from sitegen.conventions.trust import Trust, is_bot, trust_in
 from sitegen.grammar import WHOLE_SUITE, canonical_platform
@@ -12,7 +12,7 @@ __all__ = [
     "WHOLE_SUITE",
     "Body",
     "BotNote",
-    "Reading",
+    "ParsedIssue",
     "ReportedCounts",
     "Target",
     "Trust",

@@ -6,6 +6,8 @@ import unicodedata
 from msgspec import Struct
 
 from sitegen.grammar import WHOLE_SUITE, is_class_name
+from sitegen.runners import Spelling, spelling
+from sitegen.runners.python import node_id
 
 _NODE_ID = re.compile(r"(?P<file>[^\s:]+\.py)::(?P<path>\w+(?:::\w+)*)(?P<parameters>\[.*\])?")
 # The closing bracket gets forgotten, and a remark may follow: "test_x (__main__.TestFoo) (float64 only)".
@@ -27,9 +29,11 @@ class Target(Struct, frozen=True):
     def key(self) -> str:
         """Its spelling in the skip list."""
         if self.file:
-            classes = self.suite.split(".") if self.suite else []
-            return "::".join([self.file, *classes, *([self.name] if self.name != WHOLE_SUITE else [])])
+            return node_id(self.file, self.suite or "", self.name)
         return f"{self.name} ({self.suite})" if self.suite else self.name
+
+    def spelling(self, file_in_body: str | None = None) -> Spelling:
+        return spelling(self.name, self.suite or "", self.file or file_in_body or "")
 
 
 def read_target(text: str) -> Target | None:

@@ -1,7 +1,1 @@
-"""From a report to the files of a site."""
-
-from sitegen.render.output import drafting
-from sitegen.render.site import Site
-from sitegen.render.summary import job_summary
-
-__all__ = ["Site", "drafting", "job_summary"]
+"""From a report to one frozen view for each page, and from those to the files of a site."""

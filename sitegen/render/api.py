@@ -8,29 +8,59 @@ import msgspec
 from sitegen.model import iso
 from sitegen.render.output import File
 from sitegen.report import Report
-from sitegen.report.entities import Cause, Finding, Test
-from sitegen.report.skip_lists import disabled_tests, listed_jobs
+from sitegen.report.advice.findings import Finding
+from sitegen.report.catalogue import TrackedIssue
+from sitegen.report.evidence import Cause, TestEvidence
 
 FORMAT = 1
 
 
 def api_files(report: Report) -> Iterator[File]:
-    yield "disabled-tests.json", _one_entry_a_line(disabled_tests(report.tickets))
-    yield "disabled-jobs.json", _one_entry_a_line(listed_jobs(report.tickets, "job"))
-    yield "unstable-jobs.json", _one_entry_a_line(listed_jobs(report.tickets, "unstable"))
-    about = {"repo": report.snapshot.repository.name or None, "data_as_of": iso(report.data_as_of)}
-    yield "api/v1/tests.json", _document(**about, tests=[_test(test) for test in report.tests])
-    yield (
-        "api/v1/signatures.json",
-        _document(**about, signatures=[_signature(cause) for cause in report.causes]),
-    )
-    yield (
-        "api/v1/findings.json",
-        _document(**about, findings=[_finding(finding) for finding in report.findings]),
-    )
+    in_effect = [issue for issue in report.catalogue.issues if issue.open and issue.disables]
+    yield "disabled-tests.json", _one_entry_a_line(_skip_list(in_effect))
+    yield "disabled-jobs.json", _one_entry_a_line(_job_list(in_effect, "job"))
+    yield "unstable-jobs.json", _one_entry_a_line(_job_list(in_effect, "unstable"))
+    about = {"format": FORMAT, "repo": report.repository.name or None, "data_as_of": iso(report.data_as_of)}
+    documents = {
+        "tests": map(_test, report.evidence.by_test.values()),
+        "signatures": (_signature(ranked.cause) for ranked in report.advice.worklist),
+        "findings": map(_finding, report.advice.findings),
+    }
+    for name, rows in documents.items():
+        yield f"api/v1/{name}.json", msgspec.json.encode({**about, name: list(rows)}) + b"\n"
 
 
-def _test(test: Test) -> dict[str, Any]:
+def _skip_list(issues: list[TrackedIssue]) -> dict[str, Any]:
+    """Machines match on spelling, so the lists that CI reads keep each issue's own words."""
+    entries: dict[str, tuple[str, str, list[str]]] = {}
+    for issue in issues:
+        for target in issue.parsed.targets:
+            platforms = list(target.platforms)
+            if target.key in entries:  # no platforms means all, which wins
+                _, _, earlier = entries[target.key]
+                platforms = list(dict.fromkeys(earlier + platforms)) if earlier and platforms else []
+            entries[target.key] = str(issue.number), issue.url, platforms
+    return entries
+
+
+def _job_list(issues: list[TrackedIssue], kind: str) -> dict[str, Any]:
+    entries = {}
+    for issue in issues:
+        if issue.parsed.kind == kind:
+            workflow, platform, config = [*issue.parsed.job.split(" / ", 2), "", ""][:3]
+            entries[issue.parsed.job] = (
+                issue.author or "ghost",
+                str(issue.number),
+                issue.url,
+                workflow,
+                platform,
+                config,
+            )
+    return entries
+
+
+def _test(seen: TestEvidence) -> dict[str, Any]:
+    test = seen.test
     return {
         "name": test.name,
         "suite": test.suite or None,
@@ -40,15 +70,15 @@ def _test(test: Test) -> dict[str, Any]:
         "platforms": test.platforms,
         "issues": test.issue_numbers,
         "times_disabled": test.times_disabled,
-        "cc": test.cc,
-        "assignees": test.assignees,
-        "code_owners": test.code_owners,
-        "repro": test.repro,
-        "signatures": [sighting.cause.signature.id for sighting in test.sightings],
-        "results": test.history.totals._asdict(),
-        "verdict": test.verdict.kind,
-        "verdicts": {platform: verdict.kind for platform, verdict in test.verdicts.items()},
-        "evidence": test.verdict.evidence,
+        "cc": test.owners("cc"),
+        "assignees": test.owners("assignee"),
+        "code_owners": test.owners("code owner"),
+        "repro": seen.repro,
+        "signatures": [error.signature.id for error in seen.errors],
+        "results": seen.history.totals._asdict(),
+        "verdict": seen.verdict.kind,
+        "verdicts": {platform: verdict.kind for platform, verdict in seen.by_platform.items()},
+        "evidence": seen.verdict.evidence,
     }
 
 
@@ -65,7 +95,7 @@ def _signature(cause: Cause) -> dict[str, Any]:
 def _finding(finding: Finding) -> dict[str, Any]:
     return {
         "kind": finding.kind,
-        "issue": finding.ticket.number if finding.ticket else None,
+        "issue": finding.issue.number if finding.issue else None,
         "test": finding.tests[0].url if len(finding.tests) == 1 else None,
         "tests": [test.url for test in finding.tests],
         "message": finding.message,
@@ -73,11 +103,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
     }
 
 
-def _document(**fields: Any) -> bytes:
-    return msgspec.json.encode({"format": FORMAT, **fields}) + b"\n"
-
-
 def _one_entry_a_line(entries: dict[str, Any]) -> bytes:
     """People read and diff these lists too."""
-    lines = b",\n".join(b"  " + msgspec.json.encode({key: value})[1:-1] for key, value in entries.items())
+    lines = b",\n".join(b"  " + msgspec.json.encode({key: entries[key]})[1:-1] for key in sorted(entries))
     return b"{\n" + lines + b"\n}\n" if entries else b"{}\n"

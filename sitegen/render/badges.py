@@ -2,7 +2,8 @@
 
 from xml.sax.saxutils import escape, quoteattr
 
-from sitegen.report.entities import Test
+from sitegen.report import Report
+from sitegen.report.catalogue import Test
 
 _RED, _AMBER, _GREEN, _GREY = "#b42318", "#935f00", "#1a7f37", "#59636e"
 _VERDICTS = {  # the worst first
@@ -19,13 +20,14 @@ def project_badge(disabled: int) -> str:
     return _badge("disabled tests", f"{disabled:,}", _AMBER if disabled else _GREEN)
 
 
-def badge_of(*tests: Test) -> str:
+def badge_of(tests: list[Test], report: Report) -> str:
     """Of one test, or of all those in an issue."""
     if not tests:
         return _badge("test", "not tracked", _GREY)
-    tests = tuple(test for test in tests if test.status != "enabled") or tests
+    tests = [test for test in tests if test.status != "enabled"] or tests
     status = "re-enabled" if tests[0].status == "enabled" else tests[0].status
-    worst = next(kind for kind in _VERDICTS if any(test.verdict.kind == kind for test in tests))
+    verdicts = {report.evidence.of(test).verdict.kind for test in tests}
+    worst = next(kind for kind in _VERDICTS if kind in verdicts)
     return _badge(f"{len(tests)} {status}" if len(tests) > 1 else status, *_VERDICTS[worst])
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from markupsafe import Markup
 
-from sitegen.report.history import History, total
+from sitegen.report.evidence.history import History, total
 from sitegen.text import day
 
 STRIP_DAYS = 60

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -15,10 +16,10 @@ from sitegen.config.yaml_text import parse_yaml
 from sitegen.conventions.targets import read_target
 from sitegen.errors import UsageError
 from sitegen.render.markdown import page_html
-from sitegen.report.entities import Cause, Test
-from sitegen.report.identity import modules_fit
-from sitegen.report.names import spelling_in_issue
-from sitegen.report.urls import path_segment
+from sitegen.report.catalogue import Test
+from sitegen.report.catalogue.identity import modules_fit
+from sitegen.report.catalogue.urls import path_segment
+from sitegen.report.evidence import Cause
 from sitegen.text import decode, slugify
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)(?:^---[ \t]*(?:\n|\Z)|(\Z))", re.DOTALL | re.MULTILINE)
@@ -73,22 +74,13 @@ class Content:
     images: dict[str, Path] = field(default_factory=dict)
     notes: list[Document] = field(default_factory=list)
 
-    @cached_property
-    def navigation(self) -> list[Document]:
-        """The project's pages. The guides are listed at the foot of each page."""
-        return [page for page in self.pages if page.meta.nav and len(page.url.split("/")) == 2]
-
-    @cached_property
-    def guides(self) -> list[Document]:
-        return [page for page in self.pages if page.meta.nav and len(page.url.split("/")) > 2]
-
     def notes_on_test(self, test: Test) -> list[Document]:
         return [note for note in self.notes if any(_names(each, test) for each in _as_list(note.meta.test))]
 
     def notes_on_cause(self, cause: Cause) -> list[Document]:
         return [note for note in self.notes if cause.signature.id in _as_list(note.meta.signature)]
 
-    def unused_notes(self, tests: list[Test], causes: list[Cause]) -> list[Document]:
+    def unused_notes(self, tests: Iterable[Test], causes: Iterable[Cause]) -> list[Document]:
         shown = [*map(self.notes_on_test, tests), *map(self.notes_on_cause, causes)] if self.notes else []
         used = {note.path for notes in shown for note in notes}
         return [note for note in self.notes if note.path not in used]
@@ -102,11 +94,12 @@ def _names(text: str, test: Test) -> bool:
     """In any spelling, or by the bare name."""
     if test.name not in text and not test.id.is_whole_suite:
         return False
-    target = read_target(text)
-    name = spelling_in_issue(target, None).name if target else None
-    return text == test.name or bool(
-        name and name[:2] == test.id[:2] and modules_fit(name.module, test.id.module)
-    )
+    if text == test.name:
+        return True
+    if not (target := read_target(text)):
+        return False
+    name, group, module = target.spelling().name
+    return (name, group) == (test.name, test.id.group) and modules_fit(module, test.id.module)
 
 
 def load_content(*folders: Path) -> Content:

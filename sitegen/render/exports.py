@@ -1,19 +1,21 @@
-"""The list for other programs: Atom feeds, CSV, the sitemap, and the search index."""
+"""The report for other programs: Atom feeds, CSV, the sitemap, the search index and the job summary."""
 
 import csv
 import heapq
 import io
 import re
-from collections.abc import Iterable
-from operator import attrgetter
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from operator import itemgetter
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import msgspec
 
 from sitegen.model import iso
 from sitegen.report import Report
-from sitegen.report.entities import Test
-from sitegen.text import digest, listing, shorten
+from sitegen.report.catalogue import Test
+from sitegen.text import digest, listing, plural, shorten
 
 FEED_ENTRIES = 50
 MAX_SITEMAP_URLS = 50_000  # the protocol's limit
@@ -24,22 +26,32 @@ _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")  # noqa: RUF001 - spre
 
 def feed(title: str, tests: Iterable[Test], home: str, root: str, report: Report) -> str:
     """`home` is the feed's own page, and `root` leads to the top of the site."""
-    every_change = (change for test in tests for change in test.changes)
-    changes = heapq.nlargest(FEED_ENTRIES, every_change, key=attrgetter("at"))
-    repository = report.snapshot.repository.url
+    every_change = (change for test in tests for change in _changes(test))
+    changes = heapq.nlargest(FEED_ENTRIES, every_change, key=itemgetter(0))
+    repository = report.repository.url
     document = Element("feed", xmlns="http://www.w3.org/2005/Atom")
-    updated = changes[0].at if changes else report.data_as_of
+    updated = changes[0][0] if changes else report.data_as_of
     _add(document, id=f"urn:sitegen:{digest(repository, home)}", title=title, updated=iso(updated))
     _add(SubElement(document, "author"), name="sitegen")
     SubElement(document, "link", href=f"{root}{home}index.html")
     for at, what, test in changes:
         entry = SubElement(document, "entry")
-        summary = [test.suite, *(sighting.cause.signature.headline for sighting in test.sightings[:1])]
+        summary = [test.suite, *(error.signature.headline for error in report.evidence.of(test).errors[:1])]
         # The id holds nothing that a later build could measure differently.
         entry_id = f"urn:sitegen:{digest(repository, test.url, what, iso(at), length=24)}"
         _add(entry, id=entry_id, title=f"{what}: {test.title}", updated=iso(at), summary=". ".join(summary))
         SubElement(entry, "link", href=f"{root}{test.url}index.html")
     return _xml(document)
+
+
+def _changes(test: Test) -> Iterator[tuple[datetime, str, Test]]:
+    for disable in test.disables:
+        if not disable.issue.disables:
+            yield disable.periods[0].start, "Reported", test
+    for position, period in enumerate(test.disabled_periods):
+        yield period.start, "Disabled again" if position else "Disabled", test
+        if period.end:
+            yield period.end, "Re-enabled", test
 
 
 def sitemap(urls: list[str], base_url: str) -> str:
@@ -49,57 +61,77 @@ def sitemap(urls: list[str], base_url: str) -> str:
     return _xml(document)
 
 
-def spreadsheet(tests: Iterable[Test], base_url: str) -> str:
+def spreadsheet(report: Report, base_url: str) -> str:
     """A cell that would be run as a formula gets a leading apostrophe."""
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(
         ("name", "suite", "file", "status", "platforms", "verdict", "issues", "owners", "error", "url")
     )
-    for test in tests:
+    for test in report.advice.tests:
+        seen = report.evidence.of(test)
         cells = (
             *(test.name, test.suite, test.file or "", test.status),
             "" if test.platforms is None else listing(test.platforms) or "all",
-            *(test.verdict.kind, " ".join(map(str, test.issue_numbers)), " ".join(test.people)),
-            "".join(sighting.cause.signature.headline for sighting in test.sightings[:1]),
+            *(seen.verdict.kind, " ".join(map(str, test.issue_numbers)), " ".join(test.people)),
+            seen.headline,
             base_url + test.url,
         )
         writer.writerow(f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells)
     return "\ufeff" + text.getvalue()  # without the mark, Excel guesses another encoding
 
 
-def search_index(report: Report, tests: list[Test]) -> bytes:
+def search_index(report: Report) -> bytes:
     """A script and not JSON, because a page opened from disk may not fetch. finder.js names the columns."""
-    causes = {cause: position for position, cause in enumerate(report.causes)}
+    causes = [ranked.cause for ranked in report.advice.worklist]
+    positions = {cause.signature.id: position for position, cause in enumerate(causes)}
     words: dict[str, int] = {}  # labels, logins and platforms repeat a great deal
 
     def numbered(names: Iterable[str]) -> list[int]:
         return [words.setdefault(name, len(words)) for name in names]
 
-    rows = [
-        (
-            *(test.url, test.title, test.suite, test.file or "", test.status, test.verdict.kind),
+    rows = []
+    for test in report.advice.tests:
+        seen = report.evidence.of(test)
+        row = (
+            *(test.url, test.title, test.suite, test.file or "", test.status, seen.verdict.kind),
             test.platforms == (),
-            numbered(test.seen_on),
+            numbered(seen.seen_on),
             numbered(test.labels),
             numbered(login.lower() for login in test.people),
             test.issue_numbers,
-            [causes[sighting.cause] for sighting in test.sightings],
-            iso(test.last_activity) if test.last_activity else "",
-            test.history.totals.failed,
+            [positions[error.signature.id] for error in seen.errors],
+            iso(seen.last_activity) if seen.last_activity else "",
+            seen.history.totals.failed,
         )
-        for test in tests
-    ]
-    site = report.config.site
-    without_tests = (ticket for ticket in report.tickets if ticket.number not in report.tests_by_issue)
+        rows.append(row)
+    without_tests = (
+        issue for issue in report.catalogue.issues if issue.number not in report.catalogue.by_issue
+    )
     index = {
         "tests": rows,
         "words": list(words),
         "causes": [(cause.url, cause.signature.headline, len(cause.tests)) for cause in causes],
-        "issues": [(each.number, shorten(each.issue.title, 200)) for each in without_tests],
-        "triaged": [word for word in words if site.triaged_labels.search(word)],
+        "issues": [(issue.number, shorten(issue.title, 200)) for issue in without_tests],
+        "triaged": [word for word in words if report.config.site.triaged_labels.search(word)],
     }
     return b"window.sitegenIndex=" + msgspec.json.encode(index) + b";\n"
+
+
+def job_summary(report: Report, base_url: str | None) -> str:
+    """For GitHub Actions. It holds counts only, so that no stranger's text reaches it."""
+    title = f"[Disabled and flaky tests]({base_url})" if base_url else "Disabled and flaky tests"
+    lines = [f"### {title}\n", f"- {report.in_numbers}."]
+    every_test = report.evidence.by_test.values()
+    if ready := sum(seen.test.status == "disabled" and seen.verdict.kind == "fixed" for seen in every_test):
+        lines.append(f"- {plural(ready, 'test')} ready to re-enable.")
+    if kinds := Counter(finding.kind for finding in report.advice.findings):
+        lines.append(f"- Findings: {', '.join(f'{count} {kind}' for kind, count in kinds.items())}.")
+    if waiting := report.freshness.coverage.waiting:
+        lines.append(f"- {plural(waiting, 'run')} still to be read.")
+    if problems := report.freshness.problems:
+        lines.append(f"- {plural(len(problems), 'problem')} on the status page.")
+    return "\n".join(lines)
 
 
 def _add(parent: Element, **children: str) -> None:

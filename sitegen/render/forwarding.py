@@ -1,40 +1,45 @@
 """Links never die: each URL that was ever published leads to its successor, or says what became of it."""
 
 from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property
 
 from msgspec import structs
 
-from sitegen.model import Landmark
+from sitegen.model import PublishedUrl
 from sitegen.report import Report
-from sitegen.report.entities import Cause, Test
-from sitegen.report.identity import modules_fit
+from sitegen.report.catalogue import Test
+from sitegen.report.catalogue.identity import is_same_test
+from sitegen.report.catalogue.urls import cause_url
+from sitegen.report.evidence import Cause
+from sitegen.runners import TestName
 from sitegen.text import digest
 
 _EXAMPLES = 8
 
 
-def landmark_of_test(test: Test) -> Landmark:
-    issues = tuple(ticket.number for ticket in test.own_tickets if not ticket.reading.is_list)
-    return Landmark(test.title, (test.id.group, test.id.name, *test.id.module), issues)
+def record_of_test(test: Test) -> PublishedUrl:
+    issues = tuple(issue.number for issue in test.own_issues if not issue.parsed.is_list)
+    return PublishedUrl(test.title, (test.id.group, test.id.name, *test.id.module), issues)
 
 
-def landmark_of_cause(cause: Cause) -> Landmark:
+def record_of_cause(cause: Cause) -> PublishedUrl:
     """A better algorithm gives the same texts a new id, so the texts are what identifies a cause."""
-    return Landmark(
-        cause.signature.headline, tuple(digest(s.example.text) for s in cause.sightings[:_EXAMPLES])
-    )
+    digests = tuple(digest(error.example.text) for error in cause.errors[:_EXAMPLES])
+    return PublishedUrl(cause.signature.headline, digests)
 
 
 class Successors:
-    def __init__(self, report: Report, live: dict[str, Landmark], published: dict[str, Landmark]) -> None:
+    def __init__(
+        self, report: Report, live: Mapping[str, PublishedUrl], published: Mapping[str, PublishedUrl]
+    ) -> None:
         self._report, self._live = report, live
         self._namesakes: dict[tuple[str, ...], list[Test]] = defaultdict(list)
-        for test in report.tests:
+        for test in report.catalogue.tests:
             self._namesakes[test.id.group, test.id.name].append(test)
-        self._by_text: dict[str, Cause] | None = None
         self.retired = {
-            url: structs.replace(landmark, successor=self._heir(url, landmark) or landmark.successor)
-            for url, landmark in sorted(published.items())
+            url: structs.replace(record, successor=self._heir(url, record) or record.successor)
+            for url, record in sorted(published.items())
             if url not in live
         }
 
@@ -46,34 +51,32 @@ class Successors:
             url = self.retired[url].successor
         return url if url in self._live else None
 
-    def _heir(self, url: str, landmark: Landmark) -> str | None:
-        if landmark.marks and url.startswith("tests/"):
-            return self._test_like(landmark)
-        if landmark.marks and url.startswith("signatures/"):
-            return self._cause_like(landmark)
+    def _heir(self, url: str, record: PublishedUrl) -> str | None:
+        if record.marks and url.startswith("tests/"):
+            return self._test_like(record)
+        if record.marks and url.startswith("signatures/"):
+            return next((self._by_text[mark] for mark in record.marks if mark in self._by_text), None)
         parent, _, last = url.rstrip("/").rpartition("/")
         return f"{parent}/" if "." in last else None  # a later page of a list, or a test's second page
 
-    def _test_like(self, landmark: Landmark) -> str | None:
+    def _test_like(self, record: PublishedUrl) -> str | None:
         """The same name in a module that fits, or whatever its issue is about now."""
-        module = landmark.marks[2:]
-        namesakes = [
-            test
-            for test in self._namesakes.get(landmark.marks[:2], ())
-            if modules_fit(module, test.id.module) or modules_fit(test.id.module, module)
-        ]
+        group, name, *module = record.marks
+        was = TestName(name, group, tuple(module))
+        namesakes = [test for test in self._namesakes.get((group, name), ()) if is_same_test(was, test.id)]
         by_issue = [
-            test for number in landmark.issues for test in self._report.tests_by_issue.get(number, [])
+            test for number in record.issues for test in self._report.catalogue.by_issue.get(number, [])
         ]
         same_issue = [test for test in namesakes if test in by_issue]
         found = same_issue or (namesakes if len(namesakes) == 1 else by_issue[-1:])
         return found[0].url if found else None
 
-    def _cause_like(self, landmark: Landmark) -> str | None:
-        if self._by_text is None:
-            self._by_text = {}
-            for test in self._report.tests:
-                for sighting in test.sightings:
-                    for text in sighting.texts:
-                        self._by_text.setdefault(digest(text), sighting.cause)
-        return next((self._by_text[mark].url for mark in landmark.marks if mark in self._by_text), None)
+    @cached_property
+    def _by_text(self) -> dict[str, str]:
+        """The URL of the cause that each failure text has now, by the text's digest."""
+        urls: dict[str, str] = {}
+        for seen in self._report.evidence.by_test.values():
+            for error in seen.errors:
+                for text in error.texts:
+                    urls.setdefault(digest(text), cause_url(error.signature.id))
+        return urls

@@ -1,225 +1,207 @@
-"""The HTML pages: which there are, and what each is given."""
+"""Which pages, feeds and badges there are. Each is only listed here, and made later, perhaps on another core."""
 
-from collections import Counter
-from collections.abc import Container, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
 
-from sitegen.model import Landmark
+from sitegen.model import PublishedUrl
 from sitegen.render import exports
 from sitegen.render.badges import badge_of, project_badge
-from sitegen.render.content import Content
-from sitegen.render.dossier import EVERYTHING, ROOMS, dossier_of, newest_that_fit
-from sitegen.render.forwarding import Successors, landmark_of_cause, landmark_of_test
+from sitegen.render.content import Content, Document
+from sitegen.render.forwarding import Successors, record_of_cause, record_of_test
 from sitegen.render.output import File, Maker
-from sitegen.render.stacks import stack_of
-from sitegen.render.templating import Templates
+from sitegen.render.templating import Templates, root_of
+from sitegen.render.views import Paged, View, audit, cause_row, lists, paginate, plain
+from sitegen.render.views.overview import overview_page
+from sitegen.render.views.test import EVERYTHING, FIRST_PAGE_LIMITS, test_page
 from sitegen.report import Report
-from sitegen.report.entities import Test
-from sitegen.report.overview import by_urgency, grouped, overview
-from sitegen.report.timeline import timeline
-from sitegen.report.worklist import worklist
+from sitegen.report.advice.worklist import by_urgency, worklist
+from sitegen.report.catalogue import Test
+from sitegen.report.catalogue.urls import platform_url
 
-ROWS_A_PAGE = 100
+T = TypeVar("T")
+P = ParamSpec("P")
+
 MAX_TEST_PAGE_BYTES = 75_000  # with the stylesheet and the script, a first view stays under 100 KB
 
-_SECOND_PAGE = "in.full/"
 _FILTER_CHOICES = 200
+_NOTHING_SPECIAL = PublishedUrl()
 
 
-class Pager(NamedTuple):
-    number: int
-    pages: int
-    previous: str | None
-    next: str | None
+class Page(NamedTuple):
+    url: str
+    make: Maker
+    record: PublishedUrl | None = _NOTHING_SPECIAL  # for the store. None: the URL need not live on
+    in_sitemap: bool = False
 
 
 class Pages:
-    """Lists the pages, and leaves their rendering to makers. `landmarks` and `listed` fill along the way."""
-
     def __init__(
-        self, report: Report, templates: Templates, content: Content, published: dict[str, Landmark]
+        self, report: Report, templates: Templates, content: Content, published: Mapping[str, PublishedUrl]
     ) -> None:
         self._report, self._templates, self._content, self._published = report, templates, content, published
-        self.tests = by_urgency(report.tests)
-        self.landmarks: dict[str, Landmark] = {}
-        self.listed: list[str] = []  # the URLs that belong in a sitemap
-        self._by_label = grouped(self.tests, lambda test: test.labels)
-        self._by_platform = grouped(self.tests, lambda test: test.seen_on)
 
-    def current(self, site_title: str) -> Iterator[Maker]:
-        report = self._report
-        summary = overview(report.tests, report.convention.labels, report.now)
-        kinds = Counter(finding.kind for finding in report.findings)
-        work, firsts = worklist(report.tests, report.now), self._first_pages()
-        yield self._page("", "overview.html", overview=summary, work=work, kinds=kinds, firsts=firsts)
-        yield from self._paged("signatures/", "signatures.html", work)
-        yield _ready("badge.svg", project_badge(len(summary.disabled)))
-        yield self._feed("", f"Disabled tests of {site_title}", self.tests)
+    def current(self) -> Iterator[Page]:
+        report, catalogue, advice = self._report, self._report.catalogue, self._report.advice
+        yield self._page("", partial(overview_page, report, self._content.introduction))
+        yield from self._paged(
+            "signatures/", advice.worklist, lambda rows: plain.CausesPage(rows.map(cause_row))
+        )
+        disabled = sum(test.status == "disabled" for test in catalogue.tests)
+        yield _file("badge.svg", partial(project_badge, disabled), record=None)
+        yield self._feed("", f"Disabled tests of {self._templates.layout.title}", advice.tests)
         yield from self._test_lists()
-        for test in report.tests:
-            yield from self._test(test)
+        yield from self._tests()
         yield from self._issues()
         yield from self._causes()
         yield from self._owners()
-        yield from self._paged("audit/", "audit.html", report.findings, kinds=kinds, firsts=firsts)
-        jobs = [ticket for ticket in reversed(report.tickets) if ticket.reading.job]
-        yield from self._paged("jobs/", "jobs.html", sorted(jobs, key=lambda ticket: not ticket.issue.open))
-        yield self._page(
-            "status/", "status.html", platforms=Counter(each.job.platform for each in report.jobs.all)
-        )
-        if report.snapshot.diagnoses:
-            yield from self._paged("pulls/", "pulls.html", report.snapshot.diagnoses)
-        for diagnosis in report.snapshot.diagnoses:
-            yield self._page(f"pulls/{diagnosis.number}/", "pull.html", diagnosis=diagnosis)
-        for document in self._content.pages:
-            yield self._page(document.url, "page.html", document=document)
-            del self.landmarks[document.url]  # whether those stay is for their authors to say
+        yield from self._paged("audit/", advice.findings, audit.audit_page, audit.kind_tags(advice.findings))
+        jobs = [issue for issue in reversed(catalogue.issues) if issue.parsed.job]
+        yield from self._paged("jobs/", sorted(jobs, key=lambda issue: not issue.open), plain.jobs_page)
+        yield self._page("status/", partial(plain.status_page, report))
+        if report.diagnoses:
+            yield from self._paged("pulls/", report.diagnoses, plain.PullsPage)
+        for diagnosis in report.diagnoses:
+            yield self._page(f"pulls/{diagnosis.number}/", partial(plain.PullPage, diagnosis))
+        for document in self._content.pages:  # whether these stay is for their authors to say
+            yield self._page(document.url, partial(_content_page, document), record=None)
 
-    def retired(self, rendered: Container[str]) -> Iterator[Maker]:
-        """The URLs that were published once, and are not among the current ones, which `rendered` holds."""
-        second_pages = (test.url + _SECOND_PAGE for test in self.tests)
-        self.landmarks |= {url: Landmark() for url in second_pages if f"{url}index.html" in rendered}
-        successors = Successors(self._report, self.landmarks, self._published)
-        tests = {test.url: test for test in self.tests}
-        for url, landmark in successors.retired.items():
+    def retired(self, live: Mapping[str, PublishedUrl]) -> Iterator[Page]:
+        """The URLs that were published once, and are not among the live ones."""
+        report = self._report
+        successors = Successors(report, live, self._published)
+        tests = {test.url: test for test in report.catalogue.tests}
+        for url, record in successors.retired.items():
             folder, _, file = url.rpartition("/")
             heir = successors.final(f"{folder}/")
             if file == "badge.svg":
-                yield _ready(url, badge_of(tests[heir]) if heir in tests else badge_of())
+                yield _file(url, partial(badge_of, [tests[heir]] if heir in tests else [], report), record)
             elif file == "feed.xml":
-                root = "../" * url.count("/")
-                yield _ready(url, exports.feed(landmark.title, [], f"{folder}/", root, self._report))
-            elif heir:
-                yield self._redirect(url, heir, self.landmarks[heir].title)
-            else:
-                yield self._later(url, "retired.html", title=landmark.title)
-        self.landmarks |= successors.retired
-
-    def _test_lists(self) -> Iterator[Maker]:
-        report = self._report
-        most_used = sorted(self._by_label, key=lambda label: -len(self._by_label[label]))
-        choices = {
-            "platform": list(self._by_platform)[:_FILTER_CHOICES],
-            "label": sorted(most_used[:_FILTER_CHOICES]),
-            "owner": sorted(list(report.owners)[:_FILTER_CHOICES]),
-            "priority": [
-                label for label in self._by_label if report.config.site.priority_labels.search(label)
-            ],
-        }
-        yield from self._paged("tests/", "tests.html", self.tests, choices=choices)
-        for kind, groups in (("label", self._by_label), ("platform", self._by_platform)):
-            for name, tests in groups.items():
-                work = worklist(tests, report.now)
-                yield from self._paged(
-                    report.url_of(kind, name), "group.html", tests, kind=kind, name=name, work=work
+                yield _file(
+                    url, partial(exports.feed, record.title, [], f"{folder}/", root_of(url), report), record
                 )
+            elif heir:
+                yield self._redirect(url, heir, live[heir].title, record)
+            else:
+                yield Page(url, self._maker(url, partial(plain.RetiredPage, record.title)), record)
 
-    def _test(self, test: Test) -> Iterator[Maker]:
-        self.listed.append(test.url)
-        self.landmarks[test.url] = landmark_of_test(test)
-        yield partial(self._pages_of, test)
-        badge = f"{test.url}badge.svg"
-        if test.status in ("disabled", "reported") or badge in self._published:
-            self.landmarks[badge] = Landmark()
-            yield _ready(badge, badge_of(test))
+    def _test_lists(self) -> Iterator[Page]:
+        report, tests = self._report, self._report.advice.tests
+        by_label = _grouped(tests, lambda test: test.labels)
+        by_platform = _grouped(tests, lambda test: report.evidence.of(test).seen_on)
+        most_used = sorted(by_label, key=lambda label: -len(by_label[label]))
+        choices = {
+            "platform": list(by_platform)[:_FILTER_CHOICES],
+            "label": sorted(most_used[:_FILTER_CHOICES]),
+            "owner": sorted(list(report.catalogue.owners)[:_FILTER_CHOICES]),
+            "priority": [label for label in by_label if report.config.site.priority_labels.search(label)],
+        }
+        yield from self._paged("tests/", tests, lists.tests_page, choices, report)
+        for label, alike in by_label.items():
+            yield from self._group(report.catalogue.label_urls[label], "label", label, alike)
+        for platform, alike in by_platform.items():
+            yield from self._group(platform_url(platform), "platform", platform, alike)
 
-    def _pages_of(self, test: Test) -> Iterator[File]:
-        for room in ROOMS:
-            dossier = dossier_of(test, self._report, self._content, room)
-            page = self._render(test.url, "test.html", test=test, dossier=dossier, second_page=_SECOND_PAGE)
-            if len(data := page.encode()) <= MAX_TEST_PAGE_BYTES:
+    def _group(self, url: str, kind: str, name: str, tests: list[Test]) -> Iterator[Page]:
+        causes = worklist(tests, self._report.evidence, self._report.now)
+        return self._paged(url, tests, lists.group_page, kind, name, causes, self._report)
+
+    def _tests(self) -> Iterator[Page]:
+        for test in self._report.catalogue.tests:
+            yield Page(test.url, partial(self._files_of_test, test), record_of_test(test), in_sitemap=True)
+            badge = f"{test.url}badge.svg"
+            if test.status in ("disabled", "reported") or badge in self._published:
+                yield _file(badge, partial(badge_of, [test], self._report))
+
+    def _files_of_test(self, test: Test) -> Iterator[File]:
+        notes = self._content.notes_on_test(test)
+        for limits in FIRST_PAGE_LIMITS:
+            view = test_page(test, self._report, notes, limits, root_of(test.url))
+            data = self._templates.render(view, test.url).encode()
+            if len(data) <= MAX_TEST_PAGE_BYTES:
                 break
         yield f"{test.url}index.html", data
-        if dossier.is_abridged:
-            url, dossier = test.url + _SECOND_PAGE, dossier_of(test, self._report, self._content, EVERYTHING)
-            yield (
-                f"{url}index.html",
-                self._render(url, "test.html", test=test, dossier=dossier, second_page=None),
-            )
+        if view.second_page:
+            url = test.url + view.second_page
+            view = test_page(test, self._report, notes, EVERYTHING, root_of(url))
+            yield f"{url}index.html", self._templates.render(view, url)
 
-    def _issues(self) -> Iterator[Maker]:
-        tickets = {ticket.number: ticket for ticket in self._report.tickets}
-        for number in sorted(tickets.keys() | self._report.tests_by_issue.keys()):
-            ticket, tests = tickets.get(number), self._report.tests_by_issue.get(number, [])
-            url = f"issues/{number}/"
-            if len(tests) == 1 and not (ticket and ticket.reading.faults):
-                self.landmarks[url] = Landmark()
-                yield self._redirect(url, tests[0].url, tests[0].title)
+    def _issues(self) -> Iterator[Page]:
+        catalogue = self._report.catalogue
+        issues = {issue.number: issue for issue in catalogue.issues}
+        for number in sorted(issues.keys() | catalogue.by_issue.keys()):
+            url, issue, tests = f"issues/{number}/", issues.get(number), catalogue.by_issue.get(number, [])
+            if len(tests) == 1 and not (issue and issue.parsed.faults):
+                yield self._redirect(url, tests[0].url, tests[0].title, _NOTHING_SPECIAL)
             else:
-                moments = newest_that_fit(timeline([ticket]), EVERYTHING) if ticket else []
-                yield from self._paged(
-                    url, "issue.html", tests, number=number, ticket=ticket, moments=moments
-                )
-            if (badge := f"{url}badge.svg") in self._published or (
-                len(tests) != 1 and ticket and ticket.issue.open
-            ):
-                self.landmarks[badge] = Landmark()
-                yield _ready(badge, badge_of(*tests))
+                yield from self._paged(url, tests, lists.issue_page, number, issue, self._report)
+            badge = f"{url}badge.svg"
+            if (len(tests) != 1 and issue and issue.open) or badge in self._published:
+                yield _file(badge, partial(badge_of, tests, self._report))
 
-    def _causes(self) -> Iterator[Maker]:
-        report = self._report
-        for cause in report.causes:
-            newest = max(cause.sightings, key=lambda sighting: sighting.example.at)
-            stack = stack_of(newest.example, cause.signature.id, newest.test, report.snapshot.repository)
-            notes = self._content.notes_on_cause(cause)
-            yield from self._paged(
-                cause.url, "signature.html", cause.sightings, cause=cause, stack=stack, notes=notes
-            )
-            self.landmarks[cause.url] = landmark_of_cause(cause)
+    def _causes(self) -> Iterator[Page]:
+        for ranked in self._report.advice.worklist:
+            cause, notes = ranked.cause, self._content.notes_on_cause(ranked.cause)
+            first, *later = self._paged(cause.url, cause.tests, lists.cause_page, cause, notes, self._report)
+            yield first._replace(record=record_of_cause(cause))
+            yield from later
 
-    def _owners(self) -> Iterator[Maker]:
-        report = self._report
-        yield from self._paged("owners/", "owners.html", list(report.owners.values()))
-        for owner in report.owners.values():
-            tests = by_urgency(owner.tests)
+    def _owners(self) -> Iterator[Page]:
+        report, owners = self._report, list(self._report.catalogue.owners.values())
+        yield from self._paged("owners/", owners, plain.OwnersPage)
+        for owner in owners:
+            tests = by_urgency(owner.tests, report.evidence)
             current = [test for test in tests if test.status != "enabled"]
-            yield from self._paged(
-                owner.url, "owner.html", current, owner=owner, work=worklist(current, report.now)
-            )
+            causes = worklist(current, report.evidence, report.now)
+            yield from self._paged(owner.url, current, lists.owner_page, owner, causes, report)
             yield self._feed(owner.url, f"Tests of @{owner.login}", tests)
 
-    def _feed(self, url: str, title: str, tests: list[Test]) -> Maker:
-        self.landmarks[f"{url}feed.xml"] = Landmark(title)
-        root = self._templates.base_url or "../" * url.count("/")
-        return lambda: [(f"{url}feed.xml", exports.feed(title, tests, url, root, self._report))]
+    def _feed(self, url: str, title: str, tests: Sequence[Test]) -> Page:
+        root = self._templates.layout.base_url or root_of(url)
+        return _file(
+            f"{url}feed.xml",
+            partial(exports.feed, title, tests, url, root, self._report),
+            PublishedUrl(title),
+        )
 
-    def _first_pages(self) -> dict[str, str]:
-        """The audit page on which each kind of finding starts."""
-        numbered = reversed(list(enumerate(self._report.findings)))
-        return {
-            finding.kind: _page_url("audit/", position // ROWS_A_PAGE + 1) for position, finding in numbered
-        }
+    def _paged(
+        self,
+        url: str,
+        rows: Sequence[T],
+        view: Callable[Concatenate[Paged[T], P], View],
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> Iterator[Page]:
+        """`view` gets each page of the rows, and then the other arguments."""
+        for page_url, page in paginate(url, rows):
+            yield self._page(page_url, partial(view, page, *args, **kwargs))
 
-    def _paged(self, url: str, template: str, rows: Sequence[Any], **values: Any) -> Iterator[Maker]:
-        pages = max(-(-len(rows) // ROWS_A_PAGE), 1)
-        for number in range(1, pages + 1):
-            shown = rows[(number - 1) * ROWS_A_PAGE : number * ROWS_A_PAGE]
-            previous = _page_url(url, number - 1) if number > 1 else None
-            pager = Pager(number, pages, previous, _page_url(url, number + 1) if number < pages else None)
-            yield self._page(
-                _page_url(url, number), template, rows=shown, total=len(rows), pager=pager, **values
-            )
+    def _page(
+        self, url: str, view: Callable[[], View], record: PublishedUrl | None = _NOTHING_SPECIAL
+    ) -> Page:
+        return Page(url, self._maker(url, view), record, in_sitemap=True)
 
-    def _page(self, url: str, template: str, **values: Any) -> Maker:
-        self.landmarks[url] = Landmark()
-        self.listed.append(url)
-        return self._later(url, template, **values)
+    def _redirect(self, url: str, target: str, title: str, record: PublishedUrl) -> Page:
+        return Page(
+            url, self._maker(url, partial(plain.Redirect, target, title or "This page has moved")), record
+        )
 
-    def _redirect(self, url: str, target: str, title: str) -> Maker:
-        return self._later(url, "redirect.html", target=target, title=title or "This page has moved")
-
-    def _later(self, url: str, template: str, **values: Any) -> Maker:
-        return lambda: [(f"{url}index.html", self._render(url, template, **values))]
-
-    def _render(self, url: str, template: str, **values: Any) -> str:
-        return self._templates.render(template, url=url, root="../" * url.count("/"), **values)
+    def _maker(self, url: str, view: Callable[[], View]) -> Maker:
+        return lambda: [(f"{url}index.html", self._templates.render(view(), url))]
 
 
-def _ready(path: str, content: str) -> Maker:
-    return lambda: [(path, content)]
+def _file(path: str, content: Callable[[], str], record: PublishedUrl | None = _NOTHING_SPECIAL) -> Page:
+    return Page(path, lambda: [(path, content())], record)
 
 
-def _page_url(url: str, number: int) -> str:
-    """No slug or login has a dot, so these folders cannot collide with one."""
-    return url if number == 1 else f"{url}page.{number}/"
+def _content_page(document: Document) -> View:
+    return plain.ContentPage(document.title, document.meta.description, document.html(root_of(document.url)))
+
+
+def _grouped(tests: Iterable[Test], names_of: Callable[[Test], Iterable[str]]) -> dict[str, list[Test]]:
+    groups = defaultdict(list)
+    for test in tests:
+        for name in names_of(test):
+            groups[name].append(test)
+    return dict(sorted(groups.items()))

@@ -1,7 +1,7 @@
 """The Jinja environment, and the filters that put values into words."""
 
 import re
-from collections.abc import Iterable, MutableMapping
+from collections.abc import MutableMapping
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -11,15 +11,16 @@ import jinja2
 from markupsafe import Markup, escape
 
 from sitegen.errors import UsageError
-from sitegen.model import OTHER_PLATFORM, iso
-from sitegen.render import charts
+from sitegen.model import iso
 from sitegen.render.markdown import comment_html
-from sitegen.report.entities import Test
+from sitegen.render.views import View
+from sitegen.render.views.plain import Layout
 from sitegen.resources import TEMPLATES
 from sitegen.text import day, listing, plural, shorten
 
 _PLACEHOLDER = re.compile(r"&lt;[a-z]+&gt;")
 _CODE_SPAN = re.compile(r"`([^`]+)`")
+_PILL_WORDS = {"enabled": "re-enabled", "untracked": "no issue"}
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9][_./])(?=\w)")
 
 
@@ -32,8 +33,8 @@ class _Environment(jinja2.Environment):
 class Templates:
     """A project's template replaces the bundled one of its name, which it can extend as `sitegen/NAME`."""
 
-    def __init__(self, own_folder: Path, base_url: str | None, **site_wide: Any) -> None:
-        self.base_url = base_url
+    def __init__(self, own_folder: Path, layout: Layout) -> None:
+        self.layout = layout
         own, bundled = jinja2.FileSystemLoader(own_folder, "utf-8-sig"), jinja2.FileSystemLoader(TEMPLATES)
         self._environment = _Environment(
             loader=jinja2.ChoiceLoader([own, bundled, jinja2.PrefixLoader({"sitegen": bundled})]),
@@ -43,32 +44,36 @@ class Templates:
             lstrip_blocks=True,
             auto_reload=False,
         )
-        self._environment.globals.update(site_wide, base_url=base_url, bar=charts.bar, trend=charts.trend)
+        self._environment.globals["site"] = layout
         self._environment.filters.update(
             code_spans=code_spans,
             comment=comment_html,
-            mentions=mentions,
             day=day,
             external=external,
-            facts=facts,
             headline=headline,
             listing=listing,
-            platforms=platforms,
+            pill=pill,
             plural=plural,
             shorten=shorten,
             time=time_tag,
             wrappable=wrappable,
         )
 
-    def render(self, name: str, /, **values: Any) -> str:
+    def render(self, view: View, url: str, root: str | None = None) -> str:
+        name = view.template
         try:
-            return self._environment.get_template(name).render(values)
+            return self._environment.get_template(name).render(page=view, url=url, root=root or root_of(url))
         except jinja2.TemplateSyntaxError as error:
             raise UsageError(f"The template {error.filename}, line {error.lineno}: {error.message}") from None
         except jinja2.TemplateNotFound as error:
             raise UsageError(f"The template {name} asks for {error.name}, which does not exist.") from None
         except (jinja2.TemplateError, RecursionError, UnicodeDecodeError) as error:
             raise UsageError(f"The template {name} failed: {error}") from None
+
+
+def root_of(url: str) -> str:
+    """The way from a page to the top of the site."""
+    return "../" * url.count("/")
 
 
 @lru_cache(maxsize=4096)
@@ -87,19 +92,9 @@ def code_spans(text: str) -> Markup:
     return Markup(_CODE_SPAN.sub(r"<code>\1</code>", str(escape(text))))
 
 
-def facts(test: Test, aside: str | None) -> str:
-    """The line under a test's name in a list."""
-    issues = (f"#{number}" for number in test.issue_numbers[-3:])
-    where = ", ".join(name for name in test.seen_on[:6] if name != OTHER_PLATFORM)
-    return " · ".join(filter(None, (shorten(test.suite, 120), *issues, where, aside)))
-
-
-def mentions(logins: Iterable[str]) -> str:
-    return " ".join(["cc", *(f"@{login}" for login in logins)])
-
-
-def platforms(names: Iterable[str]) -> str:
-    return listing(names) or "all platforms"
+@lru_cache(maxsize=64)
+def pill(word: str) -> Markup:
+    return Markup('<span class="pill {}">{}</span>').format(word, _PILL_WORDS.get(word, word))
 
 
 @lru_cache(maxsize=4096)

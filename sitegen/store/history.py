@@ -63,6 +63,14 @@ class History:
         )
         return list(map(TestKey._make, rows))
 
+    def failed_or_skipped(self) -> list[str]:
+        """The names of the tests that have a failure or a skip message."""
+        query = """
+            SELECT name FROM tests
+            WHERE id IN (SELECT test_id FROM failures UNION SELECT test_id FROM skip_messages)
+        """
+        return [name for (name,) in self._db.execute(query)]
+
     def daily_totals(self, test_ids: Collection[int]) -> Iterator[DailyTotal]:
         """Oldest day first."""
         platforms = dict(self._db.execute("SELECT id, name FROM platforms").fetchall())

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import msgspec
 
-from sitegen.model import NO_REPOSITORY, Diagnosis, Landmark, Problem, Repository, Snapshot
+from sitegen.model import NO_REPOSITORY, Diagnosis, Freshness, Problem, PublishedUrl, Repository, Snapshot
 from sitegen.redaction import redact
 from sitegen.store.database import connect, decode, encode, from_seconds, to_seconds, transaction
 from sitegen.store.history import History
@@ -71,12 +71,14 @@ class Store:
             rows = ((path, text, to_seconds(now)) for path, text in files.items())
             self._db.executemany("REPLACE INTO files VALUES (?, ?, ?)", rows)
 
-    def published(self) -> dict[str, Landmark]:
-        return {url: decode(record, Landmark) for url, record in self._db.execute("SELECT * FROM published")}
+    def published(self) -> dict[str, PublishedUrl]:
+        return {
+            url: decode(record, PublishedUrl) for url, record in self._db.execute("SELECT * FROM published")
+        }
 
-    def save_published(self, landmarks: dict[str, Landmark]) -> None:
+    def save_published(self, urls: dict[str, PublishedUrl]) -> None:
         with self.transaction():
-            rows = ((url, msgspec.json.encode(landmark)) for url, landmark in landmarks.items())
+            rows = ((url, msgspec.json.encode(record)) for url, record in urls.items())
             self._db.executemany("REPLACE INTO published VALUES (?, ?)", rows)
 
     def diagnoses(self) -> list[Diagnosis]:
@@ -123,11 +125,11 @@ class Store:
         """The store at one moment, whatever other runs write meanwhile."""
         with transaction(self._db, writing=False):
             rows = self._db.execute("SELECT source, reason, at, url FROM problems ORDER BY at DESC, source")
+            problems = [Problem(source, reason, from_seconds(at), url) for source, reason, at, url in rows]
             yield Snapshot(
                 repository=repository,
                 issues=self.issues.all,
                 issue=self.issues.one,
-                issues_as_of=self.issues_as_of.get(),
                 writers=self.issues.writers(),
                 own_logins=frozenset(self.own_logins.get() or ()),
                 tests=self.history.tests(),
@@ -137,8 +139,8 @@ class Store:
                 skip_messages=self.history.skip_messages(),
                 files=dict(self._db.execute("SELECT path, text FROM files WHERE text NOT NULL").fetchall()),
                 diagnoses=self.diagnoses(),
-                results_as_of=self.results_as_of.get(),
-                coverage=self.runs.coverage(),
-                problems=[Problem(source, reason, from_seconds(at), url) for source, reason, at, url in rows],
+                freshness=Freshness(
+                    self.issues_as_of.get(), self.results_as_of.get(), self.runs.coverage(), problems
+                ),
                 daily_totals=self.history.daily_totals,
             )

@@ -30,7 +30,7 @@ from sitegen.pytest_plugin.matching import Matcher
 from sitegen.redaction import redact_within
 from sitegen.render.content import load_content
 from sitegen.render.markdown import comment_html
-from sitegen.report.names import spelling_in_issue, spelling_in_report
+from sitegen.runners import spelling_in_report
 from tests.fake_github.world import START
 from tests.support import case, failure, flake, junit, skip, traceback, zipped
 
@@ -106,7 +106,7 @@ def test_any_issue_gives_a_list_that_the_plugin_takes(title, body, convention):
     reading = read_issue(title, body, convention)
     targets = reading.targets if reading else ()
     assert not reading or targets or reading.job or reading.faults
-    assert all(spelling_in_issue(target, reading.body.file).name.name for target in targets)
+    assert all(target.spelling(reading.body.file).name.name for target in targets)
     Matcher({target.key: ["1", "url", []] for target in targets}, {"linux"}, Path())
 
 
@@ -212,7 +212,7 @@ def test_any_report_is_counted_or_refused(data):
 
 @given(st.builds(TestKey, titles, titles, titles))
 def test_any_reported_name_keeps_its_start(key):
-    assert unicodedata.normalize("NFC", key.name).startswith(spelling_in_report(key).name.name)
+    assert unicodedata.normalize("NFC", key.name).startswith(spelling_in_report(*key).name.name)
 
 
 @given(damaged(zipped({"a.xml": REPORT, "b.zip": zipped({"c.xml": REPORT})})))

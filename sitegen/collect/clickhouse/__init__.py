@@ -1,5 +1,5 @@
 """CI results from ClickHouse, which aggregates them. Only this package needs the `clickhouse` extra."""
 
-from sitegen.collect.clickhouse.sync import sync_clickhouse
+from sitegen.collect.clickhouse.sync import sync_failures, sync_totals
 
-__all__ = ["sync_clickhouse"]
+__all__ = ["sync_failures", "sync_totals"]

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sitegen.report.identity import PYTORCH_SUFFIX
+from sitegen.runners.python import PYTORCH_SUFFIX
 
 JOBS_KEPT = 20  # for each test, platform and day: the newest that failed, and the newest that passed
 FAILURES_KEPT = 20_000  # for each day

@@ -1,5 +1,6 @@
 """Which days to read: those with new rows, and older ones for tests that have only now come to matter."""
 
+from collections.abc import Callable, Collection
 from contextlib import closing
 
 from msgspec import Struct
@@ -8,13 +9,15 @@ from sitegen.collect.clickhouse import queries
 from sitegen.collect.clickhouse.days import DAY, DayReader
 from sitegen.collect.clickhouse.mapping import resolve_mapping
 from sitegen.collect.clickhouse.server import ClickHouseError, Server
-from sitegen.collect.clickhouse.wanted import Wanted, wanted_tests
+from sitegen.collect.clickhouse.wanted import Wanted, checksums
 from sitegen.collect.context import Context
-from sitegen.model import Problem, Repository, Source
+from sitegen.model import Problem
+from sitegen.runners import TestName
 from sitegen.store.database import from_day, to_day
 from sitegen.text import plural
 
 _SOURCE = "ClickHouse"
+_PROGRESS = "clickhouse.progress"
 _OVERLAP = 3600  # seconds that a row may take from its `inserted` to being visible
 
 
@@ -29,34 +32,46 @@ class _Progress(Struct):
     wanted: Wanted = Wanted()  # the days that need nothing have these tests' totals
 
 
-def sync_clickhouse(context: Context, repository: Repository, source: Source) -> bool:
+def sync_failures(context: Context) -> bool:
+    """The first step, since what fails is wanted. Returns whether it was done."""
+    return _with_server(context, lambda server: _read_failures(server, context))
+
+
+def sync_totals(context: Context, tests: Collection[TestName]) -> bool:
     """Returns whether the results are up to date. If not, the site is built from what the store has."""
-    store, settings = context.store, context.config.clickhouse
+    wanted = checksums(tests, context.store.history.failed_or_skipped())
+    return _with_server(context, lambda server: _read_totals(server, context, wanted))
+
+
+def _with_server(context: Context, read: Callable[[Server], None]) -> bool:
+    settings = context.config.clickhouse
     assert settings.url
     try:
         with closing(Server(settings.url, resolve_mapping(settings))) as server:
-            days = _read_days(server, context, repository, source)
+            read(server)
     except ClickHouseError as error:
         context.feedback.warn(f"CI results are not up to date: ClickHouse could not be read. {error}")
-        store.note_problem(Problem(_SOURCE, f"Results are as last read. {error}", context.now))
+        context.store.note_problem(Problem(_SOURCE, f"Results are as last read. {error}", context.now))
         return False
-    store.clear_problem(_SOURCE)
-    store.results_as_of.set(context.now)
-    context.feedback.note(f"ClickHouse: {plural(days, 'day')} with new results read.")
     return True
 
 
-def _read_days(server: Server, context: Context, repository: Repository, source: Source) -> int:
-    saved = context.store.fact("clickhouse.progress", _Progress)
+def _read_failures(server: Server, context: Context) -> None:
+    saved = context.store.fact(_PROGRESS, _Progress)
     progress = _with_new_rows(server, context, saved.get())
     saved.set(progress)
-    changed = len(progress.need_totals)
     for day in sorted(progress.need_failures, reverse=True):
         context.feedback.progress(f"ClickHouse: the failures of {from_day(day)}")
         DayReader(server, context, day).read_failures()
         progress.need_failures.remove(day)
         saved.set(progress)
-    wanted = wanted_tests(context, repository, source)
+
+
+def _read_totals(server: Server, context: Context, wanted: Wanted) -> None:
+    saved = context.store.fact(_PROGRESS, _Progress)
+    progress = saved.get()
+    assert progress
+    changed = len(progress.need_totals)
     newly_wanted = wanted - progress.wanted
     for day in sorted(progress.days, reverse=True):
         context.feedback.progress(f"ClickHouse: the totals of {from_day(day)}")
@@ -69,7 +84,9 @@ def _read_days(server: Server, context: Context, repository: Repository, source:
             reader.read_totals(newly_wanted)
     progress.wanted = wanted
     saved.set(progress)
-    return changed
+    context.store.clear_problem(_SOURCE)
+    context.store.results_as_of.set(context.now)
+    context.feedback.note(f"ClickHouse: {plural(changed, 'day')} with new results read.")
 
 
 def _with_new_rows(server: Server, context: Context, progress: _Progress | None) -> _Progress:

@@ -2,13 +2,11 @@
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from msgspec import Struct
 
-from sitegen.collect.context import Context
-from sitegen.model import Repository, Source
-from sitegen.report.assembly import read_catalogue
+from sitegen.runners import TestName
 
 _BATCH = 5000  # the server allows a parameter 128 KB
 
@@ -29,17 +27,12 @@ class Wanted(Struct, frozen=True):
             yield {key: each[start : start + _BATCH] for key, each in lists.items()}
 
 
-def wanted_tests(context: Context, repository: Repository, source: Source) -> Wanted:
-    """Those that an issue or a skip names, and those that have failed."""
-    with context.store.snapshot(repository) as snapshot:
-        _, catalogue = read_catalogue(snapshot, source, context.config, context.convention)
-    named = [test.id for test in catalogue.tests]
-    seen = {each.test_id for each in snapshot.failures} | {each.test_id for each in snapshot.skip_messages}
-    spellings = [key.name for test_id, key in snapshot.tests.items() if test_id in seen]
+def checksums(tests: Collection[TestName], cases: Iterable[str]) -> Wanted:
+    """`cases`: more names, as reports spell them."""
     return Wanted(
-        frozenset(map(_stem, [*spellings, *(name.name for name in named if not name.is_whole_suite)])),
-        frozenset(_last_word(name.suite_key) for name in named),
-        frozenset(_last_word(name.suite_key) for name in named if name.is_whole_suite),
+        names=frozenset(map(_stem, [*cases, *(test.name for test in tests if not test.is_whole_suite)])),
+        suites=frozenset(_last_word(test.suite_key) for test in tests),
+        whole_suites=frozenset(_last_word(test.suite_key) for test in tests if test.is_whole_suite),
     )
 
 

@@ -1,0 +1,92 @@
+"""The commands that fill the store."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sitegen.cli.options import PATH, json_option, opened, project_options
+from sitegen.errors import SitegenError
+
+if TYPE_CHECKING:
+    from sitegen.collect.files import ImportSummary
+
+_ORIGIN = ("commit", "branch", "job", "run", "attempt", "platform", "rerun")
+
+
+@click.command()
+@project_options
+def sync(**options: Any) -> None:
+    """Pull what changed on GitHub into the store.
+
+    The token comes from GITHUB_TOKEN, GH_TOKEN or `gh auth token`.
+    """
+    from sitegen import pipeline
+
+    with opened(**options) as (project, console):
+        pipeline.sync(project)
+        console.check_warnings()
+
+
+@click.command("import")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PATH)
+@click.option("--commit", default="", metavar="SHA", help="The commit that was tested.")
+@click.option(
+    "--branch", default="", metavar="NAME", help="Its branch. By default, the repository's default one."
+)
+@click.option("--job", default="", metavar="NAME", help="The job that ran the tests.")
+@click.option("--run", default="", metavar="ID", help="The CI run. Without it, each file is one run.")
+@click.option("--attempt", default=1, type=click.IntRange(1, 10_000), metavar="N", help="The run's attempt.")
+@click.option("--platform", default="", metavar="NAME", help="By default, told from job and file names.")
+@click.option("--at", metavar="TIME", help="When, in ISO 8601. By default, the report's own timestamp.")
+@click.option("--rerun", is_flag=True, help="The job runs disabled tests on purpose.")
+@json_option
+@project_options
+def import_(paths: tuple[Path, ...], at: str | None, as_json: bool, **options: Any) -> None:
+    """Add issue dumps, JUnit XML and job logs, as files, folders or zips."""
+    from sitegen.collect.files import Importer, Origin
+    from sitegen.project import parse_time
+
+    origin = Origin(
+        at=parse_time(at, "--at") if at else None, **{name: options.pop(name) for name in _ORIGIN}
+    )
+    with opened(**options) as (project, console):
+        importer = Importer(project.context, project.repository if project.repository.name else None)
+        importer.add(paths, origin)
+        project.context.prune()
+        summary = importer.summary
+        if not importer.is_trunk(origin.branch):
+            console.note(f"{origin.branch} is not trunk, so these results are no evidence about any test.")
+        if as_json:
+            console.json(_as_json(summary))
+        elif summary.files:
+            console.result(_in_words(summary))
+        if not summary.files:
+            raise SitegenError("Nothing could be read, so nothing was imported.")
+        console.check_warnings()
+
+
+def _as_json(summary: "ImportSummary") -> dict[str, Any]:
+    rejected = [{"path": path, "reason": reason} for path, reason in summary.rejected]
+    return {
+        "issues": summary.issues,
+        "cases": summary.counts.cases,
+        **vars(summary.counts),
+        "rejected": rejected,
+    }
+
+
+def _in_words(summary: "ImportSummary") -> str:
+    from sitegen.text import plural
+
+    counts, parts = summary.counts, []
+    if summary.issues:
+        parts.append(plural(summary.issues, "issue"))
+    if counts.cases:
+        outcomes = f"{counts.passed:,} passed, {counts.failed:,} failed, {counts.skipped:,} skipped"
+        parts.append(f"{plural(counts.cases, 'test case')} ({outcomes}; {counts.flaky:,} flaky)")
+    if summary.logs:
+        parts.append(plural(summary.logs, "log"))
+    found = f": {', '.join(parts)}" if parts else ""
+    repeats = f" The store already had {summary.repeats:,} of them." if summary.repeats else ""
+    return f"Read {plural(summary.files, 'file')}{found}.{repeats}"

@@ -1,0 +1,153 @@
+"""What sitegen does, from end to end.
+
+    GitHub, files, ClickHouse -> collect -> store -> report -> render -> static site
+                                                          \\-> act    -> GitHub
+
+Steps import PyGithub and Jinja only when they run, since each takes long to load and many commands need one.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from sitegen.act.plan import Action
+from sitegen.errors import SitegenError, UsageError
+from sitegen.model import Diagnosis, PullRequest
+from sitegen.project import Project
+from sitegen.report import Report
+from sitegen.report.advice import advise, diagnosis
+from sitegen.report.catalogue import build_catalogue
+from sitegen.report.catalogue.owners import files_with_owners
+from sitegen.report.catalogue.skips import cited_numbers
+from sitegen.report.evidence import gather_evidence
+
+
+def sync(project: Project, *, with_results: bool = True) -> bool:
+    """Bring the store up to date. Returns whether it now has all of trunk's recent results."""
+    from sitegen.collect.issue_sync import IssueSync
+    from sitegen.collect.ownership import HEADER_LIFETIME, sync_ownership
+
+    reader = project.connect()
+    store, context = project.store, project.context
+
+    issues = IssueSync(reader, store, project.convention, project.feedback)
+    issues.run(project.now)
+    is_whole = with_results and _sync_results(project)
+
+    # These issues matter whatever their titles.
+    numbers = list(cited_numbers(project.repository, project.source, store.history.skip_messages()))
+    if project.config.owners.subscriptions_issue:
+        numbers.append(project.config.owners.subscriptions_issue)
+    issues.add(numbers)
+
+    if with_results and not project.source.files:
+        failed = store.history.failed_lately(project.now - HEADER_LIFETIME)
+        files = files_with_owners(store.issues.all(only_open=True), failed, project.convention)
+        sync_ownership(reader, context, files)
+    context.prune()
+    return is_whole
+
+
+def _sync_results(project: Project) -> bool:
+    """From the one source of CI results that the config chooses."""
+    from sitegen.collect import clickhouse
+    from sitegen.collect.actions import sync_actions
+
+    if project.config.clickhouse.url:
+        if not clickhouse.sync_failures(project.context):
+            return False
+        with project.store.snapshot(project.repository) as snapshot:
+            catalogue = build_catalogue(snapshot, project.source, project.config, project.convention)
+        return clickhouse.sync_totals(project.context, catalogue.by_name)
+    if project.config.actions.enabled:
+        return sync_actions(project.github, project.context, project.repository)
+    return True
+
+
+def make_report(project: Project) -> Report:
+    """Work out every answer from what the store holds."""
+    if project.store.issues_incomplete.get():
+        raise SitegenError(
+            "The last sync stopped before it had found every issue, so the skip list would be too short. "
+            "Run `sitegen sync` to finish it."
+        )
+    project.feedback.progress("Working out the report")
+    config, convention, now = project.config, project.convention, project.now
+    with project.store.snapshot(project.repository) as snapshot:
+        catalogue = build_catalogue(snapshot, project.source, config, convention)
+        evidence = gather_evidence(catalogue, snapshot, project.analyser, config.verdicts)
+    advice = advise(catalogue, evidence, config, convention, now)
+    return Report(
+        catalogue, evidence, advice, snapshot.diagnoses, snapshot.freshness, config, convention, now
+    )
+
+
+def build(project: Project, out: Path, base_url: str | None, *, is_preview: bool = False) -> Report:
+    """Render the site. `out` changes only if all of it succeeds. The store forgets a preview's URLs."""
+    from sitegen.render.output import drafting
+    from sitegen.render.site import Site
+
+    report, feedback = make_report(project), project.feedback
+    if report.repository.private and not (project.config.site.publish_private or is_preview):
+        raise UsageError(
+            f"{report.repository.name} is private, but a GitHub Pages site is usually public. If the "
+            "site's readers may see its issues and errors, set `publish_private: true` under `site:` in "
+            "sitegen.yml. To look at it alone, use `sitegen serve`."
+        )
+    published = project.store.published()
+    site = Site(report, project.content_folder, base_url, published)
+    with drafting(out, feedback) as draft:
+        urls = site.render(draft, feedback)
+        feedback.check_warnings()
+        if is_preview:
+            draft.publish()
+            return report
+        news = {url: record for url, record in urls.items() if published.get(url) != record}
+        # So that no URL is ever up that the store does not know.
+        written = draft.publish(first=lambda: project.store.save_published(news))
+    if warning := written.warning():
+        feedback.alarm(warning)
+    return report
+
+
+def plan_quarantine(project: Project, base_url: str | None) -> list[Action]:
+    from sitegen.act.quarantine import Quarantine
+
+    if project.convention.titles:
+        raise UsageError(
+            "quarantine writes DISABLED issues, which this convention's `titles` would not read."
+        )
+    # An unread run may hold the failure that makes a test broken, or not fixed.
+    if not sync(project):
+        raise SitegenError(
+            "Some recent CI runs could not be read, so nothing was decided. Run the command again."
+        )
+    project.remember_login()
+    disabled_at = project.store.disabled_at.get() or {}
+    return Quarantine(make_report(project), disabled_at, base_url, project.feedback).plan()
+
+
+def plan_links(project: Project, base_url: str) -> list[Action]:
+    from sitegen.act import links
+
+    sync(project, with_results=False)
+    project.remember_login()
+    return links.plan_links(make_report(project), base_url, project.store.published(), project.feedback)
+
+
+def diagnose(project: Project, report: Report, pull: PullRequest) -> Diagnosis:
+    """The next build adds its page."""
+    result = diagnosis.diagnose(pull, report.catalogue, report.evidence, project.analyser, project.now)
+    project.store.save_diagnosis(result)
+    return result
+
+
+def apply(project: Project, actions: list[Action]) -> Iterator[Action]:
+    """Write a plan to GitHub, and yield each action once it is done."""
+    from sitegen.act.apply import Applier
+
+    applier = Applier(project.writer, project.convention.bots, project.feedback)
+    for action in applier.apply(actions, project.config.github.max_writes):
+        if action.disables:
+            known = project.store.disabled_at.get() or {}
+            project.store.disabled_at.set(known | dict.fromkeys(action.disables, project.now))
+        yield action

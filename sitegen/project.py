@@ -1,0 +1,153 @@
+"""One project: its config, its store, and its repository on GitHub."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sitegen.collect.context import Context
+from sitegen.config import Config, Convention, load_config, resolve_convention
+from sitegen.config.schema import REPOSITORY_NAME
+from sitegen.errors import UsageError
+from sitegen.feedback import Feedback
+from sitegen.locking import sole_use_of_store
+from sitegen.model import NO_REPOSITORY, Repository, Source, utc
+from sitegen.store import Store, open_store
+from sitegen.store.analyses import CachedAnalyser
+
+if TYPE_CHECKING:  # PyGithub is slow to load, and `import` and `build --offline` do without it
+    from sitegen.github import GitHub
+    from sitegen.github.issues import IssueReader
+    from sitegen.github.writes import Writer
+
+
+@contextmanager
+def open_project(
+    feedback: Feedback, repo: str | None, config: Path | None, store: Path, source: Path | None = None
+) -> Iterator["Project"]:
+    settings, name, now = load_config(config), repo and repository_name(repo), current_time()
+    if store.parent.name == ".sitegen" and not store.parent.exists():  # git should pass over our own folder
+        store.parent.mkdir(parents=True, exist_ok=True)
+        (store.parent / ".gitignore").write_text("*\n")
+    with sole_use_of_store(store, feedback), open_store(store) as opened:
+        yield Project(opened, settings, config.parent if config else Path(), feedback, now, name, source)
+
+
+class Project:
+    def __init__(
+        self,
+        store: Store,
+        config: Config,
+        folder: Path,
+        feedback: Feedback,
+        now: datetime,
+        name: str | None = None,
+        source: Path | None = None,
+    ) -> None:
+        """Paths in the config start at `folder`. `name` and `source` override the config's."""
+        self.store, self.config, self.feedback, self.now = store, config, feedback, now
+        self.content_folder = folder / config.site.content
+        self.source_folder = source or (folder / config.source if config.source else None)
+        self.analyser = CachedAnalyser(config.signatures, Path(f"{store.path}.cache"))
+        self._asked_for = name or config.repo
+
+    @property
+    def repository(self) -> Repository:
+        if stored := self.store.repository.get():
+            if self._asked_for and not self._is_called(stored, self._asked_for):
+                raise _other_repository(stored, self._asked_for)
+            return stored
+        name = self._asked_for or os.environ.get("GITHUB_REPOSITORY")
+        return Repository.named(repository_name(name)) if name else NO_REPOSITORY
+
+    @property
+    def convention(self) -> Convention:
+        return resolve_convention(self.config, self.repository.name)
+
+    @property
+    def context(self) -> Context:
+        return Context(self.store, self.config, self.convention, self.analyser, self.feedback, self.now)
+
+    @cached_property
+    def source(self) -> Source:
+        if not self.source_folder:
+            return Source()
+        from sitegen.collect.source import scan_source
+
+        return scan_source(self.source_folder, self.feedback)
+
+    @cached_property
+    def github(self) -> "GitHub":
+        from sitegen.github import Credentials, GitHub
+
+        return GitHub(Credentials.from_environment(), self.feedback, self.config.github.max_wait_seconds)
+
+    @cached_property
+    def writer(self) -> "Writer":
+        """Call it after a sync."""
+        from sitegen.github.writes import Writer
+
+        return Writer(self.github, self.repository)
+
+    def connect(self) -> "IssueReader":
+        """Find the repository on GitHub, under the name that it has now."""
+        from sitegen.github.issues import IssueReader
+        from sitegen.starter import repository_of_remote
+
+        stored = self.store.repository.get()
+        name = self._asked_for or self.repository.name or repository_of_remote()
+        if not name:
+            raise UsageError("Which repository? Add --repo OWNER/NAME, or `repo: OWNER/NAME` to sitegen.yml.")
+        self.feedback.progress(f"Asking GitHub about {name}")
+        reader = IssueReader(self.github, name)
+        found = reader.repository
+        if stored and not self._is_called(stored, found.name) and not reader.was_called(stored.name):
+            raise _other_repository(stored, name)
+        with self.store.transaction():
+            self.store.repository.set(found)
+            self.store.former_name.set(name if name != found.name else None)
+        return reader
+
+    def remember_login(self) -> None:
+        """So that sitegen's own comments are known as such, even under a person's token."""
+        known = self.store.own_logins.get() or []
+        if self.writer.login not in known:
+            self.store.own_logins.set([*known, self.writer.login])
+
+    def base_url(self, given: str | None) -> str | None:
+        url = given or self.config.site.base_url
+        return url and url.rstrip("/") + "/"
+
+    def _is_called(self, repository: Repository, name: str) -> bool:
+        return name.lower() in (repository.name.lower(), (self.store.former_name.get() or "").lower())
+
+
+def _other_repository(stored: Repository, name: str) -> UsageError:
+    return UsageError(f"This store holds {stored.name}, not {name}. Give {name} its own with --store FILE.")
+
+
+def repository_name(text: str) -> str:
+    """OWNER/NAME, also from a repository's URL."""
+    name = re.sub(r"^(?:\w+://[^/]+/|[\w.-]+@[\w.-]+:)", "", text.strip()).rstrip("/").removesuffix(".git")
+    if not re.fullmatch(REPOSITORY_NAME, name, re.ASCII):
+        raise UsageError(f"A repository is named OWNER/NAME, such as pytorch/pytorch, not {text!r}.")
+    return name
+
+
+def current_time() -> datetime:
+    fixed = os.environ.get("SITEGEN_NOW")
+    return parse_time(fixed, "SITEGEN_NOW") if fixed else utc(datetime.now(UTC))
+
+
+def parse_time(text: str, source: str) -> datetime:
+    try:
+        moment = utc(datetime.fromisoformat(text.strip()))
+    except (ValueError, OverflowError):
+        moment = None
+    if moment is None or not 1971 <= moment.year < 3000:
+        raise UsageError(f"{source} must be an ISO 8601 time such as 2026-03-01T12:00:00Z, not {text!r}.")
+    return moment

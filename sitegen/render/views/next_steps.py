@@ -1,0 +1,83 @@
+"""What a test's page advises its reader to do."""
+
+from collections.abc import Iterator
+from urllib.parse import urlencode
+
+from markupsafe import Markup, escape
+
+from sitegen.conventions.markdown import fence
+from sitegen.model import OTHER_PLATFORM
+from sitegen.render.templating import external
+from sitegen.report import Report
+from sitegen.report.catalogue.tests import Disable, Skip
+from sitegen.report.evidence import TestEvidence
+from sitegen.text import shorten
+
+
+def next_steps(seen: TestEvidence, report: Report, root: str, most: int) -> Iterator[Markup]:
+    """One paragraph each. `root` leads from the page to the top of the site."""
+    test = seen.test
+    yield from map(_removing, test.skips[:most])
+    if test.in_effect:
+        yield _re_enabling(test.in_effect[-1], seen, report, root)
+    if test.status == "untracked" and report.repository.url:
+        warning = ""
+        if seen.verdict.kind == "broken":
+            warning = "It fails every time, so look at the first bad commit before disabling it."
+        url = external(_new_issue_url(seen, report))
+        yield Markup('<a class="button" href="{}">File an issue</a> {}').format(url, warning)
+    elif test.status == "reported":
+        yield Markup("Its issue disables nothing, so the test still runs.")
+    elif test.status == "enabled":
+        last = test.issues[-1]
+        yield Markup("Nothing, unless it fails again. Then reopen {}.").format(
+            _link(f"#{last.number}", last.url)
+        )
+
+
+def _removing(skip: Skip) -> Markup:
+    place = _link(skip.place, skip.place_url) if skip.place_url else escape(skip.place)
+    step = Markup("To re-enable it, remove {}, which cites {}").format(
+        place, _link(skip.issue_name, skip.issue_url)
+    )
+    if skip.condition:
+        step += Markup(" and applies to <code>{}</code>").format(skip.condition)
+    return step + "."
+
+
+def _re_enabling(disable: Disable, seen: TestEvidence, report: Report, root: str) -> Markup:
+    issue = _link(f"#{disable.issue.number}", disable.issue.url)
+    if disable.through:
+        wide = report.catalogue.by_name[disable.through]
+        step = Markup('It is disabled along with <a href="{}index.html">{}</a>, by {}.')
+        return step.format(root + wide.url, shorten(wide.title, 200), issue)
+    if disable.issue.parsed.is_list:
+        return Markup("To re-enable it, take its line out of {}.").format(issue)
+    if seen.verdict.kind == "fixed":
+        return Markup("It is ready: close {} to re-enable it.").format(issue)
+    if seen.verdict.kind == "gone":
+        return Markup("If it was deleted or renamed, close {}.").format(issue)
+    return Markup(
+        "Once it is fixed, close {} to re-enable it. Writing <code>Fixes #{}</code> in a pull request runs it there."
+    ).format(issue, disable.issue.number)
+
+
+def _new_issue_url(seen: TestEvidence, report: Report) -> str:
+    test = seen.test
+    platforms = [name for name in seen.seen_on if name != OTHER_PLATFORM]
+    parts = [
+        f"Platforms: {', '.join(platforms)}" if platforms else "",
+        seen.verdict.evidence,
+        fence(seen.headline) if seen.errors else "",
+        f"Test file path: `{test.file}`" if test.file else "",
+    ]
+    fields = {
+        "title": f"Flaky test: {test.full_name}" if report.convention.titles else test.issue_title,
+        "body": "\n\n".join(filter(None, parts)),
+        "labels": "".join(report.convention.labels[:1]),
+    }
+    return f"{report.repository.url}/issues/new?{urlencode(fields)}"
+
+
+def _link(text: str, url: str) -> Markup:
+    return Markup('<a href="{}">{}</a>').format(external(url), text)

@@ -1,0 +1,202 @@
+"""Findings: disables that do nothing, do too little, or have been forgotten. Each says how to mend it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, timedelta
+from typing import get_args
+
+from msgspec import Struct
+
+from sitegen.config import Config, Convention
+from sitegen.config.schema import FindingKind
+from sitegen.conventions import canonical_platform
+from sitegen.model import OTHER_PLATFORM
+from sitegen.report.advice.mistakes import Mistake
+from sitegen.report.catalogue import Catalogue, Test, TrackedIssue
+from sitegen.report.catalogue.tests import issues_of
+from sitegen.report.evidence import Cause, Evidence
+from sitegen.report.evidence.history import total
+from sitegen.text import day, listing, plural, quotable
+
+HEADINGS: dict[FindingKind, str] = {
+    "unparsed": "Cannot be read",
+    "not-in-effect": "PyTorch's CI cannot read it",
+    "unknown-platform": "Names an unknown platform",
+    "untrusted-author": "Filed by a stranger",
+    "still-running": "Disabled, but still running",
+    "platform-missing": "Fails where it is not disabled",
+    "closed-still-skipped": "Closed, but still skipped",
+    "burst": "Disabled together for one cause",
+    "relapsed": "Came back too soon",
+    "duplicate": "Disabled twice",
+    "stale": "Forgotten",
+    "unowned": "Nobody's",
+}
+
+
+class Finding(Struct, frozen=True):
+    kind: FindingKind
+    message: str
+    remedy: str
+    issue: TrackedIssue | None
+    tests: Sequence[Test]
+    cause: Cause | None = None
+
+
+class Audit:
+    """Each check looks at one issue, test or cause, and returns a finding or None."""
+
+    def __init__(
+        self, catalogue: Catalogue, evidence: Evidence, config: Config, convention: Convention, now: datetime
+    ) -> None:
+        self._catalogue, self._evidence = catalogue, evidence
+        self._settings, self._convention, self._now = config.audit, convention, now
+        self._grace = timedelta(hours=config.audit.grace_hours)
+        self._recent = (evidence.trunk.newest or now) - timedelta(days=config.verdicts.recent_days)
+
+    def findings(self, mistakes: dict[TrackedIssue, list[Mistake]], causes: Iterable[Cause]) -> list[Finding]:
+        """The most pressing kind first."""
+        found = [
+            each
+            for each in self._check_all(mistakes, causes)
+            if each and each.kind not in self._settings.ignore
+        ]
+        kinds = get_args(FindingKind)
+        return sorted(found, key=lambda finding: kinds.index(finding.kind))
+
+    def _check_all(
+        self, mistakes: dict[TrackedIssue, list[Mistake]], causes: Iterable[Cause]
+    ) -> Iterator[Finding | None]:
+        for issue in self._catalogue.issues:
+            tests = self._catalogue.by_issue.get(issue.number, [])
+            for kind, message, remedy in mistakes.get(issue, ()):
+                yield Finding(kind, message, remedy, issue, tests)
+            yield self._stale(issue, tests)
+        for test in self._catalogue.tests:
+            yield self._duplicate(test)
+            yield self._still_running(test)
+            yield self._platform_missing(test)
+            yield self._closed_still_skipped(test)
+            yield self._relapsed(test)
+            yield self._unowned(test)
+        for cause in causes:
+            yield self._burst(cause)
+
+    def _stale(self, issue: TrackedIssue, tests: list[Test]) -> Finding | None:
+        is_idle = self._now - issue.last_touched >= timedelta(days=self._settings.stale_days)
+        if not (issue.open and is_idle and (tests or issue.parsed.job)):
+            return None
+        message = f"No person has touched #{issue.number} since {day(issue.last_touched)}."
+        return Finding("stale", message, "Mend the test, delete it, or find it an owner.", issue, tests)
+
+    def _duplicate(self, test: Test) -> Finding | None:
+        issues = issues_of(*(disable for disable in test.in_effect if not disable.through))
+        if len(issues) < 2:
+            return None
+        message = f"It is disabled by {listing(f'#{each.number}' for each in issues)}."
+        remedy = f"Keep #{issues[0].number}, with all the platforms, and close the rest as duplicates."
+        return Finding("duplicate", message, remedy, issues[-1], [test])
+
+    def _still_running(self, test: Test) -> Finding | None:
+        if not self._convention.disables:
+            return None
+        for disable in test.in_effect:
+            widened = [at for at, note in disable.issue.notes("recurrence") if note.added_platforms]
+            since = max([disable.periods[-1].start, *widened]) + self._grace
+            platforms = disable.platforms or self._evidence.of(test).history.platforms
+            if where := listing(name for name in platforms if self._runs_on(test, name, since)):
+                message = f"#{disable.issue.number} disables it, yet ordinary jobs still run it on {where}."
+                remedy = (
+                    "Check that those jobs read the skip list, and that the title spells the test as they do."
+                )
+                return Finding("still-running", message, remedy, disable.issue, [test])
+        return None
+
+    def _runs_on(self, test: Test, platform: str, since: datetime) -> bool:
+        history = self._evidence.of(test).history.on(platform)
+        last = [each for each in history.days if not each.rerun][-1:]
+        if not total(last).runs:
+            return False
+        failed_in = (failure.job for failure in history.failures if failure.job.at >= since)
+        return any(not job.rerun for job in (*failed_in, *self._evidence.trunk.passes(history, since)))
+
+    def _platform_missing(self, test: Test) -> Finding | None:
+        if not test.platforms or not test.in_effect:
+            return None
+        failures = self._evidence.of(test).history.failures
+        jobs = (f.job for f in failures if f.job.at >= self._recent and not f.job.rerun)
+        # PyTorch's runner skips a test if any of the job's platforms is listed: an ASAN job is linux too.
+        covered = test.platforms if self._convention.pytorch_runner else ()
+        failing = {job.platform for job in jobs if not any(platform in job.name for platform in covered)}
+        issue = test.in_effect[-1].issue
+        for at, note in issue.notes("recurrence"):  # where there are no CI results, the bot has seen it
+            if at >= self._recent:
+                failing.update(map(canonical_platform, note.platforms))
+        if not (missing := sorted(failing - {*test.platforms, OTHER_PLATFORM})):
+            return None
+        message = f"It fails on {listing(missing)}, where it is not disabled."
+        remedy = f"Add {listing(missing)} to the platforms of #{issue.number}."
+        return Finding("platform-missing", message, remedy, issue, [test])
+
+    def _closed_still_skipped(self, test: Test) -> Finding | None:
+        remedy = "Take the skip out, or reopen the issue."
+        for skip in test.skips:
+            if skip.issue and not skip.issue.open and not skip.through:
+                message = f"#{skip.issue.number} is closed, but {skip.place} still skips the test."
+                return Finding("closed-still-skipped", message, remedy, skip.issue, [test])
+        if test.status != "enabled" or not test.re_enabled_at:
+            return None
+        since = (test.re_enabled_at + self._grace).date()
+        days = [each for each in self._evidence.of(test).history.days if each.day > since and not each.rerun]
+        totals = total(each for each in days if not test.platforms or each.platform in test.platforms)
+        if totals.runs or not totals.skipped:
+            return None
+        issue = test.current_issues[-1]
+        message = (
+            f"#{issue.number} is closed, but CI has skipped the test {plural(totals.skipped, 'time')} since."
+        )
+        remedy = f"Look for a skip in its source. {remedy}"
+        return Finding("closed-still-skipped", message, remedy, issue, [test])
+
+    def _relapsed(self, test: Test) -> Finding | None:
+        periods, failures = test.disabled_periods, self._evidence.of(test).history.failures
+        if test.status == "disabled" and len(periods) > 1 and (ended := periods[-2].end):
+            gap = (periods[-1].start - ended).days
+            when = f"{plural(gap, 'day')} later" if gap else "within a day"
+            message = f"It was re-enabled on {day(ended)} and disabled again {when}."
+            remedy = "This time, wait for the verdict `fixed` before closing."
+            return Finding("relapsed", message, remedy, test.current_issues[-1], [test])
+        ended = test.re_enabled_at
+        if test.status == "enabled" and ended and failures and failures[-1].job.at > max(ended, self._recent):
+            issue = test.current_issues[-1]
+            message = f"It was re-enabled on {day(ended)}, and failed again on {day(failures[-1].job.at)}."
+            return Finding("relapsed", message, f"Reopen #{issue.number}, or mend the test.", issue, [test])
+        return None
+
+    def _unowned(self, test: Test) -> Finding | None:
+        wider_names = [disable.through for disable in test.in_effect] + [skip.through for skip in test.skips]
+        if test.ownerships or all(wider_names):
+            return None
+        message = "It is disabled, and has no assignee, no code owner and nobody on cc."
+        remedy = "Assign the issue, or add the test's file to CODEOWNERS."
+        issue = test.current_issues[-1] if test.current_issues else None
+        return Finding("unowned", message, remedy, issue, [test])
+
+    def _burst(self, cause: Cause) -> Finding | None:
+        tests = [test for test in cause.tests if test.in_effect and not self._evidence.of(test).is_mended]
+        tests.sort(key=_disabled_since)
+        span, start, most = timedelta(hours=self._settings.burst_hours), 0, range(0)
+        for end, test in enumerate(tests):
+            while _disabled_since(test) - _disabled_since(tests[start]) > span:
+                start += 1
+            most = max(most, range(start, end + 1), key=len)
+        if len(most) < self._settings.burst_tests:
+            return None
+        together = tests[most.start : most.stop]
+        when, headline = day(_disabled_since(together[0])), quotable(cause.signature.headline, 100)
+        message = f"{len(together)} tests were disabled around {when} for one cause: `{headline}`."
+        remedy = "Look for one change near that time; one fix should bring them all back."
+        return Finding("burst", message, remedy, together[0].in_effect[-1].issue, together, cause)
+
+
+def _disabled_since(test: Test) -> datetime:
+    return test.disabled_periods[-1].start

@@ -1,0 +1,76 @@
+"""The first stage: which issues and tests there are, and whose."""
+
+from collections import Counter, defaultdict
+from datetime import timedelta
+
+from msgspec import Struct
+
+from sitegen.config import Config, Convention
+from sitegen.model import Repository, Snapshot, Source
+from sitegen.report.catalogue.issues import TrackedIssue, track_issues
+from sitegen.report.catalogue.joining import join_tests
+from sitegen.report.catalogue.owners import Owner, OwnershipRules, owners_of
+from sitegen.report.catalogue.skips import SkipReader, cited_numbers
+from sitegen.report.catalogue.tests import Test
+from sitegen.report.catalogue.tracebacks import with_tracebacks
+from sitegen.report.catalogue.urls import urls_of_labels
+from sitegen.runners import Spelling, TestName, spelling_in_report
+
+__all__ = ["Catalogue", "Test", "TrackedIssue", "build_catalogue"]
+
+
+class Catalogue(Struct, frozen=True):
+    repository: Repository
+    issues: tuple[TrackedIssue, ...]  # by number
+    tests: tuple[Test, ...]  # in alphabetical order
+    by_name: dict[TestName, Test]
+    by_issue: dict[int, list[Test]]  # the tests that each issue names itself
+    test_counts: Counter[TrackedIssue]  # how many tests each issue applies to, also through a wide name
+    in_reports: dict[int, Spelling]  # every test that CI knows, by result id
+    owners: dict[str, Owner]  # by lower-case login
+    label_urls: dict[str, str]
+
+
+def build_catalogue(snapshot: Snapshot, source: Source, config: Config, convention: Convention) -> Catalogue:
+    cited = cited_numbers(snapshot.repository, source, snapshot.skip_messages)
+    issues = list(track_issues(snapshot.issues(), cited, convention, snapshot.writers, snapshot.own_logins))
+    in_reports = {result_id: spelling_in_report(*key) for result_id, key in snapshot.tests.items()}
+    skip_reader = SkipReader(snapshot.repository, issues, timedelta(hours=config.audit.grace_hours))
+    tests = join_tests(snapshot, in_reports, issues, source, skip_reader, convention)
+
+    number = config.owners.subscriptions_issue
+    subscriptions = snapshot.issue(number) if number else None
+    rules = OwnershipRules(source, snapshot.files, subscriptions, config, convention.test_root)
+    tests = [rules.with_owners(test) for test in with_tracebacks(tests, _failure_texts(snapshot))]
+    return Catalogue(
+        repository=snapshot.repository,
+        issues=tuple(issues),
+        tests=tuple(tests),
+        by_name={test.id: test for test in tests},
+        by_issue=_by_issue(tests),
+        test_counts=Counter(issue for test in tests for issue in test.issues),
+        in_reports=in_reports,
+        owners=owners_of(tests),
+        label_urls=urls_of_labels({label for test in tests for label in test.labels}),
+    )
+
+
+def _failure_texts(snapshot: Snapshot) -> dict[int, list[str]]:
+    """Those on trunk, for each result id. The one that was recorded last comes first."""
+    test_of = {}
+    for failure in snapshot.failures:
+        if failure.sample_id and failure.test_id and snapshot.jobs[failure.job_id].job.trunk:
+            test_of[failure.sample_id] = failure.test_id
+    texts = defaultdict(list)
+    for sample_id in sorted(test_of, reverse=True):
+        texts[test_of[sample_id]].append(snapshot.samples[sample_id].text)
+    return texts
+
+
+def _by_issue(tests: list[Test]) -> dict[int, list[Test]]:
+    named = defaultdict(list)
+    for test in tests:
+        unsynced = (skip.number for skip in test.skips if skip.number and not skip.through)
+        for number in {*(issue.number for issue in test.own_issues), *unsynced}:
+            named[number].append(test)
+    return dict(named)

@@ -1,0 +1,143 @@
+"""The issues that concern tests or jobs, each with what the convention makes of it."""
+
+from collections.abc import Container, Iterable, Iterator
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from msgspec import structs
+
+from sitegen.config import Convention
+from sitegen.conventions import (
+    BotNote,
+    ParsedIssue,
+    Trust,
+    is_bot,
+    read_body,
+    read_bot_comment,
+    read_issue,
+    trust_in,
+)
+from sitegen.conventions.bot import OWN_MARK
+from sitegen.conventions.issues import MAX_TITLE_LENGTH
+from sitegen.model import Event, Issue
+
+MAX_UNTRUSTED_TESTS = 100  # each gets a page, and anyone can file an issue
+
+_OWN_COMMENTS_READ = 100
+_SAME_ACTION = timedelta(minutes=2)  # sitegen comments, then closes or labels
+
+
+class Period(NamedTuple):
+    start: datetime
+    end: datetime | None  # None: it goes on
+
+
+class TrackedIssue(Issue, frozen=True, eq=False, kw_only=True):
+    parsed: ParsedIssue
+    trust: Trust
+    disables: bool  # False: it only reports
+    thread: tuple[
+        tuple[Event, BotNote | None], ...
+    ]  # each event, with its facts if the project's bot wrote it
+    periods: tuple[Period, ...]  # when it was open
+    last_touched: datetime  # by a person
+
+    @property
+    def page(self) -> str:
+        """On the site. `url` is on GitHub."""
+        return f"issues/{self.number}/"
+
+    @property
+    def job_status(self) -> str:
+        if not self.open:
+            return "enabled"
+        if not self.disables:
+            return "reported"
+        return "unstable" if self.parsed.kind == "unstable" else "disabled"
+
+    def notes(self, kind: str) -> Iterator[tuple[datetime, BotNote]]:
+        return ((event.at, note) for event, note in self.thread if note and note.kind == kind)
+
+
+def track_issues(
+    issues: Iterable[Issue],
+    cited: Container[int],
+    convention: Convention,
+    writers: Container[str],
+    own_logins: Container[str | None],
+) -> Iterator[TrackedIssue]:
+    """`cited`: the issues that a skip refers to, whatever their titles."""
+    for issue in issues:
+        parsed = read_issue(issue.title, issue.body, convention)
+        if not parsed and issue.number in cited:
+            parsed = ParsedIssue("cited", read_body(issue.body, convention))
+        if not parsed:
+            continue
+        trust = trust_in(issue, convention, writers)
+        if not trust.granted:
+            parsed = structs.replace(parsed, targets=parsed.targets[:MAX_UNTRUSTED_TESTS])
+        fields = structs.asdict(issue)
+        fields["title"] = issue.title[:MAX_TITLE_LENGTH]
+        if not issue.open:
+            fields["body"] = ""  # `parsed` has what matters, and thousands add up
+        is_labelled = not set(issue.labels).isdisjoint(convention.disabling_labels)
+        yield TrackedIssue(
+            **fields,
+            parsed=parsed,
+            trust=trust,
+            disables=trust.granted and (convention.disables or is_labelled),
+            thread=tuple((event, _note_in(event, convention, own_logins)) for event in issue.events),
+            periods=_open_periods(issue),
+            last_touched=_last_touched(issue, convention),
+        )
+
+
+def merge_periods(periods: Iterable[Period]) -> list[Period]:
+    """Two issues that were open at once are one time of being disabled."""
+    merged: list[Period] = []
+    for period in sorted(periods, key=lambda period: period.start):
+        last = merged[-1] if merged else None
+        if last is None or (last.end is not None and last.end < period.start):
+            merged.append(period)
+        elif last.end is not None and (period.end is None or period.end > last.end):
+            merged[-1] = Period(last.start, period.end)
+    return merged
+
+
+def _note_in(event: Event, convention: Convention, own_logins: Container[str | None]) -> BotNote | None:
+    is_own = event.actor in own_logins and event.text.startswith(OWN_MARK)
+    if event.kind == "commented" and (is_own or is_bot(event.actor, convention)):
+        return read_bot_comment(event.text)
+    return None
+
+
+def _last_touched(issue: Issue, convention: Convention) -> datetime:
+    """Bots do not count, nor does sitegen under a person's token."""
+    own = [event for event in issue.events if OWN_MARK in event.text][-_OWN_COMMENTS_READ:]
+
+    def is_a_persons(event: Event) -> bool:
+        if (event.actor or "").endswith("[bot]") or is_bot(event.actor, convention) or OWN_MARK in event.text:
+            return False
+        along_with_own = (
+            each.actor == event.actor and abs(event.at - each.at) <= _SAME_ACTION for each in own
+        )
+        return event.kind == "commented" or not any(along_with_own)
+
+    return max([issue.created_at, *(event.at for event in issue.events if is_a_persons(event))])
+
+
+def _open_periods(issue: Issue) -> tuple[Period, ...]:
+    periods = [Period(issue.created_at, None)]
+    for event in issue.events:
+        start, end = periods[-1]
+        if event.kind == "closed" and end is None:
+            periods[-1] = Period(start, event.at)
+        elif event.kind == "reopened" and end is not None:
+            periods.append(Period(event.at, None))
+    # The issue's own state has the last word: a dump may lack events.
+    start, end = periods[-1]
+    if issue.open and end is not None:
+        periods.append(Period(max(issue.updated_at, end), None))
+    elif not issue.open and end is None:
+        periods[-1] = Period(start, max(issue.closed_at or issue.updated_at, start))
+    return tuple(periods)

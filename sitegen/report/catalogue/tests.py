@@ -1,0 +1,188 @@
+"""A test, with all that its issues and its source say of it."""
+
+from datetime import datetime
+from functools import cached_property
+from typing import Literal
+
+from msgspec import Struct
+
+from sitegen import runners
+from sitegen.conventions import Target
+from sitegen.report.catalogue.issues import Period, TrackedIssue, merge_periods
+from sitegen.runners import Spelling, TestName
+from sitegen.text import unique_logins
+
+Status = Literal["disabled", "enabled", "reported", "untracked"]
+Role = Literal["assignee", "code owner", "cc"]
+
+
+class Disable(Struct, frozen=True):
+    """What one issue does to one test."""
+
+    issue: TrackedIssue
+    key: str  # the test as the issue spells it
+    platforms: tuple[str, ...]  # none means all
+    periods: tuple[Period, ...]
+    through: TestName | None = None  # the wider name that took this test in
+
+    @property
+    def is_open(self) -> bool:
+        return self.periods[-1].end is None
+
+
+class Skip(Struct, frozen=True):
+    """A skip, in the source or in a report, that cites an issue."""
+
+    issue_name: str  # #12 or owner/name#12
+    issue_url: str
+    number: int | None  # None: the issue is another repository's
+    issue: TrackedIssue | None
+    platforms: tuple[str, ...]
+    place: str
+    place_url: str = ""
+    condition: str = ""
+    through: TestName | None = None
+
+
+class Ownership(Struct, frozen=True):
+    """Why a test is someone's."""
+
+    role: Role
+    name: str  # a login or org/team
+    why: str
+    is_label: bool = False  # not a login: a label in an Owner(s) line, or an e-mail address
+
+
+class Test(Struct, frozen=True, eq=False, dict=True):
+    """One test under all its spellings."""
+
+    id: TestName
+    url: str
+    suite: str
+    file: str | None
+    has_namesakes: bool  # in other modules
+    result_ids: tuple[int, ...]  # the store's, one for each spelling in reports
+    members: tuple[TestName, ...]  # the tests that this name takes in
+    disables: tuple[Disable, ...]  # oldest issue first, with those that have ended or only report it
+    skips: tuple[Skip, ...]
+    quoted: tuple[tuple[TrackedIssue, str], ...] = ()  # the errors that its issues quote for it
+    path: str | None = None  # its file, from the top of the repository
+    ownerships: tuple[Ownership, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.id.name
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.name} ({self.suite})" if self.suite else self.name
+
+    @property
+    def title(self) -> str:
+        return f"All tests of {self.suite}" if self.id.is_whole_suite else self.name
+
+    @property
+    def target(self) -> Target:
+        """How a new issue should name it."""
+        suite, file = runners.in_title(Spelling(self.id, self.suite, self.file or ""), self.has_namesakes)
+        return Target(self.name, suite or None, file or None)
+
+    @property
+    def issue_title(self) -> str:
+        return f"DISABLED {self.target.key}"
+
+    @cached_property
+    def issues(self) -> list[TrackedIssue]:
+        return issues_of(*self.disables, *self.skips)
+
+    @cached_property
+    def own_issues(self) -> list[TrackedIssue]:
+        """Those that name this very test, not a wider name that takes it in."""
+        own_skips = (skip for skip in self.skips if not skip.through)
+        return issues_of(*(disable for disable in self.disables if not disable.through), *own_skips)
+
+    @cached_property
+    def believed_issues(self) -> list[TrackedIssue]:
+        """A stranger's issue counts only where there is no other."""
+        return [issue for issue in self.issues if issue.trust.granted] or self.issues
+
+    @cached_property
+    def current_issues(self) -> list[TrackedIssue]:
+        """The issues that speak of it now or, failing those, the last one."""
+        return issues_of(*(each for each in self.disables if each.is_open), *self.skips) or self.issues[-1:]
+
+    @cached_property
+    def issue_numbers(self) -> list[int]:
+        cited = (skip.number for skip in self.skips if skip.number)
+        return sorted({*(issue.number for issue in self.issues), *cited})
+
+    @cached_property
+    def in_effect(self) -> list[Disable]:
+        return [disable for disable in self.disables if disable.issue.disables and disable.is_open]
+
+    @cached_property
+    def status(self) -> Status:
+        if self.in_effect or self.skips:
+            return "disabled"
+        if any(disable.is_open for disable in self.disables):
+            return "reported"
+        return "enabled" if self.disables else "untracked"
+
+    @cached_property
+    def platforms(self) -> tuple[str, ...] | None:
+        """Where it is, or last was, disabled. Empty: everywhere. None: it never was."""
+        lists = [disable.platforms for disable in self.in_effect] + [skip.platforms for skip in self.skips]
+        if not lists:
+            ended = [disable for disable in self.disables if disable.issue.disables]
+            if not ended:
+                return None
+            ended.sort(key=lambda disable: (disable.periods[-1].end, disable.periods[-1].start))
+            return ended[-1].platforms
+        if not all(lists):
+            return ()
+        return tuple(sorted({platform for platforms in lists for platform in platforms}))
+
+    @property
+    def is_conditional(self) -> bool:
+        """It is disabled only by skips under a condition that is no plain platform."""
+        return not self.in_effect and bool(self.skips) and all(skip.condition for skip in self.skips)
+
+    @cached_property
+    def disabled_periods(self) -> list[Period]:
+        periods = [period for each in self.disables if each.issue.disables for period in each.periods]
+        # When a skip was added is unknown. It is taken to be as old as its issue's last opening.
+        periods += [Period(skip.issue.periods[-1].start, None) for skip in self.skips if skip.issue]
+        return merge_periods(periods)
+
+    @property
+    def re_enabled_at(self) -> datetime | None:
+        return self.disabled_periods[-1].end if self.disabled_periods else None
+
+    @property
+    def times_disabled(self) -> int:
+        has_open_period = any(period.end is None for period in self.disabled_periods)
+        is_undated = self.status == "disabled" and not has_open_period
+        return len(self.disabled_periods) + is_undated
+
+    @cached_property
+    def last_reported(self) -> datetime | None:
+        """The last time that an issue said that it fails."""
+        issues = [issue for issue in self.believed_issues if issue.state_reason != "duplicate"]
+        again = (at for issue in issues for at, _ in issue.notes("recurrence"))
+        return max([*(issue.periods[-1].start for issue in issues), *again], default=None)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return sorted({label for issue in self.current_issues for label in issue.labels})
+
+    @cached_property
+    def people(self) -> tuple[str, ...]:
+        """Everyone to tell, the closest first."""
+        return unique_logins(each.name for each in self.ownerships if not each.is_label)
+
+    def owners(self, role: Role) -> list[str]:
+        return [each.name for each in self.ownerships if each.role == role]
+
+
+def issues_of(*reasons: Disable | Skip) -> list[TrackedIssue]:
+    return list(dict.fromkeys(reason.issue for reason in reasons if reason.issue))

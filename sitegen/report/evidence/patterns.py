@@ -1,0 +1,106 @@
+"""Flaky or broken: the way in which a test has failed."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Literal
+
+from msgspec import Struct
+
+from sitegen.model import Job
+from sitegen.report.evidence.causes import SeenError
+from sitegen.report.evidence.history import Failure, History
+from sitegen.report.evidence.trunk import JobSeries, Trunk, series_of
+
+_RETIRED_AFTER = timedelta(days=14)  # a job that no longer runs the test says nothing about it now
+_LONG_STREAK = 3
+_TOO_UNLUCKY = 0.05
+
+
+class Pattern(Struct, frozen=True):
+    kind: Literal["flaky", "broken", "mended"]  # mended: it was broken once, and has passed ever since
+    last_good: Job | None = None
+    first_bad: Job | None = None
+    streak: int = 0  # the jobs that it has failed in a row
+
+
+def pattern_of(history: History, trunk: Trunk) -> Pattern | None:
+    """Each job is judged alone: failing on one Python version and passing on another is not flaky."""
+    by_series: dict[JobSeries, list[Failure]] = defaultdict(list)
+    for failure in history.failures:
+        by_series[series_of(failure.job)].append(failure)
+    last_run = max((day.day for day in history.days if day.passed or day.failed), default=None)
+    patterns = []
+    for series, failures in by_series.items():
+        pattern = _pattern_in(series, failures, history, trunk)
+        is_retired = last_run and last_run - failures[-1].job.at.date() > _RETIRED_AFTER
+        patterns.append(Pattern("mended") if pattern.kind == "broken" and is_retired else pattern)
+    return min(patterns, key=lambda pattern: ("broken", "flaky", "mended").index(pattern.kind), default=None)
+
+
+def flaky_failures(
+    history: History, errors: Sequence[SeenError], trunk: Trunk, since: datetime
+) -> list[Failure]:
+    """Those that may count towards disabling a test: in ordinary jobs, and never of the infrastructure."""
+    spoiled = {f.job.key for error in errors if error.signature.is_infrastructure for f in error.failures}
+    recent = [
+        f for f in history.failures if f.job.at >= since and not f.job.rerun and f.job.key not in spoiled
+    ]
+    if not recent:
+        return []
+    passes = list(trunk.passes(history))
+    proven = {f for f in recent if _is_flake(f, history, trunk)}
+    # One bad commit, soon reverted, fails between two passes in every job of a matrix. That is one event.
+    isolated = {f.job.commit or f.job.key: f for f in recent if _is_isolated(f.job, history, passes)}
+    return [f for f in recent if f in proven or isolated.get(f.job.commit or f.job.key) is f]
+
+
+def _is_flake(failure: Failure, history: History, trunk: Trunk) -> bool:
+    """It failed and passed on one commit and job."""
+    return failure.recovered or trunk.passed_on_same_commit(failure.job, history)
+
+
+def _is_isolated(failed: Job, history: History, passes: list[Job]) -> bool:
+    """Without retries, a flake is a failure with a pass on either side. Two in a row may be a breakage."""
+    series = series_of(failed)
+    passed = {(job.at, job.key): True for job in passes if series_of(job) == series}
+    passed |= {(f.job.at, f.job.key): False for f in history.failures if series_of(f.job) == series}
+    order = sorted(passed)
+    position = bisect_left(order, (failed.at, failed.key))
+    return 0 < position < len(order) - 1 and passed[order[position - 1]] and passed[order[position + 1]]
+
+
+def _pattern_in(series: JobSeries, failures: list[Failure], history: History, trunk: Trunk) -> Pattern:
+    first, last = failures[0], failures[-1]
+    if _is_flake(last, history, trunk):
+        return Pattern("flaky")
+    spared = trunk.spared(last.job, history)
+
+    def passes(since: Job) -> list[Job]:
+        found = [job for job in trunk.passes(history, since.at) if series_of(job) == series]
+        return found + [job for job in spared if job.at >= since.at]
+
+    last_pass = next((job for job in trunk.passes(history) if series_of(job) == series), None)
+    last_good = max(filter(None, [last_pass, *spared[-1:]]), key=_order, default=None)
+    since_good = (f.job for f in failures if not last_good or _order(f.job) > _order(last_good))
+    if streak := list(dict.fromkeys(since_good)):
+        earlier = [failure for failure in failures if _order(failure.job) < _order(streak[0])]
+        if earlier and not _is_beyond_bad_luck(len(streak), len(earlier), len(passes(earlier[0].job))):
+            return Pattern("flaky")
+        return Pattern("broken", last_good, streak[0], len(streak))
+    commits = {failure.job.commit or failure.job.key for failure in failures}
+    if len(commits) == 1 or any(failure.recovered for failure in failures):
+        return Pattern("flaky")
+    passed_between = any(_order(job) < _order(last.job) for job in passes(first.job))
+    return Pattern("flaky" if passed_between else "mended")
+
+
+def _is_beyond_bad_luck(streak: int, failed_before: int, passed_before: int) -> bool:
+    """A flaky test fails several times in a row now and then."""
+    rate = failed_before / (failed_before + passed_before + 1)
+    return streak >= _LONG_STREAK and rate**streak < _TOO_UNLUCKY
+
+
+def _order(job: Job) -> tuple[object, ...]:
+    return job.at, job.attempt, job.key

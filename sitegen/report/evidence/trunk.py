@@ -1,0 +1,144 @@
+"""Trunk's jobs, indexed to answer "where did this test pass?" without visiting them all."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime
+from functools import cached_property, lru_cache
+
+from sitegen.model import Job, RecordedFailure, RecordedJob, Sample, TestSet
+from sitegen.report.evidence.history import History
+from sitegen.runners import Spelling, TestName
+
+_SHARD = re.compile(r", \d+, \d+(?=[,)])|\d+ ?(?:/|of) ?\d+|(?<=shard)\W{0,2}\d+", re.IGNORECASE)
+
+JobSeries = tuple[str, str, str]  # the platform, the workflow and the name
+Span = tuple[datetime, datetime]
+
+
+def series_of(job: Job) -> JobSeries:
+    """One job over time. Tests move between shards, so the shards of a job are one series."""
+    return job.platform, job.workflow, without_shard(job.name)
+
+
+@lru_cache(maxsize=4096)
+def without_shard(name: str) -> str:
+    return _SHARD.sub("", name)
+
+
+class Trunk:
+    def __init__(
+        self,
+        jobs: dict[int, RecordedJob],
+        failures: list[RecordedFailure],
+        samples: dict[int, Sample],
+        tests: dict[int, Spelling],
+    ) -> None:
+        self._by_id, self._samples, self._tests = jobs, samples, tests
+        self._recorded = [each for each in jobs.values() if each.job.trunk]
+        self.jobs = [each.job for each in self._recorded]  # oldest first
+        self.newest = self.jobs[-1].at if self.jobs else None
+        self.platforms = sorted({job.platform for job in self.jobs})
+        self._failures: dict[str, list[RecordedFailure]] = defaultdict(list)
+        for failure in failures:
+            self._failures[jobs[failure.job_id].job.key].append(failure)
+        self._reported: dict[tuple[str, date], list[tuple[Job, TestSet]]] = defaultdict(list)
+        self._on_commit: dict[tuple[JobSeries, str], list[RecordedJob]] = defaultdict(list)
+        self._unreported: dict[tuple[JobSeries, str], list[Job]] = defaultdict(list)
+        self._without_report = set()
+        for each in self._recorded:
+            job = each.job
+            if each.passed is not None:
+                self._reported[job.platform, job.at.date()].append((job, each.passed))
+            else:
+                self._without_report.add(job.key)
+                # Logs that were imported without --job may be of any jobs.
+                if job.name and (job.conclusion == "success" or self.names_failed_tests(job)):
+                    self._unreported[series_of(job), job.name].append(job)
+            if job.commit or job.run:
+                self._on_commit[series_of(job), job.commit or job.run].append(each)
+        self._suite_spans: dict[tuple[tuple[str, ...], str], Span | None] = {}
+
+    def failures_in(self, job: Job) -> Sequence[RecordedFailure]:
+        return self._failures.get(job.key, ())
+
+    def names_failed_tests(self, job: Job) -> bool:
+        return any(failure.test_id for failure in self.failures_in(job))
+
+    def test_of(self, failure: RecordedFailure) -> TestName | None:
+        return self._tests[failure.test_id].name if failure.test_id else None
+
+    def sample(self, sample_id: int) -> tuple[str, Job | None]:
+        """A failure's text, and the job that it came from if that is still kept."""
+        job_id, text = self._samples[sample_id]
+        return text, self._by_id[job_id].job if job_id in self._by_id else None
+
+    def has_report(self, job: Job) -> bool:
+        return job.key not in self._without_report
+
+    def passes(self, history: History, since: datetime | None = None) -> Iterator[Job]:
+        """The jobs whose reports say that the test passed, newest day first."""
+        days = dict.fromkeys((day.platform, day.day) for day in reversed(history.days) if day.passed)
+        for platform, day in days:
+            if since and day < since.date():
+                return
+            for job, passed in reversed(self._reported.get((platform, day), ())):
+                if (not since or job.at >= since) and any(
+                    result_id in passed for result_id in history.result_ids
+                ):
+                    yield job
+
+    def spared(self, failed: Job, history: History) -> list[Job]:
+        """Runs of that job that left no report, and went green or failed in other tests.
+
+        That is no pass, but it is the one sign that a test does not fail every time.
+        """
+        failed_in = {failure.job.key for failure in history.failures}
+        return [
+            job
+            for job in self._unreported.get((series_of(failed), failed.name), ())
+            if job.key not in failed_in
+        ]
+
+    def passed_on_same_commit(self, failed: Job, history: History) -> bool:
+        for each in self._on_commit.get((series_of(failed), failed.commit or failed.run), ()):
+            if each.passed is None:
+                if each.job.conclusion == "success" and each.job.name == failed.name:
+                    return True
+            elif any(result_id in each.passed for result_id in history.result_ids):
+                return True
+        return False
+
+    def span_of_suite(self, test: TestName, platform: str) -> Span | None:
+        """When any test of its suite first and last passed in an ordinary job."""
+        key = test.suite_key, platform
+        if key not in self._suite_spans:
+            wanted = _as_bits(TestSet().adding(self._suites.get(test.suite_key, ())))
+            spans = [span for passed, span in self._spans.get(platform, {}).items() if passed & wanted]
+            moments = [moment for span in spans for moment in span]
+            self._suite_spans[key] = (min(moments), max(moments)) if moments else None
+        return self._suite_spans[key]
+
+    @cached_property
+    def _suites(self) -> dict[tuple[str, ...], list[int]]:
+        suites = defaultdict(list)
+        for result_id, spelling in self._tests.items():
+            suites[spelling.name.suite_key].append(result_id)
+        return suites
+
+    @cached_property
+    def _spans(self) -> dict[str, dict[int, Span]]:
+        """For each platform, when each set of tests was first and last the one that passed."""
+        spans: dict[str, dict[TestSet, Span]] = defaultdict(dict)
+        for each in self._recorded:
+            if each.passed and not each.job.rerun:
+                first, _ = spans[each.job.platform].get(each.passed, (each.job.at, None))
+                spans[each.job.platform][each.passed] = first, each.job.at
+        return {
+            platform: {_as_bits(passed): span for passed, span in sets.items()}
+            for platform, sets in spans.items()
+        }
+
+
+def _as_bits(tests: TestSet) -> int:
+    return int.from_bytes(tests.bitmap, "little")
