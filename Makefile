@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format corpus thorough packaging clickhouse bench constraints
+.PHONY: demo test golden lint format corpus thorough packaging clickhouse bench constraints
 
 demo: .venv/ready
 	$(BIN)/sitegen demo
 
 test: .venv/ready
 	$(BIN)/pytest -n auto --dist loadfile -rs
+
+golden: .venv/ready
+	SITEGEN_RENEW=1 $(BIN)/pytest -q tests/render/test_golden.py
 
 lint: .venv/ready
 	$(BIN)/ruff check .

@@ -1,9 +1,12 @@
 import re
+from typing import get_args
 
 import msgspec
 
 from sitegen.cli import main
 from sitegen.config import Config, Convention, load_config
+from sitegen.config.schema import FindingKind
+from sitegen.report.advice.findings import HEADINGS
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -36,6 +39,15 @@ def test_every_command_and_option_is_documented():
         if "--" in flag
     ]
     assert [word for word in words if word not in text] == []
+
+
+def test_every_kind_of_finding_has_a_heading_and_a_row():
+    section = (ROOT / "docs/verdicts.md").read_text().partition("## Findings")[2]
+    assert (
+        set(re.findall(r"^\| `([\w-]+)` \|", section, re.MULTILINE))
+        == set(HEADINGS)
+        == set(get_args(FindingKind))
+    )
 
 
 def test_every_example_of_a_config_is_valid(tmp_path):
