@@ -9,7 +9,6 @@ from sitegen.config.schema import SignatureSettings
 from sitegen.signatures import vocabulary
 from sitegen.signatures.cleaning import MAX_LINE_LENGTH, Cleaned, clean
 from sitegen.signatures.failing_tests import WORDS, failing_test, spelled
-from sitegen.signatures.formats.common import rows_with
 from sitegen.signatures.masks import essence, mask
 from sitegen.signatures.model import Error, Frame, Weight
 from sitegen.signatures.roots import Root, find_roots
@@ -181,7 +180,7 @@ class _Failure(Struct):
         return Scope("this very text", " ".join(mask(line) for line in self.cleaned.lines[-50:] if line))
 
     def _test_in_text(self) -> str:
-        named = (failing_test(text) for _, text in rows_with(self.cleaned, *WORDS))
+        named = (failing_test(text) for _, text in self.cleaned.rows_with(*WORDS))
         return next((spelled(each.test) for each in named if each), "")
 
 

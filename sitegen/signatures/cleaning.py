@@ -1,7 +1,7 @@
 """Taking off what runners and loggers put around an error."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from sitegen.text import unix_newlines
@@ -51,15 +51,27 @@ class Cleaned:
     prose_rows: list[int]
     prose: str
 
+    def rows_with(self, *words: str) -> Iterator[tuple[int, str]]:
+        """The prose rows that hold one of the words, and their stripped text. Far quicker than a pattern."""
+        present = [word for word in words if word in self.prose]
+        rows = {row for word in present for row in self.prose_rows if word in self.lines[row]}
+        return ((row, self.lines[row].strip()) for row in sorted(rows))
+
+    def find(
+        self, matcher: Callable[[str], re.Match[str] | None], *words: str
+    ) -> Iterator[tuple[int, re.Match[str]]]:
+        """The rows that a pattern matches. It is tried only on those that hold one of the words."""
+        for row, text in self.rows_with(*words):
+            if match := matcher(text):
+                yield row, match
+
 
 def clean(text: str) -> Cleaned:
     text = without_prefixes(without_escapes(unix_newlines(text)))
     lines, marked = text.split("\n"), set[int]()
     numbers = list(range(len(lines)))
-    is_flattened = max(map(len, lines)) > _SUSPICIOUSLY_LONG or any(
-        sign in text for sign in _SIGNS_OF_FLATTENING
-    )
-    if is_flattened or _ANY_MARK.search(f"\n{text}"):
+    has_long_line = max(map(len, lines)) > _SUSPICIOUSLY_LONG
+    if has_long_line or any(sign in text for sign in _SIGNS_OF_FLATTENING) or _ANY_MARK.search(f"\n{text}"):
         lines, numbers, marked = _line_by_line(lines)
     lines = [line[:MAX_LINE_LENGTH].rstrip() for line in lines]
     rows = list(_prose_rows(lines))
@@ -93,8 +105,10 @@ def _prose_rows(lines: list[str]) -> Iterator[int]:
         if source_indent and line.startswith(source_indent):
             continue
         text = line.lstrip()
-        source_indent = line[: len(line) - len(text)] + "  " if text.startswith('File "') else None
-        if text and not source_indent and not (text.startswith("at ") and text.endswith(")")):
+        source_indent = None
+        if text.startswith('File "'):
+            source_indent = line[: len(line) - len(text)] + "  "
+        elif text and not (text.startswith("at ") and text.endswith(")")):
             yield row
 
 
@@ -110,7 +124,7 @@ def _unflattened(line: str) -> list[str]:
     """A traceback in a JSON string, or pasted where newlines are lost, comes as one line."""
     if '\\n  File "' in line or '\\n  File \\"' in line or "\\n    at " in line or "\\n\\tat " in line:
         return line.replace("\\n", "\n").replace("\\t", "\t").replace('\\"', '"').split("\n")
-    if not (line.count('File "') + ("Traceback (most" in line) > 1 or line.count(") at ") > 1):
+    if line.count('File "') + ("Traceback (most" in line) <= 1 and line.count(") at ") <= 1:
         return [line]
     lines = []
     for part in _FLAT_BREAK.split(" ".join(line.split())):

@@ -4,23 +4,15 @@ import re
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 _LIBRARY = re.compile(
     r"site-packages|dist-packages|node_modules|[/\\][Ll]ib[/\\](?:python\d|unittest|asyncio)|^<|^node:|^internal/"
     r"|^/rustc/|/\.cargo/|/pkg/mod/|/src/(?:runtime|testing)/|^/usr/(?:lib|include)/"
 )
 _LIBRARY_CLASSES = (
-    "java.",
-    "javax.",
-    "jdk.",
-    "sun.",
-    "kotlin.",
-    "scala.",
-    "junit.",
-    "org.junit.",
-    "org.gradle.",
-)
+    "java.", "javax.", "jdk.", "sun.", "kotlin.", "scala.", "junit.", "org.junit.", "org.gradle.",
+)  # fmt: skip
 
 
 @lru_cache(maxsize=4096)
@@ -33,6 +25,12 @@ class Frame(NamedTuple):
     line: int
     function: str
     row: int  # of the cleaned text
+
+    @classmethod
+    def of(cls, match: re.Match[str], row: int, function: str = "") -> Self:
+        """From a pattern with the groups `file`, `line` and perhaps `function`."""
+        parts = match.groupdict("")
+        return cls(parts["file"], int(parts["line"][:9] or 0), parts.get("function") or function, row)
 
     @property
     def is_library(self) -> bool:

@@ -7,13 +7,13 @@ from functools import lru_cache
 
 from sitegen.signatures.cleaning import Cleaned
 from sitegen.signatures.formats import find_errors
-from sitegen.signatures.formats.common import EXCEPTION, rows_with
+from sitegen.signatures.formats.common import EXCEPTION, MESSAGE
 from sitegen.signatures.model import Error, Weight
 from sitegen.signatures.vocabulary import CONTROL_FLOW, ECHOES, WRAPPERS
 
 MAX_CANDIDATES = 200
 
-_INNER = re.compile(rf"(?P<kind>{EXCEPTION}(?: \[\w+\])?)(?::(?: (?P<message>.*))?)?")
+_INNER = re.compile(rf"(?P<kind>{EXCEPTION}(?: \[\w+\])?){MESSAGE}")
 _RAISED_BELOW = re.compile(r"(?:raised|exception|rejection|error|failed|with)[:.]$")
 _PREAMBLE = re.compile(r"ifError got unwanted exception: |Received unexpected error: ?|ERROR: (?=\w+Error)")
 # PyTorch appends this to an exception's argument, so it can end up inside a KeyError's repr.
@@ -97,12 +97,9 @@ def _unwrapped(error: Error, line: str) -> Error:
 
 def _main_part(cleaned: Cleaned) -> tuple[int, int]:
     """Errors before the runner's report of the failure were merely logged; those after it are clean-up."""
-    headers = (row for row, text in rows_with(cleaned, "ERROR", "FAIL", "__ ") if _FAILURE_HEADER.match(text))
-    first = next(headers, 0)
-    asides = rows_with(cleaned, "- Captured ", "= warnings summary", "##[error]Process")
-    return first, next(
-        (row for row, text in asides if row > first and _ASIDE.match(text)), len(cleaned.lines)
-    )
+    first = next((row for row, _ in cleaned.find(_FAILURE_HEADER.match, "ERROR", "FAIL", "__ ")), 0)
+    asides = cleaned.find(_ASIDE.match, "- Captured ", "= warnings summary", "##[error]Process")
+    return first, next((row for row, _ in asides if row > first), len(cleaned.lines))
 
 
 def _is_ignored(cleaned: Cleaned, error: Error) -> bool:

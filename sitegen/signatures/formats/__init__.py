@@ -1,31 +1,38 @@
-"""One small module for each way of printing an error. Each has `parse(cleaned)`, which yields errors."""
+"""The ways of printing an error. Each format is a function from a cleaned text to the errors in it."""
 
 from sitegen.signatures.cleaning import Cleaned
-from sitegen.signatures.formats import (
-    compilers,
-    endings,
-    go,
-    jvm,
-    native,
-    node,
-    pytest_styles,
-    python,
-    runners,
-    rust,
-    sanitizers,
-)
+from sitegen.signatures.formats import endings, go, jvm, native, node, python, tools
 from sitegen.signatures.model import Error
 
 # The first to claim a line has it, so the surer formats come first.
-_FORMATS = (pytest_styles, python, jvm, node, go, rust, sanitizers, native, compilers, endings, runners)
+_FORMATS = (
+    python.pytest_errors,
+    python.tracebacks,
+    jvm.stack_traces,
+    node.thrown_errors,
+    node.failed_checks,
+    node.tap_errors,
+    go.data_races,
+    go.panics,
+    go.logged_errors,
+    native.rust_panics,
+    native.sanitizer_reports,
+    native.gtest_failures,
+    native.aborts,
+    tools.compiler_errors,
+    endings.endings,
+    tools.loose_exceptions,
+    tools.error_lines,
+    tools.mentions,
+)
 
 
 def find_errors(cleaned: Cleaned) -> list[Error]:
     """The outermost error of each chain, in the order of the text."""
     claimed: set[int] = set()
     found = []
-    for module in _FORMATS:
-        for error in module.parse(cleaned):
+    for parse in _FORMATS:
+        for error in parse(cleaned):
             rows = {link.row for link in error.chain()}
             if claimed.isdisjoint(rows):
                 claimed |= rows

@@ -1,10 +1,9 @@
 """Stack traces of Java, Kotlin and Scala."""
 
 import re
-from collections.abc import Iterator
 
 from sitegen.signatures.cleaning import Cleaned
-from sitegen.signatures.formats.common import EXCEPTION, detail_after, line_number
+from sitegen.signatures.formats.common import EXCEPTION, detail_after
 from sitegen.signatures.model import Error, Frame
 
 _FRAME = re.compile(
@@ -15,42 +14,33 @@ _HEADER = re.compile(
     rf"(?P<kind>(?:[a-z_]\w*\.){{2,}}+[A-Z][\w$]*|(?=\w+\.){EXCEPTION})(?::(?: (?P<message>.*))?| at \S+)?"
 )
 _SIGNS = (
-    ".java:",
-    ".kt:",
-    ".scala:",
-    ".groovy:",
-    "(Native Method)",
-    "(Unknown Source)",
-    "Caused by: ",
-    "Caused: ",
-)
+    ".java:", ".kt:", ".scala:", ".groovy:", "(Native Method)", "(Unknown Source)", "Caused by: ", "Caused: ",
+)  # fmt: skip
 
 
-def parse(cleaned: Cleaned) -> Iterator[Error]:
+def stack_traces(cleaned: Cleaned) -> list[Error]:
     if not any(sign in cleaned.text for sign in _SIGNS):
-        return
-    outermost = innermost = current = None
+        return []
+    errors: list[Error] = []
+    suppressed = []
+    innermost = error = None
     for row, line in enumerate(cleaned.lines):
         if frame := _FRAME.match(line):
-            if current:
-                current.frames.append(
-                    Frame(frame["file"], line_number(frame["line"]), frame["function"], row)
-                )
+            if error:
+                error.frames.append(Frame.of(frame, row))
         elif header := _HEADER.fullmatch(line):
-            current = Error(
-                header["kind"], header["message"] or "", row, detail=detail_after(cleaned.lines, row)
-            )
-            link = header["link"]
-            if link in ("Suppressed", "Also"):
-                current.is_wrapper = True
-                yield current
-            elif link == "Caused by" and innermost:
-                innermost.cause = innermost = current
-            elif link == "Caused" and outermost:  # Jenkins prints the cause first
-                current.cause, outermost = outermost, current
+            error = Error(header["kind"], header["message"] or "", row)
+            error.detail = detail_after(cleaned.lines, row)
+            if header["link"] in ("Suppressed", "Also"):
+                error.is_wrapper = True
+                suppressed.append(error)
+            elif header["link"] == "Caused by" and innermost:
+                innermost.cause = error
+                innermost = error
+            elif header["link"] == "Caused" and errors:  # Jenkins prints the cause first
+                error.cause = errors.pop()
+                errors.append(error)
             else:
-                if outermost:
-                    yield outermost
-                outermost = innermost = current
-    if outermost:
-        yield outermost
+                errors.append(error)
+                innermost = error
+    return errors + suppressed

@@ -1,0 +1,98 @@
+"""Errors without a stack: those of compilers, linters and other tools, and exceptions that stand alone."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from sitegen.signatures.cleaning import Cleaned
+from sitegen.signatures.formats.common import EXCEPTION, detail_after
+from sitegen.signatures.model import Error, Frame, Weight
+
+_PLACE = r"(?:##\[error\]|\d+>)?(?P<file>(?:\w:)?[^\s:(][^:(]*\.\w{1,5})"
+_COMPILERS = [
+    re.compile(pattern)
+    for pattern in (
+        # gcc, clang, javac, mypy; then MSVC, nvcc and tsc
+        rf"{_PLACE}:(?P<line>\d+)(?::\d+)?(?::| -) (?P<kind>(?:fatal )?error(?: TS\d+)?): (?P<message>.*)",
+        rf"{_PLACE}(?:\((?P<line>\d+)(?:,\d+)?\))? ?: (?P<kind>(?:fatal )?error(?: [A-Z]+\d+)?) ?: "
+        r"(?P<message>.*?)(?: \[\S+proj\])?",
+        r"(?:LINK|cl) : (?P<kind>(?:fatal |command line )?error [A-Z]+\d+): (?P<message>.*?)(?: \[\S+proj\])?",
+        r"(?P<kind>error\[E\d+\]): (?P<message>.*)",
+        r"\[ERROR\] (?P<file>\S+\.(?:java|kt|scala)):\[(?P<line>\d+),\d+\] (?P<message>.*)",
+        r"(?P<file>\S+\.go):(?P<line>\d+):\d+: (?P<message>.*)",
+        r".*?(?P<message>(?:undefined reference to|multiple definition of|error: undefined symbol:) .*)",
+        r"(?:[^:]*:){0,4} ?(?P<kind>internal compiler error|fatal error(?=: Killed)): (?P<message>.*)",
+    )
+]
+_CMAKE = re.compile(r"CMake Error(?: at (?P<file>\S+):(?P<line>\d+) \(\w+\))?:(?P<message>.*)")
+
+_LOOSE = re.compile(
+    rf"(?:(?:FAILED|ERROR) .*? - )?(?P<kind>{EXCEPTION}(?: \[\w+\])?|(?:[a-z_]\w*\.){{2,}}+[A-Z]\w+(?=: ))"
+    r"(?:: (?P<message>.*)|:?|\(['\"](?P<argument>.*)['\"]\))"
+)
+_LOOSE_WORDS = ("Error", "Exception", "Failure", "Failed: ", "Timeout", "Interrupt", ".exc.", ".errors.")
+_LINT = re.compile(
+    r"\S+:\d+:\d+: [A-Z]+\d+ .*|\d+:\d+ +error +.*|>>> Lint for .*|\S.*\.{5,}Failed|Would reformat: .*"
+)
+_API_REPLY = re.compile(r'\s*\{\s*"(?:message|error)": ?"([^"\n]+)')
+_ANNOTATION = re.compile(r"(?:##\[error\]|::error(?: [^:]*)?::)(.+)")
+_TOOL = re.compile(
+    r"(?:[\w./+-]+(?:\[\d+\])?: )?(?:fatal(?: error)?|FATAL(?: ERROR)?|error|ERROR|Error)"
+    r"(?:(?: ?\[[\w-]+\])?[:!]| \([\w-]+\)) *\S.*"
+    r"|\[(?:ERROR|FATAL)\] \S.*|Error response from daemon: .*|An error occurred .*|npm (?:ERR!|error) .*|E: .*"
+    r"|curl: \(\d+\) .*|[×✗✘] .*|FAILED: .*|g?make(?:\[\d+\])?: \*\*\* .*"
+    r"|.*: (?:command not found|not found|Permission denied|No space left on device|Cannot allocate memory)"
+    r"|.*: error while loading shared libraries: .*"
+)
+_TOOL_WORDS = (
+    "rror", "RROR", "atal", "FATAL", "ERR!", "E: ", "curl: ", "×", "✗", "✘", "FAILED: ", "***", "not found",
+    "denied", "No space", "allocate",
+)  # fmt: skip
+_MENTION = re.compile(r"\b(?:FAIL(?:ED|URE)?|ERROR|[Ff]ailed|[Ee]rror|not ok)\b(?<!0 failed)")
+_TEST_HEADER = re.compile(r"(?:ERROR|FAIL)(?: \[[\d.]+s\])?: \S+ \(\S+\).*")
+
+
+def compiler_errors(cleaned: Cleaned) -> Iterator[Error]:
+    words = "error:", "error ", "error[", "[ERROR] ", ".go:", "undefined reference", "multiple definition"
+    for row, text in cleaned.rows_with(*words):
+        if match := next(filter(None, (pattern.fullmatch(text) for pattern in _COMPILERS)), None):
+            parts = match.groupdict()
+            frames = [Frame.of(match, row)] if "file" in parts else []
+            yield Error(parts.get("kind", ""), parts["message"], row, frames=frames)
+    for row, match in cleaned.find(_CMAKE.fullmatch, "CMake Error"):
+        message = match["message"].strip() or "".join(detail_after(cleaned.lines, row)[:1])
+        yield Error("CMake Error", message, row, frames=[Frame.of(match, row)] if match["file"] else [])
+
+
+def loose_exceptions(cleaned: Cleaned) -> Iterator[Error]:
+    for row, match in cleaned.find(_LOOSE.fullmatch, *_LOOSE_WORDS):
+        if match["kind"] not in ("Error", "Failure", "Timeout"):  # a script's `Error: ...` is no exception
+            message = match["message"] or match["argument"] or ""
+            yield Error(match["kind"], message, row, Weight.LOOSE, detail_after(cleaned.lines, row))
+
+
+def error_lines(cleaned: Cleaned) -> Iterator[Error]:
+    for row, match in cleaned.find(_ANNOTATION.fullmatch, "##[error]", "::error"):
+        yield Error("", match[1].strip(), row, Weight.TOOL, detail_after(cleaned.lines, row))
+    for row, match in cleaned.find(_TOOL.fullmatch, *_TOOL_WORDS):
+        if not _TEST_HEADER.fullmatch(match[0]):
+            yield Error("", match[0], row, Weight.TOOL, detail_after(cleaned.lines, row))
+    if reply := _API_REPLY.match(cleaned.text):
+        yield Error("", reply[1], cleaned.text.count("\n", 0, reply.end()), Weight.TOOL)
+    words = ".py:", "  error  ", ">>> Lint", "..Failed", "Would reformat"
+    for row, match in cleaned.find(_LINT.fullmatch, *words):
+        yield Error("", match[0], row, Weight.TOOL, is_generic=True)
+
+
+def mentions(cleaned: Cleaned) -> Iterator[Error]:
+    """A script that fails in its own words usually says them last."""
+    rows = [row for row, _ in cleaned.find(_MENTION.search, "FAIL", "ERROR", "ailed", "not ok")]
+    for end, _ in islice(cleaned.rows_with("##[error]"), 1):
+        rows += [row for row in range(max(end - 10, 0), end) if _is_output(cleaned.lines[row])][-1:]
+    for row in rows:
+        if _is_output(cleaned.lines[row]):
+            yield Error("", cleaned.lines[row].strip(), row, Weight.MENTION, is_generic=True)
+
+
+def _is_output(line: str) -> bool:
+    return bool(line.strip()) and not line.startswith(("+ ", "++ ", "##["))
