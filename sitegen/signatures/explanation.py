@@ -68,13 +68,14 @@ def explain_text(blocks: Iterable[str], analyser: Analyser, test: str = "") -> E
     blocks, head = iter(blocks), ""
     while len(head) <= 2 * EXCERPT_LENGTH and (block := next(blocks, None)) is not None:
         head += block
-    if not head.strip() and len(head) <= 2 * EXCERPT_LENGTH:
+    is_short = len(head) <= 2 * EXCERPT_LENGTH
+    if is_short and not head.strip():
         return None
     log = read_log(chain([head], blocks))
     excerpt, culprit = log.excerpt, test or (spelled(log.culprit) if log.culprit else "")
     if own := [each for each in log.tests if each.has_report and _is_named(each.test, test)]:
         excerpt = own[0].excerpt
-    if len(head) <= 2 * EXCERPT_LENGTH and len(log.tests) <= 1 and "##[" not in head:
+    if is_short and len(log.tests) <= 1 and "##[" not in head:
         excerpt = Excerpt(head, 1)  # one failure, read whole as it would be in a report
     primary, *others = analyser.analyse(excerpt.text, culprit).signatures
     failing = [spelled(each.test) for each in log.tests if not each.recovered]

@@ -7,13 +7,14 @@ look, and only bounded excerpts around those are kept.
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
 from sitegen.model import TestKey
 from sitegen.signatures.cleaning import MAX_LINE_LENGTH, clean, without_escapes, without_prefixes
-from sitegen.signatures.failing_tests import WORDS, Named, failing_test, key_of_node_id
+from sitegen.signatures.failing_tests import WORDS, FailingTest, failing_test, key_of_node_id
 from sitegen.signatures.model import Weight
 from sitegen.signatures.roots import find_roots
 
@@ -51,11 +52,11 @@ class LoggedTest:
 
 @dataclass
 class Log:
-    tests: list[LoggedTest] = field(default_factory=list)
-    excerpt: Excerpt = Excerpt("", 1)  # noqa: RUF009 - the part that holds the job's root error
-    culprit: TestKey | None = None  # the test that the excerpt is about
-    started_at: datetime | None = None
-    later_errors: list[Excerpt] = field(default_factory=list)  # of steps that failed after the first
+    tests: list[LoggedTest]
+    excerpt: Excerpt  # the part that holds the job's root error
+    culprit: TestKey | None  # the test that the excerpt is about
+    started_at: datetime | None
+    later_errors: list[Excerpt]  # of steps that failed after the first
 
     @property
     def has_error(self) -> bool:
@@ -64,18 +65,10 @@ class Log:
 
 def read_log(blocks: Iterable[str]) -> Log:
     """`blocks` is the log's text in pieces, cut anywhere."""
-    scan, started_at = _Scan(), None
+    scan = _Scan()
     for window, start, end, first_line in _windows(blocks):
-        started_at = started_at or _first_timestamp(window)
         scan.read(window, start, end, first_line)
-    return replace(scan.result(), started_at=started_at, later_errors=scan.later_errors())
-
-
-def _first_timestamp(text: str) -> datetime | None:
-    try:
-        return datetime.fromisoformat(found[1] + "Z") if (found := _TIMESTAMP.match(text)) else None
-    except ValueError:
-        return None
+    return scan.result()
 
 
 def _windows(blocks: Iterable[str]) -> Iterator[tuple[str, int, int, int]]:
@@ -99,10 +92,14 @@ class _Scan:
         self._recovered: set[TestKey] = set()
         self._steps: list[Excerpt] = []  # the end of each step that failed
         self._reports: deque[Excerpt] = deque(maxlen=2)  # errors that may lie far above a step's end
+        self._started_at: datetime | None = None
         self._window, self._first_line, self._quoted_until = "", 1, 0
 
     def read(self, window: str, start: int, end: int, first_line: int) -> None:
         self._window, self._first_line, self._quoted_until = window, first_line, 0
+        if not self._started_at and (timestamp := _TIMESTAMP.match(window)):
+            with suppress(ValueError):
+                self._started_at = datetime.fromisoformat(f"{timestamp[1]}Z")
         for line_start, line in self._lines_with((*WORDS, _RECOVERED), start, end):
             if line_start < self._quoted_until:
                 continue
@@ -121,56 +118,56 @@ class _Scan:
         tests = [test for test in tests if test.test.name not in parents]
         for test in tests:
             test.recovered = any(_may_be_one(test.test, each) for each in self._recovered)
-        failing = [test for test in tests if not test.recovered]
+        excerpt, culprit = self._root_error([test for test in tests if not test.recovered])
+        # A step that names a failing test is told of by that test.
+        later_steps = [step for step in self._steps[1:] if not any(name in step.text for name in self._tests)]
+        later_errors = [step for step in later_steps if _weight_of(step) > Weight.TOOL]
+        return Log(tests, excerpt, culprit, self._started_at, later_errors)
+
+    def _root_error(self, failing: list[LoggedTest]) -> tuple[Excerpt, TestKey | None]:
         for test in sorted(failing, key=lambda test: not test.has_report):
             if _weight_of(test.excerpt) > Weight.TOOL:
-                return Log(tests, test.excerpt, test.test)
+                return test.excerpt, test.test
         ends = self._steps or [self._excerpt(len(self._window) - 2 * EXCERPT_LENGTH, len(self._window))]
-        own = [test.excerpt for test in failing[:1]]
-        candidates = [*ends, *own, *self._reports]
+        candidates = [*ends, *(test.excerpt for test in failing[:1]), *self._reports]
         # The first that holds a real error; failing that, the one that comes nearest.
         best = max(candidates, key=lambda excerpt: min(_weight_of(excerpt), Weight.TOOL))
-        return Log(tests, best, failing[0].test if failing else None)
-
-    def later_errors(self) -> list[Excerpt]:
-        """A step that names a failing test is told of by that test."""
-        own = [step for step in self._steps[1:] if not any(name in step.text for name in self._tests)]
-        return [step for step in own if _weight_of(step) > Weight.TOOL]
+        return best, failing[0].test if failing else None
 
     def _lines_with(self, words: Iterable[str], start: int, end: int) -> Iterator[tuple[int, str]]:
         window, spans = self._window, set()
         for word in words:
-            position = window.find(word, start, end)
-            while position >= 0:
-                line_end = window.find("\n", position, end) % (end + 1)
+            line_end = start
+            while (position := window.find(word, line_end, end)) >= 0:
+                line_end = self._find_or_end("\n", position, end)
                 spans.add((window.rfind("\n", 0, position) + 1, line_end))
-                position = window.find(word, line_end, end)
-        return (
-            (first, _plain(window[first : min(last, first + 8 * MAX_LINE_LENGTH)]))
-            for first, last in sorted(spans)
-        )
+        for first, last in sorted(spans):
+            yield first, _plain(window[first : min(last, first + 8 * MAX_LINE_LENGTH)])
 
-    def _add_test(self, named: Named, line_start: int) -> None:
+    def _find_or_end(self, word: str, start: int, end: int) -> int:
+        position = self._window.find(word, start, end)
+        return position if position >= 0 else end
+
+    def _add_test(self, named: FailingTest, line_start: int) -> None:
         """pytest names a test up to three times, each time differently."""
-        new = named.test
-        if named.place == "around" and (
-            package := _GO_PACKAGE.search(self._window, line_start, line_start + EXCERPT_LENGTH)
-        ):
+        new, has_report = named.test, named.place != "here"
+        is_go = named.place == "around"
+        if is_go and (package := _GO_PACKAGE.search(self._window, line_start, line_start + EXCERPT_LENGTH)):
             new = new._replace(suite=package[1])
         namesakes = self._tests.setdefault(new.name, [])
         known = next((each for each in namesakes if _may_be_one(each.test, new)), None)
         if known is None:
             if len(namesakes) < MAX_TESTS // 10:
-                namesakes.append(LoggedTest(new, self._section(named, line_start), named.place != "here"))
+                namesakes.append(LoggedTest(new, self._section(named, line_start), has_report))
             return
         known.mentions += 1
         tells_error = not known.has_report and " - " not in known.excerpt.text
         is_bare = not known.has_report or known.excerpt.text.strip().count("\n") < 2
-        if is_bare and known.mentions < _MAX_MENTIONS and (named.place != "here" or tells_error):
-            known.excerpt, known.has_report = self._section(named, line_start), named.place != "here"
+        if is_bare and known.mentions < _MAX_MENTIONS and (has_report or tells_error):
+            known.excerpt, known.has_report = self._section(named, line_start), has_report
         known.test = max(known.test, new, key=lambda test: len(test.suite))
 
-    def _section(self, named: Named, line_start: int) -> Excerpt:
+    def _section(self, named: FailingTest, line_start: int) -> Excerpt:
         is_nodes = "severity: " in self._window[line_start : line_start + 400] and named.place == "below"
         if is_nodes and (quote := _TAP_QUOTE.match(self._window, line_start, line_start + EXCERPT_LENGTH)):
             self._quoted_until = quote.end()
@@ -192,14 +189,13 @@ class _Scan:
         window, floor = self._window, max(verdict - EXCERPT_LENGTH, 0)
         begun = max(window.rfind(mark, floor, verdict) for mark in (f"=== RUN   {name}", "[ RUN      ]"))
         if begun < 0:
-            begun = window.find(
-                "WARNING: DATA RACE", max(window.rfind("--- ", floor, verdict), floor), verdict
-            )
+            previous_verdict = max(window.rfind("--- ", floor, verdict), floor)
+            begun = window.find("WARNING: DATA RACE", previous_verdict, verdict)
         return window.rfind("\n", 0, begun) + 1 if begun >= 0 else verdict
 
     def _note_report(self, start: int, end: int) -> None:
         window = self._window
-        end = window.find(_STEP_ERROR, start, end) % (end + 1)
+        end = self._find_or_end(_STEP_ERROR, start, end)
         if (step_start := window.rfind(_STEP_START, start, end)) >= 0:
             self._reports.clear()  # they were in steps that went on to succeed
             start = step_start
@@ -208,22 +204,19 @@ class _Scan:
 
     def _add_failed_steps(self, start: int, end: int) -> None:
         window = self._window
-        position = window.find(_STEP_ERROR, start, end)
-        while position >= 0 and len(self._steps) < _MAX_STEPS:
+        while len(self._steps) < _MAX_STEPS and (position := window.find(_STEP_ERROR, start, end)) >= 0:
             floor = max(position - EXCERPT_LENGTH, 0)
-            ceiling = position + EXCERPT_LENGTH // 4
-            step_end = window.find(_STEP_START, position, ceiling) % (ceiling + 1)
-            self._steps.append(
-                self._excerpt(max(window.rfind(_STEP_START, floor, position), floor), step_end)
-            )
-            position = window.find(_STEP_ERROR, step_end, end)
+            step_start = max(window.rfind(_STEP_START, floor, position), floor)
+            step_end = self._find_or_end(_STEP_START, position, position + EXCERPT_LENGTH // 4)
+            self._steps.append(self._excerpt(step_start, step_end))
+            start = step_end
 
     def _excerpt(self, start: int, end: int) -> Excerpt:
-        window = self._window
-        start = max(start, 0)
-        start = window.rfind("\n", max(start - MAX_LINE_LENGTH, 0), start) + 1 or (
-            start if start > MAX_LINE_LENGTH else 0
-        )
+        """It starts with a whole line, unless that line is very long."""
+        window, start = self._window, max(start, 0)
+        newline = window.rfind("\n", max(start - MAX_LINE_LENGTH, 0), start)
+        if newline >= 0 or start <= MAX_LINE_LENGTH:
+            start = newline + 1
         return Excerpt(window[start:end], self._first_line + window.count("\n", 0, start))
 
 
@@ -232,9 +225,7 @@ def _plain(line: str) -> str:
 
 
 def _may_be_one(one: TestKey, other: TestKey) -> bool:
-    shorter, longer = sorted(
-        (one.suite.removeprefix("__main__."), other.suite.removeprefix("__main__.")), key=len
-    )
+    shorter, longer = sorted((test.suite.removeprefix("__main__.") for test in (one, other)), key=len)
     return one.name == other.name and (not shorter or f".{longer}".endswith(f".{shorter}"))
 
 
@@ -245,4 +236,6 @@ def _listed_node_ids(line: str) -> list[TestKey]:
 
 def _weight_of(excerpt: Excerpt) -> int:
     roots = find_roots(clean(excerpt.text), ())
-    return 0 if not roots else Weight.MENTION if roots[0].is_wrapper else roots[0].error.weight
+    if not roots:
+        return 0
+    return Weight.MENTION if roots[0].is_wrapper else roots[0].error.weight

@@ -40,6 +40,11 @@ class Frame(NamedTuple):
     def file_name(self) -> str:
         return self.file.replace("\\", "/").rpartition("/")[2]
 
+    @property
+    def function_name(self) -> str:
+        """Without its package and class."""
+        return self.function.rpartition(".")[2]
+
 
 class Weight(IntEnum):
     """How surely a line is the reason for a failure. The heaviest error in a text is its root."""

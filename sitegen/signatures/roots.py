@@ -29,7 +29,7 @@ class Root:
     error: Error
     wrappers: list[Error]  # the other errors of its chain
     is_wrapper: bool  # nothing better was found
-    standing: tuple[int, ...]
+    rank: tuple[int, ...] = ()  # higher is better; roots of one rank are equally good signatures
 
 
 def find_roots(cleaned: Cleaned, own_wrappers: Sequence[re.Pattern[str]]) -> list[Root]:
@@ -49,15 +49,23 @@ def find_roots(cleaned: Cleaned, own_wrappers: Sequence[re.Pattern[str]]) -> lis
     for outermost in errors:
         chain = [_unwrapped(error, cleaned.lines[error.row]) for error in outermost.chain()]
         real = [error for error in chain if not is_wrapper(error)]
-        root, wraps = _root_of(real or chain), not real
-        is_central = first_row <= outermost.row <= last_row and not _is_ignored(cleaned, root)
-        # A tool's last complaint is the one that it died of. An error's first report has the cause.
-        order = root.row if is_log and root.weight == Weight.TOOL and not root.is_generic else -root.row
-        # An exit code says less than any line of output. A harness's wrapper at least names what failed.
-        tier = (2 if root.weight > Weight.TOOL else 0) if wraps else 1 if root.weight == Weight.MENTION else 3
-        standing = tier, is_central, not ECHOES.search(root.text), root.weight, order
-        roots.append(Root(root, [error for error in chain if error is not root], wraps, standing))
-    return sorted(roots, key=lambda root: root.standing, reverse=True)
+        error = _root_of(real or chain)
+        is_central = first_row <= outermost.row <= last_row and not _is_ignored(cleaned, error)
+        rank = _tier(error, is_wrapper=not real), is_central, not ECHOES.search(error.text), error.weight
+        roots.append(Root(error, [each for each in chain if each is not error], not real, rank))
+
+    def position(error: Error) -> int:
+        """A tool's last complaint is the one that it died of. An error's first report has the cause."""
+        return error.row if is_log and error.weight == Weight.TOOL and not error.is_generic else -error.row
+
+    return sorted(roots, key=lambda root: (root.rank, position(root.error)), reverse=True)
+
+
+def _tier(error: Error, *, is_wrapper: bool) -> int:
+    """An exit code says less than any line of output. A harness's wrapper at least names what failed."""
+    if is_wrapper:
+        return 2 if error.weight > Weight.TOOL else 0
+    return 3 if error.weight > Weight.MENTION else 1
 
 
 @lru_cache(maxsize=4096)
@@ -75,11 +83,8 @@ def _root_of(chain: list[Error]) -> Error:
 
 def _unwrapped(error: Error, line: str) -> Error:
     """`InductorError: RuntimeError: x` is `RuntimeError: x`, also when the inner one is on the next line."""
-    kind, message, detail = (
-        error.kind,
-        _PREAMBLE.sub("", _FOOTER.sub("", error.message)).strip(),
-        error.detail,
-    )
+    kind, detail = error.kind, error.detail
+    message = _PREAMBLE.sub("", _FOOTER.sub("", error.message)).strip()
     if stderr := [each for each in detail if each.startswith("stderr: ")]:  # a failed command's own words
         message, detail = stderr[0].removeprefix("stderr: "), []
     if "Last error:" in detail[:-1]:  # NCCL's
@@ -104,6 +109,5 @@ def _main_part(cleaned: Cleaned) -> tuple[int, int]:
 
 def _is_ignored(cleaned: Cleaned, error: Error) -> bool:
     top = error.frames[-1].row if error.frames else error.row
-    return any(
-        line.lstrip().startswith(_IGNORED) for line in cleaned.lines[max(min(top, error.row) - 2, 0) : top]
-    )
+    above = cleaned.lines[max(min(top, error.row) - 2, 0) : top]
+    return any(line.lstrip().startswith(_IGNORED) for line in above)

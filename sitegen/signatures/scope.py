@@ -1,10 +1,14 @@
-"""The test function that a failure belongs to. A message that says nothing groups only within it."""
+"""A message that says nothing groups only within a scope: as a rule, the test function that failed."""
 
 import re
 from typing import NamedTuple
 
 from sitegen.grammar import without_parameters
+from sitegen.signatures.cleaning import Cleaned
+from sitegen.signatures.failing_tests import WORDS, failing_test, spelled
+from sitegen.signatures.masks import mask
 from sitegen.signatures.model import Frame
+from sitegen.signatures.roots import Root
 
 DTYPE = r"b?float\d+(?:_e\dm\d\w*)?|u?int\d+|complex\d+|bool"
 _DEVICE = r"cpu|cuda|xpu|mps|meta|xla|hpu|gpu|lazy"
@@ -21,23 +25,51 @@ class Scope(NamedTuple):
     key: str
 
 
-def scope_of_test(test: str, frames: list[Frame]) -> Scope:
+class Failure(NamedTuple):
+    cleaned: Cleaned
+    roots: list[Root]
+    test: str
+    job: str
+
+
+def scope_of_failure(failure: Failure) -> Scope:
+    errors = [error for root in failure.roots for error in (root.error, *root.wrappers)]
+    frames = sorted({frame for error in errors for frame in error.frames}, key=lambda frame: frame.row)
+    if test := failure.test or _test_named_in(failure.cleaned, frames):
+        return _scope_of_test(test, frames)
+    if failure.job or frames:
+        stack = [f"{frame.file_name} {frame.function}" for frame in frames if not frame.is_library]
+        return Scope("one job and stack", " ".join([failure.job, *stack]))
+    return Scope("this very text", " ".join(mask(line) for line in failure.cleaned.lines[-50:] if line))
+
+
+def scope_of_function(frames: list[Frame]) -> Scope | None:
+    """The innermost function that is no part of Go's runtime."""
+    for frame in frames:
+        if not frame.function.startswith(("runtime.", "panic", "testing.")):
+            label = f"the function {frame.function}" if frame.function else frame.file_name
+            return Scope(label, f"{frame.file_name} {frame.function}")
+    return None
+
+
+def _test_named_in(cleaned: Cleaned, frames: list[Frame]) -> str:
+    for _, text in cleaned.rows_with(*WORDS):
+        if failing := failing_test(text):
+            return spelled(failing.test)
+    return next((frame.function for frame in frames if frame.function_name.lower().startswith("test")), "")
+
+
+def _scope_of_test(test: str, frames: list[Frame]) -> Scope:
     """Classes that inherit a test share its function, so the class counts only when the name is a common one."""
     name, suite = _split(test.strip())
-    own = [frame for frame in frames if runs_test(frame.function.rpartition(".")[2], name)]
+    own = [frame for frame in frames if runs_test(frame.function_name, name)]
     frame = max(own, key=lambda frame: len(frame.function), default=None)
-    function = frame.function.rpartition(".")[2] if frame else _DEVICE_AND_DTYPES.sub("", name)
+    function = frame.function_name if frame else _DEVICE_AND_DTYPES.sub("", name)
     words = [word for word in _WORD.findall(function) if word.lower() != "test"]
     # A file tells most namesakes apart.
     is_distinctive = len(words) >= (_DISTINCTIVE_WORDS - 1 if frame else _DISTINCTIVE_WORDS)
     group = "" if is_distinctive else _DEVICE_OF_CLASS.sub("", suite)
     return Scope(function, f"{frame.file_name if frame else ''} {group} {function}")
-
-
-def test_in_frames(frames: list[Frame]) -> str:
-    return next(
-        (f.function for f in reversed(frames) if f.function.rpartition(".")[2].lower().startswith("test")), ""
-    )
 
 
 def runs_test(function: str, name: str) -> bool:

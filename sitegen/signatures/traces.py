@@ -50,11 +50,13 @@ def trace_of(root: Root, lines: list[str]) -> Trace:
 
 
 def _listed(frames: list[Frame]) -> str:
-    shown = (
-        f"{f.file.rpartition('-packages/')[2][-120:]}:{f.line} {f.function[:80]}"
-        for f in frames[:_LIBRARY_FRAMES_LISTED]
-    )
-    return "\n".join([*shown, *["…"] * (len(frames) > _LIBRARY_FRAMES_LISTED)])
+    lines = []
+    for frame in frames[:_LIBRARY_FRAMES_LISTED]:
+        file = frame.file.rpartition("-packages/")[2]
+        lines.append(f"{file[-120:]}:{frame.line} {frame.function[:80]}")
+    if len(frames) > _LIBRARY_FRAMES_LISTED:
+        lines.append("…")
+    return "\n".join(lines)
 
 
 def _own(frame: Frame, lines: list[str]) -> OwnFrame:

@@ -36,17 +36,10 @@ ECHOES = _any_of(
 )
 
 # Code raises and catches these as a matter of course, so one that was being handled is no root cause.
-CONTROL_FLOW = frozenset(
-    {
-        "KeyError",
-        "StopIteration",
-        "StopAsyncIteration",
-        "Empty",
-        "AttributeError",
-        "CancelledError",
-        "GeneratorExit",
-    }
-)
+CONTROL_FLOW = {
+    "KeyError", "StopIteration", "StopAsyncIteration", "Empty", "AttributeError", "CancelledError",
+    "GeneratorExit",
+}  # fmt: skip
 
 # Messages that say nothing by themselves, each under the name of its family. These see the message alone,
 # masked. Within one test function, a family is one signature, whatever values were compared.
@@ -93,15 +86,9 @@ GENERIC = {
 }
 
 # The other families are an assertion's wording, which in another type of error may well say something.
-GENERIC_IN_ANY_ERROR = (
-    "timeout",
-    "exit",
-    "leak",
-    "gradients differ",
-    "null",
-    "aborted",
-    "unexpected success",
-)
+GENERIC_IN_ANY_ERROR = {
+    "timeout", "exit", "leak", "gradients differ", "null", "aborted", "unexpected success",
+}  # fmt: skip
 
 # The language's own words for a slip. The same slip in the same function is one bug, in any test.
 SLIPS = _any_of(
