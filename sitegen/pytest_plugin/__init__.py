@@ -38,5 +38,6 @@ def pytest_configure(config: pytest.Config) -> None:
         from sitegen.pytest_plugin.session import register
 
         if "://" not in source:
-            source = str((config.rootpath if given is None else config.invocation_params.dir) / source)
+            folder = config.rootpath if given is None else config.invocation_params.dir
+            source = str(folder / source)
         register(config, source, reruns)

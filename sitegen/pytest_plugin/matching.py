@@ -1,5 +1,6 @@
 """Which entry of the list, if any, disables a test. Names match whole, never by prefix."""
 
+import os
 import re
 import sys
 import unicodedata
@@ -26,9 +27,8 @@ class _Entry(NamedTuple):
 
 def platforms_here(extra: Iterable[str]) -> set[str]:
     system = sys.platform if sys.platform == "win32" else sys.platform.rstrip("0123456789")
-    return {
-        canonical_platform(name.strip().lower()) for words in (system, *extra) for name in words.split(",")
-    }
+    names = ",".join([system, *extra]).split(",")
+    return {canonical_platform(name.strip().lower()) for name in names}
 
 
 class Matcher:
@@ -36,8 +36,13 @@ class Matcher:
         self._root = root
         self._by_name: dict[str, list[_Entry]] = defaultdict(list)
         for key, (_, url, where, *_) in entries.items():
-            if not where or platforms & {canonical_platform(str(name).lower()) for name in where}:
-                self._add(unicodedata.normalize("NFC", key), str(url))
+            if where and not platforms & {canonical_platform(str(name).lower()) for name in where}:
+                continue
+            test = unicodedata.normalize("NFC", key)
+            if ".py::" in test.partition(" ")[0]:
+                self._add_node_id(test, str(url))
+            elif match := _WITH_SUITE.fullmatch(test):
+                self._add_with_suite(match["name"], match["suite"], str(url))
 
     def issue_of(self, item: pytest.Item) -> str | None:
         classes = tuple(node.name for node in item.listchain() if isinstance(node, pytest.Class))
@@ -50,44 +55,34 @@ class Matcher:
                 else:
                     is_there = not entry.module or path.parts[-len(entry.module) :] == entry.module
                 # A whole suite takes in the classes nested in it.
-                if is_there and entry.classes == (
-                    classes[: len(entry.classes)] if name == WHOLE_SUITE else classes
-                ):
+                enclosing = classes[: len(entry.classes)] if name == WHOLE_SUITE else classes
+                if is_there and entry.classes == enclosing:
                     return entry.url
         return None
 
-    def _add(self, key: str, url: str) -> None:
-        if ".py::" in key.partition(" ")[0]:
-            node, bracket, parameters = key.partition("[")
-            file, *names = node.split("::")
-            name = (
-                WHOLE_SUITE
-                if is_class_name(names[-1]) and not bracket
-                else names.pop() + bracket + parameters
-            )
-            module = Path(file).with_suffix("").parts
-            self._by_name[name].append(_Entry(tuple(names), module, self._exists(file), url))
-            if not names and not self._exists(file):
-                self._add_lower_case_class(name, module, url)
-        elif match := _WITH_SUITE.fullmatch(key):
-            parts = [part for part in match["suite"].split(".") if part not in ("__main__", "main")]
-            split = len(parts)
-            while split and is_class_name(parts[split - 1]):
-                split -= 1
-            if parts or match["name"] != WHOLE_SUITE:
-                self._by_name[match["name"]].append(
-                    _Entry(tuple(parts[split:]), tuple(parts[:split]), False, url)
-                )
-            if split == len(parts):
-                self._add_lower_case_class(match["name"], tuple(parts), url)
+    def _add_node_id(self, node_id: str, url: str) -> None:
+        path, bracket, parameters = node_id.partition("[")
+        file, *classes = path.split("::")
+        name = WHOLE_SUITE
+        if bracket or not is_class_name(classes[-1]):
+            name = classes.pop() + bracket + parameters
+        module = Path(file).with_suffix("").parts
+        exists = os.path.isfile(self._root / file)  # noqa: PTH113 - Path.is_file raises on a name too long
+        self._by_name[name].append(_Entry(tuple(classes), module, exists, url))
+        if not classes and not exists:
+            self._add_lower_case_class(name, module, url)
+
+    def _add_with_suite(self, name: str, suite: str, url: str) -> None:
+        parts = tuple(part for part in suite.split(".") if part not in ("__main__", "main"))
+        split = len(parts)
+        while split and is_class_name(parts[split - 1]):
+            split -= 1
+        if parts or name != WHOLE_SUITE:
+            self._by_name[name].append(_Entry(parts[split:], parts[:split], False, url))
+        if split == len(parts):
+            self._add_lower_case_class(name, parts, url)
 
     def _add_lower_case_class(self, name: str, module: tuple[str, ...], url: str) -> None:
         """Nothing in `pkg.test_app` tells a module from a class that is named like one."""
         if module:
             self._by_name[name].append(_Entry(module[-1:], module[:-1], False, url))
-
-    def _exists(self, file: str) -> bool:
-        try:
-            return (self._root / file).is_file()
-        except (OSError, ValueError):
-            return False

@@ -17,27 +17,19 @@ def issues_being_fixed(checkout: Path) -> set[str]:
     with suppress(KeyError, TypeError, OSError, ValueError):
         pull = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())["pull_request"]
         repository = os.environ.get("GITHUB_REPOSITORY", "")
-        texts = [
-            pull.get("body") or "",
-            _messages_in_git(pull, checkout) or _messages_on_github(pull, repository),
-        ]
-        numbers.update(str(number) for text in texts for number in fixed_issues(text, repository))
+        messages = _messages_in_git(pull, checkout) or _messages_on_github(pull, repository)
+        for text in (pull.get("body") or "", messages):
+            numbers.update(map(str, fixed_issues(text, repository)))
     return numbers
 
 
 def _messages_in_git(pull: dict[str, Any], checkout: Path) -> str:
     """Empty where the checkout is too shallow, as it is by default."""
     with suppress(KeyError, OSError, subprocess.SubprocessError):
-        command = [
-            "git",
-            "log",
-            "--format=%B",
-            "--end-of-options",
-            f"{pull['base']['sha']}..{pull['head']['sha']}",
-        ]
-        return subprocess.run(
-            command, cwd=checkout, capture_output=True, check=True, timeout=5
-        ).stdout.decode(errors="replace")
+        commits = f"{pull['base']['sha']}..{pull['head']['sha']}"
+        command = ["git", "log", "--format=%B", "--end-of-options", commits]
+        log = subprocess.run(command, cwd=checkout, capture_output=True, check=True, timeout=5)
+        return log.stdout.decode(errors="replace")
     return ""
 
 

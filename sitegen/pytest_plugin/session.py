@@ -26,25 +26,24 @@ def register(config: pytest.Config, source: str, reruns: int | None) -> None:
         entries, warning = load_list(source, getattr(config, "cache", None))
         fixed = issues_being_fixed(config.rootpath) if entries and not reruns else set()
         entries = {key: entry for key, entry in entries.items() if str(entry[0]) not in fixed}
-    platforms = platforms_here(
-        [*config.getoption("disabled_tests_platform"), *config.getini("disabled_tests_platform")]
-    )
-    matcher = Matcher(entries, platforms, config.rootpath)
-    config.pluginmanager.register(_Sharing(entries, warning))
+    named = [*config.getoption("disabled_tests_platform"), *config.getini("disabled_tests_platform")]
+    matcher = Matcher(entries, platforms_here(named), config.rootpath)
+    config.pluginmanager.register(_Reporting(config, entries, warning))
     config.pluginmanager.register(_Rerunning(matcher, reruns) if reruns else _Skipping(matcher))
-    config.pluginmanager.register(_RetryRecording(config))
     if reruns:
         config.option.maxfail = 0
         config.option.continue_on_collection_errors = True
 
 
-class _Sharing:
-    def __init__(self, entries: SkipList, warning: str | None) -> None:
-        self._entries, self._warning = entries, warning
+class _Reporting:
+    """What xdist's workers, the terminal and the JUnit report are told."""
+
+    def __init__(self, config: pytest.Config, entries: SkipList, warning: str | None) -> None:
+        self._config, self._entries, self._warning = config, entries, warning
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        """xdist's workers must all collect the same tests, so they share one reading of the list."""
+        """xdist's workers must all collect the same tests, so they share one copy of the list."""
         node.workerinput[_SHARED] = self._entries
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
@@ -55,6 +54,14 @@ class _Sharing:
                 terminalreporter.write_line(
                     "::warning title=sitegen::The list of disabled tests could not be read."
                 )
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        """pytest's JUnit writer does not know pytest-rerunfailures' outcome, and drops its traceback."""
+        if str(report.outcome) == "rerun" and (junit := self._config.stash.get(xml_key, None)):
+            attempt = Element("rerun")
+            attempt.text = _NOT_XML.sub(lambda match: f"#x{ord(match[0]):02X}", report.longreprtext)
+            junit.node_reporter(report).append(attempt)
 
 
 class _Skipping:
@@ -108,17 +115,3 @@ def _forget_failed_fixtures(item: pytest.Item) -> None:
                 item._initrequest()
             with suppress(Exception):  # its failure is on record already
                 fixture.finish(item._request)  # type: ignore[arg-type]
-
-
-class _RetryRecording:
-    """pytest's JUnit writer does not know pytest-rerunfailures' outcome, and drops its traceback."""
-
-    def __init__(self, config: pytest.Config) -> None:
-        self._config = config
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if str(report.outcome) == "rerun" and (junit := self._config.stash.get(xml_key, None)):
-            attempt = Element("rerun")
-            attempt.text = _NOT_XML.sub(lambda match: f"#x{ord(match[0]):02X}", report.longreprtext)
-            junit.node_reporter(report).append(attempt)
