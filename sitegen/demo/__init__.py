@@ -5,9 +5,8 @@ from pathlib import Path
 
 from sitegen.collect.context import Context
 from sitegen.collect.files import Importer, Origin
-from sitegen.demo.ci import simulate_ci
+from sitegen.demo.ci import pull_request, simulate_ci
 from sitegen.demo.issues import write_issues
-from sitegen.demo.pull import pull_request
 from sitegen.demo.script import FOLDER, load_script
 from sitegen.model import PullRequest
 
@@ -18,13 +17,13 @@ def import_demo(context: Context, scratch: Path) -> PullRequest:
     """Returns a pull request to diagnose."""
     script = load_script(context.now)
     importer = Importer(context, None)
-    dump = scratch / "issues.json"
+    dump, report = scratch / "issues.json", scratch / "junit.xml"
     dump.write_text(json.dumps(write_issues(script)), "utf-8")
     with context.store.transaction():
         importer.add([dump], Origin())
-        for origin, name, text in simulate_ci(script):
-            (scratch / name).write_text(text, "utf-8")
-            importer.add([scratch / name], origin)
+        for origin, xml in simulate_ci(script):
+            report.write_text(xml, "utf-8")
+            importer.add([report], origin)
         # As after a sync.
         context.store.issues_as_of.set(context.now)
         context.store.save_files({"CODEOWNERS": script.code_owners}, context.now)

@@ -1,69 +1,82 @@
-"""The demo's CI: two commits a day on three platforms, and a nightly job that reruns disabled tests."""
+"""The demo's CI: two commits a day on three platforms, a nightly rerun of disabled tests, and a pull request."""
 
 import random
 from collections.abc import Iterator
 from xml.sax.saxutils import escape, quoteattr
 
 from sitegen.collect.files import Origin
-from sitegen.demo.script import DAYS, PLATFORMS, Script, Story
+from sitegen.demo.script import DAYS, HOME, PLATFORMS, Script, Story
+from sitegen.model import FailedAttempts, Job, PullRequest, Results
+from sitegen.signatures.failing_tests import key_of_node_id
 from sitegen.text import digest
 
 _RUNNERS = {"linux": "ubuntu-24.04", "macos": "macos-15", "windows": "windows-2025"}
 _RERUNS = 10
 
 
-def simulate_ci(script: Script) -> Iterator[tuple[Origin, str, str]]:
-    """Each job's origin, and the name and text of the file that it leaves."""
+def simulate_ci(script: Script) -> Iterator[tuple[Origin, str]]:
+    """Each job on trunk, and its JUnit report."""
     dice = random.Random(2)
-    for day in range(DAYS - 1, -1, -1):
+    for day in reversed(range(DAYS)):
         for run, (fraction, rerun) in enumerate(((0.7, False), (0.4, False), (0.1, True))):
             days_ago = day + fraction
             for platform in PLATFORMS:
                 origin = Origin(
-                    commit=commit_of(day, min(run, 1)),
-                    job=job_name(platform, rerun=rerun),
+                    commit=_commit(day, min(run, 1)),
+                    job=_job_name(platform, rerun=rerun),
                     run=str(9000 - day * 3 + run),
                     at=script.time(days_ago),
                 )
-                cases = [
-                    case
-                    for story in script.stories
-                    if days_ago > (story.removed or 0)
-                    for test in story.tests
-                    for case in _Case(script, story, test, dice).run(days_ago, platform, rerun=rerun)
-                ]
-                yield origin, "junit.xml", f"<testsuite>{''.join(cases)}</testsuite>"
+                cases = _test_cases(script, dice, days_ago, platform, rerun=rerun)
+                yield origin, f"<testsuite>{''.join(cases)}</testsuite>"
 
 
-def commit_of(days_ago: int, number: int) -> str:
+def pull_request(script: Script) -> PullRequest:
+    """It has one failure of its own among those that trunk has too."""
+    pull, dice = script.pull, random.Random(3)
+    stories = {test: story for story in script.stories for test in story.tests}
+    url = f"{HOME}/pull/{pull.number}"
+    failed: list[tuple[Job, Results | None]] = []
+    for platform, tests in pull.failing.items():
+        results = Results()
+        for test in tests:
+            key = key_of_node_id(f"{stories[test].suite}::{test}")
+            results.failed.append(FailedAttempts(key, script.failure(stories[test], test, dice)))
+        failed.append((Job(platform, script.now, _job_name(platform), url=f"{url}/checks"), results))
+    head = digest(pull.title, length=40)
+    return PullRequest(pull.number, pull.title, url, head, _commit(0, 1), texts=(), failed=failed, pending=())
+
+
+def _test_cases(
+    script: Script, dice: random.Random, days_ago: float, platform: str, *, rerun: bool
+) -> Iterator[str]:
+    def attempt(story: Story, test: str, tag: str) -> str:
+        """Empty if it passes."""
+        if story.fails(days_ago, platform, dice):
+            return f"<{tag}>{escape(script.failure(story, test, dice))}</{tag}>"
+        return ""
+
+    for story in script.stories:
+        if days_ago <= (story.removed or 0):
+            continue
+        disabled = story.is_disabled(days_ago, platform)
+        for test in story.tests:
+            if rerun:
+                outcomes = [attempt(story, test, "failure") for _ in range(_RERUNS if disabled else 0)]
+            elif disabled:
+                outcomes = ['<skipped message="Disabled by an issue"/>']
+            elif first := attempt(story, test, "rerun"):  # CI tries a failed test once more
+                outcomes = [first + attempt(story, test, "failure")]
+            else:
+                outcomes = [""]
+            suite = key_of_node_id(f"{story.suite}::{test}").suite
+            for outcome in outcomes:
+                yield f'<testcase classname="{suite}" name={quoteattr(test)}>{outcome}</testcase>'
+
+
+def _commit(days_ago: int, number: int) -> str:
     return digest(f"{days_ago} {number}", length=40)
 
 
-def job_name(platform: str, *, rerun: bool = False) -> str:
+def _job_name(platform: str, *, rerun: bool = False) -> str:
     return f"{'rerun disabled tests' if rerun else 'test'} ({_RUNNERS[platform]})"
-
-
-class _Case:
-    def __init__(self, script: Script, story: Story, test: str, dice: random.Random) -> None:
-        self._script, self._story, self._test, self._dice = script, story, test, dice
-
-    def run(self, days_ago: float, platform: str, *, rerun: bool) -> list[str]:
-        def fails() -> bool:
-            return self._story.fails(days_ago, platform, self._dice)
-
-        disabled = self._story.is_disabled(days_ago, platform)
-        if rerun:
-            return [self._xml(self._error("failure") if fails() else "") for _ in range(_RERUNS * disabled)]
-        if disabled:
-            return [self._xml('<skipped message="Disabled by an issue"/>')]
-        if not fails():
-            return [self._xml("")]
-        # CI tries a failed test once more.
-        return [self._xml(self._error("rerun") + (self._error("failure") if fails() else ""))]
-
-    def _error(self, tag: str) -> str:
-        return f"<{tag}>{escape(self._script.failure(self._story, self._test, self._dice))}</{tag}>"
-
-    def _xml(self, children: str) -> str:
-        classname = f"{self._story.file.removesuffix('.py').replace('/', '.')}.{self._story.group}"
-        return f'<testcase classname="{classname}" name={quoteattr(self._test)}>{children}</testcase>'

@@ -41,7 +41,7 @@ def _issue(script: Script, title: str, body: str, author: str, filed: float) -> 
 
 
 def _disable_issue(script: Script, story: Story, filed: float, tests: list[str], dice: random.Random) -> Json:
-    title = story.title.format(test=tests[0], suite=story.group, file=story.file)
+    title = story.title.format(test=tests[0], suite=story.class_name, file=story.file)
     issue = _issue(script, title, _body(script, story, tests, dice), story.author, filed)
     timeline = sorted(_events(script, story), key=lambda event: event["created_at"])
     issue |= {
@@ -58,7 +58,7 @@ def _disable_issue(script: Script, story: Story, filed: float, tests: list[str],
 def _body(script: Script, story: Story, tests: list[str], dice: random.Random) -> str:
     parts = [f"Platforms: {story.platforms_line}"] if story.platforms_line else []
     if "MULTIPLE" in story.title:
-        lines = "\n".join(f"{test} (__main__.{story.group}): {story.platforms_line}" for test in tests)
+        lines = "\n".join(f"{test} (__main__.{story.class_name}): {story.platforms_line}" for test in tests)
         parts = [f"Please disable the following tests:\n```\n{lines}\n```"]
     if story.author.endswith("[bot]"):
         jobs = dice.randint(3, 6)
@@ -73,7 +73,9 @@ def _body(script: Script, story: Story, tests: list[str], dice: random.Random) -
     if len(tests) == 1:
         parts.append(f"To reproduce: `pytest '{story.suite}::{tests[0]}'`")
     parts.append(f"Test file path: `{story.file}`")
-    return "\n\n".join([*parts, *([f"cc @{' @'.join(story.cc)}"] if story.cc else [])])
+    if story.cc:
+        parts.append(f"cc @{' @'.join(story.cc)}")
+    return "\n\n".join(parts)
 
 
 def _events(script: Script, story: Story) -> Iterator[Json]:
@@ -84,14 +86,14 @@ def _events(script: Script, story: Story) -> Iterator[Json]:
     for remark in story.remarks:
         yield event("commented", remark.days_ago, remark.login, body=remark.text)
     if story.fix_title:
-        number, merged = 700 + len(story.fix_title), story.fixed is not None
+        number = 700 + len(story.fix_title)
         pull = {
             "number": number,
             "title": story.fix_title,
             "html_url": f"{HOME}/pull/{number}",
             "state": "open",
+            "pull_request": {"merged_at": None if story.fixed is None else iso(script.time(story.fixed))},
         }
-        pull["pull_request"] = {"merged_at": iso(script.time(story.fixed or 0)) if merged else None}
         yield event("cross-referenced", (story.fixed or 0) + 0.5, person, source={"issue": pull})
     if story.closed is not None:
         yield event("closed", story.closed, person)

@@ -2,7 +2,6 @@
 
 import random
 import string
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -55,7 +54,7 @@ class Story(Struct, forbid_unknown_fields=True):
         return self.suite.partition("::")[0]
 
     @property
-    def group(self) -> str:
+    def class_name(self) -> str:
         return self.suite.partition("::")[2]
 
     def is_disabled(self, days_ago: float, platform: str) -> bool:
@@ -66,13 +65,15 @@ class Story(Struct, forbid_unknown_fields=True):
         return is_open and (platform in named or not named)
 
     def fails(self, days_ago: float, platform: str, dice: random.Random) -> bool:
-        is_ill = self.cause and platform in self.fails_on and (self.fixed or 0) < days_ago <= self.began
-        return bool(is_ill) and dice.random() < self.rate
+        if not self.cause or platform not in self.fails_on:
+            return False
+        return (self.fixed or 0) < days_ago <= self.began and dice.random() < self.rate
 
     @property
     def platforms_line(self) -> str:
-        usual = "" if self.fails_on == PLATFORMS else ", ".join(self.fails_on)
-        return usual if self.platforms is None else self.platforms
+        if self.platforms is not None:
+            return self.platforms
+        return "" if self.fails_on == PLATFORMS else ", ".join(self.fails_on)
 
 
 class OtherIssue(Struct, forbid_unknown_fields=True):
@@ -88,8 +89,7 @@ class Pull(Struct, forbid_unknown_fields=True):
     failing: dict[str, list[str]]  # tests, by platform
 
 
-@dataclass(frozen=True)
-class Script:
+class Script(Struct, frozen=True):
     now: datetime
     causes: dict[str, str]
     stories: list[Story]
@@ -118,8 +118,4 @@ class Script:
 def load_script(now: datetime) -> Script:
     given = parse_yaml((FOLDER / "script.yml").read_text("utf-8"))
     causes = parse_yaml((FOLDER / "causes.yml").read_text("utf-8"))
-    stories = msgspec.convert(given["stories"], list[Story])
-    other_issues = msgspec.convert(given["other_issues"], list[OtherIssue])
-    return Script(
-        now, causes, stories, other_issues, msgspec.convert(given["pull"], Pull), given["code_owners"]
-    )
+    return msgspec.convert(given | {"now": now, "causes": causes}, Script)
