@@ -45,8 +45,10 @@ def preset(name: str) -> Convention:
 
 def resolve_convention(config: Config, repository: str | None) -> Convention:
     """The repository's convention: a preset, overlaid with the config's own keys."""
-    own = {"extends": config.convention} if isinstance(config.convention, str) else config.convention or {}
-    own = {key: value for key, value in own.items() if value is not None}
+    if isinstance(config.convention, str):
+        own = {"extends": config.convention}
+    else:
+        own = {key: value for key, value in (config.convention or {}).items() if value is not None}
     name = own.get("extends") or _DEFAULT_PRESETS.get((repository or "").lower(), "disabled")
     keys = parse_yaml((_PRESETS / f"{name}.yml").read_text("utf-8")) | own
     if "titles" in own and name == "disabled":  # its label and search words go with its grammar

@@ -13,12 +13,12 @@ class _Loader(yaml.SafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         """PyYAML would keep the last of two equal keys, and lose the first in silence."""
         seen = set()
-        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
-            if key.value in seen and key.value != "<<":
-                raise yaml.MarkedYAMLError(
-                    problem=f"`{key.value}` is given twice", problem_mark=key.start_mark
-                )
-            seen.add(key.value)
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.value != "<<":
+                if key.value in seen:
+                    problem = f"`{key.value}` is given twice"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
         return super().construct_mapping(node, deep)
 
 
@@ -45,6 +45,8 @@ def _values(value: object, depth: int) -> Iterator[object]:
     if depth > MAX_DEPTH:
         raise ValueError(f"it is nested deeper than the limit of {MAX_DEPTH}, or refers to itself")
     yield value
-    if isinstance(value, dict | list | tuple):
-        for inner in (*value, *value.values()) if isinstance(value, dict) else value:
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    if isinstance(value, list | tuple):
+        for inner in value:
             yield from _values(inner, depth + 1)

@@ -20,7 +20,9 @@ def git(*arguments: str) -> str:
 
 def repository_of_remote() -> str | None:
     remotes = git("remote").split()
-    url = git("remote", "get-url", "origin" if "origin" in remotes else remotes[0]) if remotes else ""
+    if not remotes:
+        return None
+    url = git("remote", "get-url", "origin" if "origin" in remotes else remotes[0])
     match = re.fullmatch(r"(?:\w+://[^/]+/|[^/]+:)([\w.-]+/[\w.-]+?)(?:\.git)?/?", url)
     return match[1] if match else None
 

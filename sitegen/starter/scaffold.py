@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -55,17 +56,17 @@ def starter_files(choices: Choices, top: Path) -> dict[Path, str]:
         Path("sitegen.yml"): "config.yml",
         Path("content/index.md"): "index.md",
         WORKFLOWS / "sitegen.yml": "site.yml",
-        WORKFLOWS / "sitegen-rerun.yml": choices.rerun and "rerun.yml",
-        WORKFLOWS / "sitegen-diagnose.yml": choices.diagnose and "diagnose.yml",
     }
-    return {path: templates.get_template(f"{name}.jinja").render() for path, name in wanted.items() if name}
+    if choices.rerun:
+        wanted[WORKFLOWS / "sitegen-rerun.yml"] = "rerun.yml"
+    if choices.diagnose:
+        wanted[WORKFLOWS / "sitegen-diagnose.yml"] = "diagnose.yml"
+    return {path: templates.get_template(f"{name}.jinja").render() for path, name in wanted.items()}
 
 
 def steps_left(choices: Choices, top: Path) -> Iterator[str]:
     settings, workflow = f"https://github.com/{choices.home}/settings", top / WORKFLOWS / "sitegen.yml"
-    if choices.quarantine and b"sitegen quarantine" not in (
-        workflow.read_bytes() if workflow.is_file() else b""
-    ):
+    if choices.quarantine and not (workflow.is_file() and b"sitegen quarantine" in workflow.read_bytes()):
         yield f"--quarantine had no effect, since {workflow} was kept. Move that file away, and run this again."
     if not choices.source:
         yield (
@@ -98,28 +99,27 @@ def steps_left(choices: Choices, top: Path) -> Iterator[str]:
 def _is_relevant(convention: Convention) -> str:
     """An Actions expression: is this event no issue's, or that of an issue which is or was ours?"""
     terms = ["github.event_name != 'issues'"]
-    for word in (text.replace("'", "''") for text in convention.keywords):
-        test = "contains" if convention.titles else "startsWith"
-        terms += [
-            f"{test}(github.event.{field}, '{word}')" for field in ("issue.title", "changes.title.from")
-        ]
-    for label in (text.replace("'", "''") for text in convention.labels):
-        terms += [
-            f"contains(github.event.issue.labels.*.name, '{label}')",
-            f"github.event.label.name == '{label}'",
-        ]
+    function = "contains" if convention.titles else "startsWith"
+    for word in map(_literal, convention.keywords):
+        terms.append(f"{function}(github.event.issue.title, {word})")
+        terms.append(f"{function}(github.event.changes.title.from, {word})")
+    for label in map(_literal, convention.labels):
+        terms.append(f"contains(github.event.issue.labels.*.name, {label})")
+        terms.append(f"github.event.label.name == {label}")
     return "\n|| ".join(terms)
+
+
+def _literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
 
 
 def _pull_workflows(top: Path) -> list[str]:
     """The names of the workflows that run on pull requests."""
     names = []
     for path in sorted((top / WORKFLOWS).glob("*.y*ml")):
-        try:
+        with suppress(ValueError, TypeError, AttributeError):
             workflow = parse_yaml(path.read_text("utf-8-sig"))
             if "pull_request" in workflow.get(True, workflow.get("on")):  # YAML reads a bare `on` as true
                 names.append(str(workflow.get("name", (WORKFLOWS / path.name).as_posix())))
-        except (ValueError, TypeError, AttributeError):
-            continue
     # GitHub reads these names as patterns.
     return [re.sub(r"[*?+\[\]!]", r"\\\g<0>", name) for name in names] or ["CI"]
