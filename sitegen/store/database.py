@@ -3,7 +3,7 @@
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from typing import TypeVar
@@ -51,13 +51,10 @@ def connect(path: Path) -> Iterator[sqlite3.Connection]:
     """Open a store, creating or migrating it. SQLite's errors leave as messages that name the cause."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
-        try:
+        with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)) as db:
             _check(db, path)
             _migrate(db, path)
             yield db
-        finally:
-            db.close()
     except sqlite3.Error as error:
         raise _explain(error, path) from error
     except UnreadableRecordError as error:

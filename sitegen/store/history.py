@@ -20,10 +20,8 @@ class History:
         return {test_id: TestKey(*key) for test_id, *key in rows}
 
     def jobs(self) -> dict[int, RecordedJob]:
-        rows = self._db.execute(
-            "SELECT id, bitmap FROM test_sets WHERE id IN (SELECT passed_set_id FROM jobs)"
-        )
-        sets = {set_id: TestSet(unpack(bitmap)) for set_id, bitmap in rows}
+        query = "SELECT id, bitmap FROM test_sets WHERE id IN (SELECT passed_set_id FROM jobs)"
+        sets = {set_id: TestSet(unpack(bitmap)) for set_id, bitmap in self._db.execute(query)}
         rows = self._db.execute(
             """
             SELECT jobs.id, passed_set_id, key, at, jobs.name, workflow, commit_sha, run, attempt, url,
@@ -73,7 +71,7 @@ class History:
 
     def daily_totals(self, test_ids: Collection[int]) -> Iterator[DailyTotal]:
         """Oldest day first."""
-        platforms = dict(self._db.execute("SELECT id, name FROM platforms").fetchall())
+        platforms = dict(self._db.execute("SELECT id, name FROM platforms"))
         wanted = json.dumps(sorted(test_ids))
         for day in self._days():
             rows = self._db.execute(

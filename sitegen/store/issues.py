@@ -36,9 +36,8 @@ class IssueTable:
         }
 
     def save_synced(self, issues: Iterable[Issue], sync_number: int) -> None:
-        self._db.executemany(
-            "REPLACE INTO issues VALUES (?, ?, ?, ?, ?)", (_row(i, sync_number) for i in issues)
-        )
+        rows = (_row(issue, sync_number) for issue in issues)
+        self._db.executemany("REPLACE INTO issues VALUES (?, ?, ?, ?, ?)", rows)
 
     def save_imported(self, issues: Iterable[Issue]) -> None:
         """An old dump never replaces what is newer, nor what GitHub itself said at the same moment."""
@@ -68,20 +67,17 @@ class IssueTable:
         return [number for (number,) in rows]
 
     def writers(self) -> frozenset[str]:
-        return frozenset(
-            login for (login,) in self._db.execute("SELECT login FROM permissions WHERE can_write")
-        )
+        rows = self._db.execute("SELECT login FROM permissions WHERE can_write")
+        return frozenset(login for (login,) in rows)
 
     def permission_checked_at(self, login: str) -> datetime | None:
-        row = self._db.execute(
-            "SELECT checked_at FROM permissions WHERE login = ?", (login.lower(),)
-        ).fetchone()
+        query = "SELECT checked_at FROM permissions WHERE login = ?"
+        row = self._db.execute(query, (login.lower(),)).fetchone()
         return from_seconds(row[0]) if row else None
 
     def save_permission(self, login: str, can_write: bool, now: datetime) -> None:
-        self._db.execute(
-            "REPLACE INTO permissions VALUES (?, ?, ?)", (login.lower(), can_write, to_seconds(now))
-        )
+        row = login.lower(), can_write, to_seconds(now)
+        self._db.execute("REPLACE INTO permissions VALUES (?, ?, ?)", row)
 
 
 def _row(issue: Issue, confirmed: int | None) -> tuple[object, ...]:

@@ -4,7 +4,7 @@ import hashlib
 import sqlite3
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
@@ -17,10 +17,8 @@ _MAX_PENDING_TOTALS = 200_000
 _MAX_PENDING_TEXTS = 4000
 
 
-class _Place(NamedTuple):
-    """Where a job's results belong."""
-
-    job_id: int
+class _JobRow(NamedTuple):
+    id: int
     at: int
     platform_id: int
     trunk: bool
@@ -56,30 +54,27 @@ class Recorder:
         return self._db.execute(query, (key_prefix, digest)).fetchone() is not None
 
     def add_job(self, job: Job) -> None:
-        self._place(job)
+        self._save_job(job)
 
     def add(self, job: Job, digest: bytes, results: Results, *, is_report: bool = True) -> bool:
         """Record a report, or a log's failures. False: the job has these very results already."""
-        place = self._place(job)
-        if not self._db.execute(
-            "INSERT OR IGNORE INTO reports VALUES (?, ?)", (place.job_id, digest)
-        ).rowcount:
+        saved = self._save_job(job)
+        if not self._db.execute("INSERT OR IGNORE INTO reports VALUES (?, ?)", (saved.id, digest)).rowcount:
             return False
         passed, skipped = self._by_id(results.passed), self._by_id(results.skipped)
         failed: Counter[int] = Counter()
         still_failing = set()
         for failure in results.failed:
-            test_id = self._test_id(failure.test) if failure.test else None
-            self._add_failure(place, test_id, failure)
+            test_id = self._add_failure(saved, failure)
             if test_id is not None:
                 failed[test_id] += failure.count
                 if not failure.recovered:
                     still_failing.add(test_id)
         if is_report:
-            self._add_passes(place, passed.keys() - still_failing, max(passed.values(), default=0))
-        if place.trunk:
-            self._add_totals(place, passed, failed, skipped)
-            self._add_skip_messages(place, results.skip_messages)
+            self._add_passes(saved, passed.keys() - still_failing, max(passed.values(), default=0))
+        if saved.trunk:
+            self._add_totals(saved, passed, failed, skipped)
+            self._add_skip_messages(saved, results.skip_messages)
         return True
 
     def flush(self) -> None:
@@ -105,8 +100,7 @@ class Recorder:
         self._pending.clear()
         self._texts.clear()
 
-    def _place(self, job: Job) -> _Place:
-        self._db.execute("INSERT OR IGNORE INTO platforms (name) VALUES (?)", (job.platform,))
+    def _save_job(self, job: Job) -> _JobRow:
         which = job.key, to_seconds(job.at), redact(job.name), job.workflow, job.commit, job.run, job.attempt
         how = job.url, job.trunk, job.rerun, job.conclusion
         self._db.execute(
@@ -114,15 +108,19 @@ class Recorder:
             INSERT OR IGNORE INTO jobs (
                 key, at, name, workflow, commit_sha, run, attempt, url, trunk, rerun, conclusion,
                 recorded_at, platform_id
-            ) SELECT ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, id FROM platforms WHERE name = ?
+            ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
             """,
-            (*which, *how, to_seconds(self._now), job.platform),
+            (*which, *how, to_seconds(self._now), self._platform_id(job.platform)),
         )
         query = "SELECT id, at, platform_id, trunk, rerun, passed_set_id FROM jobs WHERE key = ?"
-        place = _Place(*self._db.execute(query, (job.key,)).fetchone())
-        if job.rerun and not place.rerun:  # only its report could tell
-            self._db.execute("UPDATE jobs SET rerun = 1 WHERE id = ?", (place.job_id,))
-        return place._replace(rerun=job.rerun)
+        saved = _JobRow(*self._db.execute(query, (job.key,)).fetchone())
+        if job.rerun and not saved.rerun:  # only its report could tell
+            self._db.execute("UPDATE jobs SET rerun = 1 WHERE id = ?", (saved.id,))
+        return saved._replace(rerun=job.rerun)
+
+    def _platform_id(self, name: str) -> int:
+        self._db.execute("INSERT OR IGNORE INTO platforms (name) VALUES (?)", (name,))
+        return int(self._db.execute("SELECT id FROM platforms WHERE name = ?", (name,)).fetchone()[0])
 
     def _by_id(self, attempts: Mapping[PlainKey, int]) -> dict[int, int]:
         with suppress(KeyError):  # the usual case, at C's speed
@@ -147,8 +145,8 @@ class Recorder:
             self._test_ids[test] = self._test_ids[kept]
         return self._test_ids[test]
 
-    def _add_passes(self, place: _Place, test_ids: set[int], repeats: int) -> None:
-        row = self._db.execute("SELECT bitmap FROM test_sets WHERE id = ?", (place.passed_set_id,)).fetchone()
+    def _add_passes(self, job: _JobRow, test_ids: set[int], repeats: int) -> None:
+        row = self._db.execute("SELECT bitmap FROM test_sets WHERE id = ?", (job.passed_set_id,)).fetchone()
         bitmap = TestSet(unpack(row[0]) if row else b"").adding(test_ids).bitmap
         digest = hashlib.sha256(bitmap).digest()[:16]
         self._db.execute(
@@ -159,50 +157,50 @@ class Recorder:
             UPDATE jobs SET passed_set_id = (SELECT id FROM test_sets WHERE digest = ?), repeats = max(repeats, ?)
             WHERE id = ?
             """,
-            (digest, repeats, place.job_id),
+            (digest, repeats, job.id),
         )
 
-    def _add_totals(self, place: _Place, *attempts: Mapping[int, int]) -> None:
-        key = to_day(from_seconds(place.at)), place.platform_id, place.rerun
+    def _add_totals(self, job: _JobRow, *attempts: Mapping[int, int]) -> None:
+        key = to_day(from_seconds(job.at)), job.platform_id, job.rerun
         tally = self._pending.setdefault(key, _Tally(Counter(), Counter(), Counter()))
         for total, counts in zip(tally, attempts, strict=True):
             total.update(counts)
         if sum(len(each.passed) for each in self._pending.values()) > _MAX_PENDING_TOTALS:
             self.flush()
 
-    def _add_skip_messages(self, place: _Place, messages: Mapping[TestKey, str]) -> None:
+    def _add_skip_messages(self, job: _JobRow, messages: Mapping[TestKey, str]) -> None:
         self._db.executemany(
             """
             INSERT INTO skip_messages VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE
             SET at = excluded.at, message = excluded.message WHERE excluded.at > at
             """,
-            [
-                (self._test_id(test), place.platform_id, place.at, redact(text))
-                for test, text in messages.items()
-            ],
+            [(self._test_id(test), job.platform_id, job.at, redact(text)) for test, text in messages.items()],
         )
 
-    def _add_failure(self, place: _Place, test_id: int | None, failure: FailedAttempts) -> None:
-        sample_id = self._keep_sample(place, test_id, failure) if failure.text else None
-        row = place.job_id, test_id, sample_id, failure.count, failure.recovered
+    def _add_failure(self, job: _JobRow, failure: FailedAttempts) -> int | None:
+        """Returns the id of its test, if it has one."""
+        test_id = self._test_id(failure.test) if failure.test else None
+        sample_id = self._keep_sample(job, test_id, failure) if failure.text else None
+        row = job.id, test_id, sample_id, failure.count, failure.recovered
         self._db.execute("INSERT INTO failures VALUES (?, ?, ?, ?, ?)", row)
+        return test_id
 
-    def _keep_sample(self, place: _Place, test_id: int | None, failure: FailedAttempts) -> int:
+    def _keep_sample(self, job: _JobRow, test_id: int | None, failure: FailedAttempts) -> int:
         """The id of this text or, once enough like it are kept, of one that stands for it."""
         # Trunk's texts are kept apart, so that a branch's never replaces them.
-        likeness = failure.likeness + ("" if place.trunk else " off trunk")
+        likeness = failure.likeness + ("" if job.trunk else " off trunk")
         kept: list[tuple[int, int, int]] = self._db.execute(
             "SELECT at, job_id, id FROM samples WHERE test_id IS ? AND likeness = ? ORDER BY at, id",
             (test_id, likeness),
         ).fetchall()
-        if same_job := [sample_id for _, job_id, sample_id in kept if job_id == place.job_id]:
+        if same_job := [sample_id for _, job_id, sample_id in kept if job_id == job.id]:
             return same_job[0]
         replaced = None
         if len(kept) >= self._max_samples:
             oldest_at, _, replaced = kept[0]
-            if place.at <= oldest_at:
+            if job.at <= oldest_at:
                 return replaced
-        row = replaced, test_id, likeness, place.job_id, place.at
+        row = replaced, test_id, likeness, job.id, job.at
         sample_id = self._insert("REPLACE INTO samples VALUES (?, ?, ?, ?, ?, x'')", row)
         self._texts[sample_id] = failure.text
         if len(self._texts) > _MAX_PENDING_TEXTS:
@@ -210,13 +208,12 @@ class Recorder:
         return sample_id
 
     def _write_texts(self) -> None:
-        rows = (
-            (zlib.compress(redact(text).encode(), 1), sample_id) for sample_id, text in self._texts.items()
-        )
-        self._db.executemany("UPDATE samples SET text = ? WHERE id = ?", rows)
+        for sample_id, text in self._texts.items():
+            packed = zlib.compress(redact(text).encode(), 1)
+            self._db.execute("UPDATE samples SET text = ? WHERE id = ?", (packed, sample_id))
         self._texts.clear()
 
-    def _insert(self, statement: str, row: Iterable[object]) -> int:
-        row_id = self._db.execute(statement, tuple(row)).lastrowid
+    def _insert(self, statement: str, row: tuple[object, ...]) -> int:
+        row_id = self._db.execute(statement, row).lastrowid
         assert row_id is not None
         return row_id

@@ -48,9 +48,7 @@ class RunTable:
         self._db.execute("UPDATE runs SET attempt_read = ? WHERE id = ?", (run.attempt, run.id))
 
     def downloads(self, run: KnownRun) -> dict[str, Outcome]:
-        return dict(
-            self._db.execute("SELECT key, outcome FROM downloads WHERE run_id = ?", (run.id,)).fetchall()
-        )
+        return dict(self._db.execute("SELECT key, outcome FROM downloads WHERE run_id = ?", (run.id,)))
 
     def mark_downloaded(self, run: KnownRun, key: str, outcome: Outcome) -> None:
         self._db.execute("REPLACE INTO downloads VALUES (?, ?, ?)", (run.id, key, outcome))

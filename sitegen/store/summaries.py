@@ -14,21 +14,18 @@ class SummaryRecorder(Recorder):
         )
 
     def add_failures(self, job: Job, failures: Iterable[FailedAttempts]) -> None:
-        place = self._place(job)
+        saved = self._save_job(job)
         for failure in failures:
-            self._add_failure(place, self._test_id(failure.test) if failure.test else None, failure)
+            self._add_failure(saved, failure)
 
     def add_passes(self, job: Job, passes: Mapping[TestKey, int]) -> None:
         test_ids = {self._test_id(test) for test in passes}
-        self._add_passes(self._place(job), test_ids, max(passes.values(), default=0))
+        self._add_passes(self._save_job(job), test_ids, max(passes.values(), default=0))
 
     def add_skip(self, job: Job, test: TestKey, message: str) -> None:
-        self._add_skip_messages(self._place(job), {test: message})
+        self._add_skip_messages(self._save_job(job), {test: message})
 
     def set_total(self, day: int, test: TestKey, platform: str, rerun: bool, counts: Iterable[int]) -> None:
         """`counts`: passed, failed and skipped."""
-        self._db.execute("INSERT OR IGNORE INTO platforms (name) VALUES (?)", (platform,))
-        self._db.execute(
-            "REPLACE INTO daily_totals SELECT ?, ?, id, ?, 1, ?, ?, ? FROM platforms WHERE name = ?",
-            (day, self._test_id(test), rerun, *counts, platform),
-        )
+        row = day, self._test_id(test), self._platform_id(platform), rerun, *counts
+        self._db.execute("REPLACE INTO daily_totals VALUES (?, ?, ?, ?, 1, ?, ?, ?)", row)
