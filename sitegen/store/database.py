@@ -1,4 +1,4 @@
-"""The SQLite file: opening it, migrating it, and transactions."""
+"""The SQLite file: opening and migrating it, transactions, and how values are kept in it."""
 
 import sqlite3
 import zlib
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 import msgspec
 
@@ -93,6 +93,24 @@ def decode(record: bytes | str, kind: type[T]) -> T:
         return msgspec.json.decode(record, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, TypeError):
         raise UnreadableRecordError("a record is not the JSON that was written") from None
+
+
+class Fact(Generic[T]):
+    """One typed value that the store remembers between runs. It is None until it is set."""
+
+    def __init__(self, db: sqlite3.Connection, key: str, kind: type[T]) -> None:
+        self._db, self._key, self._kind = db, key, kind
+
+    def get(self) -> T | None:
+        row = self._db.execute("SELECT value FROM state WHERE key = ?", (self._key,)).fetchone()
+        return decode(row[0], self._kind) if row else None
+
+    def set(self, value: T | None) -> None:
+        if value is None:
+            self._db.execute("DELETE FROM state WHERE key = ?", (self._key,))
+        else:
+            row = self._key, msgspec.json.encode(value).decode()
+            self._db.execute("REPLACE INTO state VALUES (?, ?)", row)
 
 
 def _check(db: sqlite3.Connection, path: Path) -> None:
