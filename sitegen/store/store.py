@@ -12,13 +12,11 @@ import msgspec
 
 from sitegen.model import NO_REPOSITORY, Diagnosis, Freshness, Problem, PublishedUrl, Repository, Snapshot
 from sitegen.redaction import redact
-from sitegen.store.database import connect, decode, encode, from_seconds, to_seconds, transaction
+from sitegen.store.database import Fact, connect, decode, encode, from_seconds, to_seconds, transaction
 from sitegen.store.history import History
 from sitegen.store.issues import IssueTable
-from sitegen.store.recording import Recorder
+from sitegen.store.recording import Recorder, SummaryRecorder
 from sitegen.store.runs import RunTable
-from sitegen.store.state import Fact
-from sitegen.store.summaries import SummaryRecorder
 
 T = TypeVar("T")
 
