@@ -1,62 +1,55 @@
 """Small text helpers that every layer needs."""
 
-import codecs
 import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from datetime import date
-from typing import IO
+from functools import partial
+from typing import IO, cast
+
+import webencodings
+
+from sitegen.errors import UnreadableError
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _BLOCK_BYTES = 1 << 20
-
-# UTF-32 comes first: its little-endian mark begins with UTF-16's.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
-
-
-def sniff_encoding(head: bytes) -> str | None:
-    """The encoding that a file's first bytes give away, if they do."""
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if head.startswith(mark):
-            return encoding
-    zeros = [byte == 0 for byte in head[:4]]
-    if zeros == [False, True, False, True]:
-        return "utf-16-le"
-    if zeros == [True, False, True, False]:
-        return "utf-16-be"
-    return None
-
-
-def opening(head: bytes) -> str:
-    """How a file's text starts, past any white space."""
-    return head.decode(sniff_encoding(head) or "utf-8", "replace").lstrip()
+# UTF-32, and UTF-16 without its mark, decode without an error, to text with a zero beside each letter.
+_WRONG_ENCODING = "the text is neither UTF-8 nor UTF-16 with a byte-order mark; save the file as UTF-8"
 
 
 def decode(data: bytes) -> str:
     """A text file's content with plain newlines. Raises ValueError, naming the line, if it is not Unicode."""
     try:
-        return unix_newlines(data.decode(sniff_encoding(data) or "utf-8"))
+        text, _ = webencodings.decode(data, webencodings.UTF8, errors="strict")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise ValueError(
             f"line {line} is not valid {error.encoding.upper()}; save the file as UTF-8"
         ) from None
+    if "\0" in text[:2]:
+        raise ValueError(_WRONG_ENCODING)
+    return unix_newlines(text)
+
+
+def decode_stream(
+    blocks: Iterable[bytes], encoding: webencodings.Encoding = webencodings.UTF8
+) -> Iterator[str]:
+    """Logs and reports hold stray bytes, so those are replaced. A byte-order mark overrules `encoding`."""
+    texts, _ = webencodings.iter_decode(blocks, encoding, errors="replace")
+    for position, text in enumerate(cast(Iterator[str], texts)):
+        if position == 0 and "\0" in text[:2]:
+            raise UnreadableError(_WRONG_ENCODING)
+        yield text
 
 
 def decoded_blocks(file: IO[bytes]) -> Iterator[str]:
-    """A log's text, a block at a time. Logs hold stray bytes, so those are replaced."""
-    block = file.read(_BLOCK_BYTES)
-    decoder = codecs.getincrementaldecoder(sniff_encoding(block) or "utf-8")(errors="replace")
-    while block:
-        yield decoder.decode(block)
-        block = file.read(_BLOCK_BYTES)
+    return decode_stream(iter(partial(file.read, _BLOCK_BYTES), b""))
+
+
+def opening(head: bytes) -> str:
+    """How a file's text starts, past any white space."""
+    return "".join(decode_stream([head])).lstrip()
 
 
 def unix_newlines(text: str) -> str:

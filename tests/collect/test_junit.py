@@ -89,7 +89,6 @@ def test_the_output_speaks_for_a_failure_that_says_nothing():
     [
         ("UTF-8", "utf-8-sig"),
         ("UTF-16", "utf-16"),
-        ("UTF-16", "utf-16-be"),
         ("UTF-16", "utf-8"),
         ("Shift_JIS", "sjis"),
     ],
@@ -97,6 +96,16 @@ def test_the_output_speaks_for_a_failure_that_says_nothing():
 def test_encodings(declared, encoding):
     xml = f'<?xml version="1.0" encoding="{declared}"?>{junit(case("日本"))}'
     assert [name for _, name, _ in read(xml.encode(encoding)).results.passed] == ["日本"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-32", "utf-32-be", "utf-16-le", "utf-16-be"])
+def test_utf_32_and_unmarked_utf_16_are_refused_with_advice(sitegen, encoding):
+    files = {"a.xml": junit(PASS), "a.json": "[]", "a.log": "FAILED a.py::b", "other.yml": "site: {}"}
+    *inputs, config = (sitegen.write(name, text.encode(encoding)) for name, text in files.items())
+    for file in inputs:
+        assert "save the file as UTF-8" in sitegen("import", file, exit_code=1).stderr
+        assert "save the file as UTF-8" in sitegen("explain", file, exit_code=1).stderr
+    assert "save the file as UTF-8" in sitegen("build", "--config", config, exit_code=2).stderr
 
 
 @pytest.mark.parametrize("chunk", [7, 1 << 20])

@@ -3,10 +3,14 @@
 import codecs
 import re
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 from typing import IO
 
+from webencodings import UTF8, Encoding
+
 from sitegen.errors import UnreadableError
-from sitegen.text import opening, sniff_encoding
+from sitegen.text import decode_stream, opening
 
 CHUNK_BYTES = 1 << 20
 
@@ -27,35 +31,37 @@ def is_xml(head: bytes) -> bool:
 
 
 def utf8_chunks(file: IO[bytes]) -> Iterator[bytes]:
-    chunk = file.read(CHUNK_BYTES)
-    decoder = codecs.getincrementaldecoder(_encoding_of(chunk))(errors="replace")
+    head = file.read(CHUNK_BYTES)
+    chunks = chain([head], iter(partial(file.read, CHUNK_BYTES), b""))
     held, started = b"", False
-    while chunk:
-        data = held + decoder.decode(chunk).encode(errors="replace")
+    for text in decode_stream(chunks, _declared_encoding(head)):
+        data = held + text.encode(errors="replace")
         if not started:  # expat wants the declaration at the very start
             data = data.lstrip()
             started = bool(data)
         # A reference that the chunk cuts in two waits for its other half.
         cut = data.rfind(b"&", -_LONGEST_REFERENCE)
-        data, held = (data[:cut], data[cut:]) if cut >= 0 else (data, b"")
-        yield _permitted(data)
-        chunk = file.read(CHUNK_BYTES)
+        if cut < 0:
+            cut = len(data)
+        held = data[cut:]
+        yield _permitted(data[:cut])
     yield _permitted(held)
 
 
-def _encoding_of(head: bytes) -> str:
-    if sniffed := sniff_encoding(head):
-        return sniffed
+def _declared_encoding(head: bytes) -> Encoding:
+    """By Python's names: to the web's, Latin-1 and Shift_JIS mean Windows' variants of them."""
     name = declared[1].decode() if (declared := _DECLARED.match(head)) else "utf-8"
     try:
         is_ascii_compatible = "<?xml".encode(name, errors="replace") == b"<?xml"
     except (LookupError, UnicodeError):
         raise UnreadableError(f"it declares the unknown encoding {name}") from None
     # .NET's writers declare UTF-16 and write UTF-8. The declaration could not be read if it were true.
-    return name if is_ascii_compatible else "utf-8"
+    return Encoding(name, codecs.lookup(name)) if is_ascii_compatible else UTF8
 
 
 def _permitted(data: bytes) -> bytes:
     data = data.translate(None, _CONTROL_BYTES).replace(b"\x1b", b"#x1B")
     data = data.replace(b"\xef\xbf\xbe", b"").replace(b"\xef\xbf\xbf", b"")
-    return _FORBIDDEN_REFERENCE.sub(b"", _ESCAPE_REFERENCE.sub(b"#x1B", data)) if b"&#" in data else data
+    if b"&#" in data:
+        data = _FORBIDDEN_REFERENCE.sub(b"", _ESCAPE_REFERENCE.sub(b"#x1B", data))
+    return data
