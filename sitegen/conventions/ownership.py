@@ -2,39 +2,42 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 
 from sitegen.conventions.body import mentions
+from sitegen.text import unix_newlines
 
 CODEOWNERS_PATHS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")  # in the order that GitHub looks
 HEADER_LENGTH = 2000
 
 _HEADER = re.compile(r"^# *Owner\(s\): *\[(.*)\]", re.MULTILINE)
 _SUBSCRIPTION = re.compile(r"^[ \t]*[*-] +([^@\n]+)(@.*)", re.MULTILINE)
-_RULE = re.compile(r"\s*((?:\\.|\S)+)([^#]*)")
-_GLOB = re.compile(r"(?:\*\*/)+|\*+|\?|\\?.")
+_RULE = re.compile(r"^[^\S\n]*(?![#!])((?:\\.|\S)+)([^#\n]*)", re.MULTILINE)
+_ESCAPE_OR_BRACKET = re.compile(r"\\(.)|(\[)")
 
 
 class CodeOwners:
     """GitHub's rules: the last matching line wins, and one without owners leaves its files unowned."""
 
     def __init__(self, text: str) -> None:
-        lines = (
-            line for line in text.splitlines() if line.strip() and not line.lstrip().startswith(("#", "!"))
-        )
-        rules = filter(None, map(_RULE.match, lines))
-        self._rules = [
-            (rule[1], _compile(rule[1]), tuple(w.removeprefix("@") for w in rule[2].split() if "@" in w))
-            for rule in rules
-        ]
+        from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern  # slow to import
+
+        self._rules = []
+        for pattern, people in _RULE.findall(unix_newlines(text)):
+            owners = tuple(word.removeprefix("@") for word in people.split() if "@" in word)
+            # As in .gitignore, except that brackets are literal. GitHub passes over an invalid line.
+            with suppress(ValueError):
+                glob = GitIgnoreBasicPattern(_ESCAPE_OR_BRACKET.sub(r"\\\1\2", pattern))
+                self._rules.append((glob, pattern, owners))
         self.of = lru_cache(maxsize=None)(self._of)
 
     def _of(self, path: str) -> tuple[str, tuple[str, ...]]:
         """The pattern that decides, and its owners."""
-        matches = (
-            (pattern, owners) for pattern, regex, owners in reversed(self._rules) if regex.fullmatch(path)
-        )
-        return next(matches, ("", ()))
+        for glob, pattern, owners in reversed(self._rules):
+            if glob.match_file(path):
+                return pattern, owners
+        return "", ()
 
 
 def header_of(source: str) -> str:
@@ -52,17 +55,3 @@ def header_owners(source: str) -> list[str]:
 def read_subscriptions(markdown: str) -> Iterable[tuple[str, tuple[str, ...]]]:
     """A tracking issue's lines of `* label @a @b`."""
     return ((label.strip(" `:"), mentions(people)) for label, people in _SUBSCRIPTION.findall(markdown))
-
-
-def _compile(pattern: str) -> re.Pattern[str]:
-    """As in .gitignore, except that `docs/*` stops at that folder's own files, and brackets are literal."""
-    anywhere = "" if "/" in pattern.rstrip("/") else "(?:.*/)?"
-    body = "".join(_translate(token) for token in _GLOB.findall(pattern.strip("/")))
-    below = "" if pattern.endswith("/*") else "/.*" if pattern.endswith("/") else "(?:/.*)?"
-    return re.compile(anywhere + body + below if body else ".*")
-
-
-def _translate(token: str) -> str:
-    if token.startswith("*"):
-        return "(?:.*/)?" if token.endswith("/") else "[^/]*"
-    return "[^/]" if token == "?" else re.escape(token[-1])

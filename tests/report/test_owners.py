@@ -19,6 +19,9 @@ from tests.support import disabled
         ("Tests/", "tests/b.py", False),
         (r"my\ tests/", "my tests/b.py", True),
         ("test_[ab].py", "test_a.py", False),
+        ("app/[id]/", "app/[id]/page.test.js", True),
+        (r"app/\[id\]/", "app/[id]/page.test.js", True),
+        ("!a.py", "b.py", False),
     ],
 )
 def test_codeowners_patterns(pattern, path, matches):
