@@ -1,4 +1,7 @@
-"""Telling an issue's prose from its code, so that a log can never pass for an instruction."""
+"""Telling an issue's prose from its code, so that a log can never pass for an instruction.
+
+mistune's tree will not do: it takes a fence right below `<details>` for HTML, and keeps no source positions.
+"""
 
 import re
 from typing import NamedTuple

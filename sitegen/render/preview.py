@@ -54,7 +54,10 @@ def serving(folder: Path, port: int) -> Iterator[str]:
 
 
 def changes(paths: list[Path]) -> Iterator[None]:
-    """Yields whenever a file at or under one of the paths has changed since this was called."""
+    """Yields whenever a file at or under one of the paths has changed since this was called.
+
+    It polls, because watchfiles refuses a path that does not exist yet, and loses a file that is saved by rename.
+    """
 
     def follow(before: set[tuple[Path, int]]) -> Iterator[None]:
         while True:
