@@ -68,7 +68,7 @@ class Backups:
     def _own(self) -> Iterator[Artifact]:
         for artifact in self.actions.artifacts_named(BACKUP_ARTIFACT):
             with suppress(NotFoundError):
-                run = self.actions.run(artifact.workflow_run.id) if artifact.workflow_run else None
+                run = self.actions.run_of(artifact)
                 is_ours = run and run.file == self.workflow_file and run.event in _OWN_EVENTS
                 if run and is_ours and run.is_on_default_branch_of(self.home):
                     yield artifact

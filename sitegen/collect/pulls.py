@@ -90,7 +90,7 @@ def collect_diagnoses(actions: api.ActionsReader, context: Context, repository: 
     for artifact in reversed(list(islice(unseen, _DIAGNOSES_A_SYNC))):
         with suppress(NotFoundError, UnreadableError):
             # A pull request can upload an artifact of any name, but never from a workflow_run event.
-            run = actions.run(artifact.workflow_run.id) if artifact.workflow_run else None
+            run = actions.run_of(artifact)
             if run and run.event == "workflow_run" and run.is_on_default_branch_of(repository):
                 with actions.download_artifact(artifact, _MAX_DIAGNOSIS_BYTES) as file:
                     walk_zip(file, artifact.name, lambda name: name.endswith(".json"), keep, lambda *_: None)

@@ -2,20 +2,6 @@
 
 from sitegen.github.client import GitHub
 from sitegen.github.credentials import Credentials
-from sitegen.github.failures import (
-    ForbiddenError,
-    GitHubError,
-    NotFoundError,
-    OutOfBudgetError,
-    TooHeavyError,
-)
+from sitegen.github.replies import ForbiddenError, GitHubError, NotFoundError, OutOfBudgetError
 
-__all__ = [
-    "Credentials",
-    "ForbiddenError",
-    "GitHub",
-    "GitHubError",
-    "NotFoundError",
-    "OutOfBudgetError",
-    "TooHeavyError",
-]
+__all__ = ["Credentials", "ForbiddenError", "GitHub", "GitHubError", "NotFoundError", "OutOfBudgetError"]

@@ -3,17 +3,16 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from datetime import datetime, timedelta
-from itertools import count
-from typing import IO, Generic, NamedTuple, TypeVar
+from typing import IO, NamedTuple, TypeVar
 
 from msgspec import Struct
 
-from sitegen.github.client import GitHub
+from sitegen.github.client import PAGE_SIZE, GitHub
 from sitegen.model import Repository, iso
 
 T = TypeVar("T")
 
-PAGE_SIZE = 100
+_MOST_RUNS_LISTED = 1000
 FAILED = ("failure", "timed_out")
 
 
@@ -83,21 +82,6 @@ class Artifact(Struct):
     workflow_run: _RunId | None = None
 
 
-class _Listing(Struct, Generic[T]):
-    """Each endpoint fills one of these lists."""
-
-    total_count: int
-    workflows: list[T] = []
-    workflow_runs: list[T] = []
-    jobs: list[T] = []
-    artifacts: list[T] = []
-    actions_caches: list[T] = []
-
-    @property
-    def items(self) -> list[T]:
-        return self.workflows or self.workflow_runs or self.jobs or self.artifacts or self.actions_caches
-
-
 class RunFilter(NamedTuple):
     branch: str
     event: str = ""
@@ -115,7 +99,7 @@ class ActionsReader:
         self._base = f"/repos/{repository.name}/actions"
 
     def workflows(self) -> list[Workflow]:
-        return list(self._all("workflows", _Listing[Workflow]))
+        return self._all("workflows", Workflow)
 
     def runs(self, wanted: RunFilter, since: datetime, until: datetime | None = None) -> Iterator[RunPage]:
         """Runs created in that span, newest first.
@@ -123,55 +107,62 @@ class ActionsReader:
         A filtered list stops at 1,000 runs, so each page is a new list that ends where the last one did.
         """
         path = f"workflows/{wanted.workflow_id}/runs" if wanted.workflow_id else "runs"
-        params = {"branch": wanted.branch} | ({"event": wanted.event} if wanted.event else {})
+        params = {"branch": wanted.branch}
+        if wanted.event:
+            params["event"] = wanted.event
         number = 1
         while True:
             span = f"{iso(since)}..{iso(until)}" if until else f">={iso(since)}"
-            runs = self._page(path, _Listing[Run], number, created=span, **params).items
-            if len(runs) < PAGE_SIZE:
-                if number * PAGE_SIZE <= 1000 or until is None:
-                    yield RunPage(runs, None)
-                    return
-                number, until = 1, until - timedelta(seconds=1)  # one second overflows the cap: leave it
-                continue
-            oldest = runs[-1].created_at
-            number, until = number + 1 if oldest == until else 1, oldest
-            yield RunPage(runs, until)
+            runs, _ = self._github.get_page(f"{self._base}/{path}", Run, number, created=span, **params)
+            if len(runs) >= PAGE_SIZE:
+                oldest = runs[-1].created_at
+                number = number + 1 if oldest == until else 1
+                until = oldest
+                yield RunPage(runs, until)
+            elif until and number * PAGE_SIZE > _MOST_RUNS_LISTED:  # one second overflows the cap: leave it
+                number, until = 1, until - timedelta(seconds=1)
+            else:
+                yield RunPage(runs, None)
+                return
 
     def run(self, run_id: int) -> Run:
         return self._github.get(f"{self._base}/runs/{run_id}", Run)
 
+    def run_of(self, artifact: Artifact) -> Run | None:
+        return self.run(artifact.workflow_run.id) if artifact.workflow_run else None
+
     def jobs(self, run_id: int) -> list[Job]:
         """The jobs of every attempt. A partial re-run repeats the untouched ones; each is given once."""
-        listed = sorted(self._all(f"runs/{run_id}/jobs", _Listing[Job], filter="all"), key=lambda job: job.id)
-        first: dict[object, Job] = {}
-        for job in listed:
-            twin = first.setdefault((job.name, job.started_at, job.conclusion), job)
-            if twin.run_attempt == job.run_attempt:  # one attempt may have several jobs of one name
-                first[job.id] = job
-        return list({job.id: job for job in first.values()}.values())
+        first_attempts: dict[object, int] = {}
+        jobs = {}
+        for job in sorted(self._all(f"runs/{run_id}/jobs", Job, filter="all"), key=lambda job: job.id):
+            first = first_attempts.setdefault((job.name, job.started_at, job.conclusion), job.run_attempt)
+            if job.run_attempt == first:  # one attempt may have several jobs of one name
+                jobs[job.id] = job
+        return list(jobs.values())
 
     def latest_jobs(self, run_id: int) -> list[Job]:
-        return list(self._all(f"runs/{run_id}/jobs", _Listing[Job]))
+        return self._all(f"runs/{run_id}/jobs", Job)
 
     def artifacts(self, run_id: int) -> list[Artifact]:
-        return list(self._all(f"runs/{run_id}/artifacts", _Listing[Artifact]))
+        return self._all(f"runs/{run_id}/artifacts", Artifact)
 
     def runs_of_commit(self, commit: str) -> list[Run]:
-        return list(self._all("runs", _Listing[Run], head_sha=commit))
+        return self._all("runs", Run, head_sha=commit)
 
     def successes(self, workflow_file: str, branch: str) -> list[Run]:
         """The latest of them."""
-        return self._page(
-            f"workflows/{workflow_file}/runs", _Listing[Run], 1, branch=branch, status="success"
-        ).items
+        path = f"{self._base}/workflows/{workflow_file}/runs"
+        runs, _ = self._github.get_page(path, Run, 1, branch=branch, status="success")
+        return runs
 
     def artifacts_named(self, name: str) -> Iterator[Artifact]:
         """Of any run, a fork's too. Newest first."""
-        return (each for each in self._all("artifacts", _Listing[Artifact], name=name) if not each.expired)
+        artifacts = self._github.get_all(f"{self._base}/artifacts", Artifact, name=name)
+        return (artifact for artifact in artifacts if not artifact.expired)
 
     def caches(self, key_prefix: str) -> list[Cache]:
-        return list(self._all("caches", _Listing[Cache], key=key_prefix))
+        return self._all("caches", Cache, key=key_prefix)
 
     def delete_cache(self, cache: Cache) -> None:
         self._github.write("DELETE", f"{self._base}/caches/{cache.id}")
@@ -183,12 +174,5 @@ class ActionsReader:
     def download_log(self, job: Job, max_bytes: int) -> AbstractContextManager[IO[bytes]]:
         return self._github.download(f"{self._base}/jobs/{job.id}/logs", max_bytes)
 
-    def _all(self, path: str, shape: type[_Listing[T]], **params: str) -> Iterator[T]:
-        for number in count(1):
-            listing = self._page(path, shape, number, **params)
-            yield from listing.items
-            if not listing.items or number * PAGE_SIZE >= listing.total_count:
-                return
-
-    def _page(self, path: str, shape: type[_Listing[T]], number: int, **params: str) -> _Listing[T]:
-        return self._github.get(f"{self._base}/{path}", shape, per_page=PAGE_SIZE, page=number, **params)
+    def _all(self, path: str, shape: type[T], **params: str) -> list[T]:
+        return list(self._github.get_all(f"{self._base}/{path}", shape, **params))

@@ -1,7 +1,7 @@
 """Requests to GitHub through PyGithub, with retries and bounded waits.
 
-PyGithub's own retries repeat POSTs and sleep without limit, and its objects make hidden requests,
-so this uses its transport alone.
+PyGithub's own retries repeat POSTs and sleep without limit. Its objects make hidden requests, and take
+a proxy's web page for a write that worked. So this uses its transport alone.
 """
 
 import hashlib
@@ -13,29 +13,32 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from http import HTTPStatus
 from itertools import count
-from typing import IO, Any, TypeVar
+from typing import IO, Any, Generic, TypeVar
 from urllib.parse import urlsplit
 
 import requests
+import tenacity
 from github import Auth, Github
 from github.Requester import Requester
+from msgspec import Struct
 
 from sitegen.errors import UnreadableError
 from sitegen.feedback import Feedback
 from sitegen.github.credentials import Credentials
-from sitegen.github.failures import (
+from sitegen.github.replies import (
     GitHubError,
     NotFoundError,
     OutOfBudgetError,
     RateLimitedError,
+    Reply,
     TooHeavyError,
     TransientError,
 )
-from sitegen.github.replies import Reply
 
 T = TypeVar("T")
 
-BACK_OFF_SECONDS = (1, 2, 4)
+PAGE_SIZE = 100
+TRIES = 4
 TIMEOUT_SECONDS = 30
 SECONDS_BETWEEN_WRITES = 1  # as GitHub asks
 _CHUNK_BYTES = 1 << 20
@@ -51,10 +54,10 @@ class Budget:
 
     @property
     def is_spent(self) -> bool:
+        if self.allowance <= 0:
+            return True
         remaining, limit = self.hourly or (1, 0)
-        return self.allowance <= 0 or (
-            self.reserve_percent > 0 and remaining * 100 <= limit * self.reserve_percent
-        )
+        return self.reserve_percent > 0 and remaining * 100 <= limit * self.reserve_percent
 
     @contextmanager
     def limited(self, allowance: int, reserve_percent: int) -> Iterator[None]:
@@ -63,6 +66,17 @@ class Budget:
             yield
         finally:
             self.allowance, self.reserve_percent = math.inf, 0
+
+
+class _Listing(Struct, Generic[T]):
+    """How the Actions API wraps a page. Each endpoint fills one of these lists."""
+
+    total_count: int
+    workflows: list[T] = []
+    workflow_runs: list[T] = []
+    jobs: list[T] = []
+    artifacts: list[T] = []
+    actions_caches: list[T] = []
 
 
 class GitHub:
@@ -92,20 +106,37 @@ class GitHub:
     def get(self, path: str, shape: type[T], **params: str | int) -> T:
         return self._persist(lambda: self._call("GET", path, params).json(shape))
 
+    def get_page(self, path: str, shape: type[T], number: int, **params: str) -> tuple[list[T], bool]:
+        """One page of a list, and whether more follow."""
+        either: Any = list[shape] | _Listing[shape]  # type: ignore[valid-type]
+        page: list[T] | _Listing[T] = self.get(path, either, per_page=PAGE_SIZE, page=number, **params)
+        if isinstance(page, list):
+            return page, len(page) >= PAGE_SIZE
+        items = page.workflows or page.workflow_runs or page.jobs or page.artifacts or page.actions_caches
+        return items, bool(items) and number * PAGE_SIZE < page.total_count
+
+    def get_all(self, path: str, shape: type[T], **params: str) -> Iterator[T]:
+        for number in count(1):
+            items, has_more = self.get_page(path, shape, number, **params)
+            yield from items
+            if not has_more:
+                return
+
     def write(self, verb: str, path: str, body: object = None) -> Reply:
         """Never repeated after a failure, since GitHub may have carried it out. A rate limit means it has not."""
-        while True:
+
+        def attempt() -> Reply:
             time.sleep(max(self._last_write + SECONDS_BETWEEN_WRITES - time.monotonic(), 0))
             self._last_write = time.monotonic()
-            try:
-                reply = self._call(verb, path, body=body)
-                if reply.status != HTTPStatus.NO_CONTENT:
-                    reply.json(dict)  # a proxy's page is a 200 too
-                return reply
-            except RateLimitedError as limit:
-                self._wait_out(limit)
-            except TransientError as failure:
-                raise GitHubError(f"{failure}, so the write may or may not have been made") from None
+            reply = self._call(verb, path, body=body)
+            if reply.status != HTTPStatus.NO_CONTENT:
+                reply.json(dict)  # a proxy's page is a 200 too
+            return reply
+
+        try:
+            return self._within_rate_limit(attempt)
+        except TransientError as error:
+            raise GitHubError(f"{error}, so the write may or may not have been made") from None
 
     @contextmanager
     def download(self, path: str, max_bytes: int, sha256: str | None = None) -> Iterator[IO[bytes]]:
@@ -118,7 +149,8 @@ class GitHub:
                 raise TransientError("GitHub gave no address for the download")
             file.seek(0)
             file.truncate()
-            if sha256 not in (_stream(location, file, max_bytes), None):
+            checksum = _stream(location, file, max_bytes)
+            if sha256 is not None and checksum != sha256:
                 raise TransientError("the download does not match its checksum")
             file.seek(0)
             if not sha256 and file.read(100).lstrip().lower().startswith((b"<html", b"<!doctype html")):
@@ -143,22 +175,34 @@ class GitHub:
 
     def _persist(self, read: Callable[[], T], *, can_shrink: bool = False) -> T:
         """Repeat a read until it works or is hopeless. Never use this for a write."""
-        pauses = iter(BACK_OFF_SECONDS)
+
+        def may_pass(error: BaseException) -> bool:
+            return isinstance(error, TransientError) and not (can_shrink and isinstance(error, TooHeavyError))
+
+        def announce(state: tenacity.RetryCallState) -> None:
+            error = state.outcome and state.outcome.exception()
+            self._feedback.progress(f"Trying again in {state.upcoming_sleep:.0f} s: {error}")
+
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(may_pass),
+            stop=tenacity.stop_after_attempt(TRIES),
+            wait=tenacity.wait_exponential(),
+            before_sleep=announce,
+        )
+        try:
+            return retrying(lambda: self._within_rate_limit(read))
+        except tenacity.RetryError as error:
+            raise GitHubError(
+                f"Gave up on {self._api_url} after {TRIES} tries: {error.last_attempt.exception()}. "
+                "Check the network and GITHUB_API_URL, then run the command again."
+            ) from None
+
+    def _within_rate_limit(self, request: Callable[[], T]) -> T:
         while True:
             try:
-                return read()
+                return request()
             except RateLimitedError as limit:
                 self._wait_out(limit)
-            except TransientError as failure:
-                if can_shrink and isinstance(failure, TooHeavyError):
-                    raise
-                if (pause := next(pauses, None)) is None:
-                    raise GitHubError(
-                        f"Gave up on {self._api_url} after {len(BACK_OFF_SECONDS) + 1} tries: {failure}. "
-                        "Check the network and GITHUB_API_URL, then run the command again."
-                    ) from None
-                self._feedback.progress(f"Trying again in {pause} s: {failure}")
-                time.sleep(pause)
 
     def _wait_out(self, limit: RateLimitedError) -> None:
         seconds = limit.wait_seconds or next(self._guessed_waits)

@@ -11,7 +11,6 @@ from msgspec import Struct
 
 from sitegen.github import queries
 from sitegen.github.client import GitHub
-from sitegen.github.failures import GitHubError, NotFoundError, TooHeavyError
 from sitegen.github.nodes import (
     InRepository,
     Page,
@@ -23,6 +22,7 @@ from sitegen.github.nodes import (
     WithTimeline,
     to_issue,
 )
+from sitegen.github.replies import GitHubError, NotFoundError, TooHeavyError
 from sitegen.model import Issue, Repository, iso
 
 T = TypeVar("T")

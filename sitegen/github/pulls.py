@@ -3,10 +3,8 @@
 from msgspec import Struct
 
 from sitegen.github.client import GitHub
-from sitegen.github.failures import NotFoundError
+from sitegen.github.replies import NotFoundError
 from sitegen.model import Repository
-
-_COMMIT_PAGES = 3  # GitHub lists 250 at most
 
 
 class _Ref(Struct):
@@ -53,12 +51,5 @@ class PullReader:
         return self._github.get(path, _Comparison, per_page=1).merge_base_commit.sha
 
     def commit_messages(self, pull: Pull) -> list[str]:
-        messages: list[str] = []
-        for page in range(1, _COMMIT_PAGES + 1):
-            commits = self._github.get(
-                f"{self._base}/pulls/{pull.number}/commits", list[_Commit], per_page=100, page=page
-            )
-            messages += [each.commit.message for each in commits]
-            if len(commits) < 100:
-                break
-        return messages
+        commits = self._github.get_all(f"{self._base}/pulls/{pull.number}/commits", _Commit)
+        return [each.commit.message for each in commits]

@@ -1,15 +1,12 @@
 """Writing to issues, and the fresh reads that keep a write from being repeated."""
 
 from collections.abc import Iterator
-from itertools import count
 
 from msgspec import Struct
 
 from sitegen.github import queries
 from sitegen.github.client import GitHub
 from sitegen.model import Repository
-
-_PAGE_SIZE = 100
 
 
 class _User(Struct):
@@ -34,13 +31,7 @@ class Writer:
         self.login = github.query(queries.VIEWER, {}, dict[str, _User])["viewer"].login  # REST refuses to say
 
     def comments(self, number: int) -> Iterator[Comment]:
-        for page in count(1):
-            comments = self._github.get(
-                f"{self._issues}/{number}/comments", list[Comment], per_page=_PAGE_SIZE, page=page
-            )
-            yield from comments
-            if len(comments) < _PAGE_SIZE:
-                return
+        return self._github.get_all(f"{self._issues}/{number}/comments", Comment)
 
     def body(self, number: int) -> str:
         return self._github.get(f"{self._issues}/{number}", _Issue).body or ""
