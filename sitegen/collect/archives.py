@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import IO
 
 from sitegen.errors import UnreadableError
@@ -20,32 +21,25 @@ _RATIO_APPLIES_ABOVE = 32 << 20
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError, UnicodeDecodeError)
 
 
-def is_zip(head: bytes) -> bool:
-    return head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+def is_zip(file: IO[bytes]) -> bool:
+    """Leaves the file at its start."""
+    head = file.read(4)
+    file.seek(0)
+    return head in (b"PK\x03\x04", b"PK\x05\x06")
 
 
-def walk_zip(
-    file: IO[bytes],
-    label: str,
-    wanted: Callable[[str], bool],
-    visit: Callable[[IO[bytes], str], None],
-    reject: Callable[[str, UnreadableError], None],
-) -> None:
-    """Visit each wanted member, in nested zips too. A bad member is rejected; a bad archive raises."""
-    _Walk(wanted, visit, reject).archive(file, label, depth=1)
+@dataclass
+class ZipWalk:
+    """Visits each member that has one of the suffixes, in nested zips too."""
 
+    suffixes: tuple[str, ...]
+    visit: Callable[[IO[bytes], str], None]
+    reject: Callable[[str, UnreadableError], None] = lambda label, error: None
+    _members: int = 0  # over all levels, since nesting multiplies
+    _bytes: int = 0
 
-class _Walk:
-    def __init__(
-        self,
-        wanted: Callable[[str], bool],
-        visit: Callable[[IO[bytes], str], None],
-        reject: Callable[[str, UnreadableError], None],
-    ) -> None:
-        self._wanted, self._visit, self._reject = wanted, visit, reject
-        self._members = self._bytes = 0  # over all levels, since nesting multiplies
-
-    def archive(self, file: IO[bytes], label: str, depth: int) -> None:
+    def walk(self, file: IO[bytes], label: str, depth: int = 1) -> None:
+        """A bad member is rejected; a bad archive raises."""
         if depth > MAX_NESTING:
             raise UnreadableError(f"zips are nested deeper than the limit of {MAX_NESTING}")
         with _damage_as_unreadable():
@@ -57,7 +51,7 @@ class _Walk:
             try:
                 self._member(archive, member, member_label, depth)
             except UnreadableError as error:
-                self._reject(member_label, error)
+                self.reject(member_label, error)
 
     def _member(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, label: str, depth: int) -> None:
         if member.flag_bits & 1:
@@ -67,20 +61,21 @@ class _Walk:
         if member.header_offset < 0:  # the start of the archive is missing
             raise UnreadableError("the zip is damaged or cut off")
         with _damage_as_unreadable(), archive.open(member) as content:
-            if not _is_zip_name(member.filename):
-                self._visit(content, label)
+            if not member.filename.lower().endswith(".zip"):
+                self.visit(content, label)
                 return
             with tempfile.TemporaryFile() as copy:  # a zip needs random access
                 shutil.copyfileobj(content, copy)
-                self.archive(copy, label, depth + 1)
+                self.walk(copy, label, depth + 1)
 
     def _is_wanted(self, member: zipfile.ZipInfo) -> bool:
         name = member.filename
-        return not name.startswith("__MACOSX/") and (_is_zip_name(name) or self._wanted(name))
+        return not name.startswith("__MACOSX/") and name.lower().endswith((".zip", *self.suffixes))
 
     def _check_limits(self, members: list[zipfile.ZipInfo]) -> None:
         """The declared sizes can be believed: zipfile reads no further than they say."""
-        size, packed = sum(m.file_size for m in members), sum(m.compress_size for m in members)
+        size = sum(member.file_size for member in members)
+        packed = sum(member.compress_size for member in members)
         self._members += len(members)
         self._bytes += size
         if self._members > MAX_MEMBERS:
@@ -89,10 +84,6 @@ class _Walk:
             raise UnreadableError(f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GB")
         if self._bytes > _RATIO_APPLIES_ABOVE and size > packed * MAX_RATIO:
             raise UnreadableError(f"it unpacks to over {MAX_RATIO} times its size, like a zip bomb")
-
-
-def _is_zip_name(name: str) -> bool:
-    return name.lower().endswith(".zip")
 
 
 @contextmanager

@@ -8,10 +8,10 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import IO
 
-from sitegen.collect.archives import walk_zip
+from sitegen.collect.archives import ZipWalk
 from sitegen.errors import UnreadableError
 from sitegen.github import GitHubError, NotFoundError
-from sitegen.github.actions import ActionsReader, Artifact
+from sitegen.github.actions import ActionsReader, Artifact, Run
 from sitegen.model import Repository
 from sitegen.store import open_store
 from sitegen.store.database import DamagedStoreError
@@ -51,7 +51,7 @@ class Backups:
         for artifact in self._own():
             with suppress(NotFoundError, UnreadableError):
                 with self.actions.download_artifact(artifact, _MAX_BACKUP_BYTES) as file:
-                    walk_zip(file, artifact.name, lambda name: name.endswith(".db"), copy, lambda *_: None)
+                    ZipWalk((".db",), copy).walk(file, artifact.name)
                 if candidate.exists() and is_sound(candidate):
                     candidate.replace(path)
                     return artifact
@@ -62,16 +62,18 @@ class Backups:
         """Whether this workflow has built the site before."""
         with suppress(NotFoundError):
             runs = self.actions.successes(self.workflow_file, self.home.default_branch or "")
-            return any(run.event in _OWN_EVENTS and run.is_on_default_branch_of(self.home) for run in runs)
+            return any(map(self._is_trusted, runs))
         return False
 
     def _own(self) -> Iterator[Artifact]:
         for artifact in self.actions.artifacts_named(BACKUP_ARTIFACT):
             with suppress(NotFoundError):
                 run = self.actions.run_of(artifact)
-                is_ours = run and run.file == self.workflow_file and run.event in _OWN_EVENTS
-                if run and is_ours and run.is_on_default_branch_of(self.home):
+                if run and run.file == self.workflow_file and self._is_trusted(run):
                     yield artifact
+
+    def _is_trusted(self, run: Run) -> bool:
+        return run.event in _OWN_EVENTS and run.is_on_default_branch_of(self.home)
 
 
 def is_sound(path: Path) -> bool:

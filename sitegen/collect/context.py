@@ -5,14 +5,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import IO
+from io import BufferedIOBase
+from typing import IO, cast
 
 from msgspec import structs
 
 from sitegen.config import Config, Convention
 from sitegen.conventions import platform_of_job
 from sitegen.feedback import Feedback
-from sitegen.model import FailedAttempts, Problem, Results
+from sitegen.model import Problem, Results
 from sitegen.signatures import Analyser
 from sitegen.signatures.failing_tests import spelled
 from sitegen.store import Store
@@ -57,21 +58,18 @@ class Context:
 
     def with_likeness(self, results: Results) -> Results:
         """Ready to be recorded. This is the slow part of reading a report, and needs no store."""
-
-        def likeness(failure: FailedAttempts) -> str:
-            analysis = self.analyser.analyse(failure.text, spelled(failure.test) if failure.test else "")
-            return " ".join(signature.id for signature in analysis.signatures)
-
-        failed = [
-            structs.replace(each, likeness=likeness(each)) if each.text else each for each in results.failed
-        ]
+        failed = []
+        for failure in results.failed:
+            likeness = failure.likeness
+            if failure.text:
+                analysis = self.analyser.analyse(failure.text, spelled(failure.test) if failure.test else "")
+                likeness = " ".join(signature.id for signature in analysis.signatures)
+            failed.append(structs.replace(failure, likeness=likeness))
         return structs.replace(results, failed=failed)
 
 
 def content_digest(file: IO[bytes]) -> bytes:
     """Leaves the file at its start."""
-    checksum = hashlib.sha256()
-    while chunk := file.read(1 << 20):
-        checksum.update(chunk)
+    checksum = hashlib.file_digest(cast(BufferedIOBase, file), "sha256")
     file.seek(0)
     return checksum.digest()[:16]

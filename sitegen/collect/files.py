@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from sitegen.collect.archives import is_zip, walk_zip
+from sitegen.collect.archives import ZipWalk, is_zip
 from sitegen.collect.context import Context, content_digest
 from sitegen.collect.dumps import read_dump
 from sitegen.collect.junit import CaseCounts, JUnitReport, is_xml, read_junit
@@ -25,7 +25,7 @@ MAX_FILE_BYTES = 2 << 30
 _DUMP_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _SUFFIXES = (*_DUMP_SUFFIXES, ".xml", ".log", ".txt", ".zip")
 _CLOCK_SKEW = timedelta(days=1)  # a report from further in the future has a wrong clock
-_USUAL_TRUNKS = ("main", "master", "trunk")
+_USUAL_TRUNKS = {"main", "master", "trunk"}
 _JSON_START = re.compile(r'\s*(?:\[\s*)*(?:\{\s*"|\]\s*$)')
 
 
@@ -66,9 +66,10 @@ class Importer:
         """One transaction: an interrupted import adds nothing."""
         self._origin = origin
         with self._context.recording(self._recorder):
-            files = [each for path in paths for each in self._files_in(path)]
-            with in_order(self._parse_ahead, [file for file, _ in files], batch=1) as ahead:
-                for (file, label), parsed in zip(files, ahead, strict=True):
+            files = [file for path in paths for file in self._files_in(path)]
+            with in_order(self._parse_ahead, files, batch=1) as ahead:
+                for file, parsed in zip(files, ahead, strict=True):
+                    label = _printable(file)
                     self._context.feedback.progress(f"Reading {label}")
                     if parsed:
                         self._add_report(label, *parsed)
@@ -80,18 +81,18 @@ class Importer:
                 self._context.store.repository.set(self._repository)
 
     def is_trunk(self, branch: str) -> bool:
-        known = self._repository.default_branch if self._repository else None
-        return not branch or branch.removeprefix("refs/heads/") in ((known,) if known else _USUAL_TRUNKS)
+        trunks = _USUAL_TRUNKS
+        if self._repository and self._repository.default_branch:
+            trunks = {self._repository.default_branch}
+        return not branch or branch.removeprefix("refs/heads/") in trunks
 
-    def _files_in(self, path: Path) -> Iterator[tuple[Path, str]]:
+    def _files_in(self, path: Path) -> list[Path]:
         if not path.is_dir():
-            yield path, _printable(path)
-            return
-        files = sorted(file for file in path.rglob("*") if _has_known_suffix(file.name) and file.is_file())
+            return [path]
+        files = [file for file in path.rglob("*") if file.name.lower().endswith(_SUFFIXES) and file.is_file()]
         if not files:
             self._reject(_printable(path), UnreadableError(f"the folder has no {', '.join(_SUFFIXES)} file"))
-        for file in files:
-            yield file, _printable(file)
+        return sorted(files)
 
     def _parse_ahead(self, path: Path) -> tuple[bytes, JUnitReport] | None:
         """On another core. Anything but a sound report is left to `_add_file`."""
@@ -106,9 +107,9 @@ class Importer:
     def _add_file(self, path: Path, label: str) -> None:
         try:
             with _open(path) as file:
-                if is_zip(_head(file)):
+                if is_zip(file):
                     before = self.summary.files + len(self.summary.rejected)
-                    walk_zip(file, label, _has_known_suffix, self._add_content, self._reject)
+                    ZipWalk(_SUFFIXES, self._add_content, self._reject).walk(file, label)
                     if before == self.summary.files + len(self.summary.rejected):
                         raise UnreadableError(f"the zip has no {', '.join(_SUFFIXES)} file")
                     self._context.store.clear_problem(_public(label))
@@ -118,8 +119,9 @@ class Importer:
             self._reject(label, error)
 
     def _add_content(self, file: IO[bytes], label: str) -> None:
-        head, suffix = _head(file), PurePosixPath(label).suffix.lower()
-        start = opening(head)
+        head = file.read(4096)
+        file.seek(0)
+        start, suffix = opening(head), PurePosixPath(label).suffix.lower()
         if not head:
             raise UnreadableError("the file is empty")
         if suffix == ".xml" or is_xml(head):
@@ -165,9 +167,8 @@ class Importer:
     def _record_logs(self) -> None:
         """Last, so that a job's log adds no failure that its report has already."""
         for label, content, results in self._logs:
-            reported = self._reported | self._recorder.failures_reported(
-                self._job(label, content, results).key
-            )
+            job = self._job(label, content, results)
+            reported = self._reported | self._recorder.failures_reported(job.key)
             self._record(label, content, without_reported(results, reported), is_report=False)
         self._logs.clear()
         self._reported.clear()
@@ -184,20 +185,20 @@ class Importer:
         platform = canonical_platform(origin.platform.lower()) or self._context.platform_of(names)
         told = origin.commit, origin.branch, origin.job, origin.run, str(origin.attempt), str(origin.rerun)
         # With --run, the files on a platform make one job. Without, each file is a run of its own.
-        which = (
-            [platform]
-            if origin.run
-            else [origin.platform, iso(origin.at) if origin.at else "", content.hex()]
-        )
-        has_page = repository and origin.run.isdecimal()
+        which = [platform]
+        if not origin.run:
+            which = [origin.platform, iso(origin.at) if origin.at else "", content.hex()]
+        written_at = results.at if results.at and results.at < now + _CLOCK_SKEW else now
         return Job(
             key=f"import/{digest(*told, *which, length=24)}",
-            at=origin.at or (results.at if results.at and results.at < now + _CLOCK_SKEW else now),
+            at=origin.at or written_at,
             name=origin.job,
             commit=origin.commit,
             run=origin.run,
             attempt=origin.attempt,
-            url=f"{repository.url}/actions/runs/{origin.run}" if repository and has_page else "",
+            url=f"{repository.url}/actions/runs/{origin.run}"
+            if repository and origin.run.isdecimal()
+            else "",
             platform=platform,
             trunk=self.is_trunk(origin.branch),
             rerun=results.rerun,
@@ -220,16 +221,6 @@ def _open(path: Path) -> IO[bytes]:
         return path.open("rb")
     except OSError as error:
         raise UnreadableError(str(error.strerror).lower()) from None
-
-
-def _head(file: IO[bytes]) -> bytes:
-    head = file.read(4096)
-    file.seek(0)
-    return head
-
-
-def _has_known_suffix(name: str) -> bool:
-    return name.lower().endswith(_SUFFIXES)
 
 
 def _printable(path: Path) -> str:

@@ -7,7 +7,7 @@ from typing import IO
 
 import msgspec
 
-from sitegen.collect.archives import walk_zip
+from sitegen.collect.archives import ZipWalk
 from sitegen.collect.context import Context
 from sitegen.collect.logs import results_in_log
 from sitegen.errors import UnreadableError, UsageError
@@ -45,32 +45,26 @@ def read_pull_request(github: GitHub, context: Context, repository: Repository, 
     pending = []
     for run in newest.values():
         jobs = actions.latest_jobs(run.id) if run.conclusion != "success" else []
-        pending += [job.name for job in jobs if job.status != "completed"]
-        pending += [run.name or run.file] if run.status != "completed" and not jobs else []
-        if run.conclusion in (*api.FAILED, "startup_failure") and not jobs:  # as when its file is invalid
+        if not jobs and run.status != "completed":
+            pending.append(run.name or run.file)
+        if not jobs and run.conclusion in (*api.FAILED, "startup_failure"):  # as when its file is invalid
             failed.append((Job(str(run.id), run.created_at, run.name or run.file, url=run.html_url), None))
-        for job in (job for job in jobs if job.conclusion in (*api.FAILED, "cancelled")):
-            context.feedback.progress(f"Reading the log of {job.name}")
-            record = Job(
-                str(job.id), run.created_at, job.name, run.name or "", url=job.html_url or run.html_url
-            )
+        for job in jobs:
+            if job.status != "completed":
+                pending.append(job.name)
+            if job.conclusion not in (*api.FAILED, "cancelled"):
+                continue
             log = _log_of(job, actions, context)
             if job.conclusion != "cancelled" or (log and any(f.test and not f.recovered for f in log.failed)):
-                failed.append((record, log))
+                url = job.html_url or run.html_url
+                failed.append((Job(str(job.id), run.created_at, job.name, run.name or "", url=url), log))
     texts = pull.body or "", *pulls.commit_messages(pull)
-    return PullRequest(
-        number,
-        pull.title,
-        pull.html_url,
-        pull.head.sha,
-        pulls.merge_base(pull),
-        texts,
-        failed,
-        tuple(pending),
-    )
+    base = pulls.merge_base(pull)
+    return PullRequest(number, pull.title, pull.html_url, pull.head.sha, base, texts, failed, tuple(pending))
 
 
 def _log_of(job: api.Job, actions: api.ActionsReader, context: Context) -> Results | None:
+    context.feedback.progress(f"Reading the log of {job.name}")
     limit = context.config.actions.max_download_mb << 20
     with suppress(NotFoundError, UnreadableError), actions.download_log(job, limit) as file:
         return results_in_log(file, failed=True)
@@ -93,5 +87,5 @@ def collect_diagnoses(actions: api.ActionsReader, context: Context, repository: 
             run = actions.run_of(artifact)
             if run and run.event == "workflow_run" and run.is_on_default_branch_of(repository):
                 with actions.download_artifact(artifact, _MAX_DIAGNOSIS_BYTES) as file:
-                    walk_zip(file, artifact.name, lambda name: name.endswith(".json"), keep, lambda *_: None)
+                    ZipWalk((".json",), keep).walk(file, artifact.name)
         newest.set(artifact.id)

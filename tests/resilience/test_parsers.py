@@ -11,7 +11,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sitegen.collect.archives import walk_zip
+from sitegen.collect.archives import ZipWalk
 from sitegen.collect.dumps import read_dump
 from sitegen.collect.junit import read_junit
 from sitegen.collect.logs import results_in_log
@@ -219,13 +219,7 @@ def test_any_reported_name_keeps_its_start(key):
 def test_a_damaged_zip_gives_whole_members_or_none(data):
     members = []
     with suppress(UnreadableError):
-        walk_zip(
-            io.BytesIO(data),
-            "z",
-            lambda name: ".xml" in name,
-            lambda file, _: members.append(file.read()),
-            lambda *_: None,
-        )
+        ZipWalk((".xml",), lambda file, _: members.append(file.read())).walk(io.BytesIO(data), "z")
     assert set(members) <= {REPORT.encode(), b""}
 
 

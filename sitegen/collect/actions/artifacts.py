@@ -9,21 +9,18 @@ from sitegen.conventions import canonical_platform
 from sitegen.github.actions import FAILED, Artifact, Job
 
 # The first of these to match decides. A name that matches none is worth a look.
-_CLUES = [
-    (re.compile(pattern), may_hold)
-    for pattern, may_hold in (
-        (r"[jx]unit|surefire|failsafe|results?\b", True),
-        (r"\b(?:wheels?|whl|s?dist|docs?|site|pages|html|screenshots|videos|traces|jsons|sitegen)\b", False),
-        (r"(?<!la)test", True),
-        (r"\b(?:coverage|l?cov|sbom|sarif)\b", False),
-        (r"report|xml", True),
-        (
-            r"\b(?:bin|binar(?:y|ies)|exe|apk|jar|deb|build|docker\w*|images?|packages?|bundle|installer)\b",
-            False,
-        ),
-        (r"\b(?:release|logs?|cache|symbols|tar|tgz)\b", False),
-    )
-]
+_CLUES = (
+    (r"[jx]unit|surefire|failsafe|results?\b", True),
+    (r"\b(?:wheels?|whl|s?dist|docs?|site|pages|html|screenshots|videos|traces|jsons|sitegen)\b", False),
+    (r"(?<!la)test", True),
+    (r"\b(?:coverage|l?cov|sbom|sarif)\b", False),
+    (r"report|xml", True),
+    (
+        r"\b(?:bin|binar(?:y|ies)|exe|apk|jar|deb|build|docker\w*|images?|packages?|bundle|installer)\b",
+        False,
+    ),
+    (r"\b(?:release|logs?|cache|symbols|tar|tgz)\b", False),
+)
 _MERGED = re.compile(r"(?<![a-z])(?:all|merged|combined)(?![a-z])", re.IGNORECASE)
 _SAYS_NOTHING = {"test", "result", "report", "junit", "xml"}
 _ATTEMPT = re.compile(r"attempt[\W_]?(\d{1,4})", re.IGNORECASE)
@@ -35,7 +32,7 @@ def may_hold_reports(name: str, patterns: Sequence[str]) -> bool:
     if patterns:
         return any(fnmatchcase(name, pattern) for pattern in patterns)
     words = " ".join(re.findall(r"[a-z]+", name.lower()))
-    return next((may_hold for clue, may_hold in _CLUES if clue.search(words)), True)
+    return next((may_hold for clue, may_hold in _CLUES if re.search(clue, words)), True)
 
 
 def may_be_a_copy(artifact: Artifact) -> bool:
@@ -62,15 +59,14 @@ def possible_makers(artifact: Artifact, jobs: Sequence[Job]) -> list[Job]:
 
 def maker_among(jobs: list[Job], artifact: Artifact, *, has_failures: bool) -> Job | None:
     """A report with failures comes from a job that failed, and any report from one that tests."""
-    started = [
-        job
-        for job in jobs
-        if job.started_at and artifact.created_at and job.started_at <= artifact.created_at
-    ]
-    jobs = started or jobs
-    jobs = [job for job in jobs if has_failures and job.conclusion in FAILED] or jobs
+    if uploaded := artifact.created_at:
+        jobs = [job for job in jobs if job.started_at and job.started_at <= uploaded] or jobs
+    if has_failures:
+        jobs = [job for job in jobs if job.conclusion in FAILED] or jobs
     jobs = [job for job in jobs if "test" in job.name.lower().replace("latest", "")] or jobs
-    return max(jobs, key=lambda job: job.run_attempt) if len({job.name for job in jobs}) == 1 else None
+    if len({job.name for job in jobs}) != 1:
+        return None
+    return max(jobs, key=lambda job: job.run_attempt)
 
 
 def _was_running(job: Job, artifact: Artifact) -> bool:
@@ -80,7 +76,5 @@ def _was_running(job: Job, artifact: Artifact) -> bool:
 
 
 def _words(name: str) -> set[str]:
-    return {
-        canonical_platform(word).removesuffix("s")
-        for word in re.findall(r"[a-z]+|\d+(?:\.\d+)*", name.lower())
-    }
+    words = re.findall(r"[a-z]+|\d+(?:\.\d+)*", name.lower())
+    return {canonical_platform(word).removesuffix("s") for word in words}

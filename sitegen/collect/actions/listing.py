@@ -1,6 +1,7 @@
 """Finding trunk runs: new ones, and old ones that have finished or been re-run since."""
 
 from datetime import datetime, timedelta
+from itertools import islice
 from pathlib import PurePosixPath
 
 from msgspec import Struct
@@ -22,6 +23,9 @@ class _Cursor(Struct):
     newest: datetime | None = None
     sweep_at: datetime | None = None  # where the sweep into the past goes on
     reached: datetime | None = None  # how far back a finished sweep has been
+
+    def has_reached(self, start: datetime) -> bool:
+        return bool(self.reached and self.reached <= start)
 
 
 class RunLister:
@@ -61,28 +65,28 @@ class RunLister:
         return filters
 
     def _list(self, wanted: RunFilter, first_pages: int) -> bool:
-        saved = self._context.store.fact(
-            f"runs.cursor {wanted.branch} {wanted.event or wanted.workflow_id}", _Cursor
-        )
+        key = f"runs.cursor {wanted.branch} {wanted.event or wanted.workflow_id}"
+        saved = self._context.store.fact(key, _Cursor)
         cursor = saved.get() or _Cursor()
         if cursor.newest:
-            newest = cursor.newest
             for page in self._reader.runs(wanted, max(cursor.newest - _OVERLAP, self._start)):
                 self._save(page.runs)
-                newest = max([newest, *(run.created_at for run in page.runs)])
-            cursor.newest = newest
+                cursor.newest = max([cursor.newest, *(run.created_at for run in page.runs)])
             saved.set(cursor)
-        is_whole = bool(cursor.reached and cursor.reached <= self._start)
-        since = max(self._start, self._context.now - _RERUN_WINDOW) if is_whole else self._start
+        is_whole = cursor.has_reached(self._start)
+        since, pages = self._start, first_pages
+        if is_whole:
+            since, pages = max(since, self._context.now - _RERUN_WINDOW), _SWEEP_PAGES
         sweep = self._reader.runs(wanted, since, cursor.sweep_at and max(cursor.sweep_at, since))
-        for _, page in zip(range(_SWEEP_PAGES if is_whole else first_pages), sweep, strict=False):
+        for page in islice(sweep, pages):
             self._save(page.runs)
-            cursor.newest = cursor.newest or (page.runs[0].created_at if page.runs else None)
+            if page.runs and not cursor.newest:
+                cursor.newest = page.runs[0].created_at
             cursor.sweep_at = page.until
             if page.until is None and not is_whole:
                 cursor.reached = since
             saved.set(cursor)
-        return bool(cursor.reached and cursor.reached <= self._start)
+        return cursor.has_reached(self._start)
 
     def _revisit_unfinished(self) -> None:
         runs = self._context.store.runs

@@ -1,11 +1,13 @@
 """Reading one run: its jobs, the reports in its artifacts, and the logs of failures that no report explains."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import IO
 
 from msgspec import structs
 
 from sitegen.collect.actions.artifacts import maker_among, may_be_a_copy, may_hold_reports, possible_makers
-from sitegen.collect.archives import is_zip, walk_zip
+from sitegen.collect.archives import ZipWalk, is_zip
 from sitegen.collect.context import Context, content_digest
 from sitegen.collect.junit import ForeignXmlError, read_junit
 from sitegen.collect.logs import results_in_log, without_reported
@@ -27,71 +29,65 @@ class RunReader:
 
     def read(self, run: KnownRun) -> None:
         try:
-            jobs = [job for job in self._reader.jobs(run.id) if job.conclusion != "skipped"]
-            artifacts = self._reader.artifacts(run.id)
+            jobs, artifacts = self._reader.jobs(run.id), self._reader.artifacts(run.id)
         except NotFoundError:  # runs expire, and can be deleted
             self._runs.mark_read(run)
             return
-        jobs = [job for job in jobs if job.status == "completed"]
+        jobs = [job for job in jobs if job.status == "completed" and job.conclusion != "skipped"]
         with self._context.recording(self._recorder):
             for job in jobs:
                 self._recorder.add_job(self._job(run, job))
         done, patterns = self._runs.downloads(run), self._context.config.actions.artifacts
         for artifact in sorted(artifacts, key=lambda artifact: artifact.id):
-            if (key := f"artifact/{artifact.id}") not in done and may_hold_reports(artifact.name, patterns):
-                with self._context.recording(self._recorder):
-                    self._runs.mark_downloaded(run, key, self._read_artifact(run, artifact, jobs))
+            key, label = f"artifact/{artifact.id}", f"run {run.id}, artifact {artifact.name}"
+            if key not in done and may_hold_reports(artifact.name, patterns):
+                self._download(
+                    run, key, label, run.url, partial(self._read_artifact, run, artifact, jobs, label)
+                )
         for job in jobs:
-            is_due = job.conclusion in api.FAILED and f"log/{job.id}" not in done
+            key, label = f"log/{job.id}", f"run {run.id}, the log of {job.name}"
+            is_due = job.conclusion in api.FAILED and key not in done
             if is_due and not self._recorder.failures_reported(self._job(run, job).key):
-                with self._context.recording(self._recorder):
-                    self._runs.mark_downloaded(run, f"log/{job.id}", self._read_log(run, job))
+                self._download(run, key, label, job.html_url or run.url, partial(self._read_log, run, job))
         self._runs.mark_read(run)
 
-    def _read_log(self, run: KnownRun, job: api.Job) -> Outcome:
-        try:
-            with self._reader.download_log(job, self._max_bytes) as file:
-                digest, results = content_digest(file), results_in_log(file, failed=True)
-        except NotFoundError:
-            return "expired"
-        except UnreadableError as error:
-            self._context.reject(f"run {run.id}, the log of {job.name}", str(error), job.html_url or run.url)
-            return "unreadable"
+    def _download(self, run: KnownRun, key: str, label: str, url: str, read: Callable[[], None]) -> None:
+        outcome: Outcome = "read"
+        with self._context.recording(self._recorder):
+            try:
+                read()
+            except NotFoundError:
+                outcome = "expired"
+            except UnreadableError as error:
+                self._context.reject(label, str(error), url)
+                outcome = "unreadable"
+            self._runs.mark_downloaded(run, key, outcome)
+
+    def _read_log(self, run: KnownRun, job: api.Job) -> None:
+        with self._reader.download_log(job, self._max_bytes) as file:
+            digest, results = content_digest(file), results_in_log(file, failed=True)
         # A report of unknown origin may hold this job's failures already.
         results = without_reported(results, self._recorder.failures_reported(f"actions/{run.id}/artifact/"))
         self._recorder.add(self._job(run, job), digest, self._context.with_likeness(results), is_report=False)
-        return "read"
 
-    def _read_artifact(self, run: KnownRun, artifact: api.Artifact, jobs: list[api.Job]) -> Outcome:
-        label, makers = f"run {run.id}, artifact {artifact.name}", possible_makers(artifact, jobs)
-        rerun = self._context.is_rerun(run.workflow, artifact.name) or (
-            bool(makers) and all(self._context.is_rerun(job.name) for job in makers)
-        )
+    def _read_artifact(self, run: KnownRun, artifact: api.Artifact, jobs: list[api.Job], label: str) -> None:
         if artifact.expired:
-            return "expired"
-        try:
-            if artifact.size_in_bytes > self._max_bytes:
-                raise UnreadableError(f"it is larger than actions.max_download_mb ({self._max_bytes >> 20})")
-            with self._reader.download_artifact(artifact, self._max_bytes) as file:
-                reports = self._reports_in(file, label, run, rerun=rerun)
-        except NotFoundError:
-            return "expired"
-        except UnreadableError as error:
-            self._context.reject(label, str(error), run.url)
-            return "unreadable"
-        has_failures = any(
-            not failure.recovered for results in reports.values() for failure in results.failed
-        )
-        maker = maker_among(makers, artifact, has_failures=has_failures)
-        job = (
-            self._named_by(self._job(run, maker), artifact)
-            if maker
-            else self._stand_in(run, artifact, makers)
-        )
+            raise NotFoundError("The artifact has expired.")
+        if artifact.size_in_bytes > self._max_bytes:
+            raise UnreadableError(f"it is larger than actions.max_download_mb ({self._max_bytes >> 20})")
+        makers = possible_makers(artifact, jobs)
+        from_rerun_job = bool(makers) and all(self._context.is_rerun(job.name) for job in makers)
+        rerun = from_rerun_job or self._context.is_rerun(run.workflow, artifact.name)
+        with self._reader.download_artifact(artifact, self._max_bytes) as file:
+            reports = self._reports_in(file, label, run, rerun=rerun)
+        has_failures = any(not each.recovered for results in reports.values() for each in results.failed)
+        if maker := maker_among(makers, artifact, has_failures=has_failures):
+            job = self._named_by(self._job(run, maker), artifact)
+        else:
+            job = self._stand_in(run, artifact, makers)
         for digest, results in reports.items():
             if not (may_be_a_copy(artifact) and self._recorder.has_report(f"actions/{run.id}/", digest)):
                 self._recorder.add(structs.replace(job, rerun=results.rerun), digest, results)
-        return "read"
 
     def _reports_in(self, file: IO[bytes], label: str, run: KnownRun, *, rerun: bool) -> dict[bytes, Results]:
         reports = {}
@@ -107,14 +103,13 @@ class RunReader:
             else:
                 self._context.reject(member, str(error), run.url)
 
-        head = file.read(4)
-        file.seek(0)
-        if is_zip(head):
-            walk_zip(file, label, lambda name: name.lower().endswith(".xml"), add, reject)
+        if is_zip(file):
+            ZipWalk((".xml",), add, reject).walk(file, label)
         else:
             add(file, label)
         # Other XML beside the reports, such as coverage, is ordinary.
-        for member, error in foreign[:1] if not reports else ():
+        if foreign and not reports:
+            member, error = foreign[0]
             self._context.reject(member, str(error), run.url)
         return reports
 
@@ -152,5 +147,6 @@ class RunReader:
     def _named_by(self, job: Job, artifact: api.Artifact) -> Job:
         """An artifact's name can say more than its job's: one job may test on several platforms."""
         platform = self._context.platform_of([job.name, artifact.name])
-        is_news = platform not in (job.platform, OTHER_PLATFORM)
-        return structs.replace(job, key=job.key + platform, platform=platform) if is_news else job
+        if platform in (job.platform, OTHER_PLATFORM):
+            return job
+        return structs.replace(job, key=job.key + platform, platform=platform)
