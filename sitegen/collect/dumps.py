@@ -199,13 +199,13 @@ class _Converter:
         if isinstance(raw.comments, list) and not any(event.event == "commented" for event in raw_events):
             raw_events = raw_events + raw.comments
         events = filter(None, (self._event(event, created_at) for event in raw_events))
-        given_url = raw.html_url or raw.url
+        url = raw.html_url or raw.url
+        if not _ISSUE_URL.fullmatch(url):
+            url = f"{self._repository.url}/issues/{raw.number}"
         return Issue(
             number=raw.number,
             title=raw.title,
-            url=given_url
-            if _ISSUE_URL.fullmatch(given_url)
-            else f"{self._repository.url}/issues/{raw.number}",
+            url=url,
             open=is_open,
             created_at=created_at,
             updated_at=utc(raw.updated_at or closed_at or created_at),
@@ -226,7 +226,9 @@ class _Converter:
             return None
         actor, url = _login(raw.user or raw.actor), raw.html_url
         if not url and "#issuecomment-" in raw.url:  # from gh, which does not mark a bot's comment
-            actor, url = f"{actor}[bot]" if f"{actor}[bot]" in self._bots else actor, raw.url
+            url = raw.url
+            if f"{actor}[bot]" in self._bots:
+                actor = f"{actor}[bot]"
         text = raw.body or (raw.label and raw.label.name) or raw.rename.get("from") or raw.state_reason or ""
         return Event(kind, utc(raw.created_at or fallback_time), actor, text, url, reference)
 

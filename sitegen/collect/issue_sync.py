@@ -4,7 +4,7 @@ Cheap listings find what changed, and only those issues are fetched whole. Each 
 its cursor, so an interrupted sync goes on where it stopped.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
 from msgspec import Struct
@@ -61,19 +61,14 @@ class IssueSync:
         self._fetch(sorted(set(numbers) - self._versions.keys()))
 
     def _resume(self) -> _Cursors:
-        wants = (
-            self._convention.labels,
-            self._convention.keywords,
-            [title.pattern for title in self._convention.titles],
-        )
-        convention = digest(repr(wants))
+        titles = [title.pattern for title in self._convention.titles]
+        convention = digest(repr((self._convention.labels, self._convention.keywords, titles)))
         cursors = self._saved_cursors.get() or _Cursors("")
         with self._store.transaction():
             if cursors.convention != convention:
                 newest = self._reader.last_change
-                cursors = _Cursors(
-                    convention, cursors.sync_number, everything=newest and newest - _SEARCH_LAG
-                )
+                since = newest and newest - _SEARCH_LAG
+                cursors = _Cursors(convention, cursors.sync_number, everything=since)
                 self._store.issues_incomplete.set(True)
             cursors.sync_number += 1
             self._saved_cursors.set(cursors)
@@ -85,8 +80,9 @@ class IssueSync:
         since, done = self._cursors.labelled, 0
         for page in self._reader.changed(since and since - _OVERLAP, self._convention.labels):
             self._feedback.progress(f"Labelled issues: {done:,} of {page.total_count:,}")
-            self._cursors.labelled = page.items[-1].updated_at if page.items else self._cursors.labelled
-            self._take(page.items, lambda stub: True)
+            if page.items:
+                self._cursors.labelled = page.items[-1].updated_at
+            self._take(page.items)
             done += len(page.items)
 
     def _search_titles(self) -> None:
@@ -98,7 +94,7 @@ class IssueSync:
                 self._feedback.progress(f"Searching titles for {keyword}: {page.total_count:,} left")
                 if page.items and not self._cursors.searched:
                     self._cursors.searched_to[keyword] = page.items[-1].created_at
-                self._take(page.items, self._is_ours)
+                self._take(filter(self._is_ours, page.items))
         self._cursors.searched, self._cursors.searched_to = True, {}
         self._saved_cursors.set(self._cursors)
 
@@ -107,8 +103,9 @@ class IssueSync:
         since = self._cursors.everything
         for page in self._reader.changed(since and since - _OVERLAP):
             self._feedback.progress("Recently changed issues")
-            self._cursors.everything = page.items[-1].updated_at if page.items else self._cursors.everything
-            self._take(page.items, self._is_ours)
+            if page.items:
+                self._cursors.everything = page.items[-1].updated_at
+            self._take(filter(self._is_ours, page.items))
 
     def _refresh_open(self) -> None:
         """A new cross-reference, a deletion or a transfer shows in no listing."""
@@ -150,8 +147,8 @@ class IssueSync:
     def _is_news(self, stub: Stub) -> bool:
         return self._versions.get(stub.number) != IssueVersion(stub.state == "OPEN", stub.updated_at)
 
-    def _take(self, stubs: Iterable[Stub], wanted: Callable[[Stub], bool]) -> None:
-        self._fetch([stub.number for stub in stubs if wanted(stub) and self._is_news(stub)])
+    def _take(self, stubs: Iterable[Stub]) -> None:
+        self._fetch([stub.number for stub in stubs if self._is_news(stub)])
         self._saved_cursors.set(self._cursors)
 
     def _fetch(self, numbers: Sequence[int]) -> None:

@@ -59,6 +59,16 @@ class _PageSize:
                 self._size = min(self._size * 2, self._largest)
             return page
 
+    def pages(
+        self, page_of: Callable[[str | None, int], Page[T]], after: str | None = None
+    ) -> Iterator[Page[T]]:
+        while True:
+            page = self.fetch(partial(page_of, after))
+            yield page
+            if not page.page_info.has_next_page:
+                return
+            after = page.page_info.end_cursor
+
 
 class IssueReader:
     def __init__(self, github: GitHub, name: str) -> None:
@@ -87,7 +97,7 @@ class IssueReader:
             shape = dict[str, Page[Stub]]
             return self._in_repository(queries.CHANGED_ISSUES, shape, size, variables)["issues"]
 
-        return _pages(self._stub_size, page_of)
+        return self._stub_size.pages(page_of)
 
     def search(self, terms: str, since: datetime | None = None) -> Iterator[Page[SearchHit]]:
         """Matches created at or after `since`, oldest first, past the 1,000 that one search returns."""
@@ -101,7 +111,7 @@ class IssueReader:
             created = f" created:>={iso(since)}" if since else ""
             query = f"repo:{self.repository.name} is:issue {terms}{created} sort:created-asc"
             seen, total, last = 0, 0, since
-            for page in _pages(self._stub_size, partial(page_of, query)):
+            for page in self._stub_size.pages(partial(page_of, query)):
                 yield page
                 seen, total = seen + len(page.nodes), page.total_count
                 last = page.items[-1].created_at if page.items else last
@@ -162,10 +172,8 @@ class IssueReader:
             return first.items + self._timeline_after(node.number, first.page_info.end_cursor)
         # A large page can come back with empty timelines and no error. So one that looks wrong is asked for
         # alone, unless asking again keeps showing that this repository's issues are like that.
-        if (
-            not _lacks_events(node, first.items)
-            or self._fruitless[node.state] >= _FRUITLESS_REFETCHES[node.state]
-        ):
+        is_worth_asking = self._fruitless[node.state] < _FRUITLESS_REFETCHES[node.state]
+        if not (is_worth_asking and _lacks_events(node, first.items)):
             return first.items
         items = self._timeline_after(node.number, None)
         self._fruitless[node.state] = self._fruitless[node.state] + 1 if _lacks_events(node, items) else 0
@@ -173,12 +181,12 @@ class IssueReader:
 
     def _timeline_after(self, number: int, cursor: str | None) -> list[TimelineItem]:
         def page_of(after: str | None, size: int) -> Page[TimelineItem]:
-            variables = {"number": number, "after": after or cursor, "size": size}
+            variables = {"number": number, "after": after, "size": size}
             shape = dict[str, WithTimeline | None]
             issue = self._in_repository(queries.TIMELINE_PAGE, shape, size, variables)["issue"]
             return issue.timeline_items if issue else Page([])
 
-        return [item for page in _pages(self._event_size, page_of) for item in page.items]
+        return [item for page in self._event_size.pages(page_of, cursor) for item in page.items]
 
     def _in_repository(
         self, query: str, shape: type[T], size: int = 1, variables: dict[str, Any] | None = None
@@ -193,16 +201,6 @@ class IssueReader:
                 "Check the spelling and, if it is private, the token's access to it."
             )
         return found
-
-
-def _pages(size: _PageSize, page_of: Callable[[str | None, int], Page[T]]) -> Iterator[Page[T]]:
-    after = None
-    while True:
-        page = size.fetch(partial(page_of, after))
-        yield page
-        if not page.page_info.has_next_page:
-            return
-        after = page.page_info.end_cursor
 
 
 def _lacks_events(node: WholeIssue, items: list[TimelineItem]) -> bool:

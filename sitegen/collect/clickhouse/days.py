@@ -13,7 +13,7 @@ from sitegen.model import FailedAttempts, Job, Results, TestKey
 from sitegen.store.database import from_day, from_seconds
 
 Row = TypeVar("Row")
-Lane = tuple[str, bool]  # a platform, and whether the job reruns disabled tests
+JobGroup = tuple[str, bool]  # a platform, and whether its jobs rerun disabled tests
 
 DAY = 86_400
 
@@ -35,9 +35,8 @@ class DayReader:
                 test = TestKey(row.suite, row.name, row.file)
                 failed = [FailedAttempts(test, text, times, row.passes > 0) for text, times in row.texts]
                 if job := self._jobs.get(row.job_id):
-                    self._recorder.add_failures(
-                        job, self._context.with_likeness(Results(failed=failed)).failed
-                    )
+                    results = self._context.with_likeness(Results(failed=failed))
+                    self._recorder.add_failures(job, results.failed)
                     self._recorder.add_passes(job, {test: row.passes} if row.passes else {})
             for skip in self._rows(queries.SKIPS, queries.SkipRow):
                 if job := self._jobs.get(skip.job_id):
@@ -55,11 +54,9 @@ class DayReader:
                 for row in self._rows(queries.TOTALS, queries.TotalRow, suffix=suffix, **batch):
                     if not row.lane:  # its job arrived after the list of jobs; the next sync has it
                         continue
-                    test, counts = (
-                        TestKey(row.suite, row.name, row.file),
-                        (row.passed, row.failed, row.skipped),
-                    )
-                    self._recorder.set_total(self._day, test, *self._lanes[row.lane - 1], counts)
+                    test = TestKey(row.suite, row.name, row.file)
+                    counts = row.passed, row.failed, row.skipped
+                    self._recorder.set_total(self._day, test, *self._groups[row.lane - 1], counts)
                     for _, job_id, times in row.passed_in:
                         passes[job_id][test] = times
                 for job_id in sorted(passes.keys() & self._jobs.keys()):
@@ -68,30 +65,30 @@ class DayReader:
     def _rows(self, query: str, kind: type[Row], **parameters: object) -> Iterator[Row]:
         if not self._jobs:
             return iter(())
-        lanes = [self._lanes.index(lane) + 1 for lane in self._lane_of_kind.values()]
-        kinds = list(self._lane_of_kind)
-        return self._server.rows(query, kind, kinds=kinds, lanes=lanes, **self._span, **parameters)
+        groups = [self._groups.index(group) + 1 for group in self._group_of_kind.values()]
+        kinds = list(self._group_of_kind)
+        return self._server.rows(query, kind, kinds=kinds, lanes=groups, **self._span, **parameters)
 
     @cached_property
     def _job_rows(self) -> list[queries.JobRow]:
         return list(self._server.rows(queries.JOBS, queries.JobRow, **self._span))
 
     @cached_property
-    def _lane_of_kind(self) -> dict[int, Lane]:
+    def _group_of_kind(self) -> dict[int, JobGroup]:
         names = {row.kind: (row.name, row.workflow) for row in self._job_rows}
         context = self._context
         return {kind: (context.platform_of(each), context.is_rerun(*each)) for kind, each in names.items()}
 
     @cached_property
-    def _lanes(self) -> list[Lane]:
-        return sorted(set(self._lane_of_kind.values()))
+    def _groups(self) -> list[JobGroup]:
+        return sorted(set(self._group_of_kind.values()))
 
     @cached_property
     def _jobs(self) -> dict[str, Job]:
         return {row.id: self._job(row) for row in self._job_rows}
 
     def _job(self, row: queries.JobRow) -> Job:
-        platform, rerun = self._lane_of_kind[row.kind]
+        platform, rerun = self._group_of_kind[row.kind]
         return Job(
             key=self._key_prefix + row.id.encode().hex(),  # an id may be any text
             at=from_seconds(row.at),

@@ -72,16 +72,15 @@ class Server:
         """The server's error quotes the whole query, so try each part alone to name the config key."""
         table, where, columns = self._mapping
         probes = {"table": f"SELECT 1 FROM {table}", "where": f"SELECT 1 FROM {table} WHERE {where}"}
-        probes |= {
-            f"columns.{key}": f"SELECT {selected(key, sql)} FROM {table}" for key, sql in columns.items()
-        }
+        for column, sql in columns.items():
+            probes[f"columns.{column}"] = f"SELECT {selected(column, sql)} FROM {table}"
         for key, probe in probes.items():
             try:
                 list(self._lines(f"{probe} LIMIT {{none:UInt8}}", {"none": 0, "start": 2**31}))
             except self._faults as error:
-                return (
-                    f"Check `clickhouse.{key}`. {_reason(error)}" if "DB::Exception" in str(error) else None
-                )
+                if "DB::Exception" not in str(error):
+                    return None
+                return f"Check `clickhouse.{key}`. {_reason(error)}"
         return None
 
 

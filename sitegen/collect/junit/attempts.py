@@ -7,7 +7,7 @@ from datetime import datetime
 from enum import Enum, auto
 from typing import IO, Self
 
-from sitegen.collect.junit.elements import WHOLE_SUITE_FAILURE, Detail, Suite, clip, read_suites
+from sitegen.collect.junit.elements import WHOLE_SUITE_FAILURE, Detail, Suite, SuiteReader, clip
 from sitegen.model import FailedAttempts, Results, TestKey, utc
 
 _EARLIEST_YEAR = 1990  # producers write year 1 or 1970 when they have no time
@@ -69,9 +69,8 @@ class _Attempts:
 
 def read_junit(file: IO[bytes], *, rerun: bool = False) -> JUnitReport:
     """`rerun`: the job runs disabled tests on purpose, so every repeat is a sample."""
-    report = JUnitReport()
-    report.results.rerun = rerun
-    read_suites(file, lambda suite: _add_suite(report, suite))
+    report = JUnitReport(Results(rerun=rerun))
+    SuiteReader(lambda suite: _add_suite(report, suite)).read(file)
     return report
 
 
@@ -83,7 +82,9 @@ def _add_suite(report: JUnitReport, suite: Suite) -> None:
     if suite.own.failures:
         test = TestKey(suite.name, WHOLE_SUITE_FAILURE)
         results.failed.append(FailedAttempts(test, _failure_text(suite.own, suite)))
-    _count_cases(report.counts, suite)
+    failed = sum(bool(detail.failures) for detail in suite.details.values())
+    skipped = sum(not d.failures and d.skip_message is not None for d in suite.details.values())
+    report.counts += CaseCounts(len(suite.tests) - failed - skipped, failed, skipped)
 
     # Nearly every test is one plain pass. Only the others are looked at one by one.
     plain = Counter(suite.tests)
@@ -104,12 +105,6 @@ def _add_suite(report: JUnitReport, suite: Suite) -> None:
             results.skip_messages[test] = messages[-1][:_MAX_SKIP_MESSAGE]
 
 
-def _count_cases(counts: CaseCounts, suite: Suite) -> None:
-    failed = sum(bool(detail.failures) for detail in suite.details.values())
-    skipped = sum(not d.failures and d.skip_message is not None for d in suite.details.values())
-    counts += CaseCounts(len(suite.tests) - failed - skipped, failed, skipped)
-
-
 def _kind_of_repeats(suite: Suite, cases: dict[TestKey, list[Detail | None]]) -> _Repeats:
     """pytest's header counts a retried test once, and each deliberate repeat apart."""
     declared = suite.attributes.get("tests", "")
@@ -117,9 +112,7 @@ def _kind_of_repeats(suite: Suite, cases: dict[TestKey, list[Detail | None]]) ->
     bare_repeats = sum(not _is_final(detail) for details in cases.values() for detail in details[:-1])
     if suite.name == "pytest":
         # Subtests raise the header, and a failure with a teardown error lowers it.
-        doubled = sum(
-            len(details) == 2 and all(d and d.failures for d in details) for details in cases.values()
-        )
+        doubled = any(len(pair) == 2 and all(d and d.failures for d in pair) for pair in cases.values())
         return _Repeats.SAMPLES if surplus == 0 and not doubled else _Repeats.HIDDEN_RETRIES
     if surplus == bare_repeats > 0 and tuple(suite.attributes)[:5] == _PYTEST_HEADER:  # under another name
         return _Repeats.HIDDEN_RETRIES
@@ -132,25 +125,20 @@ def _is_final(detail: Detail | None) -> bool:
 
 
 def _attempts(details: list[Detail | None], repeats: _Repeats, suite: Suite) -> _Attempts:
-    attempts = _Attempts()
+    attempts, hides_retries = _Attempts(), repeats is _Repeats.HIDDEN_RETRIES
     for position, given in enumerate(details, 1):
         detail, is_last = given or Detail(), position == len(details)
         for text in detail.earlier_failures:
             attempts.fail(text)
         if detail.passed_in_the_end:
             attempts.succeed()
-        elif (
-            detail.failures
-            and repeats is _Repeats.HIDDEN_RETRIES
-            and position > 1
-            and _is_final(details[position - 2])
-        ):
+        elif detail.failures and hides_retries and position > 1 and _is_final(details[position - 2]):
             attempts.failures[-1:] = ["\n".join([*attempts.failures[-1:], *detail.failures])]  # its teardown
         elif detail.failures:
             attempts.fail(_failure_text(detail, suite))
         elif detail.skip_message is not None:
             _add_skip(attempts, detail.skip_message)
-        elif is_last or (repeats is not _Repeats.HIDDEN_RETRIES and not detail.earlier_failures):
+        elif is_last or not (hides_retries or detail.earlier_failures):
             attempts.succeed()
         elif not detail.earlier_failures:
             attempts.fail("")

@@ -25,6 +25,7 @@ _OUTPUT = ("system-out", "system-err")
 _WITH_TEXT = frozenset((*_FAILURES, *_FLAKY, *_RETRIED, *_OUTPUT, "skipped"))
 _NOT_RUN = frozenset(("disabled", "notrun", "skipped", "suppressed", "ignored", "pending"))
 _FAILED = frozenset(("fail", "failed", "failure", "error"))
+_PYTEST_SUMMARIES = ("failed on setup with", "failed on teardown with", "collection failure")
 
 
 class ForeignXmlError(UnreadableError):
@@ -68,15 +69,14 @@ class _Text:
     def with_message(self) -> str:
         """Some producers give the error in attributes alone, and only its stack as text."""
         text, message = self.plain(), clip(self.attributes.get("message", "").strip())
-        if message and "".join(message.partition("\n")[0].split()) not in "".join(text.split()):
-            kind = self.attributes.get("type", "")
-            has_kind = not kind.endswith(("Error", "Exception")) or kind.rpartition(".")[2] in message
-            if not text.strip() or not (message.startswith(_PYTEST_SUMMARIES) or "\nE  " in f"\n{text}"):
-                text = f"{message if has_kind else f'{kind}: {message}'}\n{text}"
-        return text.strip("\n") if text.strip() else self.attributes.get("type", "")
-
-
-_PYTEST_SUMMARIES = ("failed on setup with", "failed on teardown with", "collection failure")
+        kind = self.attributes.get("type", "")
+        is_in_text = "".join(message.partition("\n")[0].split()) in "".join(text.split())
+        is_from_pytest = text and (message.startswith(_PYTEST_SUMMARIES) or "\nE  " in f"\n{text}")
+        if is_in_text or is_from_pytest:
+            return text or kind
+        if kind.endswith(("Error", "Exception")) and kind.rpartition(".")[2] not in message:
+            message = f"{kind}: {message}"
+        return f"{message}\n{text}".strip("\n")
 
 
 def clip(text: str) -> str:
@@ -84,12 +84,9 @@ def clip(text: str) -> str:
     return text if len(text) <= MAX_TEXT_LENGTH else f"{text[:half]}\n[...]\n{text[8 - half :]}"
 
 
-def read_suites(file: IO[bytes], on_suite: Callable[[Suite], None]) -> None:
-    """Call `on_suite` as each suite ends. Raises UnreadableError, possibly after some calls."""
-    _Reader(on_suite).read(file)
+class SuiteReader:
+    """Calls `on_suite` as each suite ends. Raises UnreadableError, possibly after some calls."""
 
-
-class _Reader:
     def __init__(self, on_suite: Callable[[Suite], None]) -> None:
         self._on_suite = on_suite
         self._suites: list[Suite] = []

@@ -33,6 +33,6 @@ def _items(node: yaml.Node | None) -> list[yaml.Node]:
 
 
 def _text(node: yaml.Node | None) -> str:
-    return (
-        str(node.value).strip().encode(errors="replace").decode() if isinstance(node, yaml.ScalarNode) else ""
-    )
+    if not isinstance(node, yaml.ScalarNode):
+        return ""
+    return str(node.value).strip().encode(errors="replace").decode()

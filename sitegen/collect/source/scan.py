@@ -42,9 +42,11 @@ def scan_source(folder: Path, feedback: Feedback) -> Source:
 
 def _files_in(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
-        is_environment = "pyvenv.cfg" in names
-        wanted = (name for name in folders if name not in _NOT_THE_PROJECTS and not name.startswith("."))
-        folders[:] = [] if is_environment else sorted(wanted)
+        if "pyvenv.cfg" in names:  # a virtual environment
+            folders.clear()
+        folders[:] = sorted(
+            name for name in folders if name not in _NOT_THE_PROJECTS and not name.startswith(".")
+        )
         files = (Path(parent, name) for name in sorted(names) if name.endswith(".py") or name == _MUTED)
         yield from (file for file in files if file.is_file() and not file.is_symlink())
 
