@@ -1,5 +1,70 @@
-"""CI results from the trunk runs of GitHub Actions."""
+"""CI results from the trunk runs of GitHub Actions. A budget of requests goes to the most useful runs first."""
 
-from sitegen.collect.actions.sync import sync_actions
+from datetime import timedelta
 
-__all__ = ["sync_actions"]
+from sitegen.collect.actions.listing import RunLister
+from sitegen.collect.actions.runs import RunReader
+from sitegen.collect.context import Context
+from sitegen.collect.pulls import collect_diagnoses
+from sitegen.github import ForbiddenError, GitHub, GitHubError, OutOfBudgetError
+from sitegen.github.actions import FAILED, ActionsReader
+from sitegen.model import Problem, Repository
+from sitegen.store.runs import KnownRun
+from sitegen.text import plural
+
+_SOURCE = "GitHub Actions"
+_NEW = timedelta(days=1)
+_FAILURES_IN_A_ROW = 3
+
+
+def sync_actions(github: GitHub, context: Context, repository: Repository) -> bool:
+    """Returns whether every recent run has been read.
+
+    Incomplete results may be published, so a failure here is a warning and a line on the status page.
+    """
+    reader, store, settings = ActionsReader(github, repository), context.store, context.config.actions
+    before, is_listed = store.runs.coverage().read, False
+    store.clear_problem(_SOURCE)
+    try:
+        with github.budget.limited(settings.max_requests, settings.reserve_percent):
+            if not RunLister(reader, context, repository).update():
+                store.note_problem(Problem(_SOURCE, "Older runs have yet to be listed.", context.now))
+            store.results_as_of.set(context.now)
+            is_listed = True
+            collect_diagnoses(reader, context, repository)
+            _read_runs(RunReader(reader, context), context)
+    except OutOfBudgetError:
+        reason = "The request budget ran out. The next sync goes on from here."
+        context.feedback.note(reason)
+        store.note_problem(Problem(_SOURCE, reason, context.now))
+    except GitHubError as error:
+        context.feedback.warn(f"CI results are incomplete. {error}")
+        store.note_problem(Problem(_SOURCE, str(error), context.now))
+    coverage = store.runs.coverage()
+    waiting = f", {coverage.waiting:,} waiting" if coverage.waiting else ""
+    context.feedback.note(f"CI: {plural(max(coverage.read - before, 0), 'new run')} read{waiting}.")
+    since = context.now - timedelta(days=context.config.verdicts.recent_days)
+    return is_listed and not any(run.created_at >= since for run in store.runs.unread())
+
+
+def _read_runs(reader: RunReader, context: Context) -> None:
+    def usefulness(run: KnownRun) -> tuple[bool, bool]:
+        went_wrong = run.conclusion in FAILED or run.attempt > 1
+        return context.now - run.created_at < _NEW, went_wrong or context.is_rerun(run.workflow)
+
+    runs = sorted(context.store.runs.unread(), key=usefulness, reverse=True)  # newest first among equals
+    failures = 0
+    for position, run in enumerate(runs, 1):
+        context.feedback.progress(f"Reading run {position:,} of {len(runs):,}")
+        try:
+            reader.read(run)
+        except (OutOfBudgetError, ForbiddenError):
+            raise
+        except GitHubError as error:  # one run that always fails must not block the rest
+            failures += 1
+            if failures == _FAILURES_IN_A_ROW:
+                raise
+            context.reject(f"run {run.id}", str(error), run.url)
+        else:
+            failures = 0
+            context.store.clear_problem(f"run {run.id}")
