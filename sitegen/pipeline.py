@@ -1,9 +1,6 @@
-"""What sitegen does, from end to end.
+"""What sitegen does, from end to end: sync, work out the report, and then build the site or apply a plan.
 
-    GitHub, files, ClickHouse -> collect -> store -> report -> render -> static site
-                                                          \\-> act    -> GitHub
-
-Steps import PyGithub and Jinja only when they run, since each takes long to load and many commands need one.
+Steps import PyGithub and Jinja only when they run, since both are slow to load.
 """
 
 from collections.abc import Iterator
@@ -16,8 +13,8 @@ from sitegen.project import Project
 from sitegen.report import Report
 from sitegen.report.advice import advise, diagnosis
 from sitegen.report.catalogue import build_catalogue
+from sitegen.report.catalogue.joining import cited_numbers
 from sitegen.report.catalogue.owners import files_with_owners
-from sitegen.report.catalogue.skips import cited_numbers
 from sitegen.report.evidence import gather_evidence
 
 
@@ -76,9 +73,8 @@ def make_report(project: Project) -> Report:
         catalogue = build_catalogue(snapshot, project.source, config, convention)
         evidence = gather_evidence(catalogue, snapshot, project.analyser, config.verdicts)
     advice = advise(catalogue, evidence, config, convention, now)
-    return Report(
-        catalogue, evidence, advice, snapshot.diagnoses, snapshot.freshness, config, convention, now
-    )
+    diagnoses, freshness = snapshot.diagnoses, snapshot.freshness
+    return Report(catalogue, evidence, advice, diagnoses, freshness, config, convention, now)
 
 
 def build(project: Project, out: Path, base_url: str | None, *, is_preview: bool = False) -> Report:
@@ -98,14 +94,9 @@ def build(project: Project, out: Path, base_url: str | None, *, is_preview: bool
     with drafting(out, feedback) as draft:
         urls = site.render(draft, feedback)
         feedback.check_warnings()
-        if is_preview:
-            draft.publish()
-            return report
         news = {url: record for url, record in urls.items() if published.get(url) != record}
-        # So that no URL is ever up that the store does not know.
-        written = draft.publish(first=lambda: project.store.save_published(news))
-    if warning := written.warning():
-        feedback.alarm(warning)
+        # The store learns of a URL first, so that none is ever up that it does not know.
+        draft.publish(first=lambda: None if is_preview else project.store.save_published(news))
     return report
 
 
@@ -127,11 +118,11 @@ def plan_quarantine(project: Project, base_url: str | None) -> list[Action]:
 
 
 def plan_links(project: Project, base_url: str) -> list[Action]:
-    from sitegen.act import links
+    from sitegen.act import comments
 
     sync(project, with_results=False)
     project.remember_login()
-    return links.plan_links(make_report(project), base_url, project.store.published(), project.feedback)
+    return comments.plan_links(make_report(project), base_url, project.store.published(), project.feedback)
 
 
 def diagnose(project: Project, report: Report, pull: PullRequest) -> Diagnosis:

@@ -9,6 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec import structs
+
 from sitegen.collect.context import Context
 from sitegen.config import Config, Convention, load_config, resolve_convention
 from sitegen.config.schema import REPOSITORY_NAME
@@ -29,39 +31,33 @@ if TYPE_CHECKING:  # PyGithub is slow to load, and `import` and `build --offline
 def open_project(
     feedback: Feedback, repo: str | None, config: Path | None, store: Path, source: Path | None = None
 ) -> Iterator["Project"]:
-    settings, name, now = load_config(config), repo and repository_name(repo), current_time()
+    settings, now = load_config(config), current_time()
+    if repo:
+        settings = structs.replace(settings, repo=repository_name(repo))
+    if source:
+        settings = structs.replace(settings, source=str(source.absolute() if config else source))
     if store.parent.name == ".sitegen" and not store.parent.exists():  # git should pass over our own folder
         store.parent.mkdir(parents=True, exist_ok=True)
         (store.parent / ".gitignore").write_text("*\n")
     with sole_use_of_store(store, feedback), open_store(store) as opened:
-        yield Project(opened, settings, config.parent if config else Path(), feedback, now, name, source)
+        yield Project(opened, settings, config.parent if config else Path(), feedback, now)
 
 
 class Project:
-    def __init__(
-        self,
-        store: Store,
-        config: Config,
-        folder: Path,
-        feedback: Feedback,
-        now: datetime,
-        name: str | None = None,
-        source: Path | None = None,
-    ) -> None:
-        """Paths in the config start at `folder`. `name` and `source` override the config's."""
+    def __init__(self, store: Store, config: Config, folder: Path, feedback: Feedback, now: datetime) -> None:
+        """Paths in the config start at `folder`."""
         self.store, self.config, self.feedback, self.now = store, config, feedback, now
         self.content_folder = folder / config.site.content
-        self.source_folder = source or (folder / config.source if config.source else None)
+        self.source_folder = folder / config.source if config.source else None
         self.analyser = CachedAnalyser(config.signatures, Path(f"{store.path}.cache"))
-        self._asked_for = name or config.repo
 
     @property
     def repository(self) -> Repository:
         if stored := self.store.repository.get():
-            if self._asked_for and not self._is_called(stored, self._asked_for):
-                raise _other_repository(stored, self._asked_for)
+            if self.config.repo and not self._is_called(stored, self.config.repo):
+                raise _other_repository(stored, self.config.repo)
             return stored
-        name = self._asked_for or os.environ.get("GITHUB_REPOSITORY")
+        name = self.config.repo or os.environ.get("GITHUB_REPOSITORY")
         return Repository.named(repository_name(name)) if name else NO_REPOSITORY
 
     @property
@@ -99,7 +95,7 @@ class Project:
         from sitegen.starter import repository_of_remote
 
         stored = self.store.repository.get()
-        name = self._asked_for or self.repository.name or repository_of_remote()
+        name = self.config.repo or self.repository.name or repository_of_remote()
         if not name:
             raise UsageError("Which repository? Add --repo OWNER/NAME, or `repo: OWNER/NAME` to sitegen.yml.")
         self.feedback.progress(f"Asking GitHub about {name}")

@@ -1,55 +1,39 @@
 """Small text helpers that every layer needs."""
 
+import codecs
 import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from datetime import date
 from functools import partial
-from typing import IO, cast
-
-import webencodings
-
-from sitegen.errors import UnreadableError
+from itertools import chain
+from json import detect_encoding  # tells UTF-8, -16 and -32 apart, with or without a byte-order mark
+from typing import IO
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-_BLOCK_BYTES = 1 << 20
-# UTF-32, and UTF-16 without its mark, decode without an error, to text with a zero beside each letter.
-_WRONG_ENCODING = "the text is neither UTF-8 nor UTF-16 with a byte-order mark; save the file as UTF-8"
+BLOCK_BYTES = 1 << 20
 
 
 def decode(data: bytes) -> str:
     """A text file's content with plain newlines. Raises ValueError, naming the line, if it is not Unicode."""
     try:
-        text, _ = webencodings.decode(data, webencodings.UTF8, errors="strict")
+        return unix_newlines(data.decode(detect_encoding(data)))
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise ValueError(
-            f"line {line} is not valid {error.encoding.upper()}; save the file as UTF-8"
-        ) from None
-    if "\0" in text[:2]:
-        raise ValueError(_WRONG_ENCODING)
-    return unix_newlines(text)
+        line, encoding = data.count(b"\n", 0, error.start) + 1, error.encoding.upper()
+        raise ValueError(f"line {line} is not valid {encoding}; save the file as UTF-8") from None
 
 
-def decode_stream(
-    blocks: Iterable[bytes], encoding: webencodings.Encoding = webencodings.UTF8
-) -> Iterator[str]:
-    """Logs and reports hold stray bytes, so those are replaced. A byte-order mark overrules `encoding`."""
-    texts, _ = webencodings.iter_decode(blocks, encoding, errors="replace")
-    for position, text in enumerate(cast(Iterator[str], texts)):
-        if position == 0 and "\0" in text[:2]:
-            raise UnreadableError(_WRONG_ENCODING)
-        yield text
-
-
-def decoded_blocks(file: IO[bytes]) -> Iterator[str]:
-    return decode_stream(iter(partial(file.read, _BLOCK_BYTES), b""))
+def decoded_blocks(file: IO[bytes], head: bytes = b"", encoding: str = "") -> Iterator[str]:
+    """Logs and reports hold stray bytes, so those are replaced. `head` has been read from the file already."""
+    head = head or file.read(BLOCK_BYTES)
+    blocks = chain([head], iter(partial(file.read, BLOCK_BYTES), b""))
+    return codecs.iterdecode(blocks, encoding or detect_encoding(head), "replace")
 
 
 def opening(head: bytes) -> str:
     """How a file's text starts, past any white space."""
-    return "".join(decode_stream([head])).lstrip()
+    return head.decode(detect_encoding(head), "replace").lstrip()
 
 
 def unix_newlines(text: str) -> str:

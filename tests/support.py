@@ -13,6 +13,7 @@ import pytest
 from click.testing import CliRunner
 
 from sitegen.cli import main
+from sitegen.config import Config, resolve_convention
 from tests.fake_github.world import stamp
 
 ROOT = Path(__file__).parent.parent
@@ -68,6 +69,10 @@ class Sitegen:
 
     def files(self):
         return {str(p.relative_to(self.site)): p.read_bytes() for p in self.site.rglob("*") if p.is_file()}
+
+
+def preset(name):
+    return resolve_convention(Config(convention=name), None)
 
 
 def missing(tool):

@@ -4,10 +4,9 @@ import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from sitegen.act import links
+from sitegen.act.comments import FILED_MARKER, LINK_MARKER, link_text
 from sitegen.act.plan import NewIssue
 from sitegen.conventions.body import PLATFORMS_LINE
-from sitegen.conventions.bot import own_marker
 from sitegen.conventions.issues import split_listed_test
 from sitegen.conventions.markdown import blocks, fence
 from sitegen.report.catalogue import Test
@@ -15,7 +14,6 @@ from sitegen.report.catalogue.urls import cause_url
 from sitegen.report.evidence import Failure, SeenError, TestEvidence
 from sitegen.text import is_plain_url, plural, quotable, shorten
 
-FILED_MARKER = own_marker("file")
 MAX_TESTS_AN_ISSUE = 100
 
 _MAX_SAMPLE_LENGTH = 20_000  # with a full list of tests, well within GitHub's 65,536
@@ -129,9 +127,8 @@ def _counts(flakes: list[Flake], hours: int) -> str:
     failed = sum(failure.attempts for failure in failures)
     passed = sum(flake.job_count for flake in flakes)
     counts = f"in {jobs} workflow(s) with {failed} failures and {passed} successes"
-    return (
-        f"Over the past {span(hours)}, it has been determined flaky {counts}. {log_links(failures)}".strip()
-    )
+    sentence = f"Over the past {span(hours)}, it has been determined flaky {counts}."
+    return f"{sentence} {log_links(failures)}".strip()
 
 
 def _sample(error: SeenError) -> str:
@@ -144,7 +141,7 @@ def _page(flakes: list[Flake], base_url: str | None) -> str:
     if not base_url:
         return ""
     if len(flakes) == 1:
-        return f"{links.MARKER}\n{links.link_text(base_url + flakes[0].test.url)}"
+        return f"{LINK_MARKER}\n{link_text(base_url + flakes[0].test.url)}"
     # The issue's own page has its number in it, so `link` adds that later.
     errors = flakes[0].seen.errors
     url = cause_url(errors[0].signature.id) if errors else flakes[0].test.url

@@ -7,12 +7,13 @@ from functools import cached_property, partial
 
 from sitegen.act import bodies
 from sitegen.act.bodies import Flake
+from sitegen.act.comments import plan_validations
 from sitegen.act.plan import Action, Comment, without_locked
 from sitegen.act.resolution import plan_resolutions
-from sitegen.act.validation import plan_validations
-from sitegen.conventions import canonical_platform, read_issue
 from sitegen.conventions.bot import own_marker
+from sitegen.conventions.issues import read_issue
 from sitegen.feedback import Feedback
+from sitegen.grammar import canonical_platform
 from sitegen.model import OTHER_PLATFORM, iso
 from sitegen.report import Report
 from sitegen.report.catalogue.tests import Disable, Test
@@ -80,15 +81,10 @@ class Quarantine:
 
     def _filings(self, flakes: list[Flake]) -> list[Action]:
         flakes = sorted(filter(self._can_be_named, flakes), key=lambda flake: -flake.job_count)
-        groups: list[tuple[str, list[Flake]]] = []
-        for subject_of in (_cause_of, _file_of):
-            shared, flakes = self._share(flakes, subject_of)
-            groups += shared
-        groups += [("", [flake]) for flake in flakes]
+        groups = self._groups(flakes)
         if (waiting := len(groups) - self._settings.max_issues) > 0:
-            self._feedback.note(
-                f"{plural(waiting, 'more issue')} will wait for the next run (quarantine.max_issues)."
-            )
+            issues = plural(waiting, "more issue")
+            self._feedback.note(f"{issues} will wait for the next run (quarantine.max_issues).")
         labels = self._report.convention.labels[:1]
         return [
             Action(
@@ -102,21 +98,18 @@ class Quarantine:
             for subject, group in groups[: self._settings.max_issues]
         ]
 
-    def _share(
-        self, flakes: list[Flake], subject_of: Callable[[Flake], tuple[str, str] | None]
-    ) -> tuple[list[tuple[str, list[Flake]]], list[Flake]]:
-        """The groups that share an issue, and the flakes that are left."""
-        alike = defaultdict(list)
-        for flake in flakes:
-            alike[subject_of(flake)].append(flake)
-        shared = {
-            key: group for key, group in alike.items() if key and len(group) >= self._settings.shared_from
-        }
-        size = bodies.MAX_TESTS_AN_ISSUE
-        groups = [
-            (key[1], group[n : n + size]) for key, group in shared.items() for n in range(0, len(group), size)
-        ]
-        return groups, [flake for flake in flakes if subject_of(flake) not in shared]
+    def _groups(self, flakes: list[Flake]) -> list[tuple[str, list[Flake]]]:
+        """One for each issue, with what its tests share: a cause or, failing that, a file."""
+        groups, size = [], bodies.MAX_TESTS_AN_ISSUE
+        for subject_of in (_cause_of, _file_of):
+            alike = defaultdict(list)
+            for flake in flakes:
+                alike[subject_of(flake)].append(flake)
+            for key, group in alike.items():
+                if key and len(group) >= self._settings.shared_from:
+                    groups += [(key[1], group[n : n + size]) for n in range(0, len(group), size)]
+                    flakes = [flake for flake in flakes if subject_of(flake) != key]
+        return groups + [("", [flake]) for flake in flakes]
 
     def _can_be_named(self, flake: Flake) -> bool:
         """An issue that cannot be read back would be filed again on every run."""
@@ -124,18 +117,16 @@ class Quarantine:
         parsed = read_issue(title, "", self._report.convention) if len(title) <= _MAX_TITLE_LENGTH else None
         if parsed and parsed.targets == (flake.test.target,):
             return True
-        self._feedback.warn(
-            f"{quotable(flake.test.full_name, 200)} is flaky, but no DISABLED title can name it."
-        )
+        name = quotable(flake.test.full_name, 200)
+        self._feedback.warn(f"{name} is flaky, but no DISABLED title can name it.")
         return False
 
     def _extension(self, test: Test, failures: list[Failure]) -> Iterator[Action]:
         own = [disable for disable in test.in_effect if not disable.through]
         if not own or not test.platforms:
             return
-        flake = self._flake(
-            test, [f for f in failures if f.job.platform not in (*test.platforms, OTHER_PLATFORM)]
-        )
+        covered = {*test.platforms, OTHER_PLATFORM}
+        flake = self._flake(test, [failure for failure in failures if failure.job.platform not in covered])
         if not flake or not flake.platforms:
             return
         reason = self._reason(flake)
@@ -149,9 +140,7 @@ class Quarantine:
     @staticmethod
     def _reopenable(test: Test) -> Disable | None:
         """Reopening a shared issue would disable its other tests too."""
-        own = (
-            disable for disable in reversed(test.disables) if disable.issue.disables and not disable.through
-        )
+        own = (each for each in reversed(test.disables) if each.issue.disables and not each.through)
         last = next((disable for disable in own if disable.issue.state_reason != "duplicate"), None)
         if last and not last.issue.parsed.is_list and last.issue.state_reason not in _SETTLED:
             return last
@@ -168,12 +157,11 @@ class Quarantine:
 
     def _reopening(self, flake: Flake, disable: Disable) -> Action:
         marker = own_marker("reopen", iso(disable.periods[-1].end or self._report.now))
-        text = f"Reopening: on commits newer than the closing, it was {self._reason(flake)}."
+        reason = self._reason(flake)
+        text = f"Reopening: on commits newer than the closing, it was {reason}."
         comment = Comment(marker, f"{text} {bodies.log_links(flake.failures)}")
         edit = _adding(disable, flake) if disable.platforms else None
-        return Action(
-            "reopen", disable.issue.number, self._reason(flake), [flake.test.name], comment, edit, "open"
-        )
+        return Action("reopen", disable.issue.number, reason, [flake.test.name], comment, edit, "open")
 
 
 def _adding(disable: Disable, flake: Flake) -> Callable[[str], str]:

@@ -29,9 +29,8 @@ def plan_resolutions(report: Report) -> Iterator[Action]:
             if disable.issue is issue and not disable.through
         }
         # Closing would not re-enable a test that its source skips.
-        fixed = {
-            key: seen for key, seen in named.items() if seen.verdict.kind == "fixed" and not seen.test.skips
-        }
+        unskipped = {key: seen for key, seen in named.items() if not seen.test.skips}
+        fixed = {key: seen for key, seen in unskipped.items() if seen.verdict.kind == "fixed"}
         if fixed and len(fixed) == len(named) and not issue.parsed.faults:
             yield _closing(issue, list(fixed.values()), quiet)
         elif fixed:
@@ -58,6 +57,5 @@ def _shortening(issue: TrackedIssue, fixed: dict[str, TestEvidence]) -> Action:
 
 
 def _evidence(tests: list[TestEvidence]) -> str:
-    return "\n".join(
-        f"- `{quotable(seen.test.name, 200)}`: {seen.verdict.evidence}" for seen in tests[:_TESTS_SHOWN]
-    )
+    shown = tests[:_TESTS_SHOWN]
+    return "\n".join(f"- `{quotable(seen.test.name, 200)}`: {seen.verdict.evidence}" for seen in shown)

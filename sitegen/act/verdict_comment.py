@@ -32,9 +32,8 @@ def plan_comment(diagnosis: Diagnosis, base_url: str | None) -> Action:
         lines.append(item)
     if base_url and diagnosis.jobs:
         lines += ["", f"[All of it]({base_url}pulls/{diagnosis.number}/), after the site's next build."]
-    comment = Comment(
-        own_marker("diagnose"), "\n".join(lines), keep_current=True, only_edit=not diagnosis.jobs
-    )
+    is_green = not diagnosis.jobs
+    comment = Comment(own_marker("diagnose"), "\n".join(lines), keep_current=True, only_edit=is_green)
     return Action("diagnose", diagnosis.number, in_one_line(diagnosis), comment=comment)
 
 

@@ -6,11 +6,10 @@ import gc
 import click
 
 from sitegen.cli.acting import diagnose, link, quarantine
-from sitegen.cli.collecting import import_, sync
+from sitegen.cli.collecting import import_, store, sync
 from sitegen.cli.explain import explain
 from sitegen.cli.init import init
 from sitegen.cli.site import build, demo, serve
-from sitegen.cli.store import store
 from sitegen.errors import SitegenError
 
 

@@ -48,9 +48,8 @@ def quarantine(apply: bool, as_json: bool, base_url: str | None, **options: Any)
     from sitegen import pipeline
 
     with opened(**options) as (project, console):
-        _carry_out(
-            project, console, pipeline.plan_quarantine(project, project.base_url(base_url)), apply, as_json
-        )
+        actions = pipeline.plan_quarantine(project, project.base_url(base_url))
+        _carry_out(project, console, actions, apply, as_json)
 
 
 @click.command()
@@ -116,10 +115,8 @@ def _carry_out(
 
 def _print(console: "Console", actions: list["Action"], as_json: bool) -> None:
     if as_json:
-        rows = [
-            {"kind": a.kind, "issue": a.issue, "tests": list(a.tests), "reason": a.reason} for a in actions
-        ]
-        console.json({"actions": rows})
+        fields = "kind", "issue", "tests", "reason"
+        console.json({"actions": [{name: getattr(each, name) for name in fields} for each in actions]})
     else:
         console.result("\n".join(map(str, actions)) or "There is nothing to do.")
 

@@ -1,11 +1,11 @@
-"""The commands that fill the store."""
+"""The commands that fill the store, and look after it."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from sitegen.cli.options import PATH, json_option, opened, project_options
+from sitegen.cli.options import PATH, json_option, opened, project_options, store_option
 from sitegen.errors import SitegenError
 
 if TYPE_CHECKING:
@@ -47,11 +47,10 @@ def import_(paths: tuple[Path, ...], at: str | None, as_json: bool, **options: A
     from sitegen.collect.files import Importer, Origin
     from sitegen.project import parse_time
 
-    origin = Origin(
-        at=parse_time(at, "--at") if at else None, **{name: options.pop(name) for name in _ORIGIN}
-    )
+    told = {name: options.pop(name) for name in _ORIGIN}
+    origin = Origin(at=parse_time(at, "--at") if at else None, **told)
     with opened(**options) as (project, console):
-        importer = Importer(project.context, project.repository if project.repository.name else None)
+        importer = Importer(project.context, project.repository)
         importer.add(paths, origin)
         project.context.prune()
         summary = importer.summary
@@ -66,14 +65,47 @@ def import_(paths: tuple[Path, ...], at: str | None, as_json: bool, **options: A
         console.check_warnings()
 
 
+@click.group()
+def store() -> None:
+    """Look after the store in GitHub Actions."""
+
+
+@store.command()
+@store_option
+def restore(store: Path) -> None:
+    """Bring back the newest backup, if the store is missing or damaged.
+
+    Sets the step's output `backup-due`.
+    """
+    from sitegen.cli.console import Console, append_to
+    from sitegen.collect.backups import Backups
+    from sitegen.project import current_time
+
+    console, now = Console(), current_time()
+    backups = Backups(console)
+    if outcome := backups.restore(store, now):
+        console.result(outcome)
+    append_to("GITHUB_OUTPUT", f"backup-due={str(backups.is_due(now)).lower()}")
+
+
+@store.command("trim-cache")
+def trim_cache() -> None:
+    """Delete all but the two newest copies in the Actions cache."""
+    from sitegen.cli.console import Console
+    from sitegen.collect.backups import Backups
+
+    console = Console()
+    backups = Backups(console)
+    try:
+        console.result(f"Old copies deleted: {backups.trim_cache()}.")
+    except SitegenError as error:  # the site is published by now, and GitHub evicts them in the end
+        console.warn(f"Old copies of the store are still in the cache. {error}")
+
+
 def _as_json(summary: "ImportSummary") -> dict[str, Any]:
     rejected = [{"path": path, "reason": reason} for path, reason in summary.rejected]
-    return {
-        "issues": summary.issues,
-        "cases": summary.counts.cases,
-        **vars(summary.counts),
-        "rejected": rejected,
-    }
+    counts = summary.counts
+    return {"issues": summary.issues, "cases": counts.cases, **vars(counts), "rejected": rejected}
 
 
 def _in_words(summary: "ImportSummary") -> str:

@@ -59,10 +59,8 @@ def _explain_file(file: IO[bytes], analyser: "Analyser", test: str) -> "Explanat
             results = read_junit(reader).results
         except UnreadableError as error:
             raise SitegenError(f"Cannot read {name}: {error}.") from None
-        explanation, lack = (
-            explain_report(results, analyser, test),
-            f"holds no failure of {test or 'any test'}",
-        )
+        explanation = explain_report(results, analyser, test)
+        lack = f"holds no failure of {test or 'any test'}"
     if explanation is None:
         raise SitegenError(f"{name} {lack}: there is nothing to explain.")
     return explanation

@@ -11,7 +11,7 @@ from typing import IO, cast
 from msgspec import structs
 
 from sitegen.config import Config, Convention
-from sitegen.conventions import platform_of_job
+from sitegen.conventions.platforms import platform_of_job
 from sitegen.feedback import Feedback
 from sitegen.model import Problem, Results
 from sitegen.signatures import Analyser

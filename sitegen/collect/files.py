@@ -14,8 +14,8 @@ from sitegen.collect.context import Context, content_digest
 from sitegen.collect.dumps import read_dump
 from sitegen.collect.junit import CaseCounts, JUnitReport, is_xml, read_junit
 from sitegen.collect.logs import results_in_log, without_reported
-from sitegen.conventions import canonical_platform
 from sitegen.errors import UnreadableError
+from sitegen.grammar import canonical_platform
 from sitegen.model import Job, Repository, Results, iso
 from sitegen.parallel import in_order
 from sitegen.text import digest, opening
@@ -54,9 +54,10 @@ class ImportSummary:
 
 
 class Importer:
-    def __init__(self, context: Context, repository: Repository | None) -> None:
+    def __init__(self, context: Context, repository: Repository) -> None:
         self.summary = ImportSummary()
-        self._context, self._repository = context, repository
+        self._context = context
+        self._repository = repository if repository.name else None
         self._recorder = context.recorder()
         self._origin = Origin()
         self._logs: list[tuple[str, bytes, Results]] = []
@@ -189,6 +190,7 @@ class Importer:
         if not origin.run:
             which = [origin.platform, iso(origin.at) if origin.at else "", content.hex()]
         written_at = results.at if results.at and results.at < now + _CLOCK_SKEW else now
+        url = f"{repository.url}/actions/runs/{origin.run}" if repository and origin.run.isdecimal() else ""
         return Job(
             key=f"import/{digest(*told, *which, length=24)}",
             at=origin.at or written_at,
@@ -196,9 +198,7 @@ class Importer:
             commit=origin.commit,
             run=origin.run,
             attempt=origin.attempt,
-            url=f"{repository.url}/actions/runs/{origin.run}"
-            if repository and origin.run.isdecimal()
-            else "",
+            url=url,
             platform=platform,
             trunk=self.is_trunk(origin.branch),
             rerun=results.rerun,

@@ -10,7 +10,8 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 
 from sitegen.config import Convention
-from sitegen.conventions import could_concern_tests, trust_in
+from sitegen.conventions.issues import could_concern_tests
+from sitegen.conventions.trust import trust_in
 from sitegen.feedback import Feedback
 from sitegen.github import ForbiddenError
 from sitegen.github.issues import IssueReader

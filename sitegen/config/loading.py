@@ -39,10 +39,6 @@ def preset_names() -> list[str]:
     return sorted(path.stem for path in _PRESETS.glob("*.yml"))
 
 
-def preset(name: str) -> Convention:
-    return resolve_convention(Config(convention=name), None)
-
-
 def resolve_convention(config: Config, repository: str | None) -> Convention:
     """The repository's convention: a preset, overlaid with the config's own keys."""
     if isinstance(config.convention, str):

@@ -94,9 +94,8 @@ def _has_misspelled_prefix(title: str) -> bool:
 def _read_list(markdown: str, body: Body, convention: Convention) -> ParsedIssue:
     """Each line has its own platforms. A Platforms line in such a body belongs to the embedded example."""
     parts = blocks(markdown[:MAX_BODY_LENGTH])
-    lists = [
-        code.text for prose, code in pairwise(parts) if code.is_code and _LIST_INTRODUCTION.search(prose.text)
-    ]
+    introduced = (block for prose, block in pairwise(parts) if _LIST_INTRODUCTION.search(prose.text))
+    lists = [block.text for block in introduced if block.is_code]
     listed = "".join(lists[:1]).strip("\n")
     body = structs.replace(body, excerpts=tuple(text for text in body.excerpts if text != listed))
     lines = dict.fromkeys(line.strip() for line in listed.split("\n") if line.strip())
@@ -114,11 +113,5 @@ def _read_list(markdown: str, body: Body, convention: Convention) -> ParsedIssue
         faults.append(
             "The body needs the words `disable the following tests:`, then the tests in a code block."
         )
-    return ParsedIssue(
-        "tests",
-        body,
-        tuple(targets),
-        is_list=True,
-        unknown_platforms=tuple(dict.fromkeys(unknown)),
-        faults=tuple(faults),
-    )
+    parsed = ParsedIssue("tests", body, tuple(targets), is_list=True, faults=tuple(faults))
+    return structs.replace(parsed, unknown_platforms=tuple(dict.fromkeys(unknown)))

@@ -8,7 +8,7 @@ from sitegen.collect.files import Importer, Origin
 from sitegen.demo.ci import pull_request, simulate_ci
 from sitegen.demo.issues import write_issues
 from sitegen.demo.script import FOLDER, load_script
-from sitegen.model import PullRequest
+from sitegen.model import NO_REPOSITORY, PullRequest
 
 __all__ = ["FOLDER", "import_demo"]
 
@@ -16,7 +16,7 @@ __all__ = ["FOLDER", "import_demo"]
 def import_demo(context: Context, scratch: Path) -> PullRequest:
     """Returns a pull request to diagnose."""
     script = load_script(context.now)
-    importer = Importer(context, None)
+    importer = Importer(context, NO_REPOSITORY)
     dump, report = scratch / "issues.json", scratch / "junit.xml"
     dump.write_text(json.dumps(write_issues(script)), "utf-8")
     with context.store.transaction():

@@ -24,16 +24,9 @@ from msgspec import Struct
 
 from sitegen.errors import UnreadableError
 from sitegen.feedback import Feedback
+from sitegen.github import replies
 from sitegen.github.credentials import Credentials
-from sitegen.github.replies import (
-    GitHubError,
-    NotFoundError,
-    OutOfBudgetError,
-    RateLimitedError,
-    Reply,
-    TooHeavyError,
-    TransientError,
-)
+from sitegen.github.replies import GitHubError, Reply, TooHeavyError, TransientError
 
 T = TypeVar("T")
 
@@ -163,7 +156,7 @@ class GitHub:
 
     def _call(self, verb: str, path: str, params: dict[str, Any] | None = None, body: object = None) -> Reply:
         if self.budget.is_spent:
-            raise OutOfBudgetError("This run's share of GitHub requests is used up.")
+            raise replies.OutOfBudgetError("This run's share of GitHub requests is used up.")
         self.budget.allowance -= 1
         reply = _send(self._rest, verb, path, params, body)
         self.budget.hourly = None  # a limit that has been waited out must not linger
@@ -201,13 +194,13 @@ class GitHub:
         while True:
             try:
                 return request()
-            except RateLimitedError as limit:
+            except replies.RateLimitedError as limit:
                 self._wait_out(limit)
 
-    def _wait_out(self, limit: RateLimitedError) -> None:
+    def _wait_out(self, limit: replies.RateLimitedError) -> None:
         seconds = limit.wait_seconds or next(self._guessed_waits)
         if seconds > self._patience:
-            raise OutOfBudgetError(
+            raise replies.OutOfBudgetError(
                 f"GitHub's rate limit was reached, and lifts in {math.ceil(seconds / 60)} min. "
                 "Run the command again then: it goes on where it stopped."
             )
@@ -245,7 +238,7 @@ def _stream(url: str, file: IO[bytes], max_bytes: int) -> str:
     try:
         with requests.get(url, stream=True, timeout=TIMEOUT_SECONDS) as response:
             if response.status_code in (404, 410):
-                raise NotFoundError("The download is gone.")
+                raise replies.NotFoundError("The download is gone.")
             if not response.ok:
                 raise TransientError(f"the download answered {response.status_code}")
             for chunk in response.iter_content(_CHUNK_BYTES):

@@ -9,19 +9,9 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from sitegen.github import queries
+from sitegen.github import nodes, queries
 from sitegen.github.client import GitHub
-from sitegen.github.nodes import (
-    InRepository,
-    Page,
-    RepositoryNode,
-    SearchHit,
-    Stub,
-    TimelineItem,
-    WholeIssue,
-    WithTimeline,
-    to_issue,
-)
+from sitegen.github.nodes import Page, SearchHit, Stub, TimelineItem, WholeIssue
 from sitegen.github.replies import GitHubError, NotFoundError, TooHeavyError
 from sitegen.model import Issue, Repository, iso
 
@@ -77,7 +67,7 @@ class IssueReader:
         # 49 whole issues cost one point, and a page of stubs fills two such batches.
         self._stub_size, self._issue_size, self._event_size = _PageSize(98), _PageSize(49), _PageSize(100)
         self._fruitless: Counter[str] = Counter()
-        node = self._in_repository(queries.REPOSITORY, RepositoryNode)
+        node = self._in_repository(queries.REPOSITORY, nodes.RepositoryNode)
         branch = node.default_branch_ref.name if node.default_branch_ref else None
         # GitHub follows a rename, so this name may differ from the one asked for.
         self.repository = Repository(node.name_with_owner, node.url, branch, node.is_private)
@@ -131,7 +121,7 @@ class IssueReader:
         """Batches of issues with their timelines. None: the issue was deleted or transferred."""
         for batch in self._by_number(numbers, WholeIssue, self._issue_size):
             yield {
-                number: to_issue(node, self._timeline(node), self.repository) if node else None
+                number: nodes.to_issue(node, self._timeline(node), self.repository) if node else None
                 for number, node in batch.items()
             }
 
@@ -154,8 +144,8 @@ class IssueReader:
         def batch_of(start: int, count: int) -> dict[int, S | None]:
             wanted = numbers[start : start + count]
             query = queries.issues_by_number(wanted, whole=shape is WholeIssue)
-            nodes = self._in_repository(query, dict[str, shape | None], count)  # type: ignore[valid-type]
-            return {number: self._if_still_here(nodes[f"i{number}"]) for number in wanted}
+            found = self._in_repository(query, dict[str, shape | None], count)  # type: ignore[valid-type]
+            return {number: self._if_still_here(found[f"i{number}"]) for number in wanted}
 
         done = 0
         while done < len(numbers):
@@ -182,7 +172,7 @@ class IssueReader:
     def _timeline_after(self, number: int, cursor: str | None) -> list[TimelineItem]:
         def page_of(after: str | None, size: int) -> Page[TimelineItem]:
             variables = {"number": number, "after": after, "size": size}
-            shape = dict[str, WithTimeline | None]
+            shape = dict[str, nodes.WithTimeline | None]
             issue = self._in_repository(queries.TIMELINE_PAGE, shape, size, variables)["issue"]
             return issue.timeline_items if issue else Page([])
 
@@ -193,7 +183,7 @@ class IssueReader:
     ) -> T:
         owner, name = self._name.split("/")
         variables = {"owner": owner, "name": name, **(variables or {})}
-        wrapped = InRepository[shape]  # type: ignore[valid-type]
+        wrapped = nodes.InRepository[shape]  # type: ignore[valid-type]
         found: T | None = self._github.query(query, variables, wrapped, can_shrink=size > 1).repository
         if found is None:
             raise NotFoundError(

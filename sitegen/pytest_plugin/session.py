@@ -11,9 +11,8 @@ from _pytest.junitxml import xml_key
 from _pytest.runner import runtestprotocol
 
 from sitegen.grammar import RERUN_PROPERTY
-from sitegen.pytest_plugin.fetching import SkipList, load_list
+from sitegen.pytest_plugin.fetching import SkipList, issues_being_fixed, load_list
 from sitegen.pytest_plugin.matching import Matcher, platforms_here
-from sitegen.pytest_plugin.pull_request import issues_being_fixed
 
 _SHARED = "sitegen_disabled_tests"
 _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")

@@ -48,14 +48,8 @@ def _job_list(issues: list[TrackedIssue], kind: str) -> dict[str, Any]:
     for issue in issues:
         if issue.parsed.kind == kind:
             workflow, platform, config = [*issue.parsed.job.split(" / ", 2), "", ""][:3]
-            entries[issue.parsed.job] = (
-                issue.author or "ghost",
-                str(issue.number),
-                issue.url,
-                workflow,
-                platform,
-                config,
-            )
+            author = issue.author or "ghost"
+            entries[issue.parsed.job] = author, str(issue.number), issue.url, workflow, platform, config
     return entries
 
 

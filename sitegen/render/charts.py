@@ -1,19 +1,31 @@
-"""Charts as SVG. Marks stretch with the page while labels keep their size, so both suit a phone."""
+"""Charts and badges as SVG. Marks stretch with the page while labels keep their size, so both suit a phone."""
 
 import math
 from collections import defaultdict
 from datetime import date, datetime, timedelta
 from functools import lru_cache
+from xml.sax.saxutils import escape, quoteattr
 
 from markupsafe import Markup
 
-from sitegen.report.evidence.history import History, total
+from sitegen.report import Report
+from sitegen.report.catalogue import Test
+from sitegen.report.evidence.trunk import History, total
 from sitegen.text import day
 
 STRIP_DAYS = 60
 
 # Each state has its own height, so that colour is never the only sign.
 _MARK_HEIGHTS = {"failed": 24, "mixed": 16, "passed": 7, "skipped": 2}
+_RED, _AMBER, _GREEN, _GREY = "#b42318", "#935f00", "#1a7f37", "#59636e"
+_VERDICTS = {  # the worst first
+    "broken": ("broken", _RED),
+    "flaky": ("still flaky", _AMBER),
+    "unknown": ("no verdict yet", _GREY),
+    "fixed": ("fixed", _GREEN),
+    "gone": ("gone", _GREY),
+}
+_LETTER_WIDTH = 6.4
 
 
 def strip(history: History, last_day: date, label: str) -> Markup:
@@ -27,9 +39,8 @@ def strip(history: History, last_day: date, label: str) -> Markup:
         passed, failed, _ = total(days)
         state = "mixed" if passed and failed else "failed" if failed else "passed" if passed else "skipped"
         marks[state] += f"M{column * 4 + 2} 24v-{_MARK_HEIGHTS[state]}"
-    paths = "".join(
-        f'<path class="{state}" d="{marks[state]}"/>' for state in _MARK_HEIGHTS if state in marks
-    )
+    shown = [state for state in _MARK_HEIGHTS if state in marks]
+    paths = "".join(f'<path class="{state}" d="{marks[state]}"/>' for state in shown)
     frame = '<svg class="strip" viewBox="0 0 {} 24" preserveAspectRatio="none" role="img" aria-label="{}">{}</svg>'
     return Markup(frame).format(STRIP_DAYS * 4, label, Markup(paths))
 
@@ -69,12 +80,40 @@ def bar(value: int, whole: int) -> Markup:
 
 def _date_labels(days: list[date] | list[datetime], y: str) -> str:
     places = zip(days, ("0", "50%", "100%"), ("start", "middle", "end"), strict=True)
-    return "".join(
-        f'<text x="{x}" y="{y}" text-anchor="{anchor}">{day(each)}</text>' for each, x, anchor in places
-    )
+    return "".join(f'<text x="{x}" y="{y}" text-anchor="{side}">{day(at)}</text>' for at, x, side in places)
 
 
 def _round_up(count: int) -> int:
     """An even number that an axis can end on."""
     unit = 2 * 10 ** max(int(math.log10(max(count, 1))) - 1, 0) * (5 if count > 20 else 1)
     return int(max(math.ceil(count / unit), 1) * unit)
+
+
+def project_badge(disabled: int) -> str:
+    return _badge("disabled tests", f"{disabled:,}", _AMBER if disabled else _GREEN)
+
+
+def badge_of(tests: list[Test], report: Report) -> str:
+    """Of one test or of an issue's. A comment that shows it stays true without edits."""
+    if not tests:
+        return _badge("test", "not tracked", _GREY)
+    tests = [test for test in tests if test.status != "enabled"] or tests
+    status = "re-enabled" if tests[0].status == "enabled" else tests[0].status
+    verdicts = {report.evidence.of(test).verdict.kind for test in tests}
+    worst = next(kind for kind in _VERDICTS if kind in verdicts)
+    return _badge(f"{len(tests)} {status}" if len(tests) > 1 else status, *_VERDICTS[worst])
+
+
+def _badge(label: str, value: str, colour: str) -> str:
+    left, right = (round(len(text) * _LETTER_WIDTH) + 14 for text in (label, value))
+    words = "".join(
+        f'<text x="{x + 7}" y="14" textLength="{width - 14}">{escape(text)}</text>'
+        for text, x, width in ((label, 0, left), (value, left, right))
+    )
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + right}" height="20" role="img" '
+        f"aria-label={quoteattr(f'{label}: {value}')}>"
+        f'<rect width="{left + right}" height="20" rx="3" fill="{colour}"/>'
+        f'<path d="M3 0H{left}V20H3a3 3 0 0 1-3-3V3a3 3 0 0 1 3-3" fill="#3d444d"/>'
+        f'<g fill="#fff" font-family="Verdana,DejaVu Sans,sans-serif" font-size="11">{words}</g></svg>\n'
+    )

@@ -145,9 +145,8 @@ def _split(text: str) -> tuple[FrontMatter, str]:
     if not isinstance(given, dict):
         raise ValueError("its front matter is not a mapping of keys to values")
     # Other tools' keys, such as `date` or `tags`, do no harm.
-    given = {
-        key: given[name] for name in given if (key := str(name).lower()) in FrontMatter.__struct_fields__
-    }
+    given = {str(name).lower(): value for name, value in given.items()}
+    given = {key: value for key, value in given.items() if key in FrontMatter.__struct_fields__}
     if isinstance(given.get("signature"), int):  # an id of digits alone
         given["signature"] = f"{given['signature']:012}"
     if found := list(mistakes(given, FrontMatter)):

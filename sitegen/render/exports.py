@@ -20,6 +20,7 @@ from sitegen.text import digest, listing, plural, shorten
 FEED_ENTRIES = 50
 MAX_SITEMAP_URLS = 50_000  # the protocol's limit
 
+_COLUMNS = "name", "suite", "file", "status", "platforms", "verdict", "issues", "owners", "error", "url"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")  # noqa: RUF001 - spreadsheets take the wide forms too
 
@@ -65,9 +66,7 @@ def spreadsheet(report: Report, base_url: str) -> str:
     """A cell that would be run as a formula gets a leading apostrophe."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(
-        ("name", "suite", "file", "status", "platforms", "verdict", "issues", "owners", "error", "url")
-    )
+    writer.writerow(_COLUMNS)
     for test in report.advice.tests:
         seen = report.evidence.of(test)
         cells = (
@@ -105,9 +104,8 @@ def search_index(report: Report) -> bytes:
             seen.history.totals.failed,
         )
         rows.append(row)
-    without_tests = (
-        issue for issue in report.catalogue.issues if issue.number not in report.catalogue.by_issue
-    )
+    catalogue = report.catalogue
+    without_tests = (issue for issue in catalogue.issues if issue.number not in catalogue.by_issue)
     index = {
         "tests": rows,
         "words": list(words),

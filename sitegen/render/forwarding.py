@@ -1,7 +1,7 @@
 """Links never die: each URL that was ever published leads to its successor, or says what became of it."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from functools import cached_property
 
 from msgspec import structs
@@ -30,9 +30,7 @@ def record_of_cause(cause: Cause) -> PublishedUrl:
 
 
 class Successors:
-    def __init__(
-        self, report: Report, live: Mapping[str, PublishedUrl], published: Mapping[str, PublishedUrl]
-    ) -> None:
+    def __init__(self, report: Report, live: Container[str], published: Mapping[str, PublishedUrl]) -> None:
         self._report, self._live = report, live
         self._namesakes: dict[tuple[str, ...], list[Test]] = defaultdict(list)
         for test in report.catalogue.tests:
@@ -64,9 +62,7 @@ class Successors:
         group, name, *module = record.marks
         was = TestName(name, group, tuple(module))
         namesakes = [test for test in self._namesakes.get((group, name), ()) if is_same_test(was, test.id)]
-        by_issue = [
-            test for number in record.issues for test in self._report.catalogue.by_issue.get(number, [])
-        ]
+        by_issue = [test for n in record.issues for test in self._report.catalogue.by_issue.get(n, [])]
         same_issue = [test for test in namesakes if test in by_issue]
         found = same_issue or (namesakes if len(namesakes) == 1 else by_issue[-1:])
         return found[0].url if found else None

@@ -103,9 +103,8 @@ def comment_html(text: str) -> Markup:
     """A stranger's Markdown. What is too deep or would grow too large is shown as it was typed."""
     cut = "<p><em>The rest is on GitHub.</em></p>" if len(text) > MAX_LENGTH else ""
     text = text[:MAX_LENGTH]
-    markdown = mistune.create_markdown(
-        renderer=_CommentRenderer(escape=False), hard_wrap=True, plugins=_PLUGINS
-    )
+    renderer = _CommentRenderer(escape=False)
+    markdown = mistune.create_markdown(renderer=renderer, hard_wrap=True, plugins=_PLUGINS)
     with suppress(RecursionError, _TooLargeError):
         rendered = str(markdown(text))
         if _most_reopened(rendered) <= _MAX_REOPENED:

@@ -9,7 +9,6 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
 
 import msgspec
 
@@ -28,19 +27,6 @@ _UNKNOWN = ""  # the digest of a file that is about to change
 
 File = tuple[str, str | bytes]  # its path in the site, and its content
 Maker = Callable[[], Iterable[File]]  # it may run on another core, so it must record nothing
-
-
-class Written(NamedTuple):
-    files: int
-    size: int
-
-    def warning(self) -> str | None:
-        if self.files <= WARN_AT_FILES and self.size <= WARN_AT_BYTES:
-            return None
-        return (
-            f"The site has {self.files:,} files and {self.size >> 20:,} MB. GitHub Pages takes at most 1 GB, and "
-            "deployments of 57,000 files have run into its ten-minute limit. A shorter history.retention_days helps."
-        )
 
 
 @contextmanager
@@ -87,7 +73,7 @@ class Draft:
                 for file in files:
                     self._note(*file)
 
-    def publish(self, first: Callable[[], None] = lambda: None) -> Written:
+    def publish(self, first: Callable[[], None] = lambda: None) -> None:
         """`first` is called once it is known that none of someone's own files is in the way."""
         moves = list(self._moves(""))
         if taken := sorted(filter(self._is_in_the_way, moves)):
@@ -103,7 +89,12 @@ class Draft:
         for path in self._old.keys() - self._new.keys():
             _remove(self._out, path)
         self._write_manifest(self._new)
-        return Written(len(self._new), self._size)
+        if len(self._new) > WARN_AT_FILES or self._size > WARN_AT_BYTES:
+            self._feedback.alarm(
+                f"The site has {len(self._new):,} files and {self._size >> 20:,} MB. GitHub Pages takes at most "
+                "1 GB, and deployments of 57,000 files have run into its ten-minute limit. "
+                "A shorter history.retention_days helps."
+            )
 
     def _make(self, maker: Maker) -> list[tuple[str, str, int, bool]]:
         made = []

@@ -2,70 +2,67 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
+from typing import Any, NamedTuple
 
 from sitegen.model import PublishedUrl
 from sitegen.render import exports
-from sitegen.render.badges import badge_of, project_badge
-from sitegen.render.content import Content, Document
+from sitegen.render.charts import badge_of, project_badge
+from sitegen.render.content import Content
 from sitegen.render.forwarding import Successors, record_of_cause, record_of_test
 from sitegen.render.output import File, Maker
 from sitegen.render.templating import Templates, root_of
-from sitegen.render.views import Paged, View, audit, cause_row, lists, paginate, plain
-from sitegen.render.views.overview import overview_page
-from sitegen.render.views.test import EVERYTHING, FIRST_PAGE_LIMITS, test_page
+from sitegen.render.views import View, lists, page_url, paginate, plain
+from sitegen.render.views.overview import OverviewPage
+from sitegen.render.views.test import EVERYTHING, FIRST_PAGE_LIMITS, TestPage
 from sitegen.report import Report
 from sitegen.report.advice.worklist import by_urgency, worklist
 from sitegen.report.catalogue import Test
 from sitegen.report.catalogue.urls import platform_url
 
-T = TypeVar("T")
-P = ParamSpec("P")
-
 MAX_TEST_PAGE_BYTES = 75_000  # with the stylesheet and the script, a first view stays under 100 KB
 
 _FILTER_CHOICES = 200
-_NOTHING_SPECIAL = PublishedUrl()
 
 
 class Page(NamedTuple):
     url: str
     make: Maker
-    record: PublishedUrl | None = _NOTHING_SPECIAL  # for the store. None: the URL need not live on
+    record: PublishedUrl | None = PublishedUrl()  # for the store. None: the URL need not live on
     in_sitemap: bool = False
 
 
+@dataclass(frozen=True)
 class Pages:
-    def __init__(
-        self, report: Report, templates: Templates, content: Content, published: Mapping[str, PublishedUrl]
-    ) -> None:
-        self._report, self._templates, self._content, self._published = report, templates, content, published
+    _report: Report
+    _templates: Templates
+    _content: Content
+    _published: Mapping[str, PublishedUrl]
 
     def current(self) -> Iterator[Page]:
         report, catalogue, advice = self._report, self._report.catalogue, self._report.advice
-        yield self._page("", partial(overview_page, report, self._content.introduction))
-        yield from self._paged(
-            "signatures/", advice.worklist, lambda rows: plain.CausesPage(rows.map(cause_row))
-        )
+        yield self._page("", partial(OverviewPage, report, self._content.introduction))
+        yield from self._paged("signatures/", advice.worklist, plain.CausesPage)
         disabled = sum(test.status == "disabled" for test in catalogue.tests)
-        yield _file("badge.svg", partial(project_badge, disabled), record=None)
+        yield _file("badge.svg", partial(project_badge, disabled))._replace(record=None)
         yield self._feed("", f"Disabled tests of {self._templates.layout.title}", advice.tests)
         yield from self._test_lists()
         yield from self._tests()
         yield from self._issues()
         yield from self._causes()
         yield from self._owners()
-        yield from self._paged("audit/", advice.findings, audit.audit_page, audit.kind_tags(advice.findings))
+        yield from self._paged("audit/", advice.findings, lists.AuditPage, lists.kind_tags(advice.findings))
         jobs = [issue for issue in reversed(catalogue.issues) if issue.parsed.job]
-        yield from self._paged("jobs/", sorted(jobs, key=lambda issue: not issue.open), plain.jobs_page)
-        yield self._page("status/", partial(plain.status_page, report))
+        yield from self._paged("jobs/", sorted(jobs, key=lambda issue: not issue.open), plain.JobsPage)
+        yield self._page("status/", partial(plain.StatusPage, report))
         if report.diagnoses:
             yield from self._paged("pulls/", report.diagnoses, plain.PullsPage)
         for diagnosis in report.diagnoses:
             yield self._page(f"pulls/{diagnosis.number}/", partial(plain.PullPage, diagnosis))
         for document in self._content.pages:  # whether these stay is for their authors to say
-            yield self._page(document.url, partial(_content_page, document), record=None)
+            view = partial(plain.ContentPage, document, root_of(document.url))
+            yield self._page(document.url, view)._replace(record=None)
 
     def retired(self, live: Mapping[str, PublishedUrl]) -> Iterator[Page]:
         """The URLs that were published once, and are not among the live ones."""
@@ -76,15 +73,16 @@ class Pages:
             folder, _, file = url.rpartition("/")
             heir = successors.final(f"{folder}/")
             if file == "badge.svg":
-                yield _file(url, partial(badge_of, [tests[heir]] if heir in tests else [], report), record)
+                page = _file(url, partial(badge_of, [tests[heir]] if heir in tests else [], report))
             elif file == "feed.xml":
-                yield _file(
-                    url, partial(exports.feed, record.title, [], f"{folder}/", root_of(url), report), record
-                )
+                page = _file(url, partial(exports.feed, record.title, [], f"{folder}/", root_of(url), report))
             elif heir:
-                yield self._redirect(url, heir, live[heir].title, record)
+                page = self._page(
+                    url, partial(plain.Redirect, heir, live[heir].title or "This page has moved")
+                )
             else:
-                yield Page(url, self._maker(url, partial(plain.RetiredPage, record.title)), record)
+                page = self._page(url, partial(plain.RetiredPage, record.title))
+            yield page._replace(record=record)
 
     def _test_lists(self) -> Iterator[Page]:
         report, tests = self._report, self._report.advice.tests
@@ -97,7 +95,7 @@ class Pages:
             "owner": sorted(list(report.catalogue.owners)[:_FILTER_CHOICES]),
             "priority": [label for label in by_label if report.config.site.priority_labels.search(label)],
         }
-        yield from self._paged("tests/", tests, lists.tests_page, choices, report)
+        yield from self._paged("tests/", tests, lists.TestsPage, choices, report)
         for label, alike in by_label.items():
             yield from self._group(report.catalogue.label_urls[label], "label", label, alike)
         for platform, alike in by_platform.items():
@@ -105,7 +103,7 @@ class Pages:
 
     def _group(self, url: str, kind: str, name: str, tests: list[Test]) -> Iterator[Page]:
         causes = worklist(tests, self._report.evidence, self._report.now)
-        return self._paged(url, tests, lists.group_page, kind, name, causes, self._report)
+        return self._paged(url, tests, lists.GroupPage, kind, name, causes, self._report)
 
     def _tests(self) -> Iterator[Page]:
         for test in self._report.catalogue.tests:
@@ -117,14 +115,14 @@ class Pages:
     def _files_of_test(self, test: Test) -> Iterator[File]:
         notes = self._content.notes_on_test(test)
         for limits in FIRST_PAGE_LIMITS:
-            view = test_page(test, self._report, notes, limits, root_of(test.url))
+            view = TestPage(test, self._report, notes, limits, root_of(test.url))
             data = self._templates.render(view, test.url).encode()
             if len(data) <= MAX_TEST_PAGE_BYTES:
                 break
         yield f"{test.url}index.html", data
         if view.second_page:
             url = test.url + view.second_page
-            view = test_page(test, self._report, notes, EVERYTHING, root_of(url))
+            view = TestPage(test, self._report, notes, EVERYTHING, root_of(url))
             yield f"{url}index.html", self._templates.render(view, url)
 
     def _issues(self) -> Iterator[Page]:
@@ -133,9 +131,9 @@ class Pages:
         for number in sorted(issues.keys() | catalogue.by_issue.keys()):
             url, issue, tests = f"issues/{number}/", issues.get(number), catalogue.by_issue.get(number, [])
             if len(tests) == 1 and not (issue and issue.parsed.faults):
-                yield self._redirect(url, tests[0].url, tests[0].title, _NOTHING_SPECIAL)
+                yield self._page(url, partial(plain.Redirect, tests[0].url, tests[0].title), in_sitemap=False)
             else:
-                yield from self._paged(url, tests, lists.issue_page, number, issue, self._report)
+                yield from self._paged(url, tests, lists.IssuePage, number, issue, self._report)
             badge = f"{url}badge.svg"
             if (len(tests) != 1 and issue and issue.open) or badge in self._published:
                 yield _file(badge, partial(badge_of, tests, self._report))
@@ -143,7 +141,7 @@ class Pages:
     def _causes(self) -> Iterator[Page]:
         for ranked in self._report.advice.worklist:
             cause, notes = ranked.cause, self._content.notes_on_cause(ranked.cause)
-            first, *later = self._paged(cause.url, cause.tests, lists.cause_page, cause, notes, self._report)
+            first, *later = self._paged(cause.url, cause.tests, lists.CausePage, cause, notes, self._report)
             yield first._replace(record=record_of_cause(cause))
             yield from later
 
@@ -154,49 +152,26 @@ class Pages:
             tests = by_urgency(owner.tests, report.evidence)
             current = [test for test in tests if test.status != "enabled"]
             causes = worklist(current, report.evidence, report.now)
-            yield from self._paged(owner.url, current, lists.owner_page, owner, causes, report)
+            yield from self._paged(owner.url, current, lists.OwnerPage, owner, causes, report)
             yield self._feed(owner.url, f"Tests of @{owner.login}", tests)
 
     def _feed(self, url: str, title: str, tests: Sequence[Test]) -> Page:
         root = self._templates.layout.base_url or root_of(url)
-        return _file(
-            f"{url}feed.xml",
-            partial(exports.feed, title, tests, url, root, self._report),
-            PublishedUrl(title),
-        )
+        feed = _file(f"{url}feed.xml", partial(exports.feed, title, tests, url, root, self._report))
+        return feed._replace(record=PublishedUrl(title))
 
-    def _paged(
-        self,
-        url: str,
-        rows: Sequence[T],
-        view: Callable[Concatenate[Paged[T], P], View],
-        *args: P.args,
-        **kwargs: P.kwargs,
-    ) -> Iterator[Page]:
+    def _paged(self, url: str, rows: Sequence[Any], view: Callable[..., View], *more: Any) -> Iterator[Page]:
         """`view` gets each page of the rows, and then the other arguments."""
-        for page_url, page in paginate(url, rows):
-            yield self._page(page_url, partial(view, page, *args, **kwargs))
+        for page in paginate(url, rows):
+            yield self._page(page_url(url, page.number), partial(view, page, *more))
 
-    def _page(
-        self, url: str, view: Callable[[], View], record: PublishedUrl | None = _NOTHING_SPECIAL
-    ) -> Page:
-        return Page(url, self._maker(url, view), record, in_sitemap=True)
-
-    def _redirect(self, url: str, target: str, title: str, record: PublishedUrl) -> Page:
-        return Page(
-            url, self._maker(url, partial(plain.Redirect, target, title or "This page has moved")), record
-        )
-
-    def _maker(self, url: str, view: Callable[[], View]) -> Maker:
-        return lambda: [(f"{url}index.html", self._templates.render(view(), url))]
+    def _page(self, url: str, view: Callable[[], View], *, in_sitemap: bool = True) -> Page:
+        page = _file(f"{url}index.html", lambda: self._templates.render(view(), url))
+        return page._replace(url=url, in_sitemap=in_sitemap)
 
 
-def _file(path: str, content: Callable[[], str], record: PublishedUrl | None = _NOTHING_SPECIAL) -> Page:
-    return Page(path, lambda: [(path, content())], record)
-
-
-def _content_page(document: Document) -> View:
-    return plain.ContentPage(document.title, document.meta.description, document.html(root_of(document.url)))
+def _file(path: str, content: Callable[[], str]) -> Page:
+    return Page(path, lambda: [(path, content())])
 
 
 def _grouped(tests: Iterable[Test], names_of: Callable[[Test], Iterable[str]]) -> dict[str, list[Test]]:

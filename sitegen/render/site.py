@@ -13,7 +13,7 @@ from sitegen.render.content import load_content
 from sitegen.render.output import Draft, File, Maker
 from sitegen.render.pages import Page, Pages
 from sitegen.render.templating import Templates
-from sitegen.render.views.plain import NotFoundPage, layout
+from sitegen.render.views.plain import Layout, NotFoundPage
 from sitegen.render.views.test import SECOND_PAGE
 from sitegen.report import Report
 from sitegen.resources import CONTENT, TEMPLATES
@@ -32,9 +32,8 @@ class Site:
         self._assets = {file.name: file.read_bytes() for file in sorted((TEMPLATES / "assets").iterdir())}
         if (own / OWN_STYLESHEET).is_file():
             self._assets[OWN_STYLESHEET] = (own / OWN_STYLESHEET).read_bytes()
-        self._templates = Templates(
-            own / OWN_TEMPLATES, layout(report, self._content, self._assets, base_url)
-        )
+        layout = Layout(report, self._content, self._assets, base_url)
+        self._templates = Templates(own / OWN_TEMPLATES, layout)
         self._pages = Pages(report, self._templates, self._content, published)
 
     def render(self, draft: Draft, feedback: Feedback) -> dict[str, PublishedUrl]:
@@ -65,7 +64,5 @@ class Site:
         yield "assets/index.js", exports.search_index(self._report)
         yield "tests.csv", exports.spreadsheet(self._report, self._base_url or "")
         if self._base_url:
-            yield (
-                "sitemap.xml",
-                exports.sitemap([page.url for page in pages if page.in_sitemap], self._base_url),
-            )
+            urls = [page.url for page in pages if page.in_sitemap]
+            yield "sitemap.xml", exports.sitemap(urls, self._base_url)

@@ -45,19 +45,9 @@ class Templates:
             auto_reload=False,
         )
         self._environment.globals["site"] = layout
-        self._environment.filters.update(
-            code_spans=code_spans,
-            comment=comment_html,
-            day=day,
-            external=external,
-            headline=headline,
-            listing=listing,
-            pill=pill,
-            plural=plural,
-            shorten=shorten,
-            time=time_tag,
-            wrappable=wrappable,
-        )
+        for each in (code_spans, day, external, headline, listing, pill, plural, shorten, wrappable):
+            self._environment.filters[each.__name__] = each
+        self._environment.filters.update(comment=comment_html, time=time_tag)
 
     def render(self, view: View, url: str, root: str | None = None) -> str:
         name = view.template

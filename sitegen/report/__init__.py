@@ -1,6 +1,6 @@
 """From records to answers, in three stages that each return frozen values. Nothing here does I/O."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from msgspec import Struct
 
@@ -29,20 +29,13 @@ class Report(Struct, frozen=True):
     @property
     def data_as_of(self) -> datetime:
         """The last sync or, for imported data, its newest record."""
-        return max(
-            filter(None, (self.freshness.issues_as_of, self.freshness.results_as_of)), default=self.now
-        )
-
-    @property
-    def is_stale(self) -> bool:
-        return self.now - self.data_as_of > timedelta(hours=self.config.site.stale_hours)
+        times = self.freshness.issues_as_of, self.freshness.results_as_of
+        return max(filter(None, times), default=self.now)
 
     @property
     def in_numbers(self) -> str:
         tests = self.catalogue.tests
         disabled = sum(test.status == "disabled" for test in tests)
-        causes, findings = (
-            plural(len(self.evidence.causes), "cause"),
-            plural(len(self.advice.findings), "finding"),
-        )
+        causes = plural(len(self.evidence.causes), "cause")
+        findings = plural(len(self.advice.findings), "finding")
         return f"{plural(len(tests), 'test')} ({disabled:,} disabled), {causes}, {findings}"

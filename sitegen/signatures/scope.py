@@ -4,13 +4,13 @@ import re
 from typing import NamedTuple
 
 from sitegen.grammar import without_parameters
+from sitegen.runners.python import DTYPE
 from sitegen.signatures.cleaning import Cleaned
 from sitegen.signatures.failing_tests import WORDS, failing_test, spelled
 from sitegen.signatures.masks import mask
 from sitegen.signatures.model import Frame
 from sitegen.signatures.roots import Root
 
-DTYPE = r"b?float\d+(?:_e\dm\d\w*)?|u?int\d+|complex\d+|bool"
 _DEVICE = r"cpu|cuda|xpu|mps|meta|xla|hpu|gpu|lazy"
 _DEVICE_AND_DTYPES = re.compile(rf"(?:_(?:{_DEVICE}|{DTYPE}))++$")
 _DEVICE_OF_CLASS = re.compile(rf"(?i:{_DEVICE})$")

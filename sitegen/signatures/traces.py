@@ -10,7 +10,7 @@ from sitegen.signatures.roots import Root
 from sitegen.text import shorten
 
 _MAX_OWN_FRAMES = 30
-_LIBRARY_FRAMES_LISTED = 8  # of each run; the raw text has the rest
+_LIBRARY_FRAMES_LISTED = 8  # of each group; the raw text has the rest
 
 
 class OwnFrame(Struct, frozen=True, array_like=True):
@@ -20,7 +20,7 @@ class OwnFrame(Struct, frozen=True, array_like=True):
     source: str
 
 
-class Run(Struct, frozen=True, array_like=True):
+class FrameGroup(Struct, frozen=True, array_like=True):
     """Frames in a row that are all the project's, or all a library's."""
 
     own: tuple[OwnFrame, ...] = ()
@@ -30,23 +30,23 @@ class Run(Struct, frozen=True, array_like=True):
 
 class Trace(Struct, frozen=True, array_like=True):
     message: str  # as it was written
-    runs: tuple[Run, ...]  # innermost first
+    groups: tuple[FrameGroup, ...]  # innermost first
     wrappers: tuple[str, ...]
 
 
 def trace_of(root: Root, lines: list[str]) -> Trace:
-    error, runs, room = root.error, [], _MAX_OWN_FRAMES
-    for is_library, group in groupby(error.frames, key=lambda frame: frame.is_library):
-        frames = list(group)
+    error, groups, room = root.error, [], _MAX_OWN_FRAMES
+    for is_library, alike in groupby(error.frames, key=lambda frame: frame.is_library):
+        frames = list(alike)
         if room <= 0:
             break
         if is_library:
-            runs.append(Run((), len(frames), _listed(frames)))
+            groups.append(FrameGroup((), len(frames), _listed(frames)))
         else:
-            runs.append(Run(tuple(_own(frame, lines) for frame in frames[:room])))
+            groups.append(FrameGroup(tuple(_own(frame, lines) for frame in frames[:room])))
             room -= len(frames)
     message = "\n".join(shorten(line, 600) for line in (lines[error.row].strip(), *error.detail))
-    return Trace(message, tuple(runs), tuple(shorten(outer.text, 200) for outer in root.wrappers[-5:]))
+    return Trace(message, tuple(groups), tuple(shorten(outer.text, 200) for outer in root.wrappers[-5:]))
 
 
 def _listed(frames: list[Frame]) -> str:

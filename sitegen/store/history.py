@@ -22,13 +22,12 @@ class History:
     def jobs(self) -> dict[int, RecordedJob]:
         query = "SELECT id, bitmap FROM test_sets WHERE id IN (SELECT passed_set_id FROM jobs)"
         sets = {set_id: TestSet(unpack(bitmap)) for set_id, bitmap in self._db.execute(query)}
-        rows = self._db.execute(
-            """
+        query = """
             SELECT jobs.id, passed_set_id, key, at, jobs.name, workflow, commit_sha, run, attempt, url,
                    platforms.name, trunk, rerun, conclusion, repeats
             FROM jobs JOIN platforms ON platforms.id = platform_id ORDER BY at, attempt, key
-            """
-        )
+        """
+        rows = self._db.execute(query)
         return {
             job_id: RecordedJob(Job(key, from_seconds(at), *rest), sets.get(set_id))
             for job_id, set_id, key, at, *rest in rows
@@ -46,19 +45,15 @@ class History:
         rows = self._db.execute(
             "SELECT test_id, name, at, message FROM skip_messages JOIN platforms ON id = platform_id ORDER BY name"
         )
-        return [
-            SkipMessage(test_id, platform, from_seconds(at), text) for test_id, platform, at, text in rows
-        ]
+        return [SkipMessage(test_id, name, from_seconds(at), text) for test_id, name, at, text in rows]
 
     def failed_lately(self, since: datetime) -> list[TestKey]:
-        rows = self._db.execute(
-            """
+        query = """
             SELECT suite, name, file FROM tests WHERE id IN (
                 SELECT test_id FROM jobs JOIN failures ON job_id = jobs.id WHERE trunk AND at >= ?
             )
-            """,
-            (to_seconds(since),),
-        )
+        """
+        rows = self._db.execute(query, (to_seconds(since),))
         return list(map(TestKey._make, rows))
 
     def failed_or_skipped(self) -> list[str]:
@@ -74,13 +69,11 @@ class History:
         platforms = dict(self._db.execute("SELECT id, name FROM platforms"))
         wanted = json.dumps(sorted(test_ids))
         for day in self._days():
-            rows = self._db.execute(
-                """
+            query = """
                 SELECT test_id, platform_id, rerun, passed, failed, skipped FROM daily_totals
                 WHERE day = ? AND test_id IN (SELECT value FROM json_each(?))
-                """,
-                (day, wanted),
-            )
+            """
+            rows = self._db.execute(query, (day, wanted))
             date = from_day(day)
             for test_id, platform_id, rerun, passed, failed, skipped in rows:
                 yield DailyTotal(test_id, date, platforms[platform_id], rerun, passed, failed, skipped)

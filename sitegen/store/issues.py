@@ -41,15 +41,13 @@ class IssueTable:
 
     def save_imported(self, issues: Iterable[Issue]) -> None:
         """An old dump never replaces what is newer, nor what GitHub itself said at the same moment."""
-        self._db.executemany(
-            """
+        query = """
             INSERT INTO issues VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
             SET open = excluded.open, updated_at = excluded.updated_at, confirmed = NULL,
                 record = excluded.record
             WHERE excluded.updated_at > updated_at OR (excluded.updated_at = updated_at AND confirmed IS NULL)
-            """,
-            (_row(issue, None) for issue in issues),
-        )
+        """
+        self._db.executemany(query, (_row(issue, None) for issue in issues))
 
     def remove(self, numbers: Iterable[int]) -> None:
         self._db.executemany("DELETE FROM issues WHERE number = ?", ((number,) for number in numbers))

@@ -30,13 +30,11 @@ class RunTable:
         self._db = db
 
     def save(self, runs: Iterable[KnownRun]) -> None:
-        self._db.executemany(
-            f"""
+        query = f"""
             INSERT INTO runs ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
             ON CONFLICT DO UPDATE SET conclusion = excluded.conclusion, attempt = excluded.attempt
-            """,
-            ((run.id, to_seconds(run.created_at), *run[2:]) for run in runs),
-        )
+        """
+        self._db.executemany(query, ((run.id, to_seconds(run.created_at), *run[2:]) for run in runs))
 
     def unfinished(self) -> list[KnownRun]:
         return self._where("conclusion IS NULL")

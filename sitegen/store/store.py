@@ -70,9 +70,8 @@ class Store:
             self._db.executemany("REPLACE INTO files VALUES (?, ?, ?)", rows)
 
     def published(self) -> dict[str, PublishedUrl]:
-        return {
-            url: decode(record, PublishedUrl) for url, record in self._db.execute("SELECT * FROM published")
-        }
+        rows = self._db.execute("SELECT * FROM published")
+        return {url: decode(record, PublishedUrl) for url, record in rows}
 
     def save_published(self, urls: dict[str, PublishedUrl]) -> None:
         with self.transaction():
@@ -84,13 +83,11 @@ class Store:
         return [decode(record, Diagnosis) for (record,) in rows]
 
     def save_diagnosis(self, diagnosis: Diagnosis) -> None:
-        self._db.execute(
-            """
+        query = """
             INSERT INTO diagnoses VALUES (?, ?, ?) ON CONFLICT DO UPDATE
             SET at = excluded.at, record = excluded.record WHERE excluded.at >= at
-            """,
-            (diagnosis.number, to_seconds(diagnosis.at), encode(diagnosis).decode()),
-        )
+        """
+        self._db.execute(query, (diagnosis.number, to_seconds(diagnosis.at), encode(diagnosis).decode()))
 
     def read_through(self) -> None:
         """Opening checks the file's structure. This meets any damage inside its records."""
@@ -110,13 +107,11 @@ class Store:
             self.history.prune(now, retention)
             self.runs.prune(now - retention)
             self._db.execute("DELETE FROM diagnoses WHERE at < ?", (to_seconds(now - _DIAGNOSES_KEPT),))
-            self._db.execute(
-                """
+            query = """
                 DELETE FROM problems WHERE at < ?
                 OR source NOT IN (SELECT source FROM problems ORDER BY at DESC, source LIMIT ?)
-                """,
-                (to_seconds(now - retention), _PROBLEMS_KEPT),
-            )
+            """
+            self._db.execute(query, (to_seconds(now - retention), _PROBLEMS_KEPT))
 
     @contextmanager
     def snapshot(self, repository: Repository) -> Iterator[Snapshot]:
@@ -124,6 +119,7 @@ class Store:
         with transaction(self._db, writing=False):
             rows = self._db.execute("SELECT source, reason, at, url FROM problems ORDER BY at DESC, source")
             problems = [Problem(source, reason, from_seconds(at), url) for source, reason, at, url in rows]
+            as_of = self.issues_as_of.get(), self.results_as_of.get()
             yield Snapshot(
                 repository=repository,
                 issues=self.issues.all,
@@ -137,8 +133,6 @@ class Store:
                 skip_messages=self.history.skip_messages(),
                 files=dict(self._db.execute("SELECT path, text FROM files WHERE text NOT NULL").fetchall()),
                 diagnoses=self.diagnoses(),
-                freshness=Freshness(
-                    self.issues_as_of.get(), self.results_as_of.get(), self.runs.coverage(), problems
-                ),
+                freshness=Freshness(*as_of, self.runs.coverage(), problems),
                 daily_totals=self.history.daily_totals,
             )

@@ -4,10 +4,9 @@ import re
 
 import pytest
 
-from sitegen.config import preset
-from sitegen.conventions import read_body
+from sitegen.conventions.body import read_body
 from sitegen.conventions.markdown import blocks
-from tests.support import case, disabled, failure, fenced, flake
+from tests.support import case, disabled, failure, fenced, flake, preset
 
 ADD = case("test_add", flake())
 

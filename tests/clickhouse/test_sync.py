@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from sitegen.collect.clickhouse import queries, wanted
+from sitegen.collect.clickhouse import queries
 from tests.clickhouse.engine import Engine, documented_table
 from tests.fake_github.world import stamp
 from tests.support import Sitegen, case, disabled, failure, flake, junit, skip, traceback
@@ -123,7 +123,7 @@ def test_a_test_that_comes_to_matter_gets_its_past(hub, sitegen, engine):
 
 
 def test_more_tests_than_one_query_can_name(hub, sitegen, engine, monkeypatch):
-    monkeypatch.setattr(wanted, "_BATCH", 500)
+    monkeypatch.setattr(queries, "_BATCH", 500)
     names = [f"test_{n}" for n in range(600)]
     hub.issue(disabled("*"))
     add_job(engine, hub, [attempt(name) for name in names for attempt in (failed, passed)])

@@ -89,6 +89,7 @@ def test_the_output_speaks_for_a_failure_that_says_nothing():
     [
         ("UTF-8", "utf-8-sig"),
         ("UTF-16", "utf-16"),
+        ("UTF-16", "utf-16-be"),
         ("UTF-16", "utf-8"),
         ("Shift_JIS", "sjis"),
     ],
@@ -98,19 +99,10 @@ def test_encodings(declared, encoding):
     assert [name for _, name, _ in read(xml.encode(encoding)).results.passed] == ["日本"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-32", "utf-32-be", "utf-16-le", "utf-16-be"])
-def test_utf_32_and_unmarked_utf_16_are_refused_with_advice(sitegen, encoding):
-    files = {"a.xml": junit(PASS), "a.json": "[]", "a.log": "FAILED a.py::b", "other.yml": "site: {}"}
-    *inputs, config = (sitegen.write(name, text.encode(encoding)) for name, text in files.items())
-    for file in inputs:
-        assert "save the file as UTF-8" in sitegen("import", file, exit_code=1).stderr
-        assert "save the file as UTF-8" in sitegen("explain", file, exit_code=1).stderr
-    assert "save the file as UTF-8" in sitegen("build", "--config", config, exit_code=2).stderr
-
-
 @pytest.mark.parametrize("chunk", [7, 1 << 20])
 def test_control_characters_wherever_a_chunk_ends(monkeypatch, chunk):
-    monkeypatch.setattr(decoding, "CHUNK_BYTES", chunk)
+    monkeypatch.setattr(decoding, "_HEAD_BYTES", chunk)
+    monkeypatch.setattr("sitegen.text.BLOCK_BYTES", chunk)
     xml = "\n " + junit(case("t", "<failure>\x00a\x07&#0;b&#x1F;&#xD800;&amp;é&#27;[0m</failure>"))
     assert read(xml).results.failed[0].text == "ab&é#x1B[0m"
 

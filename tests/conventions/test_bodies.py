@@ -1,8 +1,10 @@
 import pytest
 
-from sitegen.config import preset
-from sitegen.conventions import BotNote, ReportedCounts, Target, platform_of_job, read_body, read_bot_comment
-from tests.support import fenced, traceback
+from sitegen.conventions.body import read_body
+from sitegen.conventions.bot import BotNote, ReportedCounts, read_bot_comment
+from sitegen.conventions.platforms import platform_of_job
+from sitegen.conventions.targets import Target
+from tests.support import fenced, preset, traceback
 
 DISABLED, PYTORCH = preset("disabled"), preset("pytorch")
 

@@ -1,7 +1,7 @@
 import pytest
 
-from sitegen.config import preset
-from sitegen.conventions import read_issue
+from sitegen.conventions.issues import read_issue
+from tests.support import preset
 
 
 @pytest.mark.parametrize(

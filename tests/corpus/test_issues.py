@@ -4,8 +4,8 @@ import os
 import pytest
 import requests
 
-from sitegen.config import preset
-from sitegen.conventions import read_issue
+from sitegen.conventions.issues import read_issue
+from tests.support import preset
 
 pytestmark = pytest.mark.corpus
 

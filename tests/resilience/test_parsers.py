@@ -17,12 +17,15 @@ from sitegen.collect.junit import read_junit
 from sitegen.collect.logs import results_in_log
 from sitegen.collect.source.muted import muted_tests
 from sitegen.collect.source.python import python_skips
-from sitegen.config import Config, load_config, preset, preset_names, resolve_convention
+from sitegen.config import Config, load_config, preset_names, resolve_convention
 from sitegen.config.schema import Convention
-from sitegen.conventions import Target, read_body, read_bot_comment, read_issue
+from sitegen.conventions.body import read_body
+from sitegen.conventions.bot import read_bot_comment
 from sitegen.conventions.citations import cited_issue
+from sitegen.conventions.issues import read_issue
 from sitegen.conventions.markdown import Block, blocks, fence
 from sitegen.conventions.ownership import CodeOwners, header_owners, read_subscriptions
+from sitegen.conventions.targets import Target
 from sitegen.errors import UnreadableError, UsageError
 from sitegen.grammar import fixed_issues
 from sitegen.model import Repository, TestKey
@@ -32,7 +35,7 @@ from sitegen.render.content import load_content
 from sitegen.render.markdown import comment_html
 from sitegen.runners import spelling_in_report
 from tests.fake_github.world import START
-from tests.support import case, failure, flake, junit, skip, traceback, zipped
+from tests.support import case, failure, flake, junit, preset, skip, traceback, zipped
 
 PRESETS = [preset(name) for name in preset_names()]
 PLAIN = preset("disabled")

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from datetime import timedelta
 from fnmatch import fnmatchcase
 
-from sitegen.conventions import canonical_platform
 from sitegen.github.actions import FAILED, Artifact, Job
+from sitegen.grammar import canonical_platform
 
 # The first of these to match decides. A name that matches none is worth a look.
 _CLUES = (

@@ -59,9 +59,8 @@ class RunLister:
             filters += [RunFilter(branch, workflow_id=flow.id) for flow in matches]
             if not matches:
                 names = ", ".join(sorted(PurePosixPath(flow.path).name for flow in workflows)) or "none"
-                self._context.feedback.warn(
-                    f"actions.workflows: there is no workflow {name}. There are: {names}."
-                )
+                warning = f"actions.workflows: there is no workflow {name}. There are: {names}."
+                self._context.feedback.warn(warning)
         return filters
 
     def _list(self, wanted: RunFilter, first_pages: int) -> bool:
@@ -114,9 +113,8 @@ class RunLister:
 def known_run(run: Run) -> KnownRun:
     conclusion = (run.conclusion or "unknown") if run.status == "completed" else None
     workflow = run.name or PurePosixPath(run.path).stem
-    return KnownRun(
-        run.id, run.created_at, workflow, run.head_sha, run.html_url, run.event, conclusion, run.run_attempt
-    )
+    commit, url = run.head_sha, run.html_url
+    return KnownRun(run.id, run.created_at, workflow, commit, url, run.event, conclusion, run.run_attempt)
 
 
 def _is_called(wanted: str, name: str | None, path: str) -> bool:

@@ -1,6 +1,7 @@
 """Reading one run: its jobs, the reports in its artifacts, and the logs of failures that no report explains."""
 
 from collections.abc import Callable
+from datetime import datetime
 from functools import partial
 from typing import IO
 
@@ -41,9 +42,8 @@ class RunReader:
         for artifact in sorted(artifacts, key=lambda artifact: artifact.id):
             key, label = f"artifact/{artifact.id}", f"run {run.id}, artifact {artifact.name}"
             if key not in done and may_hold_reports(artifact.name, patterns):
-                self._download(
-                    run, key, label, run.url, partial(self._read_artifact, run, artifact, jobs, label)
-                )
+                read = partial(self._read_artifact, run, artifact, jobs, label)
+                self._download(run, key, label, run.url, read)
         for job in jobs:
             key, label = f"log/{job.id}", f"run {run.id}, the log of {job.name}"
             is_due = job.conclusion in api.FAILED and key not in done
@@ -114,13 +114,8 @@ class RunReader:
         return reports
 
     def _job(self, run: KnownRun, job: api.Job) -> Job:
-        return Job(
-            key=f"actions/{run.id}/{job.id}/",
-            at=job.started_at or run.created_at,
-            name=job.name,
-            workflow=run.workflow,
-            commit=run.commit,
-            run=str(run.id),
+        return structs.replace(
+            _job_of(run, f"{job.id}/", job.name, job.started_at),
             attempt=job.run_attempt,
             url=job.html_url or run.url,
             platform=self._context.platform_of([job.name, *job.labels]),
@@ -132,17 +127,8 @@ class RunReader:
         """For the job that made it, where that cannot be told."""
         platforms = [self._job(run, job).platform for job in makers]
         agreed = platforms[:1] if len(set(platforms)) == 1 else []
-        return Job(
-            key=f"actions/{run.id}/artifact/{artifact.id}",
-            at=artifact.created_at or run.created_at,
-            name=artifact.name,
-            workflow=run.workflow,
-            commit=run.commit,
-            run=str(run.id),
-            attempt=run.attempt,
-            url=run.url,
-            platform=self._context.platform_of([artifact.name, *agreed]),
-        )
+        job = _job_of(run, f"artifact/{artifact.id}", artifact.name, artifact.created_at)
+        return structs.replace(job, platform=self._context.platform_of([artifact.name, *agreed]))
 
     def _named_by(self, job: Job, artifact: api.Artifact) -> Job:
         """An artifact's name can say more than its job's: one job may test on several platforms."""
@@ -150,3 +136,8 @@ class RunReader:
         if platform in (job.platform, OTHER_PLATFORM):
             return job
         return structs.replace(job, key=job.key + platform, platform=platform)
+
+
+def _job_of(run: KnownRun, key: str, name: str, started_at: datetime | None) -> Job:
+    key, at = f"actions/{run.id}/{key}", started_at or run.created_at
+    return Job(key, at, name, run.workflow, run.commit, str(run.id), run.attempt, run.url)

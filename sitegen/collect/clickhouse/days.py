@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import TypeVar
 
 from sitegen.collect.clickhouse import queries
+from sitegen.collect.clickhouse.queries import Wanted
 from sitegen.collect.clickhouse.server import Server
-from sitegen.collect.clickhouse.wanted import Wanted
 from sitegen.collect.context import Context
 from sitegen.model import FailedAttempts, Job, Results, TestKey
 from sitegen.store.database import from_day, from_seconds
@@ -42,9 +42,8 @@ class DayReader:
                 if job := self._jobs.get(skip.job_id):
                     self._recorder.add_skip(job, TestKey(skip.suite, skip.name, skip.file), skip.message)
         if count == queries.FAILURES_KEPT:
-            self._context.reject(
-                f"ClickHouse, {from_day(self._day)}", f"all but its newest {count:,} failures"
-            )
+            source = f"ClickHouse, {from_day(self._day)}"
+            self._context.reject(source, f"all but its newest {count:,} failures")
 
     def read_totals(self, wanted: Wanted) -> None:
         suffix = queries.DTYPE_SUFFIX if self._context.convention.pytorch_runner else ""
@@ -52,11 +51,11 @@ class DayReader:
             passes: dict[str, dict[TestKey, int]] = defaultdict(dict)
             with self._context.recording(self._recorder):
                 for row in self._rows(queries.TOTALS, queries.TotalRow, suffix=suffix, **batch):
-                    if not row.lane:  # its job arrived after the list of jobs; the next sync has it
+                    if not row.job_group:  # its job arrived after the list of jobs; the next sync has it
                         continue
                     test = TestKey(row.suite, row.name, row.file)
                     counts = row.passed, row.failed, row.skipped
-                    self._recorder.set_total(self._day, test, *self._groups[row.lane - 1], counts)
+                    self._recorder.set_total(self._day, test, *self._groups[row.job_group - 1], counts)
                     for _, job_id, times in row.passed_in:
                         passes[job_id][test] = times
                 for job_id in sorted(passes.keys() & self._jobs.keys()):
@@ -67,7 +66,7 @@ class DayReader:
             return iter(())
         groups = [self._groups.index(group) + 1 for group in self._group_of_kind.values()]
         kinds = list(self._group_of_kind)
-        return self._server.rows(query, kind, kinds=kinds, lanes=groups, **self._span, **parameters)
+        return self._server.rows(query, kind, kinds=kinds, job_groups=groups, **self._span, **parameters)
 
     @cached_property
     def _job_rows(self) -> list[queries.JobRow]:

@@ -82,9 +82,8 @@ _CASTS: dict[ClickHouseColumn, str] = {
 
 def resolve_mapping(settings: ClickHouseSettings) -> Mapping:
     preset = _PYTORCH if settings.preset == "pytorch" else _STANDARD
-    return Mapping(
-        settings.table or preset.table, settings.where or preset.where, preset.columns | settings.columns
-    )
+    columns = preset.columns | settings.columns
+    return Mapping(settings.table or preset.table, settings.where or preset.where, columns)
 
 
 def selected(column: ClickHouseColumn, expression: str) -> str:

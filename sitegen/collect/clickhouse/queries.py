@@ -1,17 +1,24 @@
 """The SQL, and the rows that each query returns. Each answer has a bound that more results do not raise."""
 
+import re
+import zlib
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from msgspec import Struct
+
+from sitegen.runners import TestName
 from sitegen.runners.python import PYTORCH_SUFFIX
 
 JOBS_KEPT = 20  # for each test, platform and day: the newest that failed, and the newest that passed
 FAILURES_KEPT = 20_000  # for each day
+_BATCH = 5000  # checksums; the server allows a parameter 128 KB
 _TEXTS_KEPT = 3  # for each test and job
 _TEXT_END = 32_000  # bytes from each end of a long text
 
-# A lane is a platform, with ordinary and rerun jobs apart. sitegen works them out from the jobs' names.
+# A job group is a platform, with ordinary and rerun jobs apart. sitegen works them out from the jobs' names.
 _KIND = "cityHash64(r_job_name, r_workflow)"
-_LANE = f"transform({_KIND}, {{kinds:Array(UInt64)}}, {{lanes:Array(UInt16)}}, toUInt16(0))"
+_JOB_GROUP = f"transform({_KIND}, {{kinds:Array(UInt64)}}, {{job_groups:Array(UInt16)}}, toUInt16(0))"
 _TEST = "r_suite, r_name, r_file"
 
 CHANGED_DAYS = """
@@ -53,12 +60,12 @@ _CLIPPED = (
 )
 FAILURES = f"""
     SELECT r_job_id, {_TEST}, passes, arraySlice(arrayZip(tally.1, tally.2), 1, {_TEXTS_KEPT}) FROM (
-        SELECT r_job_id, {_TEST}, sum(r_passed) AS passes, any({_LANE}) AS lane, min(r_time) AS started,
+        SELECT r_job_id, {_TEST}, sum(r_passed) AS passes, any({_JOB_GROUP}) AS job_group, min(r_time) AS started,
                sumMap(arrayMap(t -> {_CLIPPED}, r_failures), arrayMap(t -> 1, r_failures)) AS tally
         FROM results
         WHERE (r_job_id, {_TEST}) IN (SELECT r_job_id, {_TEST} FROM results WHERE notEmpty(r_failures))
         GROUP BY r_job_id, {_TEST}
-    ) ORDER BY started DESC, r_job_id, {_TEST} LIMIT {JOBS_KEPT} BY {_TEST}, lane LIMIT {FAILURES_KEPT}
+    ) ORDER BY started DESC, r_job_id, {_TEST} LIMIT {JOBS_KEPT} BY {_TEST}, job_group LIMIT {FAILURES_KEPT}
 """
 
 
@@ -72,7 +79,7 @@ class SkipRow(NamedTuple):
 
 SKIPS = f"""
     SELECT argMax(r_job_id, r_time), {_TEST}, argMax(left(r_skip_message, 2000), r_time) FROM results
-    WHERE r_skipped > 0 AND position(r_skip_message, '://') > 0 GROUP BY {_TEST}, {_LANE}
+    WHERE r_skipped > 0 AND position(r_skip_message, '://') > 0 GROUP BY {_TEST}, {_JOB_GROUP}
 """
 
 
@@ -80,14 +87,14 @@ class TotalRow(NamedTuple):
     suite: str
     name: str
     file: str
-    lane: int
+    job_group: int
     passed: int
     failed: int
     skipped: int
     passed_in: list[tuple[int, str, int]]  # the negated time, the job and how often
 
 
-# These two mirror wanted.py.
+# These two mirror _stem and _last_word.
 _STEM = "CRC32(trimRight(extract(r_name, '^[^[(/]*')))"
 _LAST_WORD = r"CRC32(extract(r_suite, '(\\w*)(?:\\.py)?$'))"
 _WITHOUT_DTYPE = "CRC32(replaceRegexpOne(r_name, {suffix:String}, ''))"
@@ -95,10 +102,10 @@ DTYPE_SUFFIX = PYTORCH_SUFFIX.pattern
 
 # One passing test of each wanted test's suite shows that the suite still runs, which `gone` needs.
 TOTALS = f"""
-    SELECT {_TEST}, lane, sum(passes), sum(fails), sum(skips),
+    SELECT {_TEST}, job_group, sum(passes), sum(fails), sum(skips),
            groupArraySortedIf({JOBS_KEPT})((-toInt64(started), r_job_id, passes), passes > 0)
     FROM (
-        SELECT {_TEST}, r_job_id, any({_LANE}) AS lane, min(r_time) AS started, sum(r_passed) AS passes,
+        SELECT {_TEST}, r_job_id, any({_JOB_GROUP}) AS job_group, min(r_time) AS started, sum(r_passed) AS passes,
                sum(length(r_failures)) AS fails, sum(r_skipped) AS skips
         FROM results
         WHERE {_STEM} IN {{names:Array(UInt32)}}
@@ -109,5 +116,41 @@ TOTALS = f"""
                WHERE r_passed > 0 AND {_LAST_WORD} IN {{suites:Array(UInt32)}} GROUP BY r_suite
            )
         GROUP BY {_TEST}, r_job_id
-    ) GROUP BY {_TEST}, lane
+    ) GROUP BY {_TEST}, job_group
 """
+
+
+class Wanted(Struct, frozen=True):
+    """The tests that matter, as checksums to filter by. A chance match only fetches one more."""
+
+    names: frozenset[int] = frozenset()
+    suites: frozenset[int] = frozenset()  # those that hold a wanted test
+    whole_suites: frozenset[int] = frozenset()
+
+    def __sub__(self, other: "Wanted") -> "Wanted":
+        return Wanted(
+            self.names - other.names, self.suites - other.suites, self.whole_suites - other.whole_suites
+        )
+
+    def batches(self) -> Iterator[dict[str, list[int]]]:
+        lists = {key: sorted(getattr(self, key)) for key in self.__struct_fields__}
+        for start in range(0, max(map(len, lists.values())), _BATCH):
+            yield {key: each[start : start + _BATCH] for key, each in lists.items()}
+
+
+def checksums(tests: Collection[TestName], cases: Iterable[str]) -> Wanted:
+    """`cases`: more names, as reports spell them."""
+    return Wanted(
+        names=frozenset(map(_stem, [*cases, *(test.name for test in tests if not test.is_whole_suite)])),
+        suites=frozenset(_last_word(test.suite_key) for test in tests),
+        whole_suites=frozenset(_last_word(test.suite_key) for test in tests if test.is_whole_suite),
+    )
+
+
+def _stem(name: str) -> int:
+    """Without its parameters or subtest."""
+    return zlib.crc32(re.split(r"[\[(/]", name)[0].rstrip(" ").encode())
+
+
+def _last_word(suite: tuple[str, ...]) -> int:
+    return zlib.crc32(re.split(r"\W", ".".join(filter(None, suite)), flags=re.ASCII)[-1].encode())

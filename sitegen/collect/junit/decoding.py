@@ -1,19 +1,13 @@
 """Any report's bytes as UTF-8 that expat accepts."""
 
-import codecs
 import re
 from collections.abc import Iterator
-from functools import partial
-from itertools import chain
 from typing import IO
 
-from webencodings import UTF8, Encoding
-
 from sitegen.errors import UnreadableError
-from sitegen.text import decode_stream, opening
+from sitegen.text import decoded_blocks, opening
 
-CHUNK_BYTES = 1 << 20
-
+_HEAD_BYTES = 1024
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]{0,200}?encoding\s*=\s*["']([\w.:-]+)["']""")
 # XML forbids control characters, yet test output is full of them, raw and as references. Escape is
 # spelled out as pytest does, so that colour codes can be recognised and removed later.
@@ -31,10 +25,9 @@ def is_xml(head: bytes) -> bool:
 
 
 def utf8_chunks(file: IO[bytes]) -> Iterator[bytes]:
-    head = file.read(CHUNK_BYTES)
-    chunks = chain([head], iter(partial(file.read, CHUNK_BYTES), b""))
+    head = file.read(_HEAD_BYTES)
     held, started = b"", False
-    for text in decode_stream(chunks, _declared_encoding(head)):
+    for text in decoded_blocks(file, head, _declared_encoding(head)):
         data = held + text.encode(errors="replace")
         if not started:  # expat wants the declaration at the very start
             data = data.lstrip()
@@ -48,15 +41,16 @@ def utf8_chunks(file: IO[bytes]) -> Iterator[bytes]:
     yield _permitted(held)
 
 
-def _declared_encoding(head: bytes) -> Encoding:
-    """By Python's names: to the web's, Latin-1 and Shift_JIS mean Windows' variants of them."""
-    name = declared[1].decode() if (declared := _DECLARED.match(head)) else "utf-8"
+def _declared_encoding(head: bytes) -> str:
+    if not (declared := _DECLARED.match(head)):
+        return ""
+    name = declared[1].decode()
     try:
         is_ascii_compatible = "<?xml".encode(name, errors="replace") == b"<?xml"
     except (LookupError, UnicodeError):
         raise UnreadableError(f"it declares the unknown encoding {name}") from None
     # .NET's writers declare UTF-16 and write UTF-8. The declaration could not be read if it were true.
-    return Encoding(name, codecs.lookup(name)) if is_ascii_compatible else UTF8
+    return name if is_ascii_compatible else ""
 
 
 def _permitted(data: bytes) -> bytes:

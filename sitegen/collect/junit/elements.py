@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import IO
 from xml.parsers import expat
 
-from sitegen.collect.junit.decoding import CHUNK_BYTES, utf8_chunks
+from sitegen.collect.junit.decoding import utf8_chunks
 from sitegen.errors import UnreadableError
 from sitegen.grammar import RERUN_PROPERTY
 from sitegen.model import MAX_NAME_LENGTH, PlainKey
@@ -94,7 +94,7 @@ class SuiteReader:
         self._in_case = False
         self._text: _Text | None = None
         self._parser = expat.ParserCreate("UTF-8")
-        self._parser.buffer_text, self._parser.buffer_size = True, CHUNK_BYTES // 8
+        self._parser.buffer_text, self._parser.buffer_size = True, 1 << 17
         self._parser.StartElementHandler, self._parser.EndElementHandler = self._start_root, self._end
         self._parser.EntityDeclHandler = _refuse_entities
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import yaml
 
-from sitegen.conventions import WHOLE_SUITE
 from sitegen.conventions.citations import cited_url
+from sitegen.grammar import WHOLE_SUITE
 from sitegen.model import SourceSkip
 
 

@@ -6,8 +6,8 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from sitegen.conventions import WHOLE_SUITE
 from sitegen.conventions.citations import cited_issue
+from sitegen.grammar import WHOLE_SUITE
 from sitegen.model import SourceSkip
 from sitegen.text import shorten
 

@@ -3,9 +3,7 @@
 A URL in a view starts at the top of the site, unless it leads to GitHub or to CI.
 """
 
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import datetime
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from msgspec import Struct
@@ -22,7 +20,16 @@ U = TypeVar("U")
 ROWS_A_PAGE = 100
 
 
-class View(Struct, frozen=True):
+class Frozen:
+    """Each attribute is worked out once, in `__init__`, and cannot be changed."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in self.__dict__:
+            raise AttributeError(f"{type(self).__name__}.{name} is frozen")
+        self.__dict__[name] = value
+
+
+class View(Frozen):
     template: ClassVar[str]
 
 
@@ -32,70 +39,64 @@ class Link(NamedTuple):
 
 
 class Paged(Struct, Generic[T], frozen=True):
-    """One page of a list."""
+    """One page of the list at `url`."""
 
+    url: str
     rows: Sequence[T]
     total: int
     number: int
     pages: int
-    previous: str | None
-    next: str | None
+
+    @property
+    def previous(self) -> str | None:
+        return page_url(self.url, self.number - 1) if self.number > 1 else None
+
+    @property
+    def next(self) -> str | None:
+        return page_url(self.url, self.number + 1) if self.number < self.pages else None
 
     def map(self, view: Callable[[T], U]) -> "Paged[U]":
-        return Paged(
-            list(map(view, self.rows)), self.total, self.number, self.pages, self.previous, self.next
-        )
+        return Paged(self.url, list(map(view, self.rows)), self.total, self.number, self.pages)
 
 
-class TestRow(Struct, frozen=True):
-    url: str
-    title: str
-    facts: str
-    error: str
-    pills: tuple[str, ...]
+class TestRow(Frozen):
+    def __init__(self, test: Test, report: Report, *, aside: str = "", with_error: bool = True) -> None:
+        seen = report.evidence.of(test)
+        issues = [f"#{number}" for number in test.issue_numbers[-3:]]
+        where = ", ".join(name for name in seen.seen_on[:6] if name != OTHER_PLATFORM)
+        self.url = test.url
+        self.title = shorten(test.title, 240)
+        self.facts = " · ".join(filter(None, (shorten(test.suite, 120), *issues, where, aside)))
+        self.error = seen.headline if with_error else ""
+        self.pills = [word for word in (test.status, seen.verdict.kind) if word != "unknown"]
 
 
-class CauseRow(Struct, frozen=True):
-    url: str
-    headline: str
-    facts: str
-    last_seen: datetime
-    disabled: int
+class CauseRow(Frozen):
+    def __init__(self, ranked: RankedCause) -> None:
+        facts = plural(len(ranked.tests), "test")
+        if ranked.cause.signature.is_generic:
+            facts += f" ({shorten(ranked.tests[0].title, 80)})"
+        if ranked.mended:
+            facts += f" · {ranked.mended} fixed or gone"
+        if ranked.failed_lately:
+            facts += f" · {plural(ranked.failed_lately, 'failure')} in {LATELY.days} days"
+        self.url = ranked.cause.url
+        self.headline = ranked.cause.signature.headline
+        self.facts = facts
+        self.last_seen = ranked.cause.last_seen
+        self.disabled = ranked.disabled
 
 
-def paginate(url: str, rows: Sequence[T]) -> Iterator[tuple[str, Paged[T]]]:
-    """Each page with its URL. An empty list has one page."""
-    pages = max(math.ceil(len(rows) / ROWS_A_PAGE), 1)
-    for number in range(1, pages + 1):
-        shown = rows[(number - 1) * ROWS_A_PAGE : number * ROWS_A_PAGE]
-        previous = page_url(url, number - 1) if number > 1 else None
-        following = page_url(url, number + 1) if number < pages else None
-        yield page_url(url, number), Paged(shown, len(rows), number, pages, previous, following)
+def paginate(url: str, rows: Sequence[T]) -> Iterator[Paged[T]]:
+    """An empty list has one page."""
+    starts = range(0, max(len(rows), 1), ROWS_A_PAGE)
+    for number, start in enumerate(starts, 1):
+        yield Paged(url, rows[start : start + ROWS_A_PAGE], len(rows), number, len(starts))
 
 
 def page_url(url: str, number: int) -> str:
     """No slug or login has a dot, so these folders cannot collide with one."""
     return url if number == 1 else f"{url}page.{number}/"
-
-
-def test_row(test: Test, report: Report, *, aside: str = "", with_error: bool = True) -> TestRow:
-    seen = report.evidence.of(test)
-    issues = [f"#{number}" for number in test.issue_numbers[-3:]]
-    where = ", ".join(name for name in seen.seen_on[:6] if name != OTHER_PLATFORM)
-    facts = " · ".join(filter(None, (shorten(test.suite, 120), *issues, where, aside)))
-    pills = (test.status,) if seen.verdict.kind == "unknown" else (test.status, seen.verdict.kind)
-    return TestRow(test.url, shorten(test.title, 240), facts, seen.headline if with_error else "", pills)
-
-
-def cause_row(ranked: RankedCause) -> CauseRow:
-    cause, facts = ranked.cause, plural(len(ranked.tests), "test")
-    if cause.signature.is_generic:
-        facts += f" ({shorten(ranked.tests[0].title, 80)})"
-    if ranked.mended:
-        facts += f" · {ranked.mended} fixed or gone"
-    if ranked.failed_lately:
-        facts += f" · {plural(ranked.failed_lately, 'failure')} in {LATELY.days} days"
-    return CauseRow(cause.url, cause.signature.headline, facts, cause.last_seen, ranked.disabled)
 
 
 def cc_line(logins: Iterable[str]) -> str:

@@ -1,128 +1,123 @@
-"""The pages that list tests: all of them, or those of a label, a platform, an owner, a cause or an issue."""
+"""The pages that list tests or findings: all, or those of a label, a platform, an owner, a cause or an issue."""
 
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime
+from itertools import groupby
+from typing import NamedTuple
 
 from sitegen.render.content import Document
-from sitegen.render.views import CauseRow, Link, Paged, TestRow, View, cause_row, cc_line, test_row
-from sitegen.render.views.errors import RawText, Stack, raw_text, stack_of
+from sitegen.render.views import ROWS_A_PAGE, CauseRow, Frozen, Link, Paged, TestRow, View, cc_line, page_url
+from sitegen.render.views.errors import RawText, Stack
 from sitegen.render.views.test import EVERYTHING
-from sitegen.render.views.timeline import TimelineEntry, newest_that_fit, timeline
+from sitegen.render.views.timeline import newest_that_fit, timeline
 from sitegen.report import Report
+from sitegen.report.advice.findings import HEADINGS, Finding
 from sitegen.report.advice.worklist import RankedCause
 from sitegen.report.catalogue import Test, TrackedIssue
 from sitegen.report.catalogue.owners import Owner
 from sitegen.report.evidence import Cause
-from sitegen.signatures import Signature
-from sitegen.text import listing, unique_logins
+from sitegen.text import listing, plural, shorten, unique_logins
 
 
-class TestsPage(View, frozen=True):
+class TestsPage(View):
     template = "tests.html"
 
-    tests: Paged[TestRow]
-    choices: dict[str, list[str]]  # for each filter
+    def __init__(self, tests: Paged[Test], choices: dict[str, list[str]], report: Report) -> None:
+        self.choices = choices  # for each filter
+        self.tests = tests.map(lambda test: TestRow(test, report))
 
 
-def tests_page(tests: Paged[Test], choices: dict[str, list[str]], report: Report) -> TestsPage:
-    return TestsPage(tests.map(lambda test: test_row(test, report)), choices)
-
-
-class GroupPage(View, frozen=True):
+class GroupPage(View):
     template = "group.html"
 
-    kind: str  # label or platform
-    name: str
-    causes: list[CauseRow]
-    tests: Paged[TestRow]
+    def __init__(
+        self, tests: Paged[Test], kind: str, name: str, causes: list[RankedCause], report: Report
+    ) -> None:
+        self.kind, self.name = kind, name  # a label or a platform
+        self.causes = list(map(CauseRow, causes[:5])) if tests.number == 1 else []
+        self.tests = tests.map(lambda test: TestRow(test, report))
 
 
-def group_page(
-    tests: Paged[Test], kind: str, name: str, causes: Sequence[RankedCause], report: Report
-) -> GroupPage:
-    shown = causes[:5] if tests.number == 1 else []
-    return GroupPage(kind, name, list(map(cause_row, shown)), tests.map(lambda test: test_row(test, report)))
-
-
-class OwnerPage(View, frozen=True):
+class OwnerPage(View):
     template = "owner.html"
 
-    login: str
-    url: str
-    disabled_count: int
-    re_enabled_count: int
-    cause_count: int
-    causes: list[CauseRow]
-    tests: Paged[TestRow]
+    def __init__(self, tests: Paged[Test], owner: Owner, causes: list[RankedCause], report: Report) -> None:
+        self.login, self.url = owner.login, owner.url
+        self.disabled_count = owner.disabled_count
+        self.re_enabled_count = len(owner.tests) - tests.total
+        self.cause_count = len(causes)
+        self.causes = list(map(CauseRow, causes[:20])) if tests.number == 1 else []
+        self.tests = tests.map(lambda test: TestRow(test, report, aside=listing(owner.tests[test])))
 
 
-def owner_page(tests: Paged[Test], owner: Owner, causes: Sequence[RankedCause], report: Report) -> OwnerPage:
-    return OwnerPage(
-        login=owner.login,
-        url=owner.url,
-        disabled_count=owner.disabled_count,
-        re_enabled_count=len(owner.tests) - tests.total,
-        cause_count=len(causes),
-        causes=list(map(cause_row, causes[:20])) if tests.number == 1 else [],
-        tests=tests.map(lambda test: test_row(test, report, aside=listing(owner.tests[test]))),
-    )
-
-
-class CausePage(View, frozen=True):
+class CausePage(View):
     template = "signature.html"
 
-    signature: Signature
-    disabled_count: int
-    count: int
-    first_seen: datetime
-    last_seen: datetime
-    notes: list[Document]
-    cc_line: str
-    stack: Stack | None  # of the latest example, on the first page
-    raw: RawText
-    tests: Paged[TestRow]
+    def __init__(self, tests: Paged[Test], cause: Cause, notes: list[Document], report: Report) -> None:
+        newest = max(cause.errors, key=lambda error: error.example.at)
+        logins = [login for test in cause.tests for login in test.people]
+        shares = Counter(map(str.lower, logins))
+        self.signature = cause.signature
+        self.disabled_count = sum(test.status == "disabled" for test in cause.tests)
+        self.count = cause.count
+        self.first_seen = min(error.first_seen for error in cause.errors)
+        self.last_seen = cause.last_seen
+        self.notes = notes
+        self.cc_line = cc_line(sorted(unique_logins(logins), key=lambda login: -shares[login.lower()]))
+        self.stack = Stack(newest, report.repository) if tests.number == 1 else None
+        self.raw = RawText(newest.example)
+        self.tests = tests.map(lambda test: TestRow(test, report, with_error=False))
 
 
-def cause_page(tests: Paged[Test], cause: Cause, notes: list[Document], report: Report) -> CausePage:
-    newest = max(cause.errors, key=lambda error: error.example.at)
-    logins = [login for test in cause.tests for login in test.people]
-    shares = Counter(map(str.lower, logins))
-    return CausePage(
-        signature=cause.signature,
-        disabled_count=sum(test.status == "disabled" for test in cause.tests),
-        count=cause.count,
-        first_seen=min(error.first_seen for error in cause.errors),
-        last_seen=cause.last_seen,
-        notes=notes,
-        cc_line=cc_line(sorted(unique_logins(logins), key=lambda login: -shares[login.lower()])),
-        stack=stack_of(newest, report.repository) if tests.number == 1 else None,
-        raw=raw_text(newest),
-        tests=tests.map(lambda test: test_row(test, report, with_error=False)),
-    )
-
-
-class IssuePage(View, frozen=True):
+class IssuePage(View):
     template = "issue.html"
 
-    issue: Link
-    title: str
-    tests: Paged[TestRow]
-    state: str = ""
-    faults: Sequence[str] = ()
-    timeline: Sequence[TimelineEntry] = ()
+    def __init__(self, tests: Paged[Test], number: int, issue: TrackedIssue | None, report: Report) -> None:
+        self.tests = tests.map(lambda test: TestRow(test, report))
+        story = timeline([issue]) if issue and tests.number == 1 else []
+        self.timeline = newest_that_fit(story, EVERYTHING.entries, EVERYTHING.comments)
+        if issue:
+            self.issue, self.title = Link(f"#{number}", issue.url), issue.title
+            self.state, self.faults = "open" if issue.open else "closed", issue.parsed.faults[:20]
+        else:
+            self.issue, self.title = Link(f"#{number}", ""), "Tests whose skips cite this issue"
+            self.state, self.faults = "", ()
 
 
-def issue_page(tests: Paged[Test], number: int, issue: TrackedIssue | None, report: Report) -> IssuePage:
-    rows = tests.map(lambda test: test_row(test, report))
-    if not issue:
-        return IssuePage(Link(f"#{number}", ""), "Tests whose skips cite this issue", rows)
-    story = timeline([issue]) if tests.number == 1 else []
-    return IssuePage(
-        issue=Link(f"#{number}", issue.url),
-        title=issue.title,
-        tests=rows,
-        state="open" if issue.open else "closed",
-        faults=issue.parsed.faults[:20],
-        timeline=newest_that_fit(story, EVERYTHING.entries, EVERYTHING.comments),
-    )
+class KindTag(NamedTuple):
+    kind: str
+    total: int
+    url: str  # the page on which this kind starts
+
+
+class FindingRow(Frozen):
+    def __init__(self, finding: Finding) -> None:
+        tests, issue = finding.tests, finding.issue
+        if finding.cause:
+            self.subject = Link(plural(len(tests), "test"), finding.cause.url)
+        elif issue and len(tests) != 1:
+            self.subject = Link(shorten(issue.title, 200), issue.page)
+        else:
+            self.subject = Link(tests[0].title, tests[0].url)
+        self.is_a_test = len(tests) == 1
+        self.message, self.remedy = finding.message, finding.remedy
+        self.issue = Link(f"#{issue.number}", issue.url) if issue else None
+
+
+class AuditPage(View):
+    template = "audit.html"
+
+    def __init__(self, findings: Paged[Finding], tags: list[KindTag]) -> None:
+        by_kind = {tag.kind: tag for tag in tags}
+        alike = groupby(findings.rows, key=lambda finding: finding.kind)
+        self.tags = tags
+        self.groups = [(by_kind[kind], HEADINGS[kind], list(map(FindingRow, rows))) for kind, rows in alike]
+        self.pager = findings
+
+
+def kind_tags(findings: Sequence[Finding]) -> list[KindTag]:
+    tags, before = [], 0
+    for kind, count in Counter(finding.kind for finding in findings).items():
+        tags.append(KindTag(kind, count, page_url("audit/", before // ROWS_A_PAGE + 1)))
+        before += count
+    return tags

@@ -29,17 +29,14 @@ def next_steps(seen: TestEvidence, report: Report, root: str, most: int) -> Iter
     elif test.status == "reported":
         yield Markup("Its issue disables nothing, so the test still runs.")
     elif test.status == "enabled":
-        last = test.issues[-1]
-        yield Markup("Nothing, unless it fails again. Then reopen {}.").format(
-            _link(f"#{last.number}", last.url)
-        )
+        last = _link(f"#{test.issues[-1].number}", test.issues[-1].url)
+        yield Markup("Nothing, unless it fails again. Then reopen {}.").format(last)
 
 
 def _removing(skip: Skip) -> Markup:
     place = _link(skip.place, skip.place_url) if skip.place_url else escape(skip.place)
-    step = Markup("To re-enable it, remove {}, which cites {}").format(
-        place, _link(skip.issue_name, skip.issue_url)
-    )
+    issue = _link(skip.issue_name, skip.issue_url)
+    step = Markup("To re-enable it, remove {}, which cites {}").format(place, issue)
     if skip.condition:
         step += Markup(" and applies to <code>{}</code>").format(skip.condition)
     return step + "."

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from sitegen.conventions import BotNote
+from sitegen.conventions.bot import BotNote
 from sitegen.model import Event, Reference
 from sitegen.report.catalogue import TrackedIssue
 from sitegen.text import listing, plural
@@ -17,10 +17,10 @@ _LOGS_SHOWN = 5
 class TimelineEntry(Struct, frozen=True):
     kind: str
     at: datetime
-    issue_number: int
-    url: str
+    issue: TrackedIssue
     summary: str
     actor: str | None = None
+    url: str = ""  # where it is not just the issue's
     markdown: str = ""
     reference: Reference | None = None
     logs: Sequence[str] = ()
@@ -45,9 +45,9 @@ def newest_that_fit(story: list[TimelineEntry], entries: int, characters: int) -
 
 def _in_brief(issue: TrackedIssue) -> Iterator[TimelineEntry]:
     summary = "opened an issue for many tests"
-    yield TimelineEntry("opened", issue.created_at, issue.number, issue.url, summary, issue.author)
+    yield TimelineEntry("opened", issue.created_at, issue, summary, issue.author)
     if issue.closed_at:
-        yield TimelineEntry("closed", issue.closed_at, issue.number, issue.url, "closed")
+        yield TimelineEntry("closed", issue.closed_at, issue, "closed")
 
 
 def _in_full(issue: TrackedIssue) -> Iterator[TimelineEntry]:
@@ -65,15 +65,12 @@ def _in_full(issue: TrackedIssue) -> Iterator[TimelineEntry]:
             recurrences = []
         kind = note.kind if note else event.kind
         markdown = event.text if kind == "commented" else ""
-        url = event.url or issue.url
-        yield TimelineEntry(
-            kind, event.at, issue.number, url, summary, event.actor, markdown, event.reference
-        )
+        yield TimelineEntry(kind, event.at, issue, summary, event.actor, event.url, markdown, event.reference)
     if recurrences:
         yield _recurrence(issue, recurrences)
     if issue.closed_at and not any(event.kind == "closed" for event in issue.events):
         summary = _CLOSINGS.get(issue.state_reason or "", "closed")
-        yield TimelineEntry("closed", issue.closed_at, issue.number, issue.url, summary)
+        yield TimelineEntry("closed", issue.closed_at, issue, summary)
 
 
 def _opening(issue: TrackedIssue) -> TimelineEntry:
@@ -86,9 +83,7 @@ def _opening(issue: TrackedIssue) -> TimelineEntry:
             summary += f", with {plural(counts.failures, 'failure')} and {successes}"
     markdown = "" if (issue.author or "").endswith("[bot]") else body.prose
     logs = body.log_urls[-_LOGS_SHOWN:]
-    return TimelineEntry(
-        "opened", issue.created_at, issue.number, issue.url, summary, issue.author, markdown, logs=logs
-    )
+    return TimelineEntry("opened", issue.created_at, issue, summary, issue.author, "", markdown, logs=logs)
 
 
 def _recurrence(issue: TrackedIssue, notes: list[tuple[Event, BotNote]]) -> TimelineEntry:
@@ -99,7 +94,7 @@ def _recurrence(issue: TrackedIssue, notes: list[tuple[Event, BotNote]]) -> Time
     if added := sorted({platform for _, note in notes for platform in note.added_platforms}):
         summary += f"; now disabled on {listing(added)} too"
     logs = [note.log_url for _, note in notes if note.log_url][-_LOGS_SHOWN:]
-    return TimelineEntry("recurrence", last.at, issue.number, last.url or issue.url, summary, logs=logs)
+    return TimelineEntry("recurrence", last.at, issue, summary, url=last.url, logs=logs)
 
 
 def _note_summary(note: BotNote) -> str:

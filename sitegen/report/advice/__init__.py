@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from sitegen.config import Config, Convention
 from sitegen.report.advice.findings import Audit, Finding
-from sitegen.report.advice.mistakes import Mistake, find_mistakes
+from sitegen.report.advice.mistakes import Mistakes, find_mistakes
 from sitegen.report.advice.worklist import RankedCause, by_urgency, worklist
-from sitegen.report.catalogue import Catalogue, Test, TrackedIssue
+from sitegen.report.catalogue import Catalogue, Test
 from sitegen.report.evidence import Evidence
 
 
@@ -18,7 +18,7 @@ class Advice(Struct, frozen=True):
     worklist: tuple[RankedCause, ...]
     findings: tuple[Finding, ...]
     findings_by_test: dict[Test, list[Finding]]
-    mistakes: dict[TrackedIssue, list[Mistake]]  # of each open issue, also those that `audit.ignore` hides
+    mistakes: Mistakes  # of each open issue, also those that `audit.ignore` hides
 
 
 def advise(

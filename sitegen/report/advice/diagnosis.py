@@ -8,23 +8,14 @@ from functools import cache
 from itertools import groupby
 from typing import NamedTuple, get_args
 
+from sitegen import model
 from sitegen.grammar import fixed_issues
-from sitegen.model import (
-    Diagnosis,
-    FailureDiagnosis,
-    Job,
-    JobDiagnosis,
-    PullRequest,
-    PullVerdict,
-    RecordedFailure,
-    Results,
-    TestKey,
-)
+from sitegen.model import Diagnosis, FailureDiagnosis, Job, JobDiagnosis, PullRequest, PullVerdict, TestKey
 from sitegen.report.catalogue import Catalogue
 from sitegen.report.catalogue.identity import is_same_test
 from sitegen.report.evidence import Evidence, TestEvidence
 from sitegen.report.evidence.trunk import without_shard
-from sitegen.runners import TestName, spelling_in_report
+from sitegen.runners import spelling_in_report
 from sitegen.signatures import Analyser, Signature
 from sitegen.signatures.failing_tests import spelled
 from sitegen.text import day, plural, shorten
@@ -69,7 +60,7 @@ class _TrunkComparison:
         self._base_time = next((job.at for job in self._trunk.jobs if job.commit == pull.merge_base), None)
         self._since = min(now, self._base_time or now) - _LOOK_BACK
 
-    def of_job(self, job: Job, results: Results | None) -> JobDiagnosis:
+    def of_job(self, job: Job, results: model.Results | None) -> JobDiagnosis:
         failures = [failure for failure in results.failed if not failure.recovered] if results else []
         unstable, found = self._unstable(job), []
         for failure in failures:
@@ -110,7 +101,7 @@ class _TrunkComparison:
             return _Opinion("new", reason)
         if signature.is_infrastructure:
             return _Opinion("flaky", "The infrastructure failed, not the code. Run the job again.")
-        trunk = self._on_trunk(job, key, name, signature)
+        trunk = self._on_trunk(job, key, signature)
         at_base = [each for each in trunk if each.job.commit == self._merge_base]
         if at_base and all(each.shows_it and not each.recovered for each in at_base):
             return _upstream(trunk, at_base[-1], "at the merge base")
@@ -129,17 +120,16 @@ class _TrunkComparison:
         reason = f"This failure does not occur in this job's {plural(len(trunk), 'recent run')} on trunk."
         return _Opinion("new", reason, (trunk[-1].job.url,))
 
-    def _on_trunk(
-        self, job: Job, key: TestKey | None, name: TestName | None, signature: Signature
-    ) -> list[_TrunkJob]:
+    def _on_trunk(self, job: Job, key: TestKey | None, signature: Signature) -> list[_TrunkJob]:
         """The same job's runs, oldest first, and whether each has this failure."""
+        name = spelling_in_report(*key).name if key else None
 
         @cache
         def has_signature(sample_id: int) -> bool:
             text, _ = self._trunk.sample(sample_id)
             return any(_is_alike(signature, other) for other in self._signatures(text, key, job))
 
-        def is_same(failure: RecordedFailure) -> bool:
+        def is_same(failure: model.RecordedFailure) -> bool:
             other = self._trunk.test_of(failure)
             in_same_test = is_same_test(name, other) if name and other else name is other
             return in_same_test and failure.sample_id is not None and has_signature(failure.sample_id)

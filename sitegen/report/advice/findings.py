@@ -8,13 +8,13 @@ from msgspec import Struct
 
 from sitegen.config import Config, Convention
 from sitegen.config.schema import FindingKind
-from sitegen.conventions import canonical_platform
+from sitegen.grammar import canonical_platform
 from sitegen.model import OTHER_PLATFORM
-from sitegen.report.advice.mistakes import Mistake
+from sitegen.report.advice.mistakes import Mistakes
 from sitegen.report.catalogue import Catalogue, Test, TrackedIssue
 from sitegen.report.catalogue.tests import issues_of
 from sitegen.report.evidence import Cause, Evidence
-from sitegen.report.evidence.history import total
+from sitegen.report.evidence.trunk import total
 from sitegen.text import day, listing, plural, quotable
 
 HEADINGS: dict[FindingKind, str] = {
@@ -53,19 +53,13 @@ class Audit:
         self._grace = timedelta(hours=config.audit.grace_hours)
         self._recent = (evidence.trunk.newest or now) - timedelta(days=config.verdicts.recent_days)
 
-    def findings(self, mistakes: dict[TrackedIssue, list[Mistake]], causes: Iterable[Cause]) -> list[Finding]:
+    def findings(self, mistakes: Mistakes, causes: Iterable[Cause]) -> list[Finding]:
         """The most pressing kind first."""
-        found = [
-            each
-            for each in self._check_all(mistakes, causes)
-            if each and each.kind not in self._settings.ignore
-        ]
-        kinds = get_args(FindingKind)
+        kinds = [kind for kind in get_args(FindingKind) if kind not in self._settings.ignore]
+        found = [each for each in self._check_all(mistakes, causes) if each and each.kind in kinds]
         return sorted(found, key=lambda finding: kinds.index(finding.kind))
 
-    def _check_all(
-        self, mistakes: dict[TrackedIssue, list[Mistake]], causes: Iterable[Cause]
-    ) -> Iterator[Finding | None]:
+    def _check_all(self, mistakes: Mistakes, causes: Iterable[Cause]) -> Iterator[Finding | None]:
         for issue in self._catalogue.issues:
             tests = self._catalogue.by_issue.get(issue.number, [])
             for kind, message, remedy in mistakes.get(issue, ()):
@@ -151,9 +145,8 @@ class Audit:
         if totals.runs or not totals.skipped:
             return None
         issue = test.current_issues[-1]
-        message = (
-            f"#{issue.number} is closed, but CI has skipped the test {plural(totals.skipped, 'time')} since."
-        )
+        times = plural(totals.skipped, "time")
+        message = f"#{issue.number} is closed, but CI has skipped the test {times} since."
         remedy = f"Look for a skip in its source. {remedy}"
         return Finding("closed-still-skipped", message, remedy, issue, [test])
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sitegen.config import Config, Convention
 from sitegen.config.schema import FindingKind
-from sitegen.conventions import ParsedIssue
+from sitegen.conventions.issues import ParsedIssue
 from sitegen.conventions.platforms import usual_platforms
 from sitegen.report.catalogue import TrackedIssue
 from sitegen.text import quotable
@@ -23,9 +23,12 @@ class Mistake(NamedTuple):
     remedy: str
 
 
+Mistakes = dict[TrackedIssue, list[Mistake]]
+
+
 def find_mistakes(
     issues: Iterable[TrackedIssue], config: Config, convention: Convention, platforms_in_ci: Iterable[str]
-) -> dict[TrackedIssue, list[Mistake]]:
+) -> Mistakes:
     """For each open issue."""
     named = {*config.platforms, *convention.job_platforms, *convention.known_platforms, *platforms_in_ci}
     platforms = usual_platforms() | named

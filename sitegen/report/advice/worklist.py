@@ -31,18 +31,13 @@ def worklist(tests: Iterable[Test], evidence: Evidence, now: datetime) -> list[R
     for test in tests:
         for error in evidence.of(test).errors:
             by_cause[evidence.cause_of(error)].append(error)
-    ranked = [
-        RankedCause(
-            cause=cause,
-            tests=tuple(error.test for error in errors),
-            disabled=sum(error.test.status == "disabled" for error in errors),
-            mended=sum(evidence.of(error.test).is_mended for error in errors),
-            failed_lately=sum(
-                f.attempts for error in errors for f in error.failures if now - f.job.at <= LATELY
-            ),
-        )
-        for cause, errors in by_cause.items()
-    ]
+    ranked = []
+    for cause, errors in by_cause.items():
+        hit = tuple(error.test for error in errors)
+        disabled = sum(test.status == "disabled" for test in hit)
+        mended = sum(evidence.of(test).is_mended for test in hit)
+        lately = sum(f.attempts for error in errors for f in error.failures if now - f.job.at <= LATELY)
+        ranked.append(RankedCause(cause, hit, disabled, mended, lately))
     return sorted(ranked, key=_rank)
 
 

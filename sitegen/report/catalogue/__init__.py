@@ -8,9 +8,8 @@ from msgspec import Struct
 from sitegen.config import Config, Convention
 from sitegen.model import Repository, Snapshot, Source
 from sitegen.report.catalogue.issues import TrackedIssue, track_issues
-from sitegen.report.catalogue.joining import join_tests
+from sitegen.report.catalogue.joining import SkipReader, cited_numbers, join_tests
 from sitegen.report.catalogue.owners import Owner, OwnershipRules, owners_of
-from sitegen.report.catalogue.skips import SkipReader, cited_numbers
 from sitegen.report.catalogue.tests import Test
 from sitegen.report.catalogue.tracebacks import with_tracebacks
 from sitegen.report.catalogue.urls import urls_of_labels

@@ -7,18 +7,10 @@ from typing import NamedTuple
 from msgspec import structs
 
 from sitegen.config import Convention
-from sitegen.conventions import (
-    BotNote,
-    ParsedIssue,
-    Trust,
-    is_bot,
-    read_body,
-    read_bot_comment,
-    read_issue,
-    trust_in,
-)
-from sitegen.conventions.bot import OWN_MARK
-from sitegen.conventions.issues import MAX_TITLE_LENGTH
+from sitegen.conventions.body import read_body
+from sitegen.conventions.bot import OWN_MARK, BotNote, read_bot_comment
+from sitegen.conventions.issues import MAX_TITLE_LENGTH, ParsedIssue, read_issue
+from sitegen.conventions.trust import Trust, is_bot, trust_in
 from sitegen.model import Event, Issue
 
 MAX_UNTRUSTED_TESTS = 100  # each gets a page, and anyone can file an issue
@@ -36,9 +28,7 @@ class TrackedIssue(Issue, frozen=True, eq=False, kw_only=True):
     parsed: ParsedIssue
     trust: Trust
     disables: bool  # False: it only reports
-    thread: tuple[
-        tuple[Event, BotNote | None], ...
-    ]  # each event, with its facts if the project's bot wrote it
+    thread: tuple[tuple[Event, BotNote | None], ...]  # each event, with its facts if the bot wrote it
     periods: tuple[Period, ...]  # when it was open
     last_touched: datetime  # by a person
 
@@ -118,10 +108,8 @@ def _last_touched(issue: Issue, convention: Convention) -> datetime:
     def is_a_persons(event: Event) -> bool:
         if (event.actor or "").endswith("[bot]") or is_bot(event.actor, convention) or OWN_MARK in event.text:
             return False
-        along_with_own = (
-            each.actor == event.actor and abs(event.at - each.at) <= _SAME_ACTION for each in own
-        )
-        return event.kind == "commented" or not any(along_with_own)
+        near = (each for each in own if abs(event.at - each.at) <= _SAME_ACTION)
+        return event.kind == "commented" or not any(each.actor == event.actor for each in near)
 
     return max([issue.created_at, *(event.at for event in issue.events if is_a_persons(event))])
 

@@ -1,20 +1,81 @@
-"""Joining issues, skips and CI results into tests."""
+"""Joining issues, the skips that cite them, and CI results into tests."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from datetime import timedelta
 
 from msgspec import Struct, structs
 
 from sitegen import runners
 from sitegen.config import Convention
-from sitegen.conventions import Target, canonical_platform
-from sitegen.model import SkipMessage, Snapshot, Source
+from sitegen.conventions.citations import cited_url
+from sitegen.conventions.targets import Target
+from sitegen.grammar import canonical_platform
+from sitegen.model import OTHER_PLATFORM, Citation, Repository, SkipMessage, Snapshot, Source, SourceSkip
 from sitegen.report.catalogue.identity import WideNames, merge_spellings
 from sitegen.report.catalogue.issues import Period, TrackedIssue
-from sitegen.report.catalogue.skips import SkipReader
 from sitegen.report.catalogue.tests import Disable, Skip, Test
 from sitegen.report.catalogue.urls import urls_of_tests
 from sitegen.runners import Spelling, TestName
+from sitegen.signatures.scope import runs_test
+
+
+def cited_numbers(repository: Repository, source: Source, messages: list[SkipMessage]) -> set[int]:
+    citations = [skip.citation for skip in source.skips] + [cited_url(message.text) for message in messages]
+    return {citation.number for citation in citations if citation and citation.is_in(repository)}
+
+
+class SkipReader:
+    def __init__(self, repository: Repository, issues: Iterable[TrackedIssue], grace: timedelta) -> None:
+        self._repository, self._grace = repository, grace
+        self._issues = {issue.number: issue for issue in issues}
+
+    def in_source(self, source: Source) -> Iterator[tuple[Spelling, Skip]]:
+        for found in source.skips:
+            place = f"the skip at {found.file}:{found.line}"
+            skip = self._skip(found.citation, found.platforms, place, found.condition)
+            if home := self._repository.url:
+                skip = structs.replace(skip, place_url=f"{home}/blob/HEAD/{found.file}#L{found.line}")
+            own = Target(found.name, found.suite or None, found.test_file or None)
+            for target in _generated_from(found, skip.issue) or [own]:
+                yield target.spelling(found.test_file), skip
+
+    def in_message(self, message: SkipMessage, disables: list[Disable], skips: list[Skip]) -> Skip | None:
+        """None: it cites no issue, or is only one of the test's known disables and skips at work."""
+        if not (citation := cited_url(message.text)):
+            return None
+        platforms = () if message.platform == OTHER_PLATFORM else (message.platform,)
+        skip = self._skip(citation, platforms, "the skip that CI reports")
+        if any(known.issue_url == skip.issue_url and known.place_url for known in skips):
+            return None
+        for disable in disables:
+            ended = disable.periods[-1].end
+            was_open = not ended or message.at < ended + self._grace
+            if disable.issue is skip.issue and disable.issue.disables and was_open:
+                return None
+        return skip
+
+    def _skip(self, citation: Citation, platforms: tuple[str, ...], place: str, condition: str = "") -> Skip:
+        if citation.is_in(self._repository):
+            home, name = self._repository, f"#{citation.number}"
+            number, issue = citation.number, self._issues.get(citation.number)
+        else:
+            home, name = Repository.named(citation.repository), f"{citation.repository}#{citation.number}"
+            number, issue = None, None
+        url = citation.url or f"{home.url}/issues/{citation.number}"
+        return Skip(name, url, number, issue, platforms, place, condition=condition)
+
+
+def _generated_from(skip: SourceSkip, issue: TrackedIssue | None) -> list[Target]:
+    """PyTorch makes `test_x_cuda` in `TestFooCUDA` out of `TestFoo.test_x`. The cited issue has that name."""
+    if not (issue and skip.suite and skip.test_file):
+        return []
+    return [
+        target
+        for target in issue.parsed.targets
+        if runs_test(skip.name, target.name)
+        and (target.suite or "").rpartition(".")[2].startswith(skip.suite)
+    ]
 
 
 class _Draft(Struct):
@@ -57,9 +118,8 @@ def join_tests(
         draft = drafts.get(name, _Draft())
         if reported_skip := skip_reader.in_message(message, draft.disables, draft.skips):
             drafts[name].skips.append(reported_skip)
-    failed = {
-        name_of[f.test_id] for f in snapshot.failures if f.test_id and snapshot.jobs[f.job_id].job.trunk
-    }
+    on_trunk = (failure for failure in snapshot.failures if snapshot.jobs[failure.job_id].job.trunk)
+    failed = {name_of[failure.test_id] for failure in on_trunk if failure.test_id}
     for result_id, name in name_of.items():
         if name in drafts or name in failed:
             drafts[name].result_ids.append(result_id)

@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from sitegen import runners
 from sitegen.config import Config, Convention
-from sitegen.conventions import read_issue
+from sitegen.conventions.issues import read_issue
 from sitegen.conventions.ownership import CODEOWNERS_PATHS, CodeOwners, header_owners, read_subscriptions
 from sitegen.model import Issue, Source, TestKey
 from sitegen.report.catalogue.tests import Ownership, Role, Test
@@ -28,14 +28,13 @@ class OwnershipRules:
         fetched: dict[str, str],
         subscriptions: Issue | None,
         config: Config,
-        test_root: str,
+        root: str,
     ) -> None:
-        """`fetched`: the files that a sync read from GitHub, which stand in for a checkout."""
+        """`fetched`: the files that a sync read from GitHub, which stand in for a checkout. `root`: of tests."""
         self._files = source.files or fetched
-        self._test_root = test_root
-        self._code_owners = CodeOwners(
-            next((self._files[p] for p in CODEOWNERS_PATHS if p in self._files), "")
-        )
+        self._test_root = root
+        found = (self._files[path] for path in CODEOWNERS_PATHS if path in self._files)
+        self._code_owners = CodeOwners(next(found, ""))
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in source.files:
             self._by_name[path.rpartition("/")[2]].append(path)

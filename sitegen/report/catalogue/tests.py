@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from sitegen import runners
-from sitegen.conventions import Target
+from sitegen.conventions.targets import Target
 from sitegen.report.catalogue.issues import Period, TrackedIssue, merge_periods
 from sitegen.runners import Spelling, TestName
 from sitegen.text import unique_logins
@@ -155,13 +155,16 @@ class Test(Struct, frozen=True, eq=False, dict=True):
         return merge_periods(periods)
 
     @property
+    def disabled_since(self) -> datetime | None:
+        return self.disabled_periods[-1].start if self.disabled_periods and not self.re_enabled_at else None
+
+    @property
     def re_enabled_at(self) -> datetime | None:
         return self.disabled_periods[-1].end if self.disabled_periods else None
 
     @property
     def times_disabled(self) -> int:
-        has_open_period = any(period.end is None for period in self.disabled_periods)
-        is_undated = self.status == "disabled" and not has_open_period
+        is_undated = self.status == "disabled" and not self.disabled_since
         return len(self.disabled_periods) + is_undated
 
     @cached_property

@@ -1,6 +1,6 @@
 """The second stage: what happened in CI, and what that shows about each test."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
 
@@ -12,8 +12,7 @@ from sitegen.conventions.body import find_repro
 from sitegen.model import DailyTotal, Snapshot
 from sitegen.report.catalogue import Catalogue, Test
 from sitegen.report.evidence.causes import Cause, SeenError, find_errors, group_errors
-from sitegen.report.evidence.history import Failure, History
-from sitegen.report.evidence.trunk import Trunk
+from sitegen.report.evidence.trunk import Failure, History, Trunk
 from sitegen.report.evidence.verdicts import Verdict, judge
 from sitegen.signatures import Analyser
 
@@ -83,22 +82,17 @@ def gather_evidence(
     catalogue: Catalogue, snapshot: Snapshot, analyser: Analyser, settings: VerdictSettings
 ) -> Evidence:
     trunk = Trunk(snapshot.jobs, snapshot.failures, snapshot.samples, catalogue.in_reports)
-    histories = _histories(catalogue.tests, trunk, snapshot.daily_totals)
+    histories = _histories(catalogue.tests, trunk, snapshot)
     errors = find_errors(histories, trunk, analyser)
     verdicts = judge(histories, trunk, settings)
-    by_test = {
-        test: TestEvidence(test, history, errors[test], *verdicts[test.id])
-        for test, history in histories.items()
-    }
+    by_test = {t: TestEvidence(t, histories[t], errors[t], *verdicts[t.id]) for t in catalogue.tests}
     return Evidence(trunk, by_test, group_errors(errors))
 
 
-def _histories(
-    tests: Sequence[Test], trunk: Trunk, daily_totals: Callable[[Collection[int]], Iterable[DailyTotal]]
-) -> dict[Test, History]:
+def _histories(tests: Sequence[Test], trunk: Trunk, snapshot: Snapshot) -> dict[Test, History]:
     test_of = {result_id: test for test in tests for result_id in test.result_ids}
     days: dict[Test, list[DailyTotal]] = {test: [] for test in tests}
-    for total in daily_totals(test_of):
+    for total in snapshot.daily_totals(test_of):
         days[test_of[total.test_id]].append(total)
     failures: dict[Test, list[Failure]] = {test: [] for test in tests}
     for job in trunk.jobs:

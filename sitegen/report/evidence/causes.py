@@ -10,8 +10,7 @@ from msgspec import Struct
 from sitegen.model import Job
 from sitegen.report.catalogue import Test, TrackedIssue
 from sitegen.report.catalogue.urls import cause_url
-from sitegen.report.evidence.history import Failure, History
-from sitegen.report.evidence.trunk import Trunk
+from sitegen.report.evidence.trunk import Failure, History, Trunk
 from sitegen.signatures import Analyser, Analysis, Signature
 
 _DAYS_UNTIL_OVER = 14
@@ -82,9 +81,8 @@ def find_errors(
             for signature in example.analysis.signatures:
                 signatures.setdefault(signature.id, signature)
                 by_signature[signature.id].append(example)
-        errors[test] = _ranked(
-            [_error(test, signatures[key], each, history) for key, each in by_signature.items()]
-        )
+        found = [_error(test, signatures[key], examples, history) for key, examples in by_signature.items()]
+        errors[test] = _ranked(found)
     return errors
 
 

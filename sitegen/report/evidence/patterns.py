@@ -10,8 +10,7 @@ from msgspec import Struct
 
 from sitegen.model import Job
 from sitegen.report.evidence.causes import SeenError
-from sitegen.report.evidence.history import Failure, History
-from sitegen.report.evidence.trunk import JobSeries, Trunk, series_of
+from sitegen.report.evidence.trunk import Failure, History, JobSeries, Trunk, series_of
 
 _RETIRED_AFTER = timedelta(days=14)  # a job that no longer runs the test says nothing about it now
 _LONG_STREAK = 3
@@ -44,9 +43,8 @@ def flaky_failures(
 ) -> list[Failure]:
     """Those that may count towards disabling a test: in ordinary jobs, and never of the infrastructure."""
     spoiled = {f.job.key for error in errors if error.signature.is_infrastructure for f in error.failures}
-    recent = [
-        f for f in history.failures if f.job.at >= since and not f.job.rerun and f.job.key not in spoiled
-    ]
+    ordinary = (f for f in history.failures if not f.job.rerun and f.job.key not in spoiled)
+    recent = [f for f in ordinary if f.job.at >= since]
     if not recent:
         return []
     passes = list(trunk.passes(history))

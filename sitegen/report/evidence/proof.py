@@ -5,8 +5,7 @@ import re
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from sitegen.report.evidence.history import History, total
-from sitegen.report.evidence.trunk import Trunk
+from sitegen.report.evidence.trunk import History, Trunk, total
 
 CONFIDENCE = 0.95
 ASSUMED_RATE = 0.02

@@ -1,19 +1,73 @@
-"""Trunk's jobs, indexed to answer "where did this test pass?" without visiting them all."""
+"""Trunk's results: one test's history, and the jobs, indexed to tell quickly where a test passed."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from datetime import date, datetime
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, date, datetime, time
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
-from sitegen.model import Job, RecordedFailure, RecordedJob, Sample, TestSet
-from sitegen.report.evidence.history import History
+from msgspec import Struct
+
+from sitegen.model import DailyTotal, Job, RecordedFailure, RecordedJob, Sample, TestSet
 from sitegen.runners import Spelling, TestName
 
 _SHARD = re.compile(r", \d+, \d+(?=[,)])|\d+ ?(?:/|of) ?\d+|(?<=shard)\W{0,2}\d+", re.IGNORECASE)
 
 JobSeries = tuple[str, str, str]  # the platform, the workflow and the name
 Span = tuple[datetime, datetime]
+
+
+class Totals(NamedTuple):
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+
+    @property
+    def runs(self) -> int:
+        """A skip is no run."""
+        return self.passed + self.failed
+
+
+class Failure(NamedTuple):
+    job: Job
+    attempts: int
+    recovered: bool  # it also passed in this job
+    sample_id: int | None
+
+
+class History(Struct, frozen=True):
+    result_ids: Sequence[int]  # the store's, one for each spelling
+    days: Sequence[DailyTotal]  # oldest first
+    failures: Sequence[Failure] = ()  # oldest first
+
+    @property
+    def totals(self) -> Totals:
+        return total(self.days)
+
+    @property
+    def platforms(self) -> list[str]:
+        return sorted({day.platform for day in self.days})
+
+    @property
+    def last_failure(self) -> datetime | None:
+        """ClickHouse may hand over only some of a day's failures, but its totals are exact."""
+        known = self.failures[-1].job.at if self.failures else None
+        last_day = next((each.day for each in reversed(self.days) if each.failed), None)
+        if last_day and (not known or last_day > known.date()):
+            return datetime.combine(last_day, time.max, UTC)
+        return known
+
+    def on(self, platform: str) -> "History":
+        days = [day for day in self.days if day.platform == platform]
+        return History(self.result_ids, days, [f for f in self.failures if f.job.platform == platform])
+
+
+def total(days: Iterable[DailyTotal]) -> Totals:
+    passed = failed = skipped = 0
+    for day in days:
+        passed, failed, skipped = passed + day.passed, failed + day.failed, skipped + day.skipped
+    return Totals(passed, failed, skipped)
 
 
 def series_of(job: Job) -> JobSeries:
@@ -94,11 +148,8 @@ class Trunk:
         That is no pass, but it is the one sign that a test does not fail every time.
         """
         failed_in = {failure.job.key for failure in history.failures}
-        return [
-            job
-            for job in self._unreported.get((series_of(failed), failed.name), ())
-            if job.key not in failed_in
-        ]
+        unreported = self._unreported.get((series_of(failed), failed.name), ())
+        return [job for job in unreported if job.key not in failed_in]
 
     def passed_on_same_commit(self, failed: Job, history: History) -> bool:
         for each in self._on_commit.get((series_of(failed), failed.commit or failed.run), ()):

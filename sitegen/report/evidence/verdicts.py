@@ -9,10 +9,9 @@ from msgspec import Struct, structs
 from sitegen.config.schema import VerdictSettings
 from sitegen.model import OTHER_PLATFORM, Job
 from sitegen.report.catalogue import Test
-from sitegen.report.evidence.history import History, total
 from sitegen.report.evidence.patterns import Pattern, pattern_of
 from sitegen.report.evidence.proof import MIN_COMMITS, old_rate, passes_needed, passes_since, restarts
-from sitegen.report.evidence.trunk import Trunk
+from sitegen.report.evidence.trunk import History, Trunk, total
 from sitegen.runners import TestName
 from sitegen.text import day, listing, plural
 
@@ -117,9 +116,8 @@ class _Rules:
         first_run, last_run = span
         if newest - last_run > absence or last_run - (last_seen or first_run) < absence:
             return None
-        seen = (
-            f"last appeared on {day(last_seen)}" if last_seen else f"has not appeared since {day(first_run)}"
-        )
+        seen = "last appeared on" if last_seen else "has not appeared since"
+        seen += f" {day(last_seen or first_run)}"
         return Verdict("gone", f"Its suite still runs{_on(platform)}, but the test {seen}, even as skipped.")
 
 
@@ -148,9 +146,8 @@ def _overall(test: Test, by_platform: dict[str, Verdict], required: list[str]) -
     # It may not be meant to run there, so that is not held against it. Whoever re-enables it should know.
     untried = [platform for platform in by_platform if platform not in proofs]
     if test.platforms == () and untried:
-        return structs.replace(
-            fixed, evidence=f"{fixed.evidence} On {listing(untried)} it has only been skipped."
-        )
+        caveat = f"On {listing(untried)} it has only been skipped."
+        return structs.replace(fixed, evidence=f"{fixed.evidence} {caveat}")
     return fixed
 
 

@@ -1,7 +1,7 @@
 """The ways of printing an error. Each format is a function from a cleaned text to the errors in it."""
 
 from sitegen.signatures.cleaning import Cleaned
-from sitegen.signatures.formats import endings, go, jvm, native, node, python, tools
+from sitegen.signatures.formats import go, jvm, native, node, python, tools
 from sitegen.signatures.model import Error
 
 # The first to claim a line has it, so the surer formats come first.
@@ -20,7 +20,7 @@ _FORMATS = (
     native.gtest_failures,
     native.aborts,
     tools.compiler_errors,
-    endings.endings,
+    tools.endings,
     tools.loose_exceptions,
     tools.error_lines,
     tools.mentions,
