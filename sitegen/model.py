@@ -27,17 +27,30 @@ def iso(moment: datetime) -> str:
     return utc(moment).isoformat().replace("+00:00", "Z")
 
 
+class FormerBranch(Struct, frozen=True):
+    """A name that the default branch once had. Runs keep the name of their day."""
+
+    name: str
+    until: datetime  # or earlier: GitHub does not say when
+
+
 class Repository(Struct, frozen=True):
     name: str  # owner/name
     url: str
     default_branch: str | None = None  # unknown until the first sync
     private: bool = False
+    former_branches: tuple[FormerBranch, ...] = ()
+
+    def is_trunk(self, branch: str | None, at: datetime) -> bool:
+        was_default = any(branch == former.name and at <= former.until for former in self.former_branches)
+        return branch == self.default_branch or was_default
 
     @classmethod
     def named(cls, name: str) -> Self:
         return cls(name, f"https://github.com/{name}")
 
 
+USUAL_TRUNKS = ("main", "master", "trunk")
 NO_REPOSITORY = Repository("", "")  # results can be imported and shown without one
 
 
@@ -82,6 +95,7 @@ class Issue(Struct, frozen=True, omit_defaults=True):
     labels: tuple[str, ...] = ()
     assignees: tuple[str, ...] = ()
     events: tuple[Event, ...] = ()
+    edited_at: datetime | None = None  # when its body was last changed
 
 
 class TestKey(NamedTuple):

@@ -4,6 +4,7 @@ Steps import PyGithub and Jinja only when they run, since both are slow to load.
 """
 
 from collections.abc import Iterator
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from sitegen.act.plan import Action
@@ -113,8 +114,27 @@ def plan_quarantine(project: Project, base_url: str | None) -> list[Action]:
             "Some recent CI runs could not be read, so nothing was decided. Run the command again."
         )
     project.remember_login()
-    disabled_at = project.store.disabled_at.get() or {}
-    return Quarantine(make_report(project), disabled_at, base_url, project.feedback).plan()
+    report = make_report(project)
+    return Quarantine(report, _disabled_at(project, report), base_url, project.feedback).plan()
+
+
+def _disabled_at(project: Project, report: Report) -> dict[str, datetime]:
+    """GitHub knows what an unsaved store forgot, and the store knows of an issue that was deleted."""
+    from sitegen.act import receipts
+    from sitegen.act.quarantine import window_hours
+
+    store, convention = project.store, project.convention
+    since = project.now - timedelta(hours=window_hours(project.config, convention))
+    issues = list(store.issues.changed_since(since))
+    unknown = set(project.writer.own_issues(since)) - {issue.number for issue in issues}
+    for batch in project.connect().whole(sorted(unknown)):
+        issues += filter(None, batch.values())
+    disabled_at = store.disabled_at.get() or {}
+    for url, at in receipts.read_back(
+        issues, report.catalogue.tests, store.own_logins.get() or (), convention
+    ):
+        disabled_at[url] = max(at, disabled_at.get(url, at))
+    return disabled_at
 
 
 def plan_links(project: Project, base_url: str) -> list[Action]:
@@ -125,9 +145,23 @@ def plan_links(project: Project, base_url: str) -> list[Action]:
     return comments.plan_links(make_report(project), base_url, project.store.published(), project.feedback)
 
 
-def diagnose(project: Project, report: Report, pull: PullRequest) -> Diagnosis:
+def sync_for_pull(project: Project, pull: PullRequest) -> None:
+    """Only what its failed jobs are compared with, so that the cost follows those."""
+    from sitegen.collect import actions
+
+    if not pull.failed:
+        return
+    sync(project, with_results=bool(project.config.clickhouse.url))
+    if project.config.actions.enabled and not project.config.clickhouse.url:
+        actions.sync_for_pull(project.github, project.context, project.repository, pull)
+
+
+def diagnose(project: Project, pull: PullRequest) -> Diagnosis:
     """The next build adds its page."""
-    result = diagnosis.diagnose(pull, report.catalogue, report.evidence, project.analyser, project.now)
+    result = Diagnosis(pull.number, pull.title, pull.url, pull.commit, project.now, (), pull.pending)
+    if pull.failed:
+        report = make_report(project)
+        result = diagnosis.diagnose(pull, report.catalogue, report.evidence, project.analyser, project.now)
     project.store.save_diagnosis(result)
     return result
 

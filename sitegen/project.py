@@ -17,7 +17,7 @@ from sitegen.config.schema import REPOSITORY_NAME
 from sitegen.errors import UsageError
 from sitegen.feedback import Feedback
 from sitegen.locking import sole_use_of_store
-from sitegen.model import NO_REPOSITORY, Repository, Source, utc
+from sitegen.model import NO_REPOSITORY, FormerBranch, Repository, Source, utc
 from sitegen.store import Store, open_store
 from sitegen.store.analyses import CachedAnalyser
 
@@ -91,6 +91,10 @@ class Project:
 
     def connect(self) -> "IssueReader":
         """Find the repository on GitHub, under the name that it has now."""
+        return self._reader
+
+    @cached_property
+    def _reader(self) -> "IssueReader":
         from sitegen.github.issues import IssueReader
         from sitegen.starter import repository_of_remote
 
@@ -103,6 +107,11 @@ class Project:
         found = reader.repository
         if stored and not self._is_called(stored, found.name) and not reader.was_called(stored.name):
             raise _other_repository(stored, name)
+        if stored and stored.default_branch:
+            former = stored.former_branches
+            if stored.default_branch != found.default_branch:
+                former += (FormerBranch(stored.default_branch, self.now),)
+            found = structs.replace(found, former_branches=former)
         with self.store.transaction():
             self.store.repository.set(found)
             self.store.former_name.set(name if name != found.name else None)

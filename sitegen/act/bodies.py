@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterable
+from datetime import datetime
 from typing import NamedTuple
 
 from sitegen.act.comments import FILED_MARKER, LINK_MARKER, link_text
 from sitegen.act.plan import NewIssue
+from sitegen.act.receipts import receipt
 from sitegen.conventions.body import PLATFORMS_LINE
 from sitegen.conventions.issues import split_listed_test
 from sitegen.conventions.markdown import blocks, fence
@@ -37,7 +39,7 @@ class Flake(NamedTuple):
 
 
 def new_issue(
-    flakes: list[Flake], subject: str, hours: int, labels: Iterable[str], base_url: str | None
+    flakes: list[Flake], subject: str, hours: int, labels: Iterable[str], base_url: str | None, now: datetime
 ) -> NewIssue:
     """`subject` is what several tests share."""
     first = flakes[0]
@@ -59,7 +61,7 @@ def new_issue(
         f"Test file path: `{quotable(file, 300)}`" if file else "",
         _page(flakes, base_url),
         " ".join(["cc", *(f"@{login}" for login in people)]) if people else "",
-        FILED_MARKER,
+        FILED_MARKER + receipt((flake.test for flake in flakes), now),
     )
     ownerships = (ownership for flake in flakes for ownership in flake.test.ownerships)
     owners = (each.name for each in ownerships if each.is_label and "@" not in each.name)

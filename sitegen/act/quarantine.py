@@ -9,7 +9,9 @@ from sitegen.act import bodies
 from sitegen.act.bodies import Flake
 from sitegen.act.comments import plan_validations
 from sitegen.act.plan import Action, Comment, without_locked
+from sitegen.act.receipts import receipt
 from sitegen.act.resolution import plan_resolutions
+from sitegen.config import Config, Convention
 from sitegen.conventions.bot import own_marker
 from sitegen.conventions.issues import read_issue
 from sitegen.feedback import Feedback
@@ -25,6 +27,10 @@ _MAX_TITLE_LENGTH = 256
 _SETTLED = ("duplicate", "not_planned")  # a person has decided, and that stands
 
 
+def window_hours(config: Config, convention: Convention) -> int:
+    return config.quarantine.window_hours or convention.window_hours
+
+
 class Quarantine:
     def __init__(
         self, report: Report, disabled_at: Mapping[str, datetime], base_url: str | None, feedback: Feedback
@@ -36,7 +42,7 @@ class Quarantine:
         self._disabled_at = disabled_at
         self._report, self._base_url, self._feedback = report, base_url, feedback
         self._settings = report.config.quarantine
-        self._hours = self._settings.window_hours or report.convention.window_hours
+        self._hours = window_hours(report.config, report.convention)
 
     def plan(self) -> list[Action]:
         planned = [*plan_resolutions(self._report), *self._disablings()]
@@ -92,7 +98,9 @@ class Quarantine:
                 None,
                 self._reason(group[0]) if len(group) == 1 else f"{len(group)} flaky tests {subject}",
                 [flake.test.name for flake in group],
-                new_issue=bodies.new_issue(group, subject, self._hours, labels, self._base_url),
+                new_issue=bodies.new_issue(
+                    group, subject, self._hours, labels, self._base_url, self._report.now
+                ),
                 disables=[flake.test.url for flake in group],
             )
             for subject, group in groups[: self._settings.max_issues]
@@ -133,7 +141,9 @@ class Quarantine:
         text = f"`{quotable(test.name, 300)}` is disabled on more platforms: it was {reason}."
         earlier = [iso(self._disabled_at[test.url])] if test.url in self._disabled_at else []
         marker = own_marker("extend", " ".join([*flake.platforms, *earlier]))
-        comment = Comment(marker, f"{text} {bodies.log_links(flake.failures)}")
+        comment = Comment(
+            marker, f"{text} {bodies.log_links(flake.failures)}\n\n{receipt([test], self._report.now)}"
+        )
         edit = _adding(own[-1], flake)
         yield Action("extend", own[-1].issue.number, reason, [test.name], comment, edit, disables=[test.url])
 

@@ -73,13 +73,13 @@ def diagnose(pr: int | None, apply: bool, as_json: bool, base_url: str | None, *
     if not pr and not event:
         raise UsageError("Which pull request? Add --pr N.")
     with opened(**options) as (project, console):
-        pipeline.sync(project)
-        report = pipeline.make_report(project)
+        project.connect()
         if not (number := pr or number_in_event(Path(event), project.github, project.repository)):
             console.note("No open pull request has this run's commit at its head.")
             return
         pull = read_pull_request(project.github, project.context, project.repository, number)
-        diagnosis = pipeline.diagnose(project, report, pull)
+        pipeline.sync_for_pull(project, pull)
+        diagnosis = pipeline.diagnose(project, pull)
         if as_json:
             console.json(msgspec.to_builtins(diagnosis))
         else:

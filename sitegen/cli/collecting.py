@@ -54,7 +54,7 @@ def import_(paths: tuple[Path, ...], at: str | None, as_json: bool, **options: A
         importer.add(paths, origin)
         project.context.prune()
         summary = importer.summary
-        if not importer.is_trunk(origin.branch):
+        if summary.off_trunk:
             console.note(f"{origin.branch} is not trunk, so these results are no evidence about any test.")
         if as_json:
             console.json(_as_json(summary))

@@ -29,7 +29,7 @@ def demo(out: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch, open_store(Path(scratch, "store.db")) as store:
         project = Project(store, config, FOLDER, console, current_time())
         pull = import_demo(project.context, Path(scratch))
-        pipeline.diagnose(project, pipeline.make_report(project), pull)
+        pipeline.diagnose(project, pull)
         _build(project, console, out, None)
     console.result(f"Open {(out / 'index.html').resolve().as_uri()}")
 

@@ -100,7 +100,7 @@ class Backups:
     def _should_exist(self) -> bool:
         """Whether this workflow has built the site before."""
         with suppress(NotFoundError):
-            runs = self._actions.successes(self._workflow_file, self._home.default_branch or "")
+            runs = self._actions.successes(self._workflow_file)
             return any(map(self._is_trusted, runs))
         return False
 

@@ -16,7 +16,7 @@ from sitegen.collect.junit import CaseCounts, JUnitReport, is_xml, read_junit
 from sitegen.collect.logs import results_in_log, without_reported
 from sitegen.errors import UnreadableError
 from sitegen.grammar import canonical_platform
-from sitegen.model import Job, Repository, Results, iso
+from sitegen.model import USUAL_TRUNKS, Job, Repository, Results, iso
 from sitegen.parallel import in_order
 from sitegen.text import digest, opening
 
@@ -25,7 +25,6 @@ MAX_FILE_BYTES = 2 << 30
 _DUMP_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _SUFFIXES = (*_DUMP_SUFFIXES, ".xml", ".log", ".txt", ".zip")
 _CLOCK_SKEW = timedelta(days=1)  # a report from further in the future has a wrong clock
-_USUAL_TRUNKS = {"main", "master", "trunk"}
 _JSON_START = re.compile(r'\s*(?:\[\s*)*(?:\{\s*"|\]\s*$)')
 
 
@@ -50,6 +49,7 @@ class ImportSummary:
     logs: int = 0
     files: int = 0
     repeats: int = 0  # files that the store had already
+    off_trunk: bool = False
     rejected: list[tuple[str, str]] = field(default_factory=list)
 
 
@@ -81,11 +81,13 @@ class Importer:
             if self.summary.files:
                 self._context.store.repository.set(self._repository)
 
-    def is_trunk(self, branch: str) -> bool:
-        trunks = _USUAL_TRUNKS
+    def _is_trunk(self, at: datetime) -> bool:
+        branch = self._origin.branch.removeprefix("refs/heads/")
+        if not branch:
+            return True
         if self._repository and self._repository.default_branch:
-            trunks = {self._repository.default_branch}
-        return not branch or branch.removeprefix("refs/heads/") in trunks
+            return self._repository.is_trunk(branch, at)
+        return branch in USUAL_TRUNKS
 
     def _files_in(self, path: Path) -> list[Path]:
         if not path.is_dir():
@@ -177,6 +179,7 @@ class Importer:
     def _record(self, label: str, content: bytes, results: Results, *, is_report: bool) -> None:
         job, as_of = self._job(label, content, results), self._context.store.results_as_of
         self.summary.repeats += not self._recorder.add(job, content, results, is_report=is_report)
+        self.summary.off_trunk |= not job.trunk
         as_of.set(max(job.at, as_of.get() or job.at))
 
     def _job(self, label: str, content: bytes, results: Results) -> Job:
@@ -200,7 +203,7 @@ class Importer:
             attempt=origin.attempt,
             url=url,
             platform=platform,
-            trunk=self.is_trunk(origin.branch),
+            trunk=self._is_trunk(origin.at or written_at),
             rerun=results.rerun,
         )
 

@@ -4,7 +4,9 @@ Cheap listings find what changed, and only those issues are fetched whole. Each 
 its cursor, so an interrupted sync goes on where it stopped.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from msgspec import Struct
@@ -13,7 +15,7 @@ from sitegen.config import Convention
 from sitegen.conventions.issues import could_concern_tests
 from sitegen.conventions.trust import trust_in
 from sitegen.feedback import Feedback
-from sitegen.github import ForbiddenError
+from sitegen.github import ForbiddenError, OutOfBudgetError
 from sitegen.github.issues import IssueReader
 from sitegen.github.nodes import Stub
 from sitegen.store import Store
@@ -24,6 +26,8 @@ _OVERLAP = timedelta(minutes=5)  # a change can show up in a listing after a lat
 _SEARCH_LAG = timedelta(days=1)
 _CLOSED_CHECKED_EACH_SYNC = 200
 _PERMISSION_LIFETIME = timedelta(days=1)
+_REFUSAL_LIFETIME = timedelta(days=30)  # for an author whose issues are all closed
+_PAST_AUTHORS_A_SYNC = 100
 
 
 class _Cursors(Struct):
@@ -123,24 +127,36 @@ class IssueSync:
                 self._store.issues.confirm(batch, self._cursors.sync_number)
 
     def _check_permissions(self, now: datetime) -> None:
-        """Ask only about authors whose open issues nothing else vouches for."""
-        issues = self._store.issues
-        authors = {
-            issue.author
-            for issue in issues.all(only_open=True)
-            if issue.author and could_concern_tests(issue.title, self._convention)
-            if self._convention.disables and not trust_in(issue, self._convention, ()).granted
-        }
-        writers = issues.writers()
-        for author in sorted(authors):
-            checked_at = issues.permission_checked_at(author)
-            if author.lower() in writers and checked_at and now - checked_at < _PERMISSION_LIFETIME:
-                continue
-            try:
-                issues.save_permission(author, self._reader.can_write(author), now)
-            except ForbiddenError:
-                self._feedback.note("This token cannot see who has write access, so the label decides.")
-                return
+        """To a workflow's token, a private member of the organisation looks like a stranger."""
+        if not self._convention.disables:
+            return
+        table = self._store.issues
+        is_open_by: dict[str, bool] = defaultdict(bool)  # the authors that nothing else vouches for
+        for issue in table.all():
+            is_ours = could_concern_tests(issue.title, self._convention)
+            if issue.author and is_ours and not trust_in(issue, self._convention, ()).granted:
+                is_open_by[issue.author] |= issue.open
+
+        writers = table.writers()
+        for_skip_list, for_history = [], []
+        for author, is_open in sorted(is_open_by.items()):
+            checked_at = table.permission_checked_at(author)
+            age = now - checked_at if checked_at else timedelta.max
+            if is_open and (author.lower() not in writers or age >= _PERMISSION_LIFETIME):
+                for_skip_list.append(author)
+            # A closed issue has done its work, even if its author has left since.
+            elif not is_open and author.lower() not in writers and age >= _REFUSAL_LIFETIME:
+                for_history.append(author)
+        try:
+            self._ask_about(for_skip_list, now)
+            with suppress(OutOfBudgetError):
+                self._ask_about(for_history[:_PAST_AUTHORS_A_SYNC], now)
+        except ForbiddenError:
+            self._feedback.note("This token cannot see who has write access, so the label decides.")
+
+    def _ask_about(self, authors: list[str], now: datetime) -> None:
+        for author in authors:
+            self._store.issues.save_permission(author, self._reader.can_write(author), now)
 
     def _is_ours(self, stub: Stub) -> bool:
         return stub.number in self._versions or could_concern_tests(stub.title, self._convention)

@@ -11,6 +11,7 @@ from sitegen.conventions.targets import Target, read_target
 OWN_MARK = "<!-- sitegen:"  # starts the hidden marker in everything that sitegen writes
 
 _OWN = re.compile(rf"{OWN_MARK}(\w+)([^>\n]*) -->")
+_TIME = re.compile(r"[\d-]{10}T[\d:]{8}Z")
 _LOG_LINK = re.compile(r"\]\((https?://[^\s)]+)\)")
 _COUNT = r"(\d{1,9})"
 _WINDOW = re.compile(
@@ -81,7 +82,8 @@ def own_marker(purpose: str, detail: str = "") -> str:
 def _read_own(purpose: str, detail: str, text: str) -> BotNote | None:
     log = _LOG_LINK.search(text)
     if purpose in ("extend", "reopen"):
-        added = tuple(detail.split()) if purpose == "extend" else ()
+        # A marker may also hold a time, which keeps it apart from an earlier one.
+        added = tuple(word for word in detail.split() if not _TIME.fullmatch(word))
         return BotNote("recurrence", log[1] if log else None, added, added)
     if purpose == "remove":
         names = "".join(block.text for block in blocks(text) if block.is_code).split("\n")

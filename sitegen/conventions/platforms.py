@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from sitegen.config import Convention
@@ -13,6 +14,7 @@ MAX_PLATFORMS = 100
 _FILLER = re.compile(r"and|or|on|only|mostly|none|platforms?|[\d.]+")
 _EXCLUSION = re.compile(r"\b(?:except|but|not)\b")
 _NAME = re.compile(r"[a-z0-9][a-z0-9_.+-]{0,39}")
+_SHARD = re.compile(r", \d+, \d+(?=[,)])|\d+ ?(?:/|of) ?\d+|(?<=shard)\W{0,2}\d+", re.IGNORECASE)
 
 
 def _words(*words: str) -> re.Pattern[str]:
@@ -73,3 +75,8 @@ def platform_of_job(names: Iterable[str], *rule_sets: Mapping[str, re.Pattern[st
 
 def _is_known(word: str, convention: Convention) -> bool:
     return word in convention.known_platforms if convention.known_platforms else bool(_NAME.fullmatch(word))
+
+
+@lru_cache(maxsize=4096)
+def without_shard(job_name: str) -> str:
+    return _SHARD.sub("", job_name)

@@ -3,21 +3,30 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from datetime import datetime, timedelta
+from functools import cached_property
+from pathlib import PurePosixPath
 from typing import IO, NamedTuple, TypeVar
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from sitegen.github.client import PAGE_SIZE, GitHub
+from sitegen.github.replies import NotFoundError
 from sitegen.model import Repository, iso
 
 T = TypeVar("T")
 
 _MOST_RUNS_LISTED = 1000
+_MOST_ARTIFACT_PAGES = 10
+_ONLY_ON_DEFAULT_BRANCH = ("schedule", "issues", "workflow_run")
 FAILED = ("failure", "timed_out")
 
 
 class _Name(Struct):
     full_name: str
+
+
+class _Branch(Struct):
+    name: str
 
 
 class Workflow(Struct):
@@ -33,7 +42,7 @@ class Run(Struct):
     html_url: str
     created_at: datetime
     updated_at: datetime
-    name: str | None = None
+    workflow_id: int = 0
     path: str = ""
     head_branch: str | None = None
     head_repository: _Name | None = None
@@ -44,7 +53,9 @@ class Run(Struct):
     def is_on_default_branch_of(self, repository: Repository) -> bool:
         """A fork's branch can be called main too."""
         home = self.head_repository.full_name if self.head_repository else ""
-        return home.lower() == repository.name.lower() and self.head_branch == repository.default_branch
+        if home.lower() != repository.name.lower():
+            return False
+        return self.event in _ONLY_ON_DEFAULT_BRANCH or repository.is_trunk(self.head_branch, self.created_at)
 
     @property
     def file(self) -> str:
@@ -61,6 +72,13 @@ class Job(Struct):
     html_url: str | None = None
     run_attempt: int = 1
     labels: list[str] = []
+    runner_id: int | None = None
+    steps: list[Raw] | None = None
+
+    @property
+    def is_check_run(self) -> bool:
+        """One that a reporter made, such as "Test Results". It is listed among the jobs, but nothing ran it."""
+        return self.status == "completed" and self.steps == [] and not self.runner_id and not self.labels
 
 
 class _RunId(Struct):
@@ -83,7 +101,7 @@ class Artifact(Struct):
 
 
 class RunFilter(NamedTuple):
-    branch: str
+    branch: str = ""
     event: str = ""
     workflow_id: int | None = None
 
@@ -96,10 +114,24 @@ class RunPage(NamedTuple):
 class ActionsReader:
     def __init__(self, github: GitHub, repository: Repository) -> None:
         self._github = github
-        self._base = f"/repos/{repository.name}/actions"
+        self._home = f"/repos/{repository.name}"
+        self._base = f"{self._home}/actions"
 
-    def workflows(self) -> list[Workflow]:
-        return self._all("workflows", Workflow)
+    @cached_property
+    def workflows(self) -> dict[int, Workflow]:
+        return {workflow.id: workflow for workflow in self._all("workflows", Workflow)}
+
+    def workflow_name(self, run: Run) -> str:
+        """A run's own `name` will not do: under `run-name` it is that run's title."""
+        workflow = self.workflows.get(run.workflow_id)
+        return workflow.name if workflow else PurePosixPath(run.file).stem
+
+    def current_name_of(self, branch: str) -> str | None:
+        """GitHub redirects from a branch's old name to its new one. None: there is no such branch."""
+        try:
+            return self._github.get(f"{self._home}/branches/{branch}", _Branch).name
+        except NotFoundError:
+            return None
 
     def runs(self, wanted: RunFilter, since: datetime, until: datetime | None = None) -> Iterator[RunPage]:
         """Runs created in that span, newest first.
@@ -107,7 +139,9 @@ class ActionsReader:
         A filtered list stops at 1,000 runs, so each page is a new list that ends where the last one did.
         """
         path = f"workflows/{wanted.workflow_id}/runs" if wanted.workflow_id else "runs"
-        params = {"branch": wanted.branch}
+        params = {}
+        if wanted.branch:
+            params["branch"] = wanted.branch
         if wanted.event:
             params["event"] = wanted.event
         number = 1
@@ -135,31 +169,41 @@ class ActionsReader:
         """The jobs of every attempt. A partial re-run repeats the untouched ones; each is given once."""
         first_attempts: dict[object, int] = {}
         jobs = {}
-        for job in sorted(self._all(f"runs/{run_id}/jobs", Job, filter="all"), key=lambda job: job.id):
+        for job in sorted(self._jobs(run_id, filter="all"), key=lambda job: job.id):
             first = first_attempts.setdefault((job.name, job.started_at, job.conclusion), job.run_attempt)
             if job.run_attempt == first:  # one attempt may have several jobs of one name
                 jobs[job.id] = job
         return list(jobs.values())
 
     def latest_jobs(self, run_id: int) -> list[Job]:
-        return self._all(f"runs/{run_id}/jobs", Job)
+        return self._jobs(run_id)
 
     def artifacts(self, run_id: int) -> list[Artifact]:
-        return self._all(f"runs/{run_id}/artifacts", Artifact)
+        """In the order of their upload."""
+        return sorted(self._all(f"runs/{run_id}/artifacts", Artifact), key=_upload_order)
 
     def runs_of_commit(self, commit: str) -> list[Run]:
         return self._all("runs", Run, head_sha=commit)
 
-    def successes(self, workflow_file: str, branch: str) -> list[Run]:
-        """The latest of them."""
+    def successes(self, workflow_file: str) -> list[Run]:
+        """The latest of them, on any branch."""
         path = f"{self._base}/workflows/{workflow_file}/runs"
-        runs, _ = self._github.get_page(path, Run, 1, branch=branch, status="success")
+        runs, _ = self._github.get_page(path, Run, 1, status="success")
         return runs
 
-    def artifacts_named(self, name: str) -> Iterator[Artifact]:
-        """Of any run, a fork's too. Newest first."""
-        artifacts = self._github.get_all(f"{self._base}/artifacts", Artifact, name=name)
-        return (artifact for artifact in artifacts if not artifact.expired)
+    def artifacts_named(self, name: str) -> list[Artifact]:
+        """Those that have not expired, of any run, a fork's too. Newest first, which GitHub's list only nearly is."""
+        found = []
+        for number in range(1, _MOST_ARTIFACT_PAGES + 1):
+            page, has_more = self._github.get_page(f"{self._base}/artifacts", Artifact, number, name=name)
+            current = [artifact for artifact in page if not artifact.expired]
+            found += current
+            if not current or not has_more:
+                break
+        return sorted(found, key=_upload_order, reverse=True)
+
+    def delete_artifact(self, artifact: Artifact) -> None:
+        self._github.write("DELETE", f"{self._base}/artifacts/{artifact.id}")
 
     def caches(self, key_prefix: str) -> list[Cache]:
         return self._all("caches", Cache, key=key_prefix)
@@ -174,5 +218,13 @@ class ActionsReader:
     def download_log(self, job: Job, max_bytes: int) -> AbstractContextManager[IO[bytes]]:
         return self._github.download(f"{self._base}/jobs/{job.id}/logs", max_bytes)
 
+    def _jobs(self, run_id: int, **params: str) -> list[Job]:
+        return [job for job in self._all(f"runs/{run_id}/jobs", Job, **params) if not job.is_check_run]
+
     def _all(self, path: str, shape: type[T], **params: str) -> list[T]:
         return list(self._github.get_all(f"{self._base}/{path}", shape, **params))
+
+
+def _upload_order(artifact: Artifact) -> tuple[float, int]:
+    """Ids alone are not in that order."""
+    return artifact.created_at.timestamp() if artifact.created_at else 0, artifact.id

@@ -119,6 +119,7 @@ class WholeIssue(Stub):
     state_reason: str | None
     locked: bool
     created_at: datetime
+    last_edited_at: datetime | None
     closed_at: datetime | None
     author_association: str
     author: Actor | None
@@ -145,6 +146,7 @@ def to_issue(node: WholeIssue, timeline: list[TimelineItem], repository: Reposit
         labels=tuple(label.name for label in node.labels.items) if node.labels else (),
         assignees=tuple(user.login for user in node.assignees.items),
         events=tuple(event for event in events if event),
+        edited_at=node.last_edited_at,
     )
 
 

@@ -74,7 +74,7 @@ fragment Who on Actor { __typename login }
 # Three connections for each issue, so up to 49 issues cost one point.
 _WHOLE = f"""
 fragment Whole on Issue {{
-  ...Stub url body stateReason locked createdAt closedAt authorAssociation author {{ ...Who }}
+  ...Stub url body stateReason locked createdAt lastEditedAt closedAt authorAssociation author {{ ...Who }}
   labels(first: 100) {{ nodes {{ name }} }}
   assignees(first: 10) {{ nodes {{ login }} }}
   timelineItems(first: 50, itemTypes: {_EVENT_TYPES}) {{ ...Timeline }}

@@ -1,12 +1,13 @@
 """Writing to issues, and the fresh reads that keep a write from being repeated."""
 
 from collections.abc import Iterator
+from datetime import datetime
 
 from msgspec import Struct
 
 from sitegen.github import queries
 from sitegen.github.client import GitHub
-from sitegen.model import Repository
+from sitegen.model import Repository, iso
 
 
 class _User(Struct):
@@ -22,6 +23,7 @@ class Comment(Struct):
 class _Issue(Struct):
     number: int
     body: str | None = None
+    pull_request: object = None
 
 
 class Writer:
@@ -32,6 +34,11 @@ class Writer:
 
     def comments(self, number: int) -> Iterator[Comment]:
         return self._github.get_all(f"{self._issues}/{number}/comments", Comment)
+
+    def own_issues(self, since: datetime) -> list[int]:
+        """Those that this account filed and that have changed since then, whatever they are called now."""
+        issues = self._github.get_all(self._issues, _Issue, creator=self.login, state="all", since=iso(since))
+        return [issue.number for issue in issues if not issue.pull_request]
 
     def body(self, number: int) -> str:
         return self._github.get(f"{self._issues}/{number}", _Issue).body or ""

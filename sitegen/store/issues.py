@@ -23,6 +23,10 @@ class IssueTable:
         rows = self._db.execute("SELECT record FROM issues WHERE open >= ? ORDER BY number", (only_open,))
         return (decode(unpack(record), Issue) for (record,) in rows)
 
+    def changed_since(self, moment: datetime) -> Iterator[Issue]:
+        rows = self._db.execute("SELECT record FROM issues WHERE updated_at >= ?", (to_seconds(moment),))
+        return (decode(unpack(record), Issue) for (record,) in rows)
+
     def one(self, number: int) -> Issue | None:
         row = self._db.execute("SELECT record FROM issues WHERE number = ?", (number,)).fetchone()
         return decode(unpack(row[0]), Issue) if row else None

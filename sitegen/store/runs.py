@@ -1,7 +1,7 @@
 """Which Actions runs are known, and how far each has been read."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -29,12 +29,18 @@ class RunTable:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def save(self, runs: Iterable[KnownRun]) -> None:
+    def save(self, runs: Sequence[KnownRun]) -> None:
         query = f"""
-            INSERT INTO runs ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
-            ON CONFLICT DO UPDATE SET conclusion = excluded.conclusion, attempt = excluded.attempt
+            INSERT INTO runs ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+            SET workflow = excluded.workflow, conclusion = excluded.conclusion, attempt = excluded.attempt
         """
         self._db.executemany(query, ((run.id, to_seconds(run.created_at), *run[2:]) for run in runs))
+        # A job's history is kept by its workflow's name, so it follows a new one.
+        query = "UPDATE jobs SET workflow = ?1 WHERE key GLOB ?2 AND workflow != ?1"
+        self._db.executemany(query, ((run.workflow, f"actions/{run.id}/*") for run in runs))
+
+    def finished(self) -> list[KnownRun]:
+        return self._where("conclusion IS NOT NULL")
 
     def unfinished(self) -> list[KnownRun]:
         return self._where("conclusion IS NULL")

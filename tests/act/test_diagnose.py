@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from tests.support import disabled, fenced, traceback
+from tests.fake_github.world import stamp
+from tests.support import case, disabled, fenced, junit, traceback, zipped
 
 
 def failing(error="OSError: no till", test="test_add"):
@@ -174,3 +175,77 @@ def test_runs_that_never_started_or_were_cancelled_after_a_failure(hub, sitegen)
     run.job("idle", "cancelled", "##[error]The operation was canceled.")
     jobs = json.loads(sitegen("diagnose", "--pr", pull.number, "--json").stdout)["jobs"]
     assert [(job["name"], job["verdict"]) for job in jobs] == [("test", "new"), ("Docs", "unknown")]
+
+
+def wide_run(hub, sha=None, failing_jobs=0, **fields):
+    run = hub.run(sha, **fields)
+    for number in range(250):
+        job = run.job(f"test {number}", "failure" if number < failing_jobs else "success", failing())
+        if not fields:
+            run.artifact(f"junit-{job.id}", zipped({"a.xml": junit(case("test_other"))}))
+    return run
+
+
+def test_a_green_pull_request_costs_a_few_requests(hub, sitegen):
+    for number in range(60):
+        hub.issue(disabled(f"test_{number}"))
+    pull = hub.pull("head", wide_run(hub).sha)
+    wide_run(hub, "head", event="pull_request")
+    wide_run(hub, "head", event="pull_request", workflow="Slow", finished=False)
+    for number in range(30):
+        hub.run("head", event="pull_request", workflow=f"Optional {number}", ended_as="skipped")
+    assert "No job has failed" in sitegen("diagnose", "--pr", pull.number, "--apply").stdout
+    assert len(hub.requests) == 11
+
+
+def test_a_red_one_reads_only_its_failed_jobs_on_trunk_and_spoils_no_later_sync(hub, sitegen):
+    base = wide_run(hub, failing_jobs=1).sha
+    for _ in range(40):
+        hub.advance(minutes=5)
+        hub.run(workflow="Docs").job("docs")
+        trunk(hub, "r", name="test 0")
+    pull = hub.pull("head", base)
+    wide_run(hub, "head", failing_jobs=1, event="pull_request")
+    [job] = json.loads(sitegen("diagnose", "--pr", pull.number, "--json").stdout)["jobs"]
+    assert "It fails alike at the merge base" in job["reason"]
+    assert hub.count("GET /repos") <= 70
+    sitegen("build")
+    assert sitegen.test("test_add")["results"]["failed"] == 41
+    assert (hub.count("/zip"), hub.count("/logs")) == (250, 42)
+
+
+def test_a_run_name_hides_no_workflow(hub, sitegen):
+    hub.issue("UNSTABLE CI / test")
+    pull = hub.pull("head", trunk(hub, "G"))
+    hub.run("head", event="pull_request", run_name="Testing a change").job("test", "failure", failing())
+    assert "unstable  test" in sitegen("diagnose", "--pr", pull.number).stdout
+
+
+@pytest.mark.parametrize(
+    ("conclusion", "listed"), [("failure", ("test", "new")), ("success", ("CI", "unknown"))]
+)
+def test_a_reporters_check_run_is_no_failed_job_but_a_red_run_is_never_green(
+    hub, sitegen, conclusion, listed
+):
+    pull, run = hub.pull("head", trunk(hub, "G")), hub.run("head", event="pull_request")
+    run.job("test", conclusion, failing())
+    run.check_run("Test Results", "failure")
+    jobs = json.loads(sitegen("diagnose", "--pr", pull.number, "--json").stdout)["jobs"]
+    assert [(job["name"], job["verdict"]) for job in jobs] == [listed]
+
+
+def test_no_diagnosis_is_lost_to_the_order_of_ids_or_to_a_busy_hour(hub, sitegen):
+    def leave(number):
+        hub.advance(minutes=1)
+        fields = {"title": "", "url": "", "commit": "", "at": stamp(hub.now), "jobs": [], "pending": []}
+        content = zipped({"diagnosis.json": json.dumps({"number": number, **fields})})
+        hub.run(workflow="sitegen diagnose", event="workflow_run").artifact("sitegen-diagnosis", content)
+
+    leave(1)
+    sitegen("sync")
+    for number in range(2, 41):
+        leave(number)
+    sitegen("sync")
+    sitegen("build")
+    sitegen("build")
+    assert len(list(sitegen.site.glob("pulls/*/index.html"))) == hub.count("/zip") == 40

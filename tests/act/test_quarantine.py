@@ -202,17 +202,68 @@ def test_one_bad_commit_across_a_matrix_is_no_flake(sitegen):
     assert plan(sitegen) == []
 
 
-def test_a_person_who_undoes_it_is_overruled_only_by_newer_failures(hub, sitegen):
+def plan_and_forget(sitegen, *flags):
+    """As in a workflow run that cannot save the store."""
+    store = sitegen.folder / ".sitegen/store.db"
+    before = store.read_bytes()
+    planned = plan(sitegen, *flags)
+    store.write_bytes(before)
+    return planned
+
+
+@pytest.mark.parametrize("run", [plan, plan_and_forget])
+@pytest.mark.parametrize("viewer", ["github-actions[bot]", "maintainer"])
+def test_a_person_who_undoes_it_is_overruled_only_by_newer_failures(hub, sitegen, run, viewer):
+    hub.viewer = viewer
     extended = hub.issue(disabled("test_pay"), "Platforms: windows")
     thrice(sitegen, ADD, case("test_pay", flake()))
-    assert [kind for kind, *_ in plan(sitegen, "--apply")] == ["extend", "file"]
+    assert [kind for kind, *_ in run(sitegen, "--apply")] == ["extend", "file"]
     hub.advance(hours=1)
     extended.edit("Platforms: windows")
     hub.issues[2].retitle("test_add needs a look")
-    assert plan(sitegen) == []
+    assert run(sitegen) == []
     thrice(sitegen, ADD, case("test_pay", flake()))
-    assert [kind for kind, *_ in plan(sitegen, "--apply")] == ["extend", "file"]
+    assert [kind for kind, *_ in run(sitegen, "--apply")] == ["extend", "file"]
     assert sum("more platforms" in str(comment) for comment in extended.comments) == 2
+
+
+def test_a_filing_is_known_days_later_without_its_title_body_or_label(hub, sitegen):
+    thrice(sitegen, ADD)
+    plan_and_forget(sitegen, "--apply")
+    hub.issues[1].retitle("Something else")
+    hub.issues[1].edit("")
+    hub.issues[1].unlabel("skipped")
+    hub.advance(days=3)
+    hub.issue("Unrelated", labels=[])
+    assert plan(sitegen) == []
+
+
+def test_a_test_that_a_person_took_off_a_list_stays_off(hub, sitegen):
+    thrice(sitegen, *(case(f"test_{number}", flake()) for number in range(5)))
+    plan_and_forget(sitegen, "--apply")
+    hub.issues[1].edit(re.sub(r"test_3 \(.*\n", "", hub.issues[1].body))
+    assert plan(sitegen) == []
+
+
+def test_an_extension_whose_edit_was_lost_is_finished(hub, sitegen):
+    issue = hub.issue(disabled("test_add"), "Platforms: windows")
+    thrice(sitegen, ADD)
+    hub.fail("502", match="PATCH")
+    plan(sitegen, "--apply", exit_code=1)
+    plan(sitegen, "--apply")
+    assert issue.body == "Platforms: windows, linux"
+    assert sum("more platforms" in str(comment) for comment in issue.comments) == 1
+
+
+def test_a_stranger_cannot_use_up_a_tests_failures(hub, sitegen):
+    thrice(sitegen, ADD)
+    plan_and_forget(sitegen, "--apply")
+    ours = hub.issues.pop(1)
+    copy = hub.issue(ours.title, ours.body, author="stranger")
+    copy.comment(ours.body, by="stranger")
+    copy.edit(ours.body)
+    copy.retitle("Nothing", by="stranger")
+    assert plan(sitegen) == [("file", None, ["test_add"])]
 
 
 def test_an_issue_for_all_platforms_does_not_excuse_a_named_one(hub, sitegen):

@@ -1,10 +1,13 @@
 import math
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from sitegen.collect.actions.artifacts import may_hold_reports
 from tests.support import case, failure, flake, junit, traceback, zipped
 
+LOGGED_FAILURE = f"FAIL: test_add (shop.TestCart)\n{traceback('OSError: no till')}"
 FLAKY_SUITE = """
 import os, pathlib
 
@@ -230,3 +233,68 @@ def test_a_proxys_page_is_not_taken_for_a_log(hub, sitegen):
     hub.faults.clear()
     sitegen("build")
     assert sitegen.test("test_add")["results"]["failed"] == 1
+
+
+def test_runs_with_titles_of_their_own_are_one_workflow(hub, sitegen):
+    for number, fails in enumerate((False, True, False, True, False)):
+        hub.advance(hours=1)
+        run = hub.run(run_name=f"Rerun disabled tests less often, take {number}")
+        run.job(conclusion="failure" if fails else "success", log=LOGGED_FAILURE)
+    failing_run(hub, workflow="Fuzz", run_name="Fuzzing with seed 7")
+    sitegen.configure(actions={"ignore_workflows": ["Fuzz"]})
+    sitegen("build")
+    test = sitegen.test("test_add")
+    assert (test["verdict"], test["results"]["failed"]) == ("flaky", 2)
+
+
+def test_jobs_that_were_stored_under_their_runs_titles_are_mended(hub, sitegen):
+    for fails in (False, True, False, True, False):
+        hub.advance(hours=1)
+        hub.run().job(conclusion="failure" if fails else "success", log=LOGGED_FAILURE)
+    sitegen("sync")
+    with closing(sqlite3.connect(".sitegen/store.db")) as db, db:
+        db.execute("UPDATE runs SET workflow = 'Title of ' || id")
+        db.execute("UPDATE jobs SET workflow = 'Title of ' || run")
+    sitegen("build")
+    assert sitegen.test("test_add")["verdict"] == "flaky"
+
+
+def test_a_reporters_check_run_is_not_a_job(hub, sitegen):
+    run = hub.run()
+    job = run.job("build", "failure")
+    run.check_run("Test Results", "failure")
+    run.artifact("junit", report(case("test_add", failure())))
+    sitegen("build")
+    assert f"/job/{job.id}" in sitegen.html(sitegen.test("test_add")["url"])
+    assert hub.count("/logs") == 0
+
+
+@pytest.mark.parametrize(
+    ("old_name", "clue"), [("master", "its usual name"), ("line", "the store"), ("line", "a scheduled run")]
+)
+def test_history_goes_on_across_a_renamed_default_branch(hub, sitegen, old_name, clue):
+    hub.default_branch = old_name
+    failing_run(hub, event="schedule" if clue == "a scheduled run" else "push")
+    unfinished = failing_run(hub, finished=False)
+    if clue == "the store":
+        sitegen("sync")
+    hub.advance(hours=1)
+    failing_run(hub)
+    hub.rename_default_branch("main")
+    hub.advance(hours=1)
+    unfinished.finished = True
+    failing_run(hub)
+    sitegen("build")
+    assert sitegen.test("test_add")["results"]["failed"] == 4
+
+    sitegen.add_results(case("test_add", failure()), branch=old_name, at="2026-03-02T09:30:00Z")
+    failing_run(hub, branch=old_name)  # someone has made a new branch of that name
+    sitegen.add_results(case("test_add", failure()), branch=old_name)
+    sitegen("build")
+    assert sitegen.test("test_add")["results"]["failed"] == 5
+
+
+def test_a_branch_that_is_only_called_master_is_not_trunk(hub, sitegen):
+    failing_run(hub, branch="master")
+    sitegen("build")
+    assert sitegen.tests() == []

@@ -211,3 +211,19 @@ def test_a_blank_timeline_does_not_hide_who_put_the_label_on(hub, sitegen):
     hub.blank_timelines = True
     sitegen("build")
     assert list(sitegen.skip_list()) == ["test_pay (__main__.TestCart)"]
+
+
+def test_a_private_members_closed_issues_are_trusted_and_asked_about_once(hub, sitegen):
+    hub.writers.add("insider")
+    for author in ("insider", "stranger"):
+        issue = hub.issue(disabled(f"test_{author}"), author=author, association="CONTRIBUTOR", labels=[])
+        hub.advance(days=1)
+        issue.close(by=author)
+    sitegen("sync")
+    hub.advance(days=2)
+    sitegen("build")
+    assert {test["name"]: test["times_disabled"] for test in sitegen.tests()} == {
+        "test_insider": 1,
+        "test_stranger": 0,
+    }
+    assert hub.count("/permission") == 2

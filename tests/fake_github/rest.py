@@ -19,6 +19,10 @@ class Download(bytes):
     """Content that is served by a redirect to the storage host."""
 
 
+class Moved(str):
+    """The path that a request is redirected to."""
+
+
 class Rest:
     def __init__(self, world, params, body):
         self.world, self.params, self.body = world, params, body
@@ -42,6 +46,22 @@ class Rest:
 
     def permission(self, login):
         return {"permission": "write" if login in self.world.writers else "read"}
+
+    def branch(self, name):
+        if name in self.world.former_branches:
+            return Moved(f"/repos/{self.world.name}/branches/{self.world.default_branch}")
+        if name not in (self.world.default_branch, *(run.branch for run in self.world.runs)):
+            raise Refusal(404, "Branch not found")
+        return {"name": name}
+
+    def pages(self):
+        if not self.world.pages:
+            raise Refusal(404, "Not Found")
+        return self.world.pages
+
+    def dispatch(self, workflow):
+        assert self.body["ref"] == self.world.default_branch
+        self.world.dispatches.append(workflow)
 
     def workflows(self):
         flows = {
@@ -71,7 +91,8 @@ class Rest:
     def shape_run(self, run):
         return {
             "id": run.id,
-            "name": run.workflow,
+            "name": run.run_name or run.workflow,
+            "workflow_id": _workflow_id(run),
             "path": run.path,
             "event": run.event,
             "head_branch": run.branch,
@@ -98,6 +119,8 @@ class Rest:
                 "completed_at": stamp(job.started_at + timedelta(minutes=1)) if job.conclusion else None,
                 "html_url": f"{self.shape_run(run)['html_url']}/job/{job.id}",
                 "labels": job.labels,
+                "runner_id": 7 if job.has_runner else None,
+                "steps": [{"name": "Set up job"}] if job.has_runner else [],
             }
             for job in run.jobs
             if self.params.get("filter") == "all" or job.attempt == run.attempt
@@ -127,6 +150,10 @@ class Rest:
             raise Refusal(410, "Artifact has expired")
         return Download(artifact.content)
 
+    def delete_artifact(self, artifact_id):
+        for run in self.world.runs:
+            run.artifacts = [each for each in run.artifacts if each.id != artifact_id]
+
     def job_log(self, job_id):
         job = next(each for run in self.world.runs for each in run.jobs if each.id == job_id)
         if job.log is None:
@@ -143,7 +170,15 @@ class Rest:
 
     def delete_cache(self, cache_id):
         del self.world.caches[cache_id]
-        return {}
+
+    def issues(self):
+        assert self.params["state"] == "all"
+        rows = [
+            {"number": issue.number}
+            for issue in self.world.issues.values()
+            if issue.author == self.params["creator"] and stamp(issue.updated_at) >= self.params["since"]
+        ]
+        return self.page(rows)
 
     def thread(self, number):
         return self.world.pulls[number].thread if number in self.world.pulls else self.world.issues[number]
@@ -204,6 +239,9 @@ def _workflow_id(run):
 
 
 ROUTES = {
+    r"GET /branches/(.+)": Rest.branch,
+    r"GET /pages": Rest.pages,
+    r"GET /issues": Rest.issues,
     r"POST /issues": Rest.create_issue,
     r"GET /issues/(\d+)": lambda rest, number: {"number": number, "body": rest.world.issues[number].body},
     r"PATCH /issues/(\d+)": Rest.edit_issue,
@@ -219,11 +257,13 @@ ROUTES = {
     r"GET /collaborators/([^/]+)/permission": Rest.permission,
     r"GET /actions/workflows": Rest.workflows,
     r"GET /actions/workflows/([^/]+)/runs": Rest.runs,
+    r"POST /actions/workflows/([^/]+)/dispatches": Rest.dispatch,
     r"GET /actions/runs": Rest.runs,
     r"GET /actions/runs/(\d+)": lambda rest, run_id: rest.shape_run(rest.find_run(run_id)),
     r"GET /actions/runs/(\d+)/jobs": Rest.jobs,
     r"GET /actions/runs/(\d+)/artifacts": Rest.artifacts,
     r"GET /actions/artifacts": Rest.artifacts,
+    r"DELETE /actions/artifacts/(\d+)": Rest.delete_artifact,
     r"GET /actions/artifacts/(\d+)/zip": Rest.artifact_zip,
     r"GET /actions/jobs/(\d+)/logs": Rest.job_log,
 }

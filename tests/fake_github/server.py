@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.fake_github import graph
-from tests.fake_github.rest import Download, Refusal, Rest
+from tests.fake_github.rest import Download, Moved, Refusal, Rest
 from tests.fake_github.world import World
 
 TOKEN = "token-for-the-fake"
@@ -122,6 +122,10 @@ class FakeGitHub(World):
         self.remaining -= 1
         headers = {"X-RateLimit-Remaining": self.remaining, "X-RateLimit-Limit": self.hourly_limit}
         body = Rest(self, params, request).answer(method, path)
+        if body is None:
+            return Reply(204, b"", headers)
+        if isinstance(body, Moved):
+            return Reply(301, {"message": "Moved Permanently"}, headers | {"Location": self.url + body})
         if not isinstance(body, Download):
             return Reply(201 if method == "POST" else 200, body, headers)
         address = f"/storage/{len(self._downloads)}"

@@ -34,6 +34,7 @@ class Issue:
     labels: list = field(default_factory=list)
     assignees: list = field(default_factory=list)
     events: list = field(default_factory=list)
+    edited_at: datetime | None = None
     closed_at: datetime | None = None
     state_reason: str | None = None
     locked: bool = False
@@ -57,7 +58,8 @@ class Issue:
         return self.record("IssueComment", by, body=body, isMinimized=minimized)
 
     def edit(self, body):
-        self.body, self.updated_at = body, self.world.now
+        self.body = body
+        self.edited_at = self.updated_at = self.world.now
 
     def close(self, by="maintainer", reason="completed", closer=None):
         self.closed_at, self.state_reason = self.world.now, reason
@@ -102,6 +104,7 @@ class Job:
     started_at: datetime
     log: bytes | None  # None: it has expired
     labels: tuple
+    has_runner: bool = True
 
 
 @dataclass
@@ -120,6 +123,7 @@ class Run:
     created_at: datetime
     sha: str
     workflow: str = "CI"
+    run_name: str | None = None  # GitHub gives it in place of the workflow's name
     event: str = "push"
     branch: str = "main"
     fork: str | None = None
@@ -146,9 +150,15 @@ class Run:
         self.jobs.append(job)
         return job
 
+    def check_run(self, name, conclusion):
+        """As a test reporter makes one. GitHub lists it among the jobs."""
+        self.job(name, conclusion, log=None, labels=()).has_runner = False
+
     def artifact(self, name, content, expired=False):
         uploaded = self.world.now + timedelta(seconds=30)
-        self.artifacts.append(Artifact(next(self.world.ids), name, content, uploaded, expired))
+        # GitHub's ids rise from day to day, but are not in upload order.
+        artifact_id = uploaded.toordinal() * 100_000 - next(self.world.ids) % 100_000
+        self.artifacts.append(Artifact(artifact_id, name, content, uploaded, expired))
         return self.artifacts[-1]
 
 
@@ -167,6 +177,9 @@ class World:
     def __init__(self, name="acme/widgets"):
         self.name, self.former_names = name, []
         self.private = False
+        self.default_branch, self.former_branches = "main", []
+        self.pages = None  # what the Pages API says
+        self.dispatches = []  # the workflow files that were started through the API
         self.now = START
         self.viewer = BOT
         self.issues, self.pulls, self.runs = {}, {}, []
@@ -179,6 +192,12 @@ class World:
 
     def advance(self, **span):
         self.now += timedelta(**span)
+
+    def rename_default_branch(self, name):
+        """Earlier runs keep the old name. A cache belongs to its branch's name."""
+        self.former_branches.append(self.default_branch)
+        self.default_branch = name
+        self.caches.clear()
 
     def issue(self, title, body="", author="maintainer", association=None, labels=("skipped",), assignees=()):
         association = association or ("MEMBER" if author == "maintainer" else "NONE")
@@ -194,5 +213,6 @@ class World:
 
     def run(self, sha=None, **fields):
         run_id = next(self.ids)
+        fields.setdefault("branch", self.default_branch)
         self.runs.append(Run(self, run_id, self.now, sha or f"{run_id:x}"[::-1].ljust(40, "0"), **fields))
         return self.runs[-1]

@@ -2,19 +2,23 @@
 
 from datetime import timedelta
 
+from sitegen.collect.actions.branches import with_former_branches
+from sitegen.collect.actions.diagnoses import collect_diagnoses
 from sitegen.collect.actions.listing import RunLister
 from sitegen.collect.actions.runs import RunReader
 from sitegen.collect.context import Context
-from sitegen.collect.pulls import collect_diagnoses
+from sitegen.conventions.platforms import without_shard
 from sitegen.github import ForbiddenError, GitHub, GitHubError, OutOfBudgetError
 from sitegen.github.actions import FAILED, ActionsReader
-from sitegen.model import Problem, Repository
+from sitegen.model import Problem, PullRequest, Repository
 from sitegen.store.runs import KnownRun
 from sitegen.text import plural
 
 _SOURCE = "GitHub Actions"
 _NEW = timedelta(days=1)
 _FAILURES_IN_A_ROW = 3
+_RUNS_COMPARED = 15  # of each workflow that failed in a pull request
+_REQUESTS_A_FAILED_JOB = 80
 
 
 def sync_actions(github: GitHub, context: Context, repository: Repository) -> bool:
@@ -27,6 +31,7 @@ def sync_actions(github: GitHub, context: Context, repository: Repository) -> bo
     store.clear_problem(_SOURCE)
     try:
         with github.budget.limited(settings.max_requests, settings.reserve_percent):
+            repository = with_former_branches(reader, context, repository)
             if not RunLister(reader, context, repository).update():
                 store.note_problem(Problem(_SOURCE, "Older runs have yet to be listed.", context.now))
             store.results_as_of.set(context.now)
@@ -45,6 +50,39 @@ def sync_actions(github: GitHub, context: Context, repository: Repository) -> bo
     context.feedback.note(f"CI: {plural(max(coverage.read - before, 0), 'new run')} read{waiting}.")
     since = context.now - timedelta(days=context.config.verdicts.recent_days)
     return is_listed and not any(run.created_at >= since for run in store.runs.unread())
+
+
+def sync_for_pull(github: GitHub, context: Context, repository: Repository, pull: PullRequest) -> None:
+    """Read only what a diagnosis compares with: the failed jobs, at the merge base and in trunk's latest runs."""
+    reader, runs, settings = ActionsReader(github, repository), context.store.runs, context.config.actions
+    workflows = {job.workflow for job, _ in pull.failed}
+    names = {without_shard(job.name) for job, _ in pull.failed}
+    since = context.now - timedelta(days=context.config.verdicts.recent_days)
+    allowance = min(_REQUESTS_A_FAILED_JOB * len(pull.failed), settings.max_requests)
+    try:
+        with github.budget.limited(allowance, settings.reserve_percent):
+            lister = RunLister(reader, context, repository)
+            ids = [workflow.id for workflow in reader.workflows.values() if workflow.name in workflows]
+            lister.add_latest(pull.merge_base, ids, since)
+            if not workflows <= {run.workflow for run in runs.finished()}:
+                lister.add_latest(pull.merge_base, (), since)
+            run_reader, unread = RunReader(reader, context), set(runs.unread())
+            for run in _worth_comparing(runs.finished(), workflows, pull.merge_base):
+                if run in unread:
+                    run_reader.read(run, only=names)
+    except OutOfBudgetError:
+        context.feedback.note("The request budget ran out, so some of trunk's runs were not compared.")
+    except GitHubError as error:
+        context.feedback.warn(f"Some of trunk's runs were not compared. {error}")
+
+
+def _worth_comparing(runs: list[KnownRun], workflows: set[str], merge_base: str) -> list[KnownRun]:
+    """`runs` come newest first. Some projects test trunk in another workflow, with jobs of the same names."""
+    wanted: set[KnownRun] = set()
+    for workflow in workflows:
+        alike = [run for run in runs if run.workflow == workflow] or runs
+        wanted.update(alike[:_RUNS_COMPARED], (run for run in alike if run.commit == merge_base))
+    return sorted(wanted, key=lambda run: (run.commit == merge_base, run.created_at, run.id), reverse=True)
 
 
 def _read_runs(reader: RunReader, context: Context) -> None:

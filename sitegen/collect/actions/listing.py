@@ -1,6 +1,9 @@
 """Finding trunk runs: new ones, and old ones that have finished or been re-run since."""
 
+from collections.abc import Collection
+from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import cached_property
 from itertools import islice
 from pathlib import PurePosixPath
 
@@ -8,8 +11,9 @@ from msgspec import Struct
 
 from sitegen.collect.context import Context
 from sitegen.github import NotFoundError
-from sitegen.github.actions import ActionsReader, Run, RunFilter
+from sitegen.github.actions import ActionsReader, Run, RunFilter, Workflow
 from sitegen.model import Repository
+from sitegen.store.database import Fact
 from sitegen.store.runs import KnownRun
 
 TRUNK_EVENTS = ("push", "schedule", "workflow_dispatch")
@@ -47,25 +51,53 @@ class RunLister:
         self._revisit_unfinished()
         return all(whole)
 
+    def add_latest(self, commit: str, workflow_ids: Collection[int], since: datetime) -> None:
+        """Only one commit's runs, and a page of these workflows' newest. `update` still lists all in its time."""
+        self._save(self._reader.runs_of_commit(commit))
+        branch = self._repository.default_branch or ""
+        filters = [RunFilter(branch, workflow_id=each) for each in workflow_ids]
+        for wanted in filters or self._filters_on(branch):
+            with suppress(NotFoundError):  # a workflow that the pull request adds
+                self._save(next(self._reader.runs(wanted, since)).runs)
+
     def _filters(self) -> list[RunFilter]:
-        branch = self._repository.default_branch
-        if not branch:
+        if not self._repository.default_branch:
             return []
+        filters = self._filters_on(self._repository.default_branch)
+        for former in self._repository.former_branches:
+            if former.until > self._context.now - _RERUN_WINDOW:
+                filters += self._filters_on(former.name)
+            else:  # its runs can no longer change
+                filters += [each for each in self._filters_on(former.name) if not self._is_listed(each)]
+        return list(dict.fromkeys(filters))
+
+    def _filters_on(self, branch: str) -> list[RunFilter]:
         if not self._settings.workflows:
             return [RunFilter(branch, event) for event in TRUNK_EVENTS]
-        workflows, filters = self._reader.workflows(), []
+        return [RunFilter(branch, workflow_id=workflow.id) for workflow in self._chosen_workflows]
+
+    @cached_property
+    def _chosen_workflows(self) -> list[Workflow]:
+        workflows, chosen = self._reader.workflows.values(), []
         for name in self._settings.workflows:
             matches = [flow for flow in workflows if _is_called(name, flow.name, flow.path)]
-            filters += [RunFilter(branch, workflow_id=flow.id) for flow in matches]
+            chosen += matches
             if not matches:
                 names = ", ".join(sorted(PurePosixPath(flow.path).name for flow in workflows)) or "none"
                 warning = f"actions.workflows: there is no workflow {name}. There are: {names}."
                 self._context.feedback.warn(warning)
-        return filters
+        return chosen
+
+    def _cursor(self, wanted: RunFilter) -> Fact[_Cursor]:
+        return self._context.store.fact(
+            f"runs.cursor {wanted.branch} {wanted.event or wanted.workflow_id}", _Cursor
+        )
+
+    def _is_listed(self, wanted: RunFilter) -> bool:
+        return (self._cursor(wanted).get() or _Cursor()).has_reached(self._start)
 
     def _list(self, wanted: RunFilter, first_pages: int) -> bool:
-        key = f"runs.cursor {wanted.branch} {wanted.event or wanted.workflow_id}"
-        saved = self._context.store.fact(key, _Cursor)
+        saved = self._cursor(wanted)
         cursor = saved.get() or _Cursor()
         if cursor.newest:
             for page in self._reader.runs(wanted, max(cursor.newest - _OVERLAP, self._start)):
@@ -99,24 +131,24 @@ class RunLister:
     def _save(self, runs: list[Run]) -> None:
         self._seen.update(run.id for run in runs)
         self._context.feedback.progress(f"Listing runs: {len(self._seen):,}")
+        known = [self._known(run) for run in runs if self._is_trunk(run)]
         with self._context.store.transaction():
-            self._context.store.runs.save(known_run(run) for run in runs if self._is_trunk(run))
+            self._context.store.runs.save(known)
 
     def _is_trunk(self, run: Run) -> bool:
-        return (
-            run.event in TRUNK_EVENTS
-            and run.is_on_default_branch_of(self._repository)
-            and not any(_is_called(name, run.name, run.path) for name in self._settings.ignore_workflows)
-        )
+        if run.event not in TRUNK_EVENTS or not run.is_on_default_branch_of(self._repository):
+            return False
+        if self._settings.workflows and all(run.workflow_id != each.id for each in self._chosen_workflows):
+            return False
+        workflow = self._reader.workflow_name(run)
+        return not any(_is_called(name, workflow, run.path) for name in self._settings.ignore_workflows)
+
+    def _known(self, run: Run) -> KnownRun:
+        conclusion = (run.conclusion or "unknown") if run.status == "completed" else None
+        workflow, commit, url = self._reader.workflow_name(run), run.head_sha, run.html_url
+        return KnownRun(run.id, run.created_at, workflow, commit, url, run.event, conclusion, run.run_attempt)
 
 
-def known_run(run: Run) -> KnownRun:
-    conclusion = (run.conclusion or "unknown") if run.status == "completed" else None
-    workflow = run.name or PurePosixPath(run.path).stem
-    commit, url = run.head_sha, run.html_url
-    return KnownRun(run.id, run.created_at, workflow, commit, url, run.event, conclusion, run.run_attempt)
-
-
-def _is_called(wanted: str, name: str | None, path: str) -> bool:
+def _is_called(wanted: str, name: str, path: str) -> bool:
     path = path.partition("@")[0]
     return wanted in (name, path, PurePosixPath(path).name)

@@ -1,6 +1,6 @@
 """Reading one run: its jobs, the reports in its artifacts, and the logs of failures that no report explains."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from datetime import datetime
 from functools import partial
 from typing import IO
@@ -12,6 +12,7 @@ from sitegen.collect.archives import ZipWalk, is_zip
 from sitegen.collect.context import Context, content_digest
 from sitegen.collect.junit import ForeignXmlError, read_junit
 from sitegen.collect.logs import results_in_log, without_reported
+from sitegen.conventions.platforms import without_shard
 from sitegen.errors import UnreadableError
 from sitegen.github import NotFoundError
 from sitegen.github import actions as api
@@ -28,28 +29,37 @@ class RunReader:
         self._recorder = context.recorder()
         self._max_bytes = context.config.actions.max_download_mb << 20
 
-    def read(self, run: KnownRun) -> None:
+    def read(self, run: KnownRun, only: Container[str] | None = None) -> None:
+        """`only`: the names of the jobs that are wanted, without shards. If it has others, the run stays unread."""
         try:
-            jobs, artifacts = self._reader.jobs(run.id), self._reader.artifacts(run.id)
+            listed = self._reader.jobs(run.id)
+            all_jobs = [job for job in listed if job.status == "completed" and job.conclusion != "skipped"]
+            jobs = [job for job in all_jobs if only is None or without_shard(job.name) in only]
+            is_whole = len(jobs) == len(all_jobs)
+            artifacts = self._reader.artifacts(run.id) if jobs or is_whole else []
         except NotFoundError:  # runs expire, and can be deleted
             self._runs.mark_read(run)
             return
-        jobs = [job for job in jobs if job.status == "completed" and job.conclusion != "skipped"]
+        if not is_whole:
+            artifacts = [
+                each for each in artifacts if any(job in jobs for job in possible_makers(each, all_jobs))
+            ]
         with self._context.recording(self._recorder):
             for job in jobs:
                 self._recorder.add_job(self._job(run, job))
         done, patterns = self._runs.downloads(run), self._context.config.actions.artifacts
-        for artifact in sorted(artifacts, key=lambda artifact: artifact.id):
+        for artifact in sorted(artifacts, key=may_be_a_copy):
             key, label = f"artifact/{artifact.id}", f"run {run.id}, artifact {artifact.name}"
             if key not in done and may_hold_reports(artifact.name, patterns):
-                read = partial(self._read_artifact, run, artifact, jobs, label)
+                read = partial(self._read_artifact, run, artifact, all_jobs, label)
                 self._download(run, key, label, run.url, read)
         for job in jobs:
             key, label = f"log/{job.id}", f"run {run.id}, the log of {job.name}"
             is_due = job.conclusion in api.FAILED and key not in done
             if is_due and not self._recorder.failures_reported(self._job(run, job).key):
                 self._download(run, key, label, job.html_url or run.url, partial(self._read_log, run, job))
-        self._runs.mark_read(run)
+        if is_whole:
+            self._runs.mark_read(run)
 
     def _download(self, run: KnownRun, key: str, label: str, url: str, read: Callable[[], None]) -> None:
         outcome: Outcome = "read"

@@ -9,12 +9,12 @@ from itertools import groupby
 from typing import NamedTuple, get_args
 
 from sitegen import model
+from sitegen.conventions.platforms import without_shard
 from sitegen.grammar import fixed_issues
 from sitegen.model import Diagnosis, FailureDiagnosis, Job, JobDiagnosis, PullRequest, PullVerdict, TestKey
 from sitegen.report.catalogue import Catalogue
 from sitegen.report.catalogue.identity import is_same_test
 from sitegen.report.evidence import Evidence, TestEvidence
-from sitegen.report.evidence.trunk import without_shard
 from sitegen.runners import spelling_in_report
 from sitegen.signatures import Analyser, Signature
 from sitegen.signatures.failing_tests import spelled

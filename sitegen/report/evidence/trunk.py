@@ -1,18 +1,16 @@
 """Trunk's results: one test's history, and the jobs, indexed to tell quickly where a test passed."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime, time
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 from msgspec import Struct
 
+from sitegen.conventions.platforms import without_shard
 from sitegen.model import DailyTotal, Job, RecordedFailure, RecordedJob, Sample, TestSet
 from sitegen.runners import Spelling, TestName
-
-_SHARD = re.compile(r", \d+, \d+(?=[,)])|\d+ ?(?:/|of) ?\d+|(?<=shard)\W{0,2}\d+", re.IGNORECASE)
 
 JobSeries = tuple[str, str, str]  # the platform, the workflow and the name
 Span = tuple[datetime, datetime]
@@ -73,11 +71,6 @@ def total(days: Iterable[DailyTotal]) -> Totals:
 def series_of(job: Job) -> JobSeries:
     """One job over time. Tests move between shards, so the shards of a job are one series."""
     return job.platform, job.workflow, without_shard(job.name)
-
-
-@lru_cache(maxsize=4096)
-def without_shard(name: str) -> str:
-    return _SHARD.sub("", name)
 
 
 class Trunk:
