@@ -2,6 +2,7 @@
 
 import base64
 import email
+import json
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -9,15 +10,22 @@ from urllib.parse import parse_qsl, urlsplit
 
 from tests.support import ROOT
 
+_ONE_ACCOUNT = """<clickhouse>
+  <users_config>{path}</users_config>
+  <profiles><default/></profiles>
+  <users><default><password/><grants>{grants}</grants></default></users>
+</clickhouse>"""
+
 
 def documented_table():
-    return re.search(r"```sql\n(.*?)```", (ROOT / "docs/clickhouse.md").read_text(), re.DOTALL)[1]
+    return re.search(r"```sql\n(.*?)```", (ROOT / "docs/clickhouse.md").read_text("utf-8"), re.DOTALL)[1]
 
 
 class Engine:
     def __init__(self, folder):
         from chdb.session import Session
 
+        self._folder = folder
         self._session = Session(str(folder))
         self.password = ""
         self.requests = []  # each query with its URL's parameters
@@ -38,6 +46,20 @@ class Engine:
 
     def run(self, sql, output="TabSeparated", parameters=None):
         return self._session.query(sql, output, params=parameters).bytes()
+
+    def insert(self, table, rows):
+        self.run(f"INSERT INTO {table} FORMAT JSONEachRow {' '.join(map(json.dumps, rows))}")
+
+    def allow_only(self, *grants):
+        """Start again with a read-only account. chdb has one user, whose rights are read as it starts."""
+        from chdb.session import Session
+
+        config = self._folder.with_name("server.xml")
+        queries = "".join(f"<query>GRANT {grant}</query>" for grant in grants)
+        config.write_text(_ONE_ACCOUNT.format(path=config, grants=queries), "utf-8")
+        self._session.close()
+        self._session = Session(f"{self._folder}?config-file={config}")
+        self.run("SET readonly = 1")
 
     def answer(self, sql, options, authorization):
         if base64.b64decode(authorization.removeprefix("Basic ")).decode().partition(":")[2] != self.password:

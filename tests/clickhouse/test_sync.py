@@ -1,4 +1,3 @@
-import json
 import random
 from datetime import timedelta
 
@@ -22,10 +21,6 @@ def engine(tmp_path, sitegen):
         yield running
 
 
-def insert(engine, table, rows):
-    engine.run(f"INSERT INTO {table} FORMAT JSONEachRow {' '.join(map(json.dumps, rows))}")
-
-
 def add_job(engine, hub, attempts, job_name="test (linux)", at=None, **fields):
     """`attempts`: a name, a status and a message for each."""
     number, at = next(hub.ids), int((at or hub.now).timestamp())
@@ -33,7 +28,7 @@ def add_job(engine, hub, attempts, job_name="test (linux)", at=None, **fields):
     rows = [
         job | {"name": name, "status": status, "message": text} | fields for name, status, text in attempts
     ]
-    insert(engine, "test_results", rows)
+    engine.insert("test_results", rows)
     return job
 
 
@@ -198,42 +193,6 @@ def test_the_password_comes_from_the_environment(sitegen, engine, monkeypatch):
     assert "refused CLICKHOUSE_USER" in sitegen("sync").output
     monkeypatch.setenv("CLICKHOUSE_PASSWORD", engine.password)
     assert "ClickHouse: 0 days" in sitegen("sync").output
-
-
-def test_pytorchs_tables(hub, sitegen, engine):
-    outcome = "Array(Tuple(type String, message String, text String))"
-    engine.run("CREATE DATABASE tests")
-    engine.run(f"""
-        CREATE TABLE tests.all_test_runs (
-            classname String, name String, file String, time Float32, job_id Int64, workflow_id Int64,
-            workflow_run_attempt Int32, time_inserted DateTime64(9) DEFAULT now(), error {outcome},
-            failure {outcome}, skipped {outcome}, rerun Array(Tuple(message String, text String))
-        ) ENGINE = MergeTree ORDER BY job_id
-    """)
-    engine.run("""
-        CREATE TABLE default.workflow_job (
-            id Int64, name String, workflow_name String, head_sha String, head_branch String, html_url String,
-            started_at DateTime64(9), workflow_event String, repository_full_name String
-        ) ENGINE = MergeTree ORDER BY id
-    """)
-    hub.issue(disabled("test_add", "TestOps"))
-    hub.advance(hours=1)
-    job = {
-        "name": "linux-jammy-rocm / test",
-        "repository_full_name": "pytorch/pytorch",
-        "head_branch": "main",
-    }
-    job["started_at"] = f"{hub.now:%F %T}"
-    insert(engine, "default.workflow_job", [job | {"id": 1}] * 2 + [job | {"id": 2, "head_branch": "fix"}])
-    test = {"classname": "TestOpsCUDA", "file": "test_ops.py", "job_id": 1}
-    retried = {"name": "test_add_cuda_float32", "rerun": [{"message": "KeyError: 'sku'", "text": ""}]}
-    other = {"name": "test_add_cuda_int8"}
-    insert(engine, "tests.all_test_runs", [test | retried, test | retried | {"job_id": 2}, test | other])
-    sitegen.configure(convention="pytorch", clickhouse={"url": engine.url, "preset": "pytorch"})
-    sitegen("build")
-    assert totals(sitegen, "test_add_cuda_float32") == (1, 1, 0)
-    assert totals(sitegen, "test_add_cuda_int8") == (1, 0, 0)
-    assert "rocm" in sitegen.text(sitegen.test("test_add_cuda_float32")["url"])
 
 
 def test_a_failure_that_a_days_cap_cuts_off_still_counts_against_a_fix(hub, sitegen, engine, monkeypatch):

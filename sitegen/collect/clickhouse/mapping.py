@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from sitegen.collect.actions.listing import TRUNK_EVENTS
 from sitegen.config.schema import ClickHouseColumn, ClickHouseSettings
 
 
@@ -41,14 +42,25 @@ def _texts_in(column: str) -> str:
     return f"arrayMap(each -> if(each.text = '', each.message, each.text), t.{column})"
 
 
-# workflow_job has a row for each state that a job went through. The last one is wanted.
+# Only the run knows whose branch `main` is, and what started it. A job's `workflow_event` is no substitute: it is
+# an alias of a dictionary that lags, and that takes the privilege dictGet. A run can be started again for 30 days.
+_PYTORCH_TRUNK_RUNS = f"""
+    SELECT id FROM default.workflow_run
+    WHERE event IN {TRUNK_EVENTS} AND head_branch = 'main'
+      AND repository.full_name = 'pytorch/pytorch' AND head_repository.full_name = 'pytorch/pytorch'
+      AND created_at >= toDateTime({{start:UInt32}}) - INTERVAL 35 DAY
+"""
+
+# Until its parts are merged, workflow_job has a row for each state that a job went through. The last is wanted.
+_PYTORCH_TRUNK_JOBS = f"""
+    SELECT id, name, workflow_name, head_sha, html_url, started_at FROM default.workflow_job
+    WHERE head_branch = 'main' AND started_at >= toDateTime({{start:UInt32}}) - INTERVAL 1 DAY
+      AND run_id IN ({_PYTORCH_TRUNK_RUNS})
+    ORDER BY started_at DESC LIMIT 1 BY id
+"""
+
 _PYTORCH = Mapping(
-    """tests.all_test_runs AS t JOIN (
-        SELECT id, name, workflow_name, head_sha, html_url, started_at FROM default.workflow_job
-        WHERE repository_full_name = 'pytorch/pytorch' AND head_branch = 'main'
-          AND workflow_event != 'pull_request' AND started_at >= toDateTime({start:UInt32}) - INTERVAL 1 DAY
-        ORDER BY started_at DESC LIMIT 1 BY id
-    ) AS j ON j.id = t.job_id""",
+    f"tests.all_test_runs AS t JOIN ({_PYTORCH_TRUNK_JOBS}) AS j ON j.id = t.job_id",
     "1",
     {
         "time": "j.started_at",

@@ -1,6 +1,7 @@
 """Asking the server: read-only, with parameters, and row by row."""
 
 import os
+import re
 from collections.abc import Iterator
 from typing import TypeVar
 from urllib.parse import urlsplit
@@ -13,6 +14,8 @@ from sitegen.errors import SitegenError
 Row = TypeVar("Row")
 
 _MAX_REASON = 300
+_DENIED = "Not enough privileges"
+_NEEDED_GRANT = re.compile(r"have (?:the )?grant (.+? ON \S*[^\s.:])", re.IGNORECASE)
 
 
 class ClickHouseError(SitegenError):
@@ -62,6 +65,8 @@ class Server:
         except msgspec.DecodeError:  # a query that fails midway ends its answer with the error
             raise ClickHouseError("The server broke off its answer. Its log has the reason.") from None
         except self._faults as error:
+            if _DENIED in str(error):  # no fault of the mapping's
+                raise ClickHouseError(_reason(error)) from None
             raise ClickHouseError(self._mistake() or _reason(error)) from None
 
     def _lines(self, query: str, parameters: dict[str, object]) -> Iterator[bytes]:
@@ -88,6 +93,10 @@ def _reason(error: BaseException) -> str:
     _, is_from_server, reason = str(error).partition("DB::Exception: ")
     if not is_from_server:
         return "The server at `clickhouse.url` cannot be reached, or is not ClickHouse's HTTP interface."
+    if _DENIED in reason:  # the server's own words begin with the user's name
+        needed = _NEEDED_GRANT.search(reason)
+        advice = f"Grant it `{needed[1]}`." if needed else "The server's log names it."
+        return f"CLICKHOUSE_USER lacks a privilege. {advice}"
     for tail in (" in scope ", " (version ", " (for url "):
         reason = reason.partition(tail)[0]
     return f"The server says: {' '.join(reason.split())[:_MAX_REASON].rstrip('.')}."
