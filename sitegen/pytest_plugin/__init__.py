@@ -1,6 +1,11 @@
 """Skips what a site's disabled-tests.json lists. This loads in every pytest run, so it imports nothing more."""
 
+from __future__ import annotations  # an old pytest lacks the types
+
 import pytest
+
+# Installing sitegen does not choose the project's pytest, so this file must load under any.
+_IS_SUPPORTED = hasattr(pytest, "version_tuple")  # which came with 7.0
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -30,6 +35,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     given, reruns = config.getoption("disabled_tests"), config.getoption("disabled_tests_rerun")
     source = config.getini("disabled_tests") if given is None else given
+    if not _IS_SUPPORTED:
+        if source or reruns is not None:
+            config.pluginmanager.register(_TooOld())
+        return
     if reruns is not None and (reruns < 1 or not source):
         raise pytest.UsageError(
             "--disabled-tests-rerun takes a number from 1 up, and needs --disabled-tests."
@@ -41,3 +50,11 @@ def pytest_configure(config: pytest.Config) -> None:
             folder = config.rootpath if given is None else config.invocation_params.dir
             source = str(folder / source)
         register(config, source, reruns)
+
+
+class _TooOld:
+    """The options stay valid, so that one command line serves a matrix of pytest versions."""
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        warning = f"this is pytest {pytest.__version__}, and the list needs 7.0. No test counts as disabled."
+        terminalreporter.write_line(f"warning: disabled tests: {warning}", yellow=True)

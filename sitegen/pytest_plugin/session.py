@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element
 import pytest
 from _pytest.junitxml import xml_key
 from _pytest.runner import runtestprotocol
+from _pytest.terminal import TerminalReporter  # public only from pytest 8.4
 
 from sitegen.grammar import RERUN_PROPERTY
 from sitegen.pytest_plugin.fetching import SkipList, issues_being_fixed, load_list
@@ -45,7 +46,7 @@ class _Reporting:
         """xdist's workers must all collect the same tests, so they share one copy of the list."""
         node.workerinput[_SHARED] = self._entries
 
-    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+    def pytest_terminal_summary(self, terminalreporter: TerminalReporter) -> None:
         """Not through `warnings`, which a project may have turned into errors."""
         if self._warning:
             terminalreporter.write_line(f"warning: disabled tests: {self._warning}", yellow=True)

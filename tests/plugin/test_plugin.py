@@ -156,6 +156,28 @@ def test_reruns_are_samples_and_leave_the_job_green(pytester, listed, flags):
     assert sum(failure.count for failure in results.failed) == 2
 
 
+def test_each_rerun_is_set_up_on_the_instance_that_it_runs_on(pytester, listed):
+    pytester.makepyfile(
+        test_shop="""
+            import pytest, unittest
+
+            class TestCart:
+                def setup_method(self): self.steps = [*vars(self), "method"]
+                @pytest.fixture
+                def till(self): self.steps.append("fixture")
+                def test_add(self, till): assert self.steps == ["method", "fixture"]
+
+            class TestOld(unittest.IsolatedAsyncioTestCase):
+                @pytest.fixture(autouse=True)
+                def till(self): self.steps = ["fixture"]
+                async def asyncSetUp(self): self.steps.append("method")
+                async def test_add(self): assert self.steps == ["fixture", "method"]
+        """
+    )
+    listed("test_add (TestCart)", "test_add (TestOld)")
+    pytester.runpytest("--disabled-tests=list.json", "--disabled-tests-rerun=3").assert_outcomes(passed=6)
+
+
 def test_rerunning_nothing_is_green_too(pytester, listed):
     listed()
     assert pytester.runpytest("--disabled-tests=list.json", "--disabled-tests-rerun=5").ret == 0
@@ -164,7 +186,8 @@ def test_rerunning_nothing_is_green_too(pytester, listed):
 
 @pytest.mark.parametrize("flags", [[], ["-n2"]])
 def test_retried_attempts_keep_their_tracebacks(pytester, listed, flags):
-    pytester.makepyfile(test_shop=FLAKY)
+    # Older releases of pytest-rerunfailures retry with the same `self`.
+    pytester.makepyfile(test_shop=FLAKY.replace(" and not vars(self)", ""))
     listed()
     assert (
         pytester.runpytest_subprocess(
