@@ -38,7 +38,7 @@ def open_project(
         settings = structs.replace(settings, source=str(source.absolute() if config else source))
     if store.parent.name == ".sitegen" and not store.parent.exists():  # git should pass over our own folder
         store.parent.mkdir(parents=True, exist_ok=True)
-        (store.parent / ".gitignore").write_text("*\n")
+        (store.parent / ".gitignore").write_text("*\n", "utf-8")
     with sole_use_of_store(store, feedback), open_store(store) as opened:
         yield Project(opened, settings, config.parent if config else Path(), feedback, now)
 

@@ -52,7 +52,7 @@ def _token_of_gh(api_url: str) -> str:
     host = urlsplit(api_url).netloc.removeprefix("api.")
     try:
         command = ["gh", "auth", "token", "--hostname", host]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=10, check=True)
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=10, check=True)
     except (OSError, subprocess.SubprocessError):
         return ""
     return done.stdout.strip()
