@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import sys
+from typing import Any
 
 import click
 
@@ -14,6 +16,11 @@ from sitegen.errors import SitegenError
 
 
 class _Commands(click.Group):
+    def main(self, *args: Any, **options: Any) -> Any:
+        # Escape what the console's encoding lacks, as Python already does on stderr.
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        return super().main(*args, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)  # in the order that a newcomer needs them
 

@@ -23,7 +23,8 @@ SkipList = dict[str, list[Any]]
 
 def load_list(source: str, cache: pytest.Cache | None) -> tuple[SkipList, str | None]:
     """The list, and a warning if it is not the current one."""
-    key = f"sitegen/{hashlib.sha256(source.encode()).hexdigest()[:16]}"
+    name = source.encode(errors="backslashreplace")  # a path may hold bytes that the locale cannot decode
+    key = f"sitegen/{hashlib.sha256(name).hexdigest()[:16]}"
     try:
         entries = _checked(json.loads(fetch(source) if "://" in source else Path(source).read_bytes()))
     except (OSError, ValueError, RecursionError) as error:

@@ -95,6 +95,20 @@ def test_a_list_that_cannot_be_had_falls_back(pytester, listed, monkeypatch):
     result.stdout.fnmatch_lines(["warning: disabled tests: cannot read * No test counts as disabled."])
 
 
+@pytest.mark.parametrize("console", ["cp1252", "ascii"])
+def test_a_locale_that_cannot_spell_the_list(pytester, listed, monkeypatch, console):
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setenv("PYTHONIOENCODING", console)
+    listed("test_shop.py::test_add", "test_数.py::test_数")
+    path = (pytester.path / "list.json").rename("数.json")
+    pytester.runpytest_subprocess(f"--disabled-tests={path}").assert_outcomes(passed=5, skipped=1)
+    path.unlink()
+    result = pytester.runpytest_subprocess(f"--disabled-tests={path}")
+    result.assert_outcomes(passed=5, skipped=1)
+    result.stdout.fnmatch_lines(["*warning: disabled tests: cannot read * Using the last good copy.*"])
+
+
 @pytest.mark.parametrize("place", ["body", "git", "api"])
 def test_a_pull_request_runs_what_it_says_it_fixes(hub, pytester, listed, monkeypatch, place):
     listed("test_shop.py::test_add", "test_shop.py::test_add_more")
