@@ -26,13 +26,14 @@ runs:
         path: .sitegen
         key: sitegen-store-${{ github.run_id }}-${{ github.run_attempt }}
         restore-keys: sitegen-store-
-    - name: Fall back on a backup
+    - name: Take a backup, if it is newer
       id: store
       shell: bash
       run: sitegen store restore
       env:
         GITHUB_TOKEN: ${{ github.token }}
     - name: Build
+      id: build
       shell: bash
       run: sitegen build --out "$OUT" --base-url "$BASE_URL"
       env:
@@ -40,13 +41,14 @@ runs:
         BASE_URL: ${{ inputs.base-url }}
         OUT: ${{ inputs.out }}
     - name: Save the store, even after a failure
-      if: always() && steps.store.outcome == 'success'
+      if: always() && steps.store.outcome == 'success' && github.event_name != 'issues'
       uses: actions/cache/save@v5  # zizmor: ignore[unpinned-uses]
       with:
         path: .sitegen
         key: sitegen-store-${{ github.run_id }}-${{ github.run_attempt }}
-    - name: Back it up, once a day
-      if: steps.store.outputs.backup-due == 'true'
+    # A run that an issue started may not save the cache.
+    - name: Back it up, once a day and after an issue's event
+      if: always() && steps.store.outputs.backup-due == 'true'
       uses: actions/upload-artifact@v7  # zizmor: ignore[unpinned-uses]
       with:
         name: sitegen-store

@@ -13,6 +13,7 @@ from msgspec import structs
 
 from sitegen.collect.context import Context
 from sitegen.config import Config, Convention, load_config, resolve_convention
+from sitegen.config.generators import SPARE_CONTENT, USUAL_CONTENT, owner_of_content
 from sitegen.config.schema import REPOSITORY_NAME
 from sitegen.errors import UsageError
 from sitegen.feedback import Feedback
@@ -47,7 +48,7 @@ class Project:
     def __init__(self, store: Store, config: Config, folder: Path, feedback: Feedback, now: datetime) -> None:
         """Paths in the config start at `folder`."""
         self.store, self.config, self.feedback, self.now = store, config, feedback, now
-        self.content_folder = folder / config.site.content
+        self._folder = folder
         self.source_folder = folder / config.source if config.source else None
         self.analyser = CachedAnalyser(config.signatures, Path(f"{store.path}.cache"))
 
@@ -67,6 +68,17 @@ class Project:
     @property
     def context(self) -> Context:
         return Context(self.store, self.config, self.convention, self.analyser, self.feedback, self.now)
+
+    @cached_property
+    def content_folder(self) -> Path:
+        if self.config.site.content is not None:
+            return self._folder / self.config.site.content
+        if owner := owner_of_content(self._folder):
+            self.feedback.note(
+                f"{USUAL_CONTENT}/ belongs to {owner}, so your own pages come from {SPARE_CONTENT}/."
+            )
+            return self._folder / SPARE_CONTENT
+        return self._folder / USUAL_CONTENT
 
     @cached_property
     def source(self) -> Source:

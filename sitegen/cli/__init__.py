@@ -10,7 +10,8 @@ import click
 from sitegen.cli.acting import diagnose, link, quarantine
 from sitegen.cli.collecting import import_, store, sync
 from sitegen.cli.explain import explain
-from sitegen.cli.init import init
+from sitegen.cli.init import doctor, init
+from sitegen.cli.pages import pages
 from sitegen.cli.site import build, demo, serve
 from sitegen.errors import SitegenError
 
@@ -57,5 +58,19 @@ def main() -> None:
     """
 
 
-for _command in (demo, init, build, serve, sync, import_, explain, link, quarantine, diagnose, store):
+for _command in (
+    demo,
+    init,
+    doctor,
+    build,
+    serve,
+    sync,
+    import_,
+    explain,
+    link,
+    quarantine,
+    diagnose,
+    store,
+    pages,
+):
     main.add_command(_command)

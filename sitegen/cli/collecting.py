@@ -73,7 +73,7 @@ def store() -> None:
 @store.command()
 @store_option
 def restore(store: Path) -> None:
-    """Bring back the newest backup, if the store is missing or damaged.
+    """Bring back the newest backup, if the store is missing, damaged or older.
 
     Sets the step's output `backup-due`.
     """
@@ -90,14 +90,15 @@ def restore(store: Path) -> None:
 
 @store.command("trim-cache")
 def trim_cache() -> None:
-    """Delete all but the two newest copies in the Actions cache."""
+    """Delete old copies of the store, in the Actions cache and among the backups."""
     from sitegen.cli.console import Console
     from sitegen.collect.backups import Backups
+    from sitegen.project import current_time
 
     console = Console()
     backups = Backups(console)
     try:
-        console.result(f"Old copies deleted: {backups.trim_cache()}.")
+        console.result(f"Old copies deleted: {backups.trim(current_time())}.")
     except SitegenError as error:  # the site is published by now, and GitHub evicts them in the end
         console.warn(f"Old copies of the store are still in the cache. {error}")
 

@@ -25,6 +25,13 @@ def _web_address(context: click.Context, option: click.Parameter, value: str | N
     return value
 
 
+def folder_name(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    """A folder of a site. Jekyll would leave out one that starts with a dot or an underscore."""
+    if value and not re.fullmatch(r"/?(?:[A-Za-z0-9][\w.-]*(?:/|\Z))+", value, re.ASCII):
+        raise click.BadParameter("it must look like flaky-tests or ci/flaky-tests")
+    return value and value.strip("/")
+
+
 base_url_option = click.option(
     "--base-url", metavar="URL", callback=_web_address, help="The address that the site is published at."
 )
@@ -52,12 +59,12 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print the re
 store_option = click.option(
     "--store", type=PATH, default=".sitegen/store.db", show_default=True, metavar="FILE", help="The store."
 )
-_strict_option = click.option("--strict", is_flag=True, help="Fail if there are warnings.")
+strict_option = click.option("--strict", is_flag=True, help="Fail if there are warnings.")
 
 
 def project_options(command: F) -> F:
     """The options that `opened` takes."""
-    return repo_option(config_option(store_option(_strict_option(command))))
+    return repo_option(config_option(store_option(strict_option(command))))
 
 
 @contextmanager

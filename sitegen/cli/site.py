@@ -94,11 +94,13 @@ def serve(port: int, **options: Any) -> None:
 def _build(project: "Project", console: "Console", out: Path, base_url: str | None) -> None:
     from sitegen import pipeline
     from sitegen.cli.console import append_to
+    from sitegen.model import iso
     from sitegen.render.exports import job_summary
 
     report = pipeline.build(project, out, base_url)
     console.result(f"Built {out / 'index.html'}: {report.in_numbers}.")
     append_to("GITHUB_STEP_SUMMARY", job_summary(report, base_url))
+    append_to("GITHUB_OUTPUT", f"data-as-of={iso(report.data_as_of)}")
 
 
 def _nothing_to_build(store: Path) -> SitegenError:

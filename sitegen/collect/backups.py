@@ -1,20 +1,22 @@
-"""The store's life in GitHub Actions: kept in the cache, with a daily artifact to fall back on."""
+"""The store's life in GitHub Actions: kept in the cache, with a daily artifact to fall back on.
 
-import os
+A run that an issue started may not save the cache, so it leaves a backup, which the next run takes up.
+"""
+
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
 from sitegen.collect.archives import ZipWalk
-from sitegen.config.schema import GitHubSettings
-from sitegen.errors import UnreadableError, UsageError
+from sitegen.errors import UnreadableError
 from sitegen.feedback import Feedback
-from sitegen.github import Credentials, GitHub, GitHubError, NotFoundError
-from sitegen.github.actions import ActionsReader, Artifact, Run
-from sitegen.github.issues import IssueReader
+from sitegen.github import GitHubError, NotFoundError
+from sitegen.github.actions import Artifact, Run
+from sitegen.github.this_run import ThisRun
 from sitegen.locking import sole_use_of_store
 from sitegen.model import Problem
 from sitegen.store import open_store
@@ -25,6 +27,9 @@ CACHE_PREFIX = "sitegen-store-"
 CACHES_KEPT = 2
 
 _BACKUP_EVERY = timedelta(hours=24)
+_TRIMMED_SPAN = timedelta(days=2)  # each run trims, so older backups have been looked at
+_NEVER = datetime.min.replace(tzinfo=UTC)
+_CANNOT_SAVE = "issues"
 _MAX_BACKUP_BYTES = 4 << 30
 # Each of these runs the default branch's own workflow file. A pull request can bring its own.
 _OWN_EVENTS = ("schedule", "workflow_dispatch", "issues", "push")
@@ -37,13 +42,8 @@ _LOST = (
 class Backups:
     def __init__(self, feedback: Feedback) -> None:
         """They are where the workflow runs, which need not be the repository that it reports on."""
-        if not (name := os.environ.get("GITHUB_REPOSITORY")):
-            raise UsageError("This command is for GitHub Actions, which sets GITHUB_REPOSITORY.")
-        github = GitHub(Credentials.from_environment(), feedback, GitHubSettings().max_wait_seconds)
-        self._feedback, self._home = feedback, IssueReader(github, name).repository
-        self._actions = ActionsReader(github, self._home)
-        workflow = os.environ.get("GITHUB_WORKFLOW_REF", "sitegen.yml")
-        self._workflow_file = workflow.partition("@")[0].rpartition("/")[2]
+        self._feedback, self._run = feedback, ThisRun(feedback)
+        self._actions = self._run.actions
 
     def restore(self, path: Path, now: datetime) -> str | None:
         """Mend a missing or damaged store. Returns what was done, or None after an alarm."""
@@ -53,9 +53,9 @@ class Backups:
                     f"The store was damaged. It is kept aside as {_set_aside(path, now).name}."
                 )
             if path.exists():
-                return "The store is sound."
-            if backup := self._download(path):
-                return f"Restored the backup of {backup.created_at:%Y-%m-%d %H:%M} UTC."
+                return self._catch_up(path) or "The store is sound."
+            if restored := self._download(path, self._own()):
+                return restored
             if not self._should_exist():
                 return "There is no store yet, as is usual for a first build."
             self._feedback.alarm(_LOST)
@@ -63,23 +63,41 @@ class Backups:
                 fresh.note_problem(Problem("The store", _LOST, now))
             return None
 
-    def trim_cache(self) -> int:
+    def trim(self, now: datetime) -> int:
         """A cache entry cannot be updated, so each run adds one. They would crowd out other caches."""
         old = sorted(self._actions.caches(CACHE_PREFIX), key=lambda cache: cache.created_at)[:-CACHES_KEPT]
         for cache in old:
             with suppress(NotFoundError):
                 self._actions.delete_cache(cache)
-        return len(old)
+        earlier = list(self._own(since=now - _TRIMMED_SPAN))[1:]
+        superseded = [artifact for artifact, run in earlier if run.event == _CANNOT_SAVE]
+        for artifact in superseded:
+            with suppress(NotFoundError):
+                self._actions.delete_artifact(artifact)
+        return len(old) + len(superseded)
 
     def is_due(self, now: datetime) -> bool:
+        if self._run.event == _CANNOT_SAVE:
+            return True
         try:
-            newest = next(self._own(), None)
+            return all(run.event == _CANNOT_SAVE for _, run in self._own(since=now - _BACKUP_EVERY))
         except GitHubError:  # one backup too many does no harm
             return True
-        return not (newest and newest.created_at and now - newest.created_at < _BACKUP_EVERY)
 
-    def _download(self, path: Path) -> Artifact | None:
-        """Put the newest sound backup at `path`. A failure to reach GitHub raises: it is no lack of backups."""
+    def _catch_up(self, path: Path) -> str | None:
+        as_of = _synced_at(path)
+        try:
+            return self._download(path, islice(self._own(since=as_of), 1), newer_than=as_of)
+        except GitHubError as error:
+            self._feedback.warn(
+                f"A backup may be newer than the cached store, which will have to do. {error}"
+            )
+            return None
+
+    def _download(
+        self, path: Path, backups: Iterable[tuple[Artifact, Run]], newer_than: datetime | None = None
+    ) -> str | None:
+        """Put the first sound one at `path`. A failure to reach GitHub raises: it is no lack of backups."""
         path.parent.mkdir(parents=True, exist_ok=True)
         candidate = path.with_name(f"{path.name}.restoring")
 
@@ -87,32 +105,36 @@ class Backups:
             with candidate.open("wb") as file:
                 shutil.copyfileobj(content, file)
 
-        for artifact in self._own():
+        for artifact, _ in backups:
             with suppress(NotFoundError, UnreadableError):
                 with self._actions.download_artifact(artifact, _MAX_BACKUP_BYTES) as file:
                     ZipWalk((".db",), copy).walk(file, artifact.name)
-                if candidate.exists() and _is_sound(candidate):
+                is_sound = candidate.exists() and _is_sound(candidate)
+                if is_sound and (not newer_than or _synced_at(candidate) > newer_than):
                     candidate.replace(path)
-                    return artifact
+                    return f"Restored the backup of {artifact.created_at:%Y-%m-%d %H:%M} UTC."
             candidate.unlink(missing_ok=True)
         return None
 
     def _should_exist(self) -> bool:
         """Whether this workflow has built the site before."""
         with suppress(NotFoundError):
-            runs = self._actions.successes(self._workflow_file)
+            runs = self._actions.successes(self._run.workflow_file)
             return any(map(self._is_trusted, runs))
         return False
 
-    def _own(self) -> Iterator[Artifact]:
+    def _own(self, since: datetime = _NEVER) -> Iterator[tuple[Artifact, Run]]:
+        """Newest first."""
         for artifact in self._actions.artifacts_named(BACKUP_ARTIFACT):
+            if artifact.created_at and artifact.created_at <= since:
+                return
             with suppress(NotFoundError):
                 run = self._actions.run_of(artifact)
-                if run and run.file == self._workflow_file and self._is_trusted(run):
-                    yield artifact
+                if run and run.file == self._run.workflow_file and self._is_trusted(run):
+                    yield artifact, run
 
     def _is_trusted(self, run: Run) -> bool:
-        return run.event in _OWN_EVENTS and run.is_on_default_branch_of(self._home)
+        return run.event in _OWN_EVENTS and run.is_on_default_branch_of(self._run.repository)
 
 
 def _is_sound(path: Path) -> bool:
@@ -124,6 +146,11 @@ def _is_sound(path: Path) -> bool:
     except DamagedStoreError:
         return False
     return True
+
+
+def _synced_at(path: Path) -> datetime:
+    with open_store(path) as store:
+        return store.issues_as_of.get() or _NEVER
 
 
 def _set_aside(path: Path, now: datetime) -> Path:

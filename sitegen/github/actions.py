@@ -205,6 +205,9 @@ class ActionsReader:
     def delete_artifact(self, artifact: Artifact) -> None:
         self._github.write("DELETE", f"{self._base}/artifacts/{artifact.id}")
 
+    def dispatch(self, workflow_file: str, branch: str) -> None:
+        self._github.write("POST", f"{self._base}/workflows/{workflow_file}/dispatches", {"ref": branch})
+
     def caches(self, key_prefix: str) -> list[Cache]:
         return self._all("caches", Cache, key=key_prefix)
 

@@ -1,7 +1,8 @@
-"""content/: Markdown with YAML front matter. A project's file replaces the bundled one of the same path."""
+"""content/: Markdown with front matter. A project's file replaces the bundled one of the same path."""
 
 import posixpath
 import re
+import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -22,7 +23,9 @@ from sitegen.report.catalogue.urls import path_segment
 from sitegen.report.evidence import Cause
 from sitegen.text import decode, slugify
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)(?:^---[ \t]*(?:\n|\Z)|(\Z))", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = re.compile(
+    r"\s*(---|\+\+\+)[ \t]*\n(.*?)(?:^\1[ \t]*(?:\n|\Z)|(\Z))", re.DOTALL | re.MULTILINE
+)
 _FIRST_HEADING = re.compile(r"\s*# +(.+)\n?")
 _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
 
@@ -32,6 +35,7 @@ class FrontMatter(Struct, frozen=True):
     description: str = ""
     order: int = 100
     nav: bool = True
+    draft: bool = False
     # Either makes the file a note, which appears on that page and has none of its own.
     test: str | list[str] | None = None
     signature: str | list[str] | None = None
@@ -103,26 +107,41 @@ def _names(text: str, test: Test) -> bool:
 
 
 def load_content(*folders: Path) -> Content:
-    files = {
-        PurePosixPath(file.relative_to(folder).as_posix()): file
-        for folder in folders
-        for file in folder.rglob("*")
-        if file.is_file() and not any(part.startswith(".") for part in file.relative_to(folder).parts)
-    }
+    documents: dict[PurePosixPath, Document] = {}
     content = Content()
-    for path, file in sorted(files.items()):
-        if path.suffix.lower() in _IMAGES:
-            content.images[str(path)] = file
-        elif path.suffix.lower() == ".md":
-            document = _read(path, file)
-            if document.meta.test or document.meta.signature:
-                content.notes.append(document)
-            elif document.url:
-                content.pages.append(document)
+    for folder in folders:
+        for path, item in _published_in(folder).items():
+            if isinstance(item, Document):
+                documents[path] = item
             else:
-                content.introduction = document
+                content.images[str(path)] = item
+    for _, document in sorted(documents.items()):
+        if document.meta.test or document.meta.signature:
+            content.notes.append(document)
+        elif document.url:
+            content.pages.append(document)
+        else:
+            content.introduction = document
     content.pages.sort(key=lambda page: (page.meta.order, page.title))
     return content
+
+
+def _published_in(folder: Path) -> dict[PurePosixPath, Document | Path]:
+    """Its documents and images. A draft `FOLDER/index.md` holds back the images in that folder too."""
+    documents, images, drafted = {}, {}, set()
+    for file in sorted(folder.rglob("*")):
+        path = PurePosixPath(file.relative_to(folder).as_posix())
+        if not file.is_file() or any(part.startswith(".") for part in path.parts):
+            continue
+        if path.suffix.lower() in _IMAGES:
+            images[path] = file
+        elif path.suffix.lower() == ".md":
+            document = _read(path, file)
+            if not document.meta.draft:
+                documents[path] = document
+            elif path.stem.lower() == "index" and path.parent.parts:
+                drafted.add(path.parent)
+    return documents | {path: file for path, file in images.items() if drafted.isdisjoint(path.parents)}
 
 
 def _read(path: PurePosixPath, file: Path) -> Document:
@@ -139,14 +158,18 @@ def _read(path: PurePosixPath, file: Path) -> Document:
 def _split(text: str) -> tuple[FrontMatter, str]:
     if not (match := _FRONT_MATTER.match(text)):
         return FrontMatter(), text
-    if match[2] is not None:
-        raise ValueError("its front matter has no closing `---`")
-    given = parse_yaml("\n" + match[1]) or {}  # the newline keeps line numbers true to the file
+    fence, written, unclosed = match.groups()
+    if unclosed is not None:
+        raise ValueError(f"its front matter has no closing `{fence}`")
+    parse = tomllib.loads if fence == "+++" else parse_yaml
+    given = parse("\n" + written) or {}  # the newline keeps line numbers true to the file
     if not isinstance(given, dict):
         raise ValueError("its front matter is not a mapping of keys to values")
     # Other tools' keys, such as `date` or `tags`, do no harm.
     given = {str(name).lower(): value for name, value in given.items()}
     given = {key: value for key, value in given.items() if key in FrontMatter.__struct_fields__}
+    if str(given.pop("draft", None)).lower() not in ("none", "false", "no"):  # when in doubt, it is a draft
+        return FrontMatter(draft=True), ""
     if isinstance(given.get("signature"), int):  # an id of digits alone
         given["signature"] = f"{given['signature']:012}"
     if found := list(mistakes(given, FrontMatter)):

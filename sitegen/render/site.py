@@ -10,7 +10,7 @@ from sitegen.model import PublishedUrl, iso
 from sitegen.render import exports
 from sitegen.render.api import api_files
 from sitegen.render.content import load_content
-from sitegen.render.output import Draft, File, Maker
+from sitegen.render.output import AGE_FILE, Draft, File, Maker
 from sitegen.render.pages import Page, Pages
 from sitegen.render.templating import Templates
 from sitegen.render.views.plain import Layout, NotFoundPage
@@ -53,7 +53,7 @@ class Site:
 
     def _fixed_files(self) -> Iterator[File]:
         yield ".nojekyll", ""
-        yield "assets/age.js", f'window.sitegenDataAsOf = "{iso(self._report.data_as_of)}";\n'
+        yield AGE_FILE, f'window.sitegenDataAsOf = "{iso(self._report.data_as_of)}";\n'
         yield from ((f"assets/{name}", data) for name, data in self._assets.items())
         yield from ((path, file.read_bytes()) for path, file in self._content.images.items())
         # This page is served at any depth, so its links start from the host.

@@ -1,6 +1,5 @@
-"""What `sitegen init` writes."""
+"""Setting a repository up: what `init` writes, and what `doctor` checks."""
 
 from sitegen.starter.origins import installed_from, repository_of_remote
-from sitegen.starter.scaffold import Choices, starter_files, steps_left
 
-__all__ = ["Choices", "installed_from", "repository_of_remote", "starter_files", "steps_left"]
+__all__ = ["installed_from", "repository_of_remote"]

@@ -13,9 +13,10 @@ _CREDENTIALS = re.compile(r"(?<=https://)[^/@]*@|(?<=http://)[^/@]*@")
 def git(*arguments: str) -> str:
     """Its output; empty if there is no git or no repository."""
     try:
-        return subprocess.run(["git", *arguments], capture_output=True, text=True, check=True).stdout.strip()
+        done = subprocess.run(["git", *arguments], capture_output=True, check=True)
     except (OSError, subprocess.CalledProcessError):
         return ""
+    return done.stdout.decode(errors="replace").strip()
 
 
 def repository_of_remote() -> str | None:

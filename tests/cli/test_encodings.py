@@ -72,6 +72,6 @@ def test_the_spinner(hub, run):
     pty = pytest.importorskip("pty")
     hub.issue(disabled(NAME))
     screen, terminal = pty.openpty()
-    with open(screen, "rb", buffering=0) as shown, open(terminal, "wb") as stderr:
+    with os.fdopen(screen, "rb", buffering=0) as shown, os.fdopen(terminal, "wb") as stderr:
         assert "1 test" in run("build", stderr=stderr)
         assert b"\x1b[?25l" in shown.read(4096)  # it hides the cursor

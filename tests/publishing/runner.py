@@ -1,50 +1,71 @@
-"""Runs a workflow's own steps: its scripts for real, and the official actions as what they do to files."""
+"""Runs a workflow: its scripts for real, and the official actions as what they do to files and to Pages."""
 
+import io
 import os
 import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 from tests.fake_github import TOKEN
 from tests.fake_github.world import stamp
 from tests.support import zipped
 
-BASE_URL = "https://acme.github.io/widgets"
+SAVES_CACHE = ("push", "schedule", "workflow_dispatch")
 
 
 class Runner:
-    def __init__(self, hub, repository, scratch, workflow="sitegen", event="schedule"):
+    """`deployed` is what Pages serves at `base_url`. `server` holds a git repository for each OWNER/NAME."""
+
+    def __init__(self, hub, repository, scratch, deployed, base_url):
         self.hub, self.repository, self.scratch = hub, repository, scratch
-        self.workflow, self.event, self.environment = workflow, event, {}
-        self.deployed = scratch / "deployed"
-        self.summary = scratch / "summary.md"
+        self.deployed, self.base_url = deployed, base_url
+        self.server, self.summary = scratch / "server", scratch / "summary.md"
+        self.environment, self.secrets = {}, {}
+        self.keeps_first_deployment = False  # of a commit, except in a run that was dispatched
+        self.after_step = lambda step: None
+        (scratch / "python").mkdir()
+        (scratch / "python/sitecustomize.py").write_text("import time\ntime.sleep = lambda seconds: None\n")
 
-    def run(self, jobs):
-        """`jobs` is a list of lists of steps. Returns whether all succeeded."""
+    def run(self, workflow, event="schedule", only=None):
+        """Returns whether no job failed. `only`: the names of the jobs to run."""
         self.hub.advance(hours=1)
-        self.record = self.hub.run(workflow=self.workflow, event=self.event, finished=False)
+        self.record = self.hub.run(workflow=workflow["name"], event=event, finished=False)
         self.summary.write_text("")
-        self.log = ""
-        succeeded = all(self._job(steps, number) for number, steps in enumerate(jobs))
-        self.record.job("build", "success" if succeeded else "failure")
-        self.record.finished = True
-        return succeeded
-
-    def _job(self, steps, number):
-        self.work = self.scratch / f"{self.record.id}-{number}"
-        shutil.copytree(self.repository, self.work / "checkout")
-        self.values = {
+        self.log, self.pages_artifact = "", None
+        shared = {
             "github.token": TOKEN,
             "github.run_id": self.record.id,
             "github.run_attempt": 1,
+            "github.event_name": event,
+            **{f"secrets.{name}": value for name, value in self.secrets.items()},
+            **{f"env.{name}": value for name, value in workflow.get("env", {}).items()},
+        }
+        for name, job in workflow["jobs"].items():
+            self.values = dict(shared)
+            needs = [job["needs"]] if isinstance(job.get("needs"), str) else job.get("needs", [])
+            is_blocked = any(shared[f"needs.{each}.result"] != "success" for each in needs)
+            # A job that needs none has a condition on the event's payload, which is taken to hold.
+            result = "skipped"
+            if name in (only or [name]) and self._is_due(job.get("if") if needs else None, is_blocked):
+                result = "success" if self._job(name, job["steps"]) else "failure"
+                for key, value in job.get("outputs", {}).items():
+                    shared[f"needs.{name}.outputs.{key}"] = self._fill(value)
+            shared[f"needs.{name}.result"] = result
+            self.record.job(name, result)
+        self.record.finished = True
+        return self.record.conclusion == "success"
+
+    def _job(self, name, steps):
+        self.work = self.scratch / f"{self.record.id}-{name}"
+        (self.work / "checkout").mkdir(parents=True)
+        self.values |= {
             "runner.temp": self.work,
             "inputs.token": TOKEN,
             "inputs.out": self.work / "site",
-            **dict.fromkeys(
-                ("steps.pages.outputs.base_url", "needs.build.outputs.base-url", "inputs.base-url"), BASE_URL
-            ),
+            "inputs.base-url": self.base_url,
         }
         failed = False
         for step in steps:
@@ -52,16 +73,18 @@ class Runner:
                 worked = self._script(step) if "run" in step else self._action(step) or True
                 self.values[f"steps.{step.get('id')}.outcome"] = "success" if worked else "failure"
                 failed |= not worked and not step.get("continue-on-error")
+                self.after_step(step)
         return not failed
 
     def _is_due(self, condition, failed):
-        comparisons = re.findall(r"([\w.-]+) == '(\w+)'", condition or "")
-        return (not failed or "always()" in (condition or "")) and all(
-            self.values.get(a) == b for a, b in comparisons
-        )
+        terms = condition.split(" && ") if condition else []
+        if failed and "always()" not in terms:
+            return False
+        comparisons = (re.fullmatch(r"(\S+) ([=!])= '(\w+)'", term) for term in terms if term != "always()")
+        return all((self.values.get(each[1]) == each[3]) == (each[2] == "=") for each in comparisons)
 
     def _fill(self, text):
-        return re.sub(r"\$\{\{ (.*?) \}\}", lambda match: str(self.values[match[1]]), str(text))
+        return re.sub(r"\$\{\{ (.*?) \}\}", lambda match: str(self.values.get(match[1], "")), str(text))
 
     def _script(self, step):
         assert "${{" not in step["run"], "nothing may be pasted into a script"
@@ -71,12 +94,20 @@ class Runner:
         output.write_text("")
         environment = {key: value for key, value in os.environ.items() if key != "GITHUB_TOKEN"} | {
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "PYTHONPATH": os.pathsep.join([str(self.scratch / "python"), *sys.path]),
             "SITEGEN_NOW": stamp(self.hub.now),
             "GITHUB_ACTIONS": "true",
+            "GITHUB_EVENT_NAME": self.record.event,
             "GITHUB_OUTPUT": str(output),
+            "GITHUB_SERVER_URL": self.server.as_uri(),
             "GITHUB_STEP_SUMMARY": str(self.summary),
-            "GITHUB_WORKFLOW_REF": f"{self.hub.name}/{self.record.path}@refs/heads/main",
+            "GITHUB_WORKFLOW_REF": f"{self.hub.name}/{self.record.path}@refs/heads/{self.record.branch}",
             "RUNNER_TEMP": str(self.work),
+            **{
+                key.removeprefix("env."): value
+                for key, value in self.values.items()
+                if key.startswith("env.")
+            },
             **self.environment,
             **{name: self._fill(value) for name, value in step.get("env", {}).items()},
         }
@@ -86,24 +117,36 @@ class Runner:
         )
         self.log += done.stdout + done.stderr
         for name, value in re.findall(r"(.+)=(.*)", output.read_text()):
-            self.values[f"steps.{step['id']}.outputs.{name}"] = value
+            self.values[f"steps.{step.get('id')}.outputs.{name}"] = value
         return done.returncode == 0
 
     def _action(self, step):
-        name, given = (
-            step["uses"].partition("@")[0],
-            {k: self._fill(v) for k, v in step.get("with", {}).items()},
-        )
+        given = {key: self._fill(value) for key, value in step.get("with", {}).items()}
         path = self.work / "checkout" / given.get("path", "")
-        if name == "actions/cache/save":
-            files = {file.name: file.read_bytes() for file in path.iterdir()}
-            self.hub.caches[next(self.hub.ids)] = given["key"], self.hub.now, files
-        elif name == "actions/cache/restore" and self.hub.caches:
-            path.mkdir()
-            for file, content in self.hub.caches[max(self.hub.caches)][2].items():
-                (path / file).write_bytes(content)
-        elif name == "actions/upload-artifact":
-            self.record.artifact(given["name"], zipped({path.name: path.read_bytes()}))
-        elif name == "actions/upload-pages-artifact":
-            shutil.rmtree(self.deployed, ignore_errors=True)
-            shutil.copytree(path, self.deployed)
+        match step["uses"].partition("@")[0].removeprefix("actions/"):
+            case "checkout":
+                shutil.copytree(self.repository, path, dirs_exist_ok=True)
+            case "configure-pages":
+                self.values[f"steps.{step['id']}.outputs.base_url"] = self.base_url
+            case "cache/save" if self.record.event in SAVES_CACHE:  # a refusal only warns
+                files = {file.name: file.read_bytes() for file in path.iterdir()}
+                self.hub.caches[next(self.hub.ids)] = given["key"], self.hub.now, files
+            case "cache/restore" if self.hub.caches:
+                path.mkdir()
+                for file, content in self.hub.caches[max(self.hub.caches)][2].items():
+                    (path / file).write_bytes(content)
+            case "upload-artifact":
+                top, files = (path, path.rglob("*")) if path.is_dir() else (path.parent, [path])
+                shown = (file for file in files if given.get("include-hidden-files") or file.name[0] != ".")
+                content = {str(file.relative_to(top)): file.read_bytes() for file in shown if file.is_file()}
+                self.record.artifact(given["name"], zipped(content))
+            case "download-artifact":
+                [artifact] = [each for each in self.record.artifacts if each.name == given["name"]]
+                zipfile.ZipFile(io.BytesIO(artifact.content)).extractall(path)
+            case "upload-pages-artifact":
+                self.pages_artifact = path
+            case "deploy-pages" if (
+                self.record.event == "workflow_dispatch" or not self.keeps_first_deployment
+            ):
+                shutil.rmtree(self.deployed)
+                shutil.copytree(self.pages_artifact, self.deployed)

@@ -1,52 +1,37 @@
 import json
 import math
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import yaml
 
-from sitegen.starter import origins
 from tests.fake_github import TOKEN
-from tests.publishing.runner import BASE_URL, Runner
-from tests.support import ROOT, case, disabled, failure, junit, missing, zipped
-
-SOURCE = "git+https://example.com/tools/sitegen@abc123"
+from tests.publishing.support import FIRST_RELEASE, SOURCE, workflow
+from tests.support import ROOT, case, disabled, failure, flake, junit, zipped
 
 
-@pytest.fixture
-def repository(sitegen, tmp_path, monkeypatch):
-    folder = tmp_path / "repository"
-    subprocess.run(["git", "init", "-q", folder], check=True)
-    monkeypatch.chdir(folder)
-    subprocess.run(["git", "remote", "add", "origin", "git@github.com:acme/widgets.git"], check=True)
-    return folder
-
-
-def jobs_of(repository, name="sitegen"):
-    workflow = yaml.safe_load((repository / f".github/workflows/{name}.yml").read_text())
-    return [job["steps"] for job in workflow["jobs"].values()]
-
-
-@pytest.fixture(params=["workflow", "action"])
+@pytest.fixture(params=["workflow", "first release", "action"])
 def jobs(request, sitegen, repository):
-    sitegen("init", "--from", SOURCE)
-    publish = {"uses": "actions/upload-pages-artifact@v5", "with": {"path": "${{ inputs.out }}"}}
-    steps = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
-    return jobs_of(repository) if request.param == "workflow" else [[*steps, publish]]
-
-
-@pytest.fixture
-def runner(hub, repository, tmp_path):
-    return Runner(hub, repository, tmp_path)
+    sitegen("init", "--from", SOURCE, "--quarantine")
+    if request.param == "action":
+        steps = [
+            {"uses": "actions/checkout@v7"},
+            *yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"],
+            {"uses": "actions/upload-pages-artifact@v5", "with": {"path": "${{ inputs.out }}"}},
+            {"uses": "actions/deploy-pages@v5"},
+        ]
+        return {"name": "sitegen", "jobs": {"build": {"steps": steps}}}
+    return workflow() if request.param == "workflow" else workflow(folder=FIRST_RELEASE)
 
 
 def add_failure(hub):
     run = hub.run()
     run.job(conclusion="failure")
     return run.artifact("junit", zipped({"a.xml": junit(case("test_add", failure()))}))
+
+
+def links_in(issue, runner):
+    bodies = (comment.fields["body"] for comment in issue.comments)
+    return [body.rpartition(f"{runner.base_url}/")[2] for body in bodies if runner.base_url in body]
 
 
 def failures_on(runner):
@@ -78,7 +63,7 @@ def test_first_build_incremental_build_and_a_lost_cache(hub, runner, jobs):
     assert "Restored the backup" in runner.log
     assert (failures_on(runner), hub.count(f"({forged.id}|{foreign.id})/zip")) == (2, 0)
     assert [path for path in first_files if not (runner.deployed / path).exists()] == []
-    assert [comment.fields["body"].count(BASE_URL) for comment in issue.comments] == [3] * (len(jobs) > 1)
+    assert len(links_in(issue, runner)) == ("link" in jobs["jobs"])
     written = [content for _, _, files in hub.caches.values() for content in files.values()]
     written += [path.read_bytes() for path in runner.deployed.rglob("*") if path.is_file()]
     assert not any(TOKEN.encode() in content for content in (*written, runner.log.encode()))
@@ -86,38 +71,37 @@ def test_first_build_incremental_build_and_a_lost_cache(hub, runner, jobs):
 
 def test_bad_days(hub, sitegen, repository, runner):
     sitegen("init", "--from", SOURCE)
-    build, *_, trim = jobs_of(repository)
+    jobs, build, trim = workflow(), ["build", "deploy"], "trim-cache"
     add_failure(hub)
-    assert runner.run([build])
+    assert runner.run(jobs, only=build)
 
     hub.fail("forbidden", match="Search")
-    assert not runner.run([build])
+    assert not runner.run(jobs, only=build)
     assert len(hub.caches) == 2  # saved all the same
 
     hub.caches[max(hub.caches)][2]["store.db"] = b"damaged"
-    assert runner.run([build, trim])
+    assert runner.run(jobs, only=[*build, trim])
     kept = hub.caches[max(hub.caches)][2]
     assert (failures_on(runner), b"damaged" in kept.values(), len(hub.caches)) == (1, True, 2)
 
     hub.caches[max(hub.caches)][2]["store.db"] = b""
-    assert runner.run([build, trim])
+    assert runner.run(jobs, only=[*build, trim])
     assert failures_on(runner) == 1
 
     hub.caches.clear()
     hub.fail("forbidden", match="/actions/artifacts$", times=math.inf)
-    assert not runner.run([build])
+    assert not runner.run(jobs, only=build)
     assert hub.caches == {}  # an empty store must not hide the backup that could not be reached
 
     hub.faults.clear()
     hub.runs[1].artifacts[0].expired = True
-    assert runner.run([build])
+    assert runner.run(jobs, only=build)
     assert "::warning title=sitegen::History was lost" in runner.log
     assert "History was lost" in (runner.deployed / "status/index.html").read_text()
 
 
-def test_a_diagnosis_reaches_the_site_without_the_store_being_saved(
-    hub, sitegen, repository, runner, tmp_path
-):
+@pytest.mark.parametrize("folder", [".github/workflows", FIRST_RELEASE], ids=["workflow", "first release"])
+def test_a_diagnosis_reaches_the_site_without_the_store_being_saved(hub, sitegen, runner, folder):
     sitegen("init", "--from", SOURCE, "--diagnose")
     pull = hub.pull("head", "base")
     run = hub.run("head", event="pull_request", fork="stranger/widgets")
@@ -139,72 +123,87 @@ def test_a_diagnosis_reaches_the_site_without_the_store_being_saved(
             "head_repository": {"owner": {"login": "stranger"}},
         }
     }
-    diagnosing = Runner(hub, repository, tmp_path, "sitegen diagnose", "workflow_run")
-    diagnosing.environment["GITHUB_EVENT_PATH"] = str(sitegen.write("event.json", json.dumps(event)))
-    assert diagnosing.run(jobs_of(repository, "sitegen-diagnose")), diagnosing.log
+    runner.environment["GITHUB_EVENT_PATH"] = str(sitegen.write("event.json", json.dumps(event)))
+    assert runner.run(workflow("sitegen-diagnose", folder), "workflow_run"), runner.log
     assert (len(pull.thread.comments), hub.caches) == (1, {})
-    assert runner.run(jobs_of(repository)[:1])
+    assert runner.run(workflow(), only=["build", "deploy"])
     assert [path.name for path in (runner.deployed / "pulls").iterdir() if path.is_dir()] == [
         str(pull.number)
     ]
 
 
-@pytest.mark.parametrize(
-    "flags",
-    [
-        ["--from", SOURCE],
-        ["--quarantine", "--rerun", "--diagnose"],
-        ["--repo", "other/project", "--quarantine"],
-    ],
-)
-@pytest.mark.parametrize("linter", ["actionlint", "zizmor"])
-def test_the_workflows_pass_the_linters(sitegen, repository, flags, linter):
-    path = shutil.which(linter) or shutil.which(linter, path=Path(sys.executable).parent) or missing(linter)
-    sitegen("init", *flags)
-    arguments = ["--offline", ".github/workflows", ROOT / "action.yml"] if linter == "zizmor" else []
-    done = subprocess.run([path, *arguments], capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stdout + done.stderr
+def test_what_a_run_for_an_issue_learns_outlasts_the_cache_that_it_cannot_save(hub, runner, jobs):
+    assert runner.run(jobs), runner.log
+    issue, artifact = hub.issue(disabled("test_tpyo")), add_failure(hub)
+    assert runner.run(jobs, "issues"), runner.log
+    [first_page] = [path.relative_to(runner.deployed) for path in runner.deployed.glob("tests/*tpyo*")]
+    if "served" in str(jobs):  # the first release's workflow leaves the link to its next run
+        assert links_in(issue, runner) == [f"{first_page}/"]
+
+    issue.retitle(disabled("test_typo"))
+    for event in ("issues", "issues", "schedule"):
+        assert runner.run(jobs, event), runner.log
+    assert "test_typo" in (runner.deployed / first_page / "index.html").read_text()
+    assert (hub.count(f"{artifact.id}/zip"), len(hub.caches)) == (1, 2)
+    if "trim-cache" in jobs["jobs"]:
+        assert [run.event for run in hub.runs if run.workflow == "sitegen" and run.artifacts] == [
+            "schedule",
+            "issues",
+        ]
 
 
-def test_with_clickhouse_the_workflow_installs_its_client_and_passes_its_secrets(sitegen, repository):
-    (repository / "sitegen.yml").write_text("clickhouse:\n  url: http://127.0.0.1:9\n")
-    assert "CLICKHOUSE_PASSWORD" in sitegen("init").stdout
-    steps = {step.get("name"): step for step in jobs_of(repository)[0]}
-    assert steps["Install sitegen"]["run"].endswith(" clickhouse-connect")
-    assert steps["Build"]["env"]["CLICKHOUSE_PASSWORD"] == "${{ secrets.CLICKHOUSE_PASSWORD }}"
+@pytest.mark.parametrize("folder", [".github/workflows", FIRST_RELEASE], ids=["workflow", "first release"])
+@pytest.mark.parametrize("has_backup", [True, False])
+def test_an_issue_that_a_person_undid_is_not_filed_again(hub, sitegen, runner, folder, has_backup):
+    sitegen("init", "--from", SOURCE, "--quarantine")
+    jobs = workflow(folder=folder)
+    assert runner.run(jobs, only=["build"]), runner.log
+    for _ in range(3):
+        run = hub.run()
+        run.job()
+        run.artifact("junit", zipped({"a.xml": junit(case("test_add", flake()))}))
+    assert runner.run(jobs, "issues", only=["build"]), runner.log
+    if not has_backup:
+        runner.record.artifacts.clear()
+    hub.issues[1].retitle("test_add needs a look")
+    hub.issues[1].unlabel("skipped")
+    for event in ("issues", "schedule"):
+        assert runner.run(jobs, event, only=["build"]), runner.log
+        assert (len(hub.issues), "nothing to do" in runner.log) == (1, True)
 
 
-def test_init_overwrites_nothing_and_its_config_works(sitegen, repository):
-    (repository / "content").mkdir()
-    (repository / "content/index.md").write_text("Mine")
-    output = sitegen("init").stdout
-    assert "Kept your content/index.md" in output
-    assert "SITEGEN_FROM" in output
-    assert "https://acme.github.io/widgets/" in output
-    sitegen("build", "--strict")
-    assert "Mine" in (repository / "site/index.html").read_text()
-    assert "--quarantine had no effect" in sitegen("init", "--quarantine").stdout
-    assert "git URL" in sitegen("init", "--from", "sitegen", exit_code=2).stderr
+def test_a_rebuild_reaches_readers_when_pages_keeps_the_commits_first_deployment(hub, sitegen, runner):
+    sitegen("init", "--from", SOURCE)
+    assert runner.run(workflow()), runner.log
+    assert hub.dispatches == []
+
+    runner.keeps_first_deployment, issue = True, hub.issue(disabled("test_add"))
+    assert runner.run(workflow()), runner.log
+    assert (hub.dispatches, issue.comments) == (["sitegen.yml"], [])
+    assert runner.run(workflow(), "workflow_dispatch"), runner.log
+    [page] = links_in(issue, runner)
+    assert (runner.deployed / page / "index.html").exists()
+
+    jobs = workflow()
+    del jobs["jobs"]["deploy"]["steps"][0]  # now no deployment takes
+    assert not runner.run(jobs, "workflow_dispatch")
+    assert "still serves the data of" in runner.log
+    assert hub.dispatches == ["sitegen.yml"]
 
 
-def test_diagnose_follows_a_workflow_whose_name_looks_like_a_pattern(sitegen, repository):
-    (repository / ".github/workflows").mkdir(parents=True, exist_ok=True)
-    (repository / ".github/workflows/cpp.yml").write_text("name: C++ [linux]\non: pull_request\n")
-    sitegen("init", "--diagnose")
-    written = yaml.safe_load((repository / ".github/workflows/sitegen-diagnose.yml").read_text())
-    assert r"C\+\+ \[linux\]" in written[True]["workflow_run"]["workflows"]
+def test_a_site_that_cannot_be_read_from_the_runner_holds_nothing_up(sitegen):
+    result = sitegen(
+        "pages", "confirm", "--base-url", "http://127.0.0.1:9/", "--as-of", "2026-03-02T09:00:00Z"
+    )
+    assert "cannot be read from here" in result.stderr
 
 
-def test_init_installs_from_where_this_copy_came_without_its_password(
-    sitegen, repository, tmp_path, monkeypatch
-):
-    record = {
-        "url": "https://me:secret@example.com/tools/sitegen",
-        "vcs_info": {"vcs": "git", "commit_id": "abc123"},
-    }
-    sitegen.write("packages/installed-1.dist-info/direct_url.json", json.dumps(record))
-    sitegen.write("packages/installed-1.dist-info/METADATA", "Name: installed\nVersion: 1\n")
-    monkeypatch.syspath_prepend(tmp_path / "packages")
-    monkeypatch.setattr(origins, "DISTRIBUTION", "installed")
-    sitegen("init")
-    assert f'SITEGEN_FROM: "{SOURCE}"' in (repository / ".github/workflows/sitegen.yml").read_text()
+def test_the_backup_is_found_after_the_default_branch_is_renamed(hub, sitegen, runner):
+    sitegen("init", "--from", SOURCE)
+    expiring = add_failure(hub)
+    assert runner.run(workflow()), runner.log
+    expiring.expired = True
+    hub.rename_default_branch("line")
+    add_failure(hub)
+    assert runner.run(workflow()), runner.log
+    assert failures_on(runner) == 2

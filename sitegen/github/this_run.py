@@ -1,0 +1,32 @@
+"""The workflow run that sitegen is a step of. Its repository need not be the one that is reported on."""
+
+import os
+
+from sitegen.config.schema import GitHubSettings
+from sitegen.errors import UsageError
+from sitegen.feedback import Feedback
+from sitegen.github.actions import ActionsReader
+from sitegen.github.client import GitHub
+from sitegen.github.credentials import Credentials
+from sitegen.github.issues import IssueReader
+
+
+def set_by_actions(variable: str) -> str:
+    if not (value := os.environ.get(variable)):
+        raise UsageError(f"This command is for GitHub Actions, which sets {variable}.")
+    return value
+
+
+class ThisRun:
+    def __init__(self, feedback: Feedback) -> None:
+        name = set_by_actions("GITHUB_REPOSITORY")
+        github = GitHub(Credentials.from_environment(), feedback, GitHubSettings().max_wait_seconds)
+        self.reader = IssueReader(github, name)
+        self.repository = self.reader.repository
+        self.actions = ActionsReader(github, self.repository)
+        self.event = os.environ.get("GITHUB_EVENT_NAME", "")
+        workflow = os.environ.get("GITHUB_WORKFLOW_REF", "sitegen.yml")
+        self.workflow_file = workflow.partition("@")[0].rpartition("/")[2]
+
+    def start(self, workflow_file: str) -> None:
+        self.actions.dispatch(workflow_file, self.repository.default_branch or "")

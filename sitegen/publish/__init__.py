@@ -1,0 +1,1 @@
+"""Getting a built site to its readers, as steps of the workflow."""

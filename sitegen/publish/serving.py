@@ -1,0 +1,61 @@
+"""Seeing to it that readers get the new site.
+
+Pages knows a deployment by its commit. It can report success for a second one of the same commit and go on
+serving the first, which is not reported to happen in a run that was started by hand or through the API.
+"""
+
+import re
+import time
+from datetime import datetime
+
+from sitegen.errors import SitegenError
+from sitegen.feedback import Feedback
+from sitegen.github.pages import served_at
+from sitegen.github.this_run import ThisRun
+from sitegen.model import iso
+from sitegen.render.output import AGE_FILE
+
+_SECONDS_BETWEEN_LOOKS = 10
+_MINUTES_BEFORE_RETRYING = 2
+_MINUTES_BEFORE_FAILING = 11  # Pages may cache a file for ten
+_AGE = re.compile(r'sitegenDataAsOf = "([^"]+)"')
+
+
+def confirm(base_url: str, as_of: datetime, feedback: Feedback, retry_in: ThisRun | None) -> bool:
+    """Wait for the site to have data of that time. False: it did not, and another run has been started."""
+    if retry_in and retry_in.event == "workflow_dispatch":  # so a retry never starts another
+        retry_in = None
+    minutes = _MINUTES_BEFORE_RETRYING if retry_in else _MINUTES_BEFORE_FAILING
+    for look in range(minutes * 60 // _SECONDS_BETWEEN_LOOKS):
+        text = served_at(f"{base_url}{AGE_FILE}?{as_of:%H%M%S}-{look}")
+        age = _AGE.search(text or "")
+        if text != "" and not age:  # as when readers must log in
+            feedback.note(f"{base_url} cannot be read from here, so it is taken to be current.")
+            return True
+        if age and age[1] >= iso(as_of):
+            feedback.note(f"{base_url} serves this build.")
+            return True
+        feedback.progress(f"Waiting for {base_url}")
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
+
+    found = f"still serves the data of {age[1]}" if age else "has no report"
+    if not retry_in:
+        raise SitegenError(
+            f"After {minutes} minutes, {base_url} {found}. Check that address, and the source that Pages "
+            "is set to. If Pages keeps an old deployment, any new commit on the default branch ends that."
+        )
+    retry_in.start(retry_in.workflow_file)
+    feedback.note(f"{base_url} {found}, so another run has been started to deploy again.")
+    return False
+
+
+def redeploy(run: ThisRun, workflow_file: str, branch: str) -> None:
+    """Start the project's own Pages workflow, but only once its owners have made it take the report in."""
+    path = f".github/workflows/{workflow_file}"
+    text = re.sub(r"(?m)^\s*#.*", "", run.reader.files([path])[path] or "")
+    if branch not in text or "workflow_dispatch" not in text:
+        raise SitegenError(
+            f"The report is on the branch {branch}, but is not published: {path} must check that branch out, "
+            "and have a workflow_dispatch trigger. `sitegen doctor` prints what to add."
+        )
+    run.start(workflow_file)

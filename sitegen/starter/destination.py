@@ -1,0 +1,121 @@
+"""Where the report is published: as the repository's Pages site, or so that another site stays as it is."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from sitegen.errors import UsageError
+from sitegen.starter.existing_site import PAGES_BRANCH, ExistingSite
+from sitegen.starter.survey import Survey
+from sitegen.starter.workflows import Workflow
+
+USUAL_FOLDER = "flaky-tests"
+REPORT_BRANCH = "sitegen-site"  # the project's own Pages workflow takes the report from here
+
+_VARIABLES = {
+    "url": "SITE_URL",
+    "repository": "SITE_REPOSITORY",
+    "branch": "SITE_BRANCH",
+    "folder": "SITE_FOLDER",
+    "workflow": "SITE_WORKFLOW",
+}
+
+
+@dataclass(frozen=True)
+class Destination:
+    url: str
+    branch: str = ""  # none: the report is the Pages site, and is deployed
+    repository: str = ""  # none: the workflow's own
+    folder: str = ""  # of the site or its branch
+    workflow: str = ""  # the file that deploys the site that the report is part of
+
+    @property
+    def kind(self) -> Literal["pages", "repository", "workflow", "branch"]:
+        if not self.branch:
+            return "pages"
+        if self.repository:
+            return "repository"
+        return "workflow" if self.workflow else "branch"
+
+    @property
+    def env(self) -> dict[str, str]:
+        """As our workflow records it."""
+        if self.kind == "pages":
+            return {}
+        return {variable: value for name, variable in _VARIABLES.items() if (value := getattr(self, name))}
+
+    @classmethod
+    def of(cls, workflow: Workflow, home: str) -> Self:
+        env = {"SITE_URL": pages_url(home)} | workflow.env
+        return cls(**{name: env.get(variable, "") for name, variable in _VARIABLES.items()})
+
+
+@dataclass(frozen=True)
+class Wishes:
+    sub_path: str | None
+    pages_repo: str | None
+    own_pages: bool
+
+
+def choose_destination(survey: Survey, wishes: Wishes) -> Destination:
+    home, site = survey.home, survey.site
+    earlier = Destination.of(survey.earlier, home) if survey.earlier else None
+    wished = _wished_for(wishes, home, site)
+    if earlier and survey.own_workflows:  # that file is kept, so it decides
+        if wished and wished != earlier:
+            raise UsageError(
+                f"{survey.own_workflows[0].path} publishes the report at {earlier.url}. "
+                "Move that file away, and run this again."
+            )
+        return earlier
+    if wished:
+        return wished
+    # Issues link to an earlier address, so it is given up only to save a site.
+    if earlier and not (earlier.kind == "pages" and site.is_certain):
+        return earlier
+    if not site.signs:
+        return Destination(pages_url(home))
+    if site.branch or (site.workflow and _follows_trunk(site.workflow)):
+        return _under(USUAL_FOLDER, home, site)
+    return _in_repository(f"{home}-{USUAL_FOLDER}")
+
+
+def _wished_for(wishes: Wishes, home: str, site: ExistingSite) -> Destination | None:
+    if sum(map(bool, (wishes.sub_path, wishes.pages_repo, wishes.own_pages))) > 1:
+        raise UsageError("Give only one of --sub-path, --pages-repo and --own-pages.")
+    if wishes.own_pages:
+        return Destination(pages_url(home))
+    if wishes.pages_repo:
+        if wishes.pages_repo.lower() == home.lower():
+            raise UsageError(f"--pages-repo takes another repository than {home}.")
+        return _in_repository(wishes.pages_repo)
+    if wishes.sub_path:
+        if not (site.branch or site.workflow):
+            raise UsageError(
+                "--sub-path needs a site that a workflow deploys, or that Pages serves from a branch of its "
+                f"own, and {home} shows neither. Use --pages-repo OWNER/NAME."
+            )
+        return _under(wishes.sub_path, home, site)
+    return None
+
+
+def pages_url(repository: str) -> str:
+    owner, name = repository.split("/")
+    host = f"{owner.lower()}.github.io"
+    return f"https://{host}/" + ("" if name.lower() == host else f"{name}/")
+
+
+def _in_repository(name: str) -> Destination:
+    return Destination(pages_url(name), PAGES_BRANCH, repository=name)
+
+
+def _under(folder: str, home: str, site: ExistingSite) -> Destination:
+    url = f"{(site.url or pages_url(home)).rstrip('/')}/{folder}/"
+    if site.workflow:
+        return Destination(url, REPORT_BRANCH, folder=folder, workflow=site.workflow.path.name)
+    return Destination(url, site.branch or PAGES_BRANCH, folder=f"{site.root}/{folder}".lstrip("/"))
+
+
+def _follows_trunk(workflow: Workflow) -> bool:
+    """Running it every hour would publish a site that is meant to wait for a release."""
+    push = workflow.triggers.get("push")
+    return push is not None and ("branches" in push or "tags" not in push)

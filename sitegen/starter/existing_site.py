@@ -1,0 +1,91 @@
+"""Whether a repository has a site already. It has room for one, and a deployment replaces all of it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sitegen.config.generators import generators_in
+from sitegen.errors import UsageError
+from sitegen.feedback import Feedback
+from sitegen.starter.origins import git
+from sitegen.starter.workflows import Workflow
+
+PAGES_BRANCH = "gh-pages"
+
+_SITE_FOLDERS = (".", "docs", "doc", "docs/source", "doc/source", "site", "website", "www", "book")
+_BRANCH_INPUTS = {
+    "peaceiris/actions-gh-pages": "publish_branch",
+    "github-pages-deploy-action": "branch",
+    "ghaction-github-pages": "target_branch",
+}
+
+
+@dataclass
+class ExistingSite:
+    signs: list[str] = field(default_factory=list)  # none: there is no site
+    is_certain: bool = False  # something else than sitegen publishes it
+    url: str | None = None
+    # How it is published, where that is known:
+    workflow: Workflow | None = None
+    branch: str | None = None  # never the default one
+    root: str = ""  # the folder of that branch which is served
+
+
+def find_site(
+    top: Path, home: str, workflows: list[Workflow], has_own: bool, feedback: Feedback
+) -> ExistingSite:
+    """`has_own`: sitegen has been deploying to Pages here, so that Pages being on says nothing."""
+    site = ExistingSite()
+    for workflow in (each for each in workflows if not each.is_ours):
+        if workflow.deploys_pages:
+            site.signs.append(f"{workflow.path.as_posix()} deploys to Pages")
+            site.workflow, site.is_certain = site.workflow or workflow, True
+        elif workflow.pushes_site:
+            site.branch = _branch_of(workflow)
+            site.signs.append(f"{workflow.path.as_posix()} publishes to the branch {site.branch}")
+    if git("for-each-ref", f"refs/heads/{PAGES_BRANCH}", f"refs/remotes/*/{PAGES_BRANCH}"):
+        site.signs.append(f"there is a branch {PAGES_BRANCH}")
+        site.branch = site.branch or PAGES_BRANCH
+    if site.workflow:  # it may keep its pages on that branch, but the branch is not what is served
+        site.branch = None
+
+    for folder in _SITE_FOLDERS:
+        for generator, file in list(generators_in(top / folder))[:1]:
+            site.signs.append(f"{file.relative_to(top).as_posix()} configures {generator.name}")
+        if (top / folder / "CNAME").is_file():
+            site.signs.append(f"{Path(folder, 'CNAME').as_posix()} names a site's domain")
+    _add_pages_settings(site, home, has_own, feedback)
+    return site
+
+
+def _branch_of(workflow: Workflow) -> str:
+    names = ((workflow.inputs_of(action) or {}).get(key) for action, key in _BRANCH_INPUTS.items())
+    return next((str(name) for name in names if name and "$" not in str(name)), PAGES_BRANCH)
+
+
+def _add_pages_settings(site: ExistingSite, home: str, has_own: bool, feedback: Feedback) -> None:
+    """GitHub has the last word on how the site is published."""
+    from sitegen.github import Credentials, GitHub, GitHubError
+    from sitegen.github.issues import IssueReader
+    from sitegen.github.pages import pages_settings
+
+    try:
+        github = GitHub(Credentials.from_environment(), feedback, max_wait_seconds=0)
+        repository = IssueReader(github, home).repository
+        settings = pages_settings(github, repository)
+    except (UsageError, GitHubError) as error:
+        reason = str(error).partition(". ")[0].rstrip(".")
+        feedback.note(f"GitHub could not be asked whether {home} has a Pages site. {reason}.")
+        return
+    if not settings:
+        return
+    site.url = settings.html_url
+    if settings.build_type != "workflow" and settings.source:
+        branch = settings.source.branch
+        site.signs.append(f"Pages serves the branch {branch}")
+        site.workflow, site.is_certain = None, True
+        site.branch = branch if branch != repository.default_branch else None
+        site.root = settings.source.path.strip("/")
+    else:
+        site.branch = None
+        if not has_own and not site.workflow:
+            site.signs.append("Pages is switched on")

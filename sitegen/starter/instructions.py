@@ -1,0 +1,112 @@
+"""What `init` tells the user: where the report will be, and the steps that are left."""
+
+import posixpath
+from collections.abc import Iterator
+
+from sitegen.config.generators import SPARE_CONTENT, USUAL_CONTENT
+from sitegen.starter.destination import Destination
+from sitegen.starter.scaffold import Choices
+from sitegen.starter.survey import Survey
+
+
+def whereabouts(choices: Choices, survey: Survey) -> Iterator[str]:
+    destination = choices.destination
+    if choices.content == SPARE_CONTENT:
+        yield f"{USUAL_CONTENT}/ is left to you. Pages for the report go in {SPARE_CONTENT}/ (site.content)."
+    if destination.kind == "pages":
+        yield f"The report will be this repository's Pages site, at {destination.url}"
+        return
+    if survey.site.signs:
+        yield f"This repository seems to have a site already: {'; '.join(survey.site.signs)}. It stays as it is."
+    if destination.kind == "repository":
+        yield f"The report will be the site of another repository, {destination.repository}, at {destination.url}"
+    else:
+        yield f"The report will be a folder of that site, at {destination.url}"
+    if not survey.earlier:
+        yield (
+            "For another place, delete the files written above and run this again with --sub-path DIR or "
+            "--pages-repo OWNER/NAME, or with --own-pages if nothing of yours is on this repository's Pages."
+        )
+
+
+def steps_left(choices: Choices, survey: Survey) -> Iterator[str]:
+    settings, url = f"https://github.com/{choices.home}/settings", choices.destination.url
+    for kept in survey.own_workflows:
+        if choices.quarantine and "sitegen quarantine" not in kept.code:
+            yield f"--quarantine had no effect, since {kept.path} was kept. Move that file away, and run this again."
+    if not choices.source:
+        yield (
+            "Say where to install sitegen from, which this copy cannot tell: set the variable SITEGEN_FROM to "
+            f"git+https://HOST/OWNER/NAME@COMMIT at {settings}/variables/actions"
+        )
+    elif "file://" in choices.source:
+        yield "GitHub's runners cannot reach a file:// URL: change SITEGEN_FROM in the workflow to a hosted copy."
+    if not choices.is_at_home:
+        yield (
+            f"If {choices.repository} is private, or to write to its issues, add a token for it as the secret "
+            f"SITEGEN_TOKEN at {settings}/secrets/actions"
+        )
+    if choices.clickhouse:
+        yield f"Add the secrets CLICKHOUSE_USER and CLICKHOUSE_PASSWORD at {settings}/secrets/actions"
+    if choices.rerun:
+        yield "In sitegen-rerun.yml, list your platforms, and make the step that installs your project your own."
+    if choices.diagnose:
+        yield "In sitegen-diagnose.yml, check the names of the workflows that it follows."
+    yield from _publishing_steps(choices.destination, survey)
+    yield "Commit these files and push them to the default branch."
+    yield "For verdicts, have each test job upload its JUnit XML as an artifact, also when it fails."
+    if not choices.convention.titles and not choices.convention.pytorch_runner:
+        yield (
+            "For issues to skip tests, install sitegen in those jobs and run "
+            f"pytest --disabled-tests={url}disabled-tests.json"
+        )
+
+
+def step_for_their_workflow(destination: Destination, survey: Survey) -> str | None:
+    """None: the workflow that deploys the project's site takes the report in already."""
+    theirs = next((each for each in survey.workflows if each.path.name == destination.workflow), None)
+    if not theirs:
+        return f"SITE_WORKFLOW names {destination.workflow}, which does not exist."
+    can_be_started = "workflow_dispatch" in theirs.triggers
+    if destination.branch in theirs.code:
+        return None if can_be_started else f"In {destination.workflow}, add the trigger `workflow_dispatch:`."
+
+    place, folder = "the step that uploads the built site", "THE_BUILT_SITE"
+    # Jekyll's output belongs to root, so the report goes in with the source.
+    if (inputs := theirs.inputs_of("actions/jekyll-build-pages")) is not None:
+        place, folder = "actions/jekyll-build-pages", inputs.get("source", ".")
+    elif (inputs := theirs.inputs_of("actions/upload-pages-artifact")) is not None:
+        place, folder = "actions/upload-pages-artifact", inputs.get("path", "_site")
+    trigger = "" if can_be_started else "the trigger `workflow_dispatch:`, and "
+    return (
+        f"In {destination.workflow}, add {trigger}this step just before {place}. From then on, sitegen starts "
+        "that workflow on the default branch after each build.\n"
+        "      - uses: actions/checkout@v7\n"
+        "        continue-on-error: true  # your site never waits for the report\n"
+        "        with:\n"
+        f"          ref: {destination.branch}\n"
+        f"          path: {posixpath.normpath(f'{folder}/{destination.folder}')}\n"
+        "          persist-credentials: false"
+    )
+
+
+def _publishing_steps(destination: Destination, survey: Survey) -> Iterator[str]:
+    settings = f"https://github.com/{survey.home}/settings"
+    if destination.kind == "pages":
+        yield f"Switch Pages on, with GitHub Actions as its source: {settings}/pages"
+    elif destination.kind == "repository":
+        yield (
+            f"Create the repository {destination.repository}, and add a token that may write its contents as "
+            f"the secret SITEGEN_PAGES_TOKEN at {settings}/secrets/actions"
+        )
+        yield (
+            f"After the first run, switch Pages on there, with the branch {destination.branch} as its source: "
+            f"https://github.com/{destination.repository}/settings/pages"
+        )
+    elif destination.kind == "branch":
+        yield (
+            f"Pages must serve the branch {destination.branch}. If your own deployment empties that branch, "
+            f"have it keep {destination.folder}/, or the report is missing until the next hourly build."
+        )
+    elif step := step_for_their_workflow(destination, survey):
+        yield step
