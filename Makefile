@@ -42,7 +42,7 @@ bench: .venv/engine
 	$(BIN)/python -m benchmarks.reenabling
 
 constraints:
-	uv pip compile pyproject.toml --extra dev --extra engine --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --extra dev --extra engine --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet -o constraints.txt
 
 # The stamp comes last, so an interrupted install is tried again.
