@@ -8,3 +8,5 @@ _ROOT = _BUNDLED if _BUNDLED.is_dir() else _PACKAGE.parent
 
 TEMPLATES = _ROOT / "templates"
 CONTENT = _ROOT / "content"
+
+AGE_FILE = "assets/age.js"  # in a built site: the time of its data

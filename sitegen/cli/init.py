@@ -24,12 +24,7 @@ if TYPE_CHECKING:
 @click.option("--pages-repo", metavar="OWNER/NAME", help="Publish as the site of this other repository.")
 @click.option("--own-pages", is_flag=True, help="Publish as this repository's site, whatever is there now.")
 def init(
-    repo: str | None,
-    source: str | None,
-    sub_path: str | None,
-    pages_repo: str | None,
-    own_pages: bool,
-    **extras: bool,
+    repo: str | None, source: str | None, sub_path: str | None, pages_repo: str | None, **extras: bool
 ) -> None:
     """Write sitegen.yml, starter content and the workflow.
 
@@ -48,7 +43,7 @@ def init(
         raise UsageError(f"--rerun and --diagnose write workflows that must live in {name} itself.")
     source = _requirement(source) if source else installed_from()
     survey = take_survey(top, home, console)
-    wishes = Wishes(sub_path, pages_repo and repository_name(pages_repo), own_pages)
+    wishes = Wishes(sub_path, pages_repo and repository_name(pages_repo), extras["own_pages"])
     destination = choose_destination(survey, wishes)
     convention, content = resolve_convention(config, name), content_folder(top, config)
     choices = scaffold.Choices(
@@ -57,7 +52,7 @@ def init(
 
     for line in scaffold.write_missing(scaffold.starter_files(choices, survey), top):
         console.result(line)
-    for problem in checkup.workflow_problems(survey):
+    for problem in (*checkup.workflow_problems(survey), *checkup.destination_problems(destination, survey)):
         console.warn(problem)
     steps = (f"{number}. {step}" for number, step in enumerate(instructions.steps_left(choices, survey), 1))
     console.result("\n".join(["", *instructions.whereabouts(choices, survey), "", "What is left:", *steps]))

@@ -15,6 +15,16 @@ def pages() -> None:
 
 
 @pages.command()
+@base_url_option
+def check(base_url: str | None) -> None:
+    """Fail if a deployment would replace a site that is not sitegen's."""
+    from sitegen.cli.console import Console
+    from sitegen.publish import serving
+
+    serving.check_vacant(_address(base_url), Console())
+
+
+@pages.command()
 @click.argument("site", type=PATH)
 @click.option("--repo", metavar="OWNER/NAME", help="The repository to push to. By default, the workflow's.")
 @click.option("--branch", required=True, metavar="NAME", help="The branch to push to.")
@@ -67,10 +77,12 @@ def confirm(base_url: str | None, as_of: str, retry: bool) -> None:
     from sitegen.project import parse_time
     from sitegen.publish import serving
 
+    console, moment = Console(), parse_time(as_of, "--as-of")
+    is_served = serving.confirm(_address(base_url), moment, console, ThisRun(console) if retry else None)
+    append_to("GITHUB_OUTPUT", f"served={str(is_served).lower()}")
+
+
+def _address(base_url: str | None) -> str:
     if not base_url:
         raise UsageError("Where is the site? Add --base-url URL.")
-    console, moment = Console(), parse_time(as_of, "--as-of")
-    is_served = serving.confirm(
-        base_url.rstrip("/") + "/", moment, console, ThisRun(console) if retry else None
-    )
-    append_to("GITHUB_OUTPUT", f"served={str(is_served).lower()}")
+    return base_url.rstrip("/") + "/"

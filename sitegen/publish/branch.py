@@ -33,7 +33,7 @@ def push_site(site: Path, remote: str, branch: str, folder: str, token: str) -> 
             outdated = _own_files(git, tip, prefix, files)
             git("read-tree", tip)
             # Our last commit gives way to this one, or the branch would grow by the hour.
-            is_ours = git("log", "-1", "--format=%s", tip) == _MESSAGE
+            is_ours = git("log", "-1", "--format=%cn %s", tip) == f"{_AUTHOR['NAME']} {_MESSAGE}"
             parents = git("rev-parse", f"{tip}^@").split() if is_ours else [tip]
 
         paths = sorted(files)
@@ -47,7 +47,10 @@ def push_site(site: Path, remote: str, branch: str, folder: str, token: str) -> 
             return False
         commit = git("commit-tree", "-m", _MESSAGE, *(f"-p{parent}" for parent in parents), tree)
         # The lease fails the push if anyone has pushed since the fetch.
-        git("push", "--quiet", f"--force-with-lease={ref}:{tip}", remote, f"{commit}:{ref}")
+        try:
+            git("push", "--quiet", f"--force-with-lease={ref}:{tip}", remote, f"{commit}:{ref}")
+        except SitegenError as error:
+            raise SitegenError(f"{error}\nThe token must be allowed to force a push to {branch}.") from None
     return True
 
 

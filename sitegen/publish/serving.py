@@ -1,4 +1,4 @@
-"""Seeing to it that readers get the new site.
+"""Seeing to it that readers get the new site, and lose no other.
 
 Pages knows a deployment by its commit. It can report success for a second one of the same commit and go on
 serving the first, which is not reported to happen in a run that was started by hand or through the API.
@@ -13,12 +13,23 @@ from sitegen.feedback import Feedback
 from sitegen.github.pages import served_at
 from sitegen.github.this_run import ThisRun
 from sitegen.model import iso
-from sitegen.render.output import AGE_FILE
 
 _SECONDS_BETWEEN_LOOKS = 10
 _MINUTES_BEFORE_RETRYING = 2
 _MINUTES_BEFORE_FAILING = 11  # Pages may cache a file for ten
-_AGE = re.compile(r'sitegenDataAsOf = "([^"]+)"')
+
+
+def check_vacant(base_url: str, feedback: Feedback) -> None:
+    """`init` may have had no token, and a project may start a site of its own at any time."""
+    served = served_at(base_url).what
+    if served == "another site":
+        raise SitegenError(
+            f"{base_url} serves a site that is not sitegen's, and a deployment would replace it. To keep both, "
+            "run `sitegen doctor` in a checkout, with a token. To replace it, delete this step from the workflow."
+        )
+    if served == "no answer":
+        raise SitegenError(f"{base_url} does not answer, so a deployment might replace another site there.")
+    feedback.note(f"{base_url} serves {served}.")
 
 
 def confirm(base_url: str, as_of: datetime, feedback: Feedback, retry_in: ThisRun | None) -> bool:
@@ -26,19 +37,20 @@ def confirm(base_url: str, as_of: datetime, feedback: Feedback, retry_in: ThisRu
     if retry_in and retry_in.event == "workflow_dispatch":  # so a retry never starts another
         retry_in = None
     minutes = _MINUTES_BEFORE_RETRYING if retry_in else _MINUTES_BEFORE_FAILING
-    for look in range(minutes * 60 // _SECONDS_BETWEEN_LOOKS):
-        text = served_at(f"{base_url}{AGE_FILE}?{as_of:%H%M%S}-{look}")
-        age = _AGE.search(text or "")
-        if text != "" and not age:  # as when readers must log in
-            feedback.note(f"{base_url} cannot be read from here, so it is taken to be current.")
+    for _ in range(minutes * 60 // _SECONDS_BETWEEN_LOOKS):
+        served = served_at(base_url)
+        if served.what == "a login":
+            feedback.note(f"{base_url} is behind a login, so it is taken to be current.")
             return True
-        if age and age[1] >= iso(as_of):
+        if served.data_as_of >= iso(as_of):
             feedback.note(f"{base_url} serves this build.")
             return True
         feedback.progress(f"Waiting for {base_url}")
         time.sleep(_SECONDS_BETWEEN_LOOKS)
 
-    found = f"still serves the data of {age[1]}" if age else "has no report"
+    found = "does not answer" if served.what == "no answer" else "has no report"
+    if served.data_as_of:
+        found = f"still serves the data of {served.data_as_of}"
     if not retry_in:
         raise SitegenError(
             f"After {minutes} minutes, {base_url} {found}. Check that address, and the source that Pages "

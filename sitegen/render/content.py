@@ -26,6 +26,9 @@ from sitegen.text import decode, slugify
 _FRONT_MATTER = re.compile(
     r"\s*(---|\+\+\+)[ \t]*\n(.*?)(?:^\1[ \t]*(?:\n|\Z)|(\Z))", re.DOTALL | re.MULTILINE
 )
+_JSON_DRAFT = re.compile(
+    r'\s*\{(?:(?!\n\}).)*?"draft"\s*:\s*"?true', re.DOTALL | re.IGNORECASE
+)  # Hugo's third form
 _FIRST_HEADING = re.compile(r"\s*# +(.+)\n?")
 _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
 
@@ -156,6 +159,8 @@ def _read(path: PurePosixPath, file: Path) -> Document:
 
 
 def _split(text: str) -> tuple[FrontMatter, str]:
+    if _JSON_DRAFT.match(text):
+        return FrontMatter(draft=True), ""
     if not (match := _FRONT_MATTER.match(text)):
         return FrontMatter(), text
     fence, written, unclosed = match.groups()
@@ -167,9 +172,10 @@ def _split(text: str) -> tuple[FrontMatter, str]:
         raise ValueError("its front matter is not a mapping of keys to values")
     # Other tools' keys, such as `date` or `tags`, do no harm.
     given = {str(name).lower(): value for name, value in given.items()}
-    given = {key: value for key, value in given.items() if key in FrontMatter.__struct_fields__}
-    if str(given.pop("draft", None)).lower() not in ("none", "false", "no"):  # when in doubt, it is a draft
+    is_draft = str(given.pop("draft", None)).lower() not in ("none", "false", "no")  # when in doubt, it is
+    if is_draft or given.get("published") is False:  # Jekyll's word
         return FrontMatter(draft=True), ""
+    given = {key: value for key, value in given.items() if key in FrontMatter.__struct_fields__}
     if isinstance(given.get("signature"), int):  # an id of digits alone
         given["signature"] = f"{given['signature']:012}"
     if found := list(mistakes(given, FrontMatter)):

@@ -19,7 +19,6 @@ from sitegen.parallel import in_order
 from sitegen.text import plural
 
 MANIFEST = ".sitegen-manifest.json"
-AGE_FILE = "assets/age.js"
 WARN_AT_FILES = 45_000
 WARN_AT_BYTES = 700 << 20
 

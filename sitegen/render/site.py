@@ -10,13 +10,13 @@ from sitegen.model import PublishedUrl, iso
 from sitegen.render import exports
 from sitegen.render.api import api_files
 from sitegen.render.content import load_content
-from sitegen.render.output import AGE_FILE, Draft, File, Maker
+from sitegen.render.output import Draft, File, Maker
 from sitegen.render.pages import Page, Pages
 from sitegen.render.templating import Templates
 from sitegen.render.views.plain import Layout, NotFoundPage
 from sitegen.render.views.test import SECOND_PAGE
 from sitegen.report import Report
-from sitegen.resources import CONTENT, TEMPLATES
+from sitegen.resources import AGE_FILE, CONTENT, TEMPLATES
 
 OWN_TEMPLATES = "templates"  # both under the project's content folder
 OWN_STYLESHEET = "custom.css"

@@ -74,7 +74,7 @@ def choose_destination(survey: Survey, wishes: Wishes) -> Destination:
         return earlier
     if not site.signs:
         return Destination(pages_url(home))
-    if site.branch or (site.workflow and _follows_trunk(site.workflow)):
+    if site.branch or (site.workflow and not site.obstacle):
         return _under(USUAL_FOLDER, home, site)
     return _in_repository(f"{home}-{USUAL_FOLDER}")
 
@@ -113,9 +113,3 @@ def _under(folder: str, home: str, site: ExistingSite) -> Destination:
     if site.workflow:
         return Destination(url, REPORT_BRANCH, folder=folder, workflow=site.workflow.path.name)
     return Destination(url, site.branch or PAGES_BRANCH, folder=f"{site.root}/{folder}".lstrip("/"))
-
-
-def _follows_trunk(workflow: Workflow) -> bool:
-    """Running it every hour would publish a site that is meant to wait for a release."""
-    push = workflow.triggers.get("push")
-    return push is not None and ("branches" in push or "tags" not in push)

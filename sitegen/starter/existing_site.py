@@ -6,6 +6,9 @@ from pathlib import Path
 from sitegen.config.generators import generators_in
 from sitegen.errors import UsageError
 from sitegen.feedback import Feedback
+from sitegen.model import USUAL_TRUNKS
+from sitegen.resources import AGE_FILE
+from sitegen.starter.hosting import obstacles
 from sitegen.starter.origins import git
 from sitegen.starter.workflows import Workflow
 
@@ -28,6 +31,14 @@ class ExistingSite:
     workflow: Workflow | None = None
     branch: str | None = None  # never the default one
     root: str = ""  # the folder of that branch which is served
+    trunks: tuple[str, ...] = USUAL_TRUNKS  # the default branch is one of these
+
+    @property
+    def obstacle(self) -> str | None:
+        """What speaks against starting its workflow every hour."""
+        if self.workflow and (reason := next(obstacles(self.workflow, self.trunks), None)):
+            return f"{self.workflow.path.name} {reason}"
+        return None
 
 
 def find_site(
@@ -35,6 +46,8 @@ def find_site(
 ) -> ExistingSite:
     """`has_own`: sitegen has been deploying to Pages here, so that Pages being on says nothing."""
     site = ExistingSite()
+    if default := git("symbolic-ref", "--short", "refs/remotes/origin/HEAD"):
+        site.trunks = (default.removeprefix("origin/"),)
     for workflow in (each for each in workflows if not each.is_ours):
         if workflow.deploys_pages:
             site.signs.append(f"{workflow.path.as_posix()} deploys to Pages")
@@ -45,14 +58,16 @@ def find_site(
     if git("for-each-ref", f"refs/heads/{PAGES_BRANCH}", f"refs/remotes/*/{PAGES_BRANCH}"):
         site.signs.append(f"there is a branch {PAGES_BRANCH}")
         site.branch = site.branch or PAGES_BRANCH
-    if site.workflow:  # it may keep its pages on that branch, but the branch is not what is served
+    # A workflow may keep its pages on that branch, but the branch is not what is served.
+    if site.workflow or site.branch in site.trunks:
         site.branch = None
 
     for folder in _SITE_FOLDERS:
         for generator, file in list(generators_in(top / folder))[:1]:
             site.signs.append(f"{file.relative_to(top).as_posix()} configures {generator.name}")
-        if (top / folder / "CNAME").is_file():
-            site.signs.append(f"{Path(folder, 'CNAME').as_posix()} names a site's domain")
+        for name in ("CNAME", ".nojekyll"):
+            if (top / folder / name).is_file() and not (top / folder / AGE_FILE).exists():
+                site.signs.append(f"{Path(folder, name).as_posix()} is a setting of Pages")
     _add_pages_settings(site, home, has_own, feedback)
     return site
 
@@ -66,7 +81,7 @@ def _add_pages_settings(site: ExistingSite, home: str, has_own: bool, feedback: 
     """GitHub has the last word on how the site is published."""
     from sitegen.github import Credentials, GitHub, GitHubError
     from sitegen.github.issues import IssueReader
-    from sitegen.github.pages import pages_settings
+    from sitegen.github.pages import pages_settings, served_at
 
     try:
         github = GitHub(Credentials.from_environment(), feedback, max_wait_seconds=0)
@@ -76,6 +91,8 @@ def _add_pages_settings(site: ExistingSite, home: str, has_own: bool, feedback: 
         reason = str(error).partition(". ")[0].rstrip(".")
         feedback.note(f"GitHub could not be asked whether {home} has a Pages site. {reason}.")
         return
+    if repository.default_branch:
+        site.trunks = (repository.default_branch,)
     if not settings:
         return
     site.url = settings.html_url
@@ -85,7 +102,12 @@ def _add_pages_settings(site: ExistingSite, home: str, has_own: bool, feedback: 
         site.workflow, site.is_certain = None, True
         site.branch = branch if branch != repository.default_branch else None
         site.root = settings.source.path.strip("/")
-    else:
-        site.branch = None
-        if not has_own and not site.workflow:
+        return
+    site.branch = None
+    if not site.workflow:
+        served = served_at(site.url.rstrip("/") + "/").what if site.url else "no answer"
+        if served == "another site":
+            site.signs.append(f"{site.url} serves a site")
+            site.is_certain = True
+        elif served in ("a login", "no answer") and not has_own:
             site.signs.append("Pages is switched on")

@@ -2,23 +2,33 @@
 
 import posixpath
 from collections.abc import Iterator
+from pathlib import Path
 
 from sitegen.config.generators import SPARE_CONTENT, USUAL_CONTENT
 from sitegen.starter.destination import Destination
-from sitegen.starter.scaffold import Choices
+from sitegen.starter.hosting import opening_in
+from sitegen.starter.scaffold import STARTER_WORDS, Choices
 from sitegen.starter.survey import Survey
+from sitegen.text import plural
 
 
 def whereabouts(choices: Choices, survey: Survey) -> Iterator[str]:
     destination = choices.destination
     if choices.content == SPARE_CONTENT:
         yield f"{USUAL_CONTENT}/ is left to you. Pages for the report go in {SPARE_CONTENT}/ (site.content)."
+    elif not survey.earlier and (pages := _pages_in(survey.top / choices.content)):
+        yield (
+            f"{choices.content}/ has {plural(pages, 'page')}, which the report will publish. If that is not meant, "
+            f"set site.content to {SPARE_CONTENT} in sitegen.yml."
+        )
     if destination.kind == "pages":
         yield f"The report will be this repository's Pages site, at {destination.url}"
         return
     if survey.site.signs:
         yield f"This repository seems to have a site already: {'; '.join(survey.site.signs)}. It stays as it is."
     if destination.kind == "repository":
+        if obstacle := survey.site.obstacle:
+            yield f"To carry the report, its workflow would be started every hour, but {obstacle}."
         yield f"The report will be the site of another repository, {destination.repository}, at {destination.url}"
     else:
         yield f"The report will be a folder of that site, at {destination.url}"
@@ -27,6 +37,10 @@ def whereabouts(choices: Choices, survey: Survey) -> Iterator[str]:
             "For another place, delete the files written above and run this again with --sub-path DIR or "
             "--pages-repo OWNER/NAME, or with --own-pages if nothing of yours is on this repository's Pages."
         )
+
+
+def _pages_in(folder: Path) -> int:
+    return sum(STARTER_WORDS not in page.read_bytes() for page in folder.rglob("*.md") if page.is_file())
 
 
 def steps_left(choices: Choices, survey: Survey) -> Iterator[str]:
@@ -71,12 +85,7 @@ def step_for_their_workflow(destination: Destination, survey: Survey) -> str | N
     if destination.branch in theirs.code:
         return None if can_be_started else f"In {destination.workflow}, add the trigger `workflow_dispatch:`."
 
-    place, folder = "the step that uploads the built site", "THE_BUILT_SITE"
-    # Jekyll's output belongs to root, so the report goes in with the source.
-    if (inputs := theirs.inputs_of("actions/jekyll-build-pages")) is not None:
-        place, folder = "actions/jekyll-build-pages", inputs.get("source", ".")
-    elif (inputs := theirs.inputs_of("actions/upload-pages-artifact")) is not None:
-        place, folder = "actions/upload-pages-artifact", inputs.get("path", "_site")
+    place, folder = opening_in(theirs) or ("the step that uploads the built site", "THE_BUILT_SITE")
     trigger = "" if can_be_started else "the trigger `workflow_dispatch:`, and "
     return (
         f"In {destination.workflow}, add {trigger}this step just before {place}. From then on, sitegen starts "
@@ -105,8 +114,12 @@ def _publishing_steps(destination: Destination, survey: Survey) -> Iterator[str]
         )
     elif destination.kind == "branch":
         yield (
-            f"Pages must serve the branch {destination.branch}. If your own deployment empties that branch, "
-            f"have it keep {destination.folder}/, or the report is missing until the next hourly build."
+            f"The report goes on the branch {destination.branch}, which must allow forced pushes. If your site is "
+            "served from another, leave Pages as it is: `sitegen doctor`, with a token, says what to change."
+        )
+        yield (
+            f"If your own deployment empties that branch, have it keep {destination.folder}/, or the report is "
+            "missing until the next hourly build."
         )
     elif step := step_for_their_workflow(destination, survey):
         yield step

@@ -14,6 +14,8 @@ from sitegen.starter.destination import Destination
 from sitegen.starter.survey import Survey
 from sitegen.starter.workflows import OWN_WORKFLOW, WORKFLOWS, Workflow
 
+STARTER_WORDS = b"that are switched off or unreliable, and why."  # in the index.md of every release
+
 
 @dataclass(frozen=True)
 class Choices:
@@ -24,6 +26,7 @@ class Choices:
     destination: Destination
     content: str  # the folder
     clickhouse: bool
+    own_pages: bool
     quarantine: bool
     rerun: bool
     diagnose: bool

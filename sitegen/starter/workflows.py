@@ -13,7 +13,8 @@ from sitegen.starter.origins import git
 WORKFLOWS = Path(".github/workflows")
 OWN_WORKFLOW = WORKFLOWS / "sitegen.yml"
 
-_DEPLOYS = re.compile(r"actions/deploy-pages|\bpages:\s*write\b")  # the second, for a workflow that it calls
+# The permission and the environment give away a deployment inside another action or workflow.
+_DEPLOYS = re.compile(r"actions/deploy-pages|\bpages:\s*write\b|(?:environment|name):\W*github-pages(?!\S*-)")
 _PUSHES = re.compile(r"gh-pages|github-pages-deploy|ghaction-github-pages|gh-deploy|ghp-import|mike deploy")
 _PUSHES_ELSEWHERE = re.compile(r"external_repository:|repository-name:")
 
@@ -63,14 +64,24 @@ class Workflow:
             return {event: _mapping(filters) for event, filters in on.items()}
         return {str(event): {} for event in (on if isinstance(on, list) else [on])}
 
+    @property
+    def jobs(self) -> dict[str, dict[str, Any]]:
+        return {name: _mapping(job) for name, job in _mapping(self.keys.get("jobs")).items()}
+
+    @property
+    def steps(self) -> list[dict[str, Any]]:
+        lists = (job.get("steps") for job in self.jobs.values())
+        return [_mapping(step) for steps in lists if isinstance(steps, list) for step in steps]
+
+    @property
+    def needs_inputs(self) -> bool:
+        inputs = _mapping(self.triggers.get("workflow_dispatch", {}).get("inputs")).values()
+        return any(each.get("required") and "default" not in each for each in map(_mapping, inputs))
+
     def inputs_of(self, action: str) -> dict[str, Any] | None:
         """None: no step uses it."""
-        for job in _mapping(self.keys.get("jobs")).values():
-            steps = _mapping(job).get("steps")
-            for step in map(_mapping, steps if isinstance(steps, list) else ()):
-                if action in str(step.get("uses")):
-                    return _mapping(step.get("with"))
-        return None
+        using = (step for step in self.steps if action in str(step.get("uses")))
+        return next((_mapping(step.get("with")) for step in using), None)
 
 
 def workflows_in(top: Path) -> list[Workflow]:

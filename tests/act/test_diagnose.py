@@ -214,6 +214,22 @@ def test_a_red_one_reads_only_its_failed_jobs_on_trunk_and_spoils_no_later_sync(
     assert (hub.count("/zip"), hub.count("/logs")) == (250, 42)
 
 
+def test_runs_that_skipped_the_job_do_not_crowd_out_those_that_had_it(hub, sitegen):
+    base = trunk(hub, "gRgg")
+    for _ in range(20):
+        hub.advance(minutes=5)
+        run = hub.run()
+        run.job("lint")
+        run.job("test", "skipped")
+    assert "Trunk is mended" in diagnose(sitegen, base, failing())["reason"]
+
+
+def test_trunk_is_found_under_its_former_name(hub, sitegen):
+    base = trunk(hub, "gRg")
+    hub.rename_default_branch("line")
+    assert "Trunk is mended" in diagnose(sitegen, base, failing())["reason"]
+
+
 def test_a_run_name_hides_no_workflow(hub, sitegen):
     hub.issue("UNSTABLE CI / test")
     pull = hub.pull("head", trunk(hub, "G"))

@@ -42,8 +42,10 @@ def branch_site(branch="gh-pages", path="/", **fields):
                 DOCS: "on: push\njobs: {docs: {uses: o/r/.github/workflows/d.yml@v1, permissions: {pages: write}}}"
             },
             None,
-            IN_THEIR_SITE,
+            ELSEWHERE,
         ),
+        ({DOCS: "jobs: {docs: {environment: github-pages, steps: [uses: ./publish]}}"}, None, ELSEWHERE),
+        ({"docs/.nojekyll": ""}, None, ELSEWHERE),
         ({DOCS: "jobs: {docs: {steps: [run: mkdocs gh-deploy --force]}}"}, None, IN_THEIR_SITE),
         (HUGO, None, ELSEWHERE),
         ({"docs/_config.yml": ""}, None, ELSEWHERE),
@@ -61,6 +63,67 @@ def test_init_keeps_it_and_says_where_the_report_goes(hub, sitegen, repository, 
     for ours in Path(".github/workflows").glob("sitegen*"):
         assert ("deploy-pages" in ours.read_text(), url in ours.read_text()) == (False, True)
     assert "replace" not in sitegen("doctor").stdout
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "obstacle"),
+    [
+        ("[main]", "[production]", "does not run on pushes to the default branch"),
+        ("[main]", "[main]\n    paths: [VERSION]", "waits for certain files"),
+        ("\non:", "\non:\n  workflow_dispatch: {inputs: {version: {required: true}}}", "without inputs"),
+        ("./public", "${{ runner.temp }}/site", "uploads no folder"),
+        ("actions/upload-pages-artifact@v5", "builder/action@v1", "uploads no folder"),
+        ("  docs:", "  release: {steps: [run: make release]}\n  docs:", "also runs the job `release`"),
+        ("  docs:", "  docs:\n    if: github.event_name == 'push'", "has the condition"),
+        (
+            "deploy-pages@v5",
+            "deploy-pages@v5\n        if: github.ref == 'refs/heads/stable'",
+            "has the condition",
+        ),
+        ("  docs:", "  docs:\n    if: ${{ github.ref == 'refs/heads/main' && success() }}", None),
+    ],
+)
+def test_only_a_plain_workflow_is_started_every_hour_unasked(sitegen, repository, old, new, obstacle):
+    write({DOCS: DOCS_WORKFLOW.replace(old, new)})
+    output = sitegen("init").stdout
+    assert f", at {ELSEWHERE if obstacle else IN_THEIR_SITE}\n" in output
+    if obstacle:
+        assert obstacle in output
+        Path(".github/workflows/sitegen.yml").unlink()
+        assert obstacle in sitegen("init", "--sub-path", "ci").stderr
+        assert obstacle in sitegen("doctor").stdout
+
+
+def test_a_site_that_init_could_not_see_is_not_replaced(hub, sitegen, runner):
+    write({runner.deployed / "index.html": "Theirs"})
+    sitegen("init", "--from", SOURCE)
+    assert not runner.run(workflow())
+    assert "serves a site that is not sitegen's" in runner.log
+    assert (runner.deployed / "index.html").read_text() == "Theirs"
+
+    hub.pages = {"build_type": "workflow", "html_url": runner.base_url}
+    assert "replaces this repository's Pages site" in sitegen("doctor").stdout
+    Path(".github/workflows/sitegen.yml").unlink()
+    sitegen("init", "--from", SOURCE, "--own-pages")
+    assert runner.run(workflow()), runner.log
+
+
+def test_pages_that_serves_nothing_or_the_report_is_no_site(hub, sitegen, runner):
+    hub.pages = {"build_type": "workflow", "html_url": runner.base_url}
+    for _ in range(2):
+        assert "will be this repository's Pages site" in sitegen("init", "--from", SOURCE).stdout
+        assert runner.run(workflow()), runner.log
+        Path(".github/workflows/sitegen.yml").unlink()
+
+
+def test_doctor_corrects_a_branch_that_was_guessed(hub, sitegen, repository):
+    write({DOCS: "run: mkdocs gh-deploy --remote-branch www"})
+    sitegen("init")
+    hub.pages = branch_site("www")
+    assert "gh-pages, which Pages does not serve" in sitegen("doctor").stdout
+    Path(".github/workflows/sitegen.yml").unlink()
+    sitegen("init")
+    assert workflow()["env"]["SITE_BRANCH"] == "www"
 
 
 def test_a_branch_is_a_sign_also_without_a_token(sitegen, repository, monkeypatch):
@@ -144,6 +207,11 @@ def test_init_does_not_adopt_a_folder_that_it_finds(sitegen, repository):
     assert (published_words(sitegen), Path("content/index.md").exists()) == ([], False)
 
 
+def test_init_names_the_pages_that_an_earlier_config_publishes(sitegen, repository):
+    write({"sitegen.yml": "", "content/lesson.md": "Public words"})
+    assert "content/ has 1 page, which the report will publish" in sitegen("init").stdout
+
+
 @pytest.mark.parametrize(
     "files",
     [
@@ -160,7 +228,13 @@ def test_a_content_folder_that_is_ours_goes_on_working(sitegen, repository, file
 
 @pytest.mark.parametrize(
     "front_matter",
-    ["---\ndraft: true\n---", "\ufeff---\r\nDraft: 'yes'\r\norder: soon\r\n---", "+++\ndraft = true\n+++"],
+    [
+        "---\ndraft: true\n---",
+        "\ufeff---\r\nDraft: 'yes'\r\norder: soon\r\n---",
+        "+++\ndraft = true\n+++",
+        '{\n  "title": "Plan",\n  "draft": true\n}',
+        "---\npublished: false\n---",
+    ],
 )
 def test_no_draft_is_published(sitegen, repository, front_matter):
     drafts = "a.md", "index.md", "guides/reading.md", "launch/index.md"

@@ -1,5 +1,7 @@
 import json
 import math
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 import yaml
@@ -185,17 +187,28 @@ def test_a_rebuild_reaches_readers_when_pages_keeps_the_commits_first_deployment
     assert (runner.deployed / page / "index.html").exists()
 
     jobs = workflow()
-    del jobs["jobs"]["deploy"]["steps"][0]  # now no deployment takes
+    del jobs["jobs"]["deploy"]["steps"][-2]  # now no deployment takes
     assert not runner.run(jobs, "workflow_dispatch")
     assert "still serves the data of" in runner.log
     assert hub.dispatches == ["sitegen.yml"]
 
 
-def test_a_site_that_cannot_be_read_from_the_runner_holds_nothing_up(sitegen):
-    result = sitegen(
-        "pages", "confirm", "--base-url", "http://127.0.0.1:9/", "--as-of", "2026-03-02T09:00:00Z"
-    )
-    assert "cannot be read from here" in result.stderr
+@pytest.mark.parametrize(
+    ("status", "may_deploy", "is_served"), [(200, False, False), (401, True, True), (503, False, False)]
+)
+def test_a_server_that_answers_every_path_alike(sitegen, status, may_deploy, is_served):
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(status)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        address = f"--base-url=http://127.0.0.1:{server.server_port}"
+        check = sitegen("pages", "check", address, exit_code=None)
+        confirm = sitegen("pages", "confirm", address, "--as-of=2026-03-02T09:00:00Z", exit_code=None)
+        server.shutdown()
+    assert (check.exit_code == 0, confirm.exit_code == 0) == (may_deploy, is_served)
 
 
 def test_the_backup_is_found_after_the_default_branch_is_renamed(hub, sitegen, runner):

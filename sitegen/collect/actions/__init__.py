@@ -61,28 +61,35 @@ def sync_for_pull(github: GitHub, context: Context, repository: Repository, pull
     allowance = min(_REQUESTS_A_FAILED_JOB * len(pull.failed), settings.max_requests)
     try:
         with github.budget.limited(allowance, settings.reserve_percent):
-            lister = RunLister(reader, context, repository)
+            lister = RunLister(reader, context, with_former_branches(reader, context, repository))
             ids = [workflow.id for workflow in reader.workflows.values() if workflow.name in workflows]
             lister.add_latest(pull.merge_base, ids, since)
             if not workflows <= {run.workflow for run in runs.finished()}:
                 lister.add_latest(pull.merge_base, (), since)
-            run_reader, unread = RunReader(reader, context), set(runs.unread())
-            for run in _worth_comparing(runs.finished(), workflows, pull.merge_base):
-                if run in unread:
-                    run_reader.read(run, only=names)
+            run_reader = RunReader(reader, context)
+            if left := sum(_compare(run_reader, context, each, names, pull) for each in sorted(workflows)):
+                context.feedback.note(
+                    f"{plural(left, 'earlier run')} on trunk went unread. After `sitegen sync`, they count too."
+                )
     except OutOfBudgetError:
         context.feedback.note("The request budget ran out, so some of trunk's runs were not compared.")
     except GitHubError as error:
         context.feedback.warn(f"Some of trunk's runs were not compared. {error}")
 
 
-def _worth_comparing(runs: list[KnownRun], workflows: set[str], merge_base: str) -> list[KnownRun]:
-    """`runs` come newest first. Some projects test trunk in another workflow, with jobs of the same names."""
-    wanted: set[KnownRun] = set()
-    for workflow in workflows:
-        alike = [run for run in runs if run.workflow == workflow] or runs
-        wanted.update(alike[:_RUNS_COMPARED], (run for run in alike if run.commit == merge_base))
-    return sorted(wanted, key=lambda run: (run.commit == merge_base, run.created_at, run.id), reverse=True)
+def _compare(reader: RunReader, context: Context, workflow: str, jobs: set[str], pull: PullRequest) -> int:
+    """Read these jobs in one workflow's runs. Returns how many runs were passed over."""
+    finished, unread = context.store.runs.finished(), set(context.store.runs.unread())
+    # Some projects test trunk in another workflow, with jobs of the same names.
+    runs = [run for run in finished if run.workflow == workflow] or finished
+    runs.sort(key=lambda run: (run.commit == pull.merge_base, run.created_at, run.id), reverse=True)
+    compared = 0
+    for place, run in enumerate(runs):
+        if compared > _RUNS_COMPARED:
+            return len(unread.intersection(runs[place:]))
+        if run not in unread or reader.read(run, only=jobs):  # one that skipped them says nothing
+            compared += 1
+    return 0
 
 
 def _read_runs(reader: RunReader, context: Context) -> None:

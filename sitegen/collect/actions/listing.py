@@ -54,11 +54,13 @@ class RunLister:
     def add_latest(self, commit: str, workflow_ids: Collection[int], since: datetime) -> None:
         """Only one commit's runs, and a page of these workflows' newest. `update` still lists all in its time."""
         self._save(self._reader.runs_of_commit(commit))
-        branch = self._repository.default_branch or ""
-        filters = [RunFilter(branch, workflow_id=each) for each in workflow_ids]
-        for wanted in filters or self._filters_on(branch):
-            with suppress(NotFoundError):  # a workflow that the pull request adds
-                self._save(next(self._reader.runs(wanted, since)).runs)
+        branches = [self._repository.default_branch or ""]
+        branches += [former.name for former in self._repository.former_branches if former.until > since]
+        for branch in branches:
+            filters = [RunFilter(branch, workflow_id=each) for each in workflow_ids]
+            for wanted in filters or self._filters_on(branch):
+                with suppress(NotFoundError):  # a workflow that the pull request adds
+                    self._save(next(self._reader.runs(wanted, since)).runs)
 
     def _filters(self) -> list[RunFilter]:
         if not self._repository.default_branch:

@@ -29,8 +29,11 @@ class RunReader:
         self._recorder = context.recorder()
         self._max_bytes = context.config.actions.max_download_mb << 20
 
-    def read(self, run: KnownRun, only: Container[str] | None = None) -> None:
-        """`only`: the names of the jobs that are wanted, without shards. If it has others, the run stays unread."""
+    def read(self, run: KnownRun, only: Container[str] | None = None) -> bool:
+        """Returns whether it had a job to read.
+
+        `only`: the names of the jobs that are wanted, without shards. If it has others, the run stays unread.
+        """
         try:
             listed = self._reader.jobs(run.id)
             all_jobs = [job for job in listed if job.status == "completed" and job.conclusion != "skipped"]
@@ -39,7 +42,7 @@ class RunReader:
             artifacts = self._reader.artifacts(run.id) if jobs or is_whole else []
         except NotFoundError:  # runs expire, and can be deleted
             self._runs.mark_read(run)
-            return
+            return False
         if not is_whole:
             artifacts = [
                 each for each in artifacts if any(job in jobs for job in possible_makers(each, all_jobs))
@@ -60,6 +63,7 @@ class RunReader:
                 self._download(run, key, label, job.html_url or run.url, partial(self._read_log, run, job))
         if is_whole:
             self._runs.mark_read(run)
+        return bool(jobs)
 
     def _download(self, run: KnownRun, key: str, label: str, url: str, read: Callable[[], None]) -> None:
         outcome: Outcome = "read"
