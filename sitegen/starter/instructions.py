@@ -109,7 +109,7 @@ def _publishing_steps(destination: Destination, survey: Survey) -> Iterator[str]
             f"the secret SITEGEN_PAGES_TOKEN at {settings}/secrets/actions"
         )
         yield (
-            f"After the first run, switch Pages on there, with the branch {destination.branch} as its source: "
+            f"Once the workflow has pushed {destination.branch} there, switch Pages on with that branch as its source: "
             f"https://github.com/{destination.repository}/settings/pages"
         )
     elif destination.kind == "branch":
