@@ -26,9 +26,8 @@ from sitegen.text import decode, slugify
 _FRONT_MATTER = re.compile(
     r"\s*(---|\+\+\+)[ \t]*\n(.*?)(?:^\1[ \t]*(?:\n|\Z)|(\Z))", re.DOTALL | re.MULTILINE
 )
-_JSON_DRAFT = re.compile(
-    r'\s*\{(?:(?!\n\}).)*?"draft"\s*:\s*"?true', re.DOTALL | re.IGNORECASE
-)  # Hugo's third form
+# Hugo's third form of front matter.
+_JSON_DRAFT = re.compile(r'\s*\{(?:(?!\n\}).)*?"draft"\s*:\s*"?true', re.DOTALL | re.IGNORECASE)
 _FIRST_HEADING = re.compile(r"\s*# +(.+)\n?")
 _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
 
@@ -113,11 +112,9 @@ def load_content(*folders: Path) -> Content:
     documents: dict[PurePosixPath, Document] = {}
     content = Content()
     for folder in folders:
-        for path, item in _published_in(folder).items():
-            if isinstance(item, Document):
-                documents[path] = item
-            else:
-                content.images[str(path)] = item
+        own_documents, images = _published_in(folder)
+        documents |= own_documents
+        content.images.update(images)
     for _, document in sorted(documents.items()):
         if document.meta.test or document.meta.signature:
             content.notes.append(document)
@@ -129,7 +126,7 @@ def load_content(*folders: Path) -> Content:
     return content
 
 
-def _published_in(folder: Path) -> dict[PurePosixPath, Document | Path]:
+def _published_in(folder: Path) -> tuple[dict[PurePosixPath, Document], dict[str, Path]]:
     """Its documents and images. A draft `FOLDER/index.md` holds back the images in that folder too."""
     documents, images, drafted = {}, {}, set()
     for file in sorted(folder.rglob("*")):
@@ -144,7 +141,7 @@ def _published_in(folder: Path) -> dict[PurePosixPath, Document | Path]:
                 documents[path] = document
             elif path.stem.lower() == "index" and path.parent.parts:
                 drafted.add(path.parent)
-    return documents | {path: file for path, file in images.items() if drafted.isdisjoint(path.parents)}
+    return documents, {str(path): file for path, file in images.items() if drafted.isdisjoint(path.parents)}
 
 
 def _read(path: PurePosixPath, file: Path) -> Document:

@@ -9,7 +9,7 @@ from sitegen.starter.destination import Destination
 from sitegen.starter.instructions import step_for_their_workflow
 from sitegen.starter.scaffold import STARTER_WORDS
 from sitegen.starter.survey import Survey
-from sitegen.starter.workflows import OWN_WORKFLOW, Workflow
+from sitegen.starter.workflows import OWN_WORKFLOW, WORKFLOWS, Workflow
 
 
 def problems(survey: Survey, config: Config) -> Iterator[str]:
@@ -53,8 +53,8 @@ def workflow_problems(survey: Survey) -> Iterator[str]:
 
 
 def _rewriting(workflow: Workflow) -> str:
-    flag = " --quarantine" if "sitegen quarantine" in workflow.code else ""
-    return f"move that file out of {OWN_WORKFLOW.parent.as_posix()} and run `sitegen init{flag}`"
+    flag = " --quarantine" if workflow.quarantines else ""
+    return f"move that file out of {WORKFLOWS.as_posix()} and run `sitegen init{flag}`"
 
 
 def _content_problems(top: Path, config: Config) -> Iterator[str]:

@@ -63,7 +63,8 @@ def find_site(
         site.branch = None
 
     for folder in _SITE_FOLDERS:
-        for generator, file in list(generators_in(top / folder))[:1]:
+        if found := next(generators_in(top / folder), None):
+            generator, file = found
             site.signs.append(f"{file.relative_to(top).as_posix()} configures {generator.name}")
         for name in ("CNAME", ".nojekyll"):
             if (top / folder / name).is_file() and not (top / folder / AGE_FILE).exists():

@@ -46,7 +46,7 @@ def _pages_in(folder: Path) -> int:
 def steps_left(choices: Choices, survey: Survey) -> Iterator[str]:
     settings, url = f"https://github.com/{choices.home}/settings", choices.destination.url
     for kept in survey.own_workflows:
-        if choices.quarantine and "sitegen quarantine" not in kept.code:
+        if choices.quarantine and not kept.quarantines:
             yield f"--quarantine had no effect, since {kept.path} was kept. Move that file away, and run this again."
     if not choices.source:
         yield (

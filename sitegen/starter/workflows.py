@@ -39,6 +39,10 @@ class Workflow:
     def pushes_site(self) -> bool:
         return bool(_PUSHES.search(self.code)) and not _PUSHES_ELSEWHERE.search(self.code)
 
+    @property
+    def quarantines(self) -> bool:
+        return "sitegen quarantine" in self.code
+
     @cached_property
     def code(self) -> str:
         return re.sub(r"(?m)(?:^|\s)#.*", "", self.text)
