@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test golden lint format corpus thorough packaging clickhouse bench constraints
+.PHONY: demo test golden lint format corpus thorough packaging clickhouse runners bench constraints
 
 demo: .venv/ready
 	$(BIN)/sitegen demo
@@ -34,6 +34,10 @@ packaging: .venv/ready
 
 clickhouse: .venv/engine
 	$(BIN)/pytest -m clickhouse
+
+runners: .venv/ready
+	tests/runners/install.sh
+	$(BIN)/pytest -m runners
 
 bench: .venv/engine
 	$(BIN)/python -m benchmarks.scale

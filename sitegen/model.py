@@ -12,7 +12,10 @@ from typing import Literal, NamedTuple, Self
 
 from msgspec import Struct, field
 
+from sitegen.runners.names import TOP, TestKey
+
 OTHER_PLATFORM = "other"  # for results whose job names no platform
+NO_DURATION = -1
 MAX_NAME_LENGTH = 1000  # of a test, its suite or its file
 
 
@@ -98,15 +101,8 @@ class Issue(Struct, frozen=True, omit_defaults=True):
     edited_at: datetime | None = None  # when its body was last changed
 
 
-class TestKey(NamedTuple):
-    """A test as one report spells it."""
-
-    suite: str
-    name: str
-    file: str = ""
-
-
-PlainKey = tuple[str, str, str]  # equal to its TestKey, and far cheaper to make by the million
+# Equal to its TestKey, and far cheaper to make by the million.
+PlainKey = tuple[str, str, str, str, str, str, bool, str]
 
 
 class FailedAttempts(Struct, frozen=True):
@@ -126,13 +122,16 @@ class Results(Struct):
     failed: list[FailedAttempts] = []
     skip_messages: dict[TestKey, str] = {}  # only those that hold a URL
     rerun: bool = False  # the report says that it ran disabled tests on purpose
+    root: str = TOP  # of all its tests, whose own keys leave that out
+    order: list[PlainKey] = []  # every case, as the report lists them
+    durations: list[int] = []  # of each of those, in milliseconds; NO_DURATION if the report has none
 
 
 class Job(Struct, frozen=True):
     """One execution of a CI job."""
 
     key: str  # what makes it this execution and no other
-    at: datetime
+    at: datetime  # when it started
     name: str = ""
     workflow: str = ""
     commit: str = ""
@@ -144,6 +143,9 @@ class Job(Struct, frozen=True):
     rerun: bool = False  # it runs disabled tests on purpose
     conclusion: str = ""  # GitHub's word; empty for imported results
     repeats: int = 0  # the most times that one test passed in it
+    event: str = ""  # GitHub's word for what started its run
+    pull: int | None = None  # the pull request that it tested
+    ended_at: datetime | None = None
 
 
 class TestSet:
@@ -175,6 +177,11 @@ class RecordedFailure(NamedTuple):
     sample_id: int | None  # None: the report kept no text
     attempts: int
     recovered: bool
+
+
+class TimedCase(NamedTuple):
+    test_id: int
+    milliseconds: int | None
 
 
 class Sample(NamedTuple):
@@ -232,6 +239,8 @@ class Source(Struct, frozen=True):
 
     skips: list[SourceSkip] = []
     files: dict[str, str] = {}  # CODEOWNERS whole, and the first lines of each Python file
+    paths: set[str] = set()  # of every file
+    declared: dict[str, frozenset[str]] = {}  # the names that each test file or manifest declares
 
 
 class SkipMessage(NamedTuple):

@@ -19,6 +19,7 @@ from sitegen.errors import UsageError
 from sitegen.feedback import Feedback
 from sitegen.locking import sole_use_of_store
 from sitegen.model import NO_REPOSITORY, FormerBranch, Repository, Source, utc
+from sitegen.runners import Checkout
 from sitegen.store import Store, open_store
 from sitegen.store.analyses import CachedAnalyser
 
@@ -67,7 +68,12 @@ class Project:
 
     @property
     def context(self) -> Context:
-        return Context(self.store, self.config, self.convention, self.analyser, self.feedback, self.now)
+        parts = self.store, self.config, self.convention, self.analyser, self.feedback, self.now
+        return Context(*parts, lambda: self._checkout)
+
+    @cached_property
+    def _checkout(self) -> Checkout:
+        return Checkout(self.source.paths, self.source.declared, test_root=self.convention.test_root)
 
     @cached_property
     def content_folder(self) -> Path:

@@ -14,11 +14,13 @@ from sitegen.conventions.markdown import blocks, fence
 from sitegen.report.catalogue import Test
 from sitegen.report.catalogue.urls import cause_url
 from sitegen.report.evidence import Failure, SeenError, TestEvidence
+from sitegen.runners import Command
 from sitegen.text import is_plain_url, plural, quotable, shorten
 
 MAX_TESTS_AN_ISSUE = 100
 
 _MAX_SAMPLE_LENGTH = 20_000  # with a full list of tests, well within GitHub's 65,536
+_MAX_COMMAND_LENGTH = 2000
 _MAX_MENTIONS = 50
 # Other parsers read these wherever they stand, even in a fence.
 _INSTRUCTIONS = re.compile(r"(?im)^(\s*platforms)(?=:)|(disable the following tests)(?=:)|(<!--)")
@@ -28,6 +30,7 @@ class Flake(NamedTuple):
     seen: TestEvidence
     failures: list[Failure]
     platforms: list[str]  # none means all
+    command: Command | None
 
     @property
     def test(self) -> Test:
@@ -44,20 +47,19 @@ def new_issue(
     """`subject` is what several tests share."""
     first = flakes[0]
     if len(flakes) == 1:
-        title = first.test.issue_title
+        title = f"DISABLED {first.test.key}"
         opening = f"Platforms: {', '.join(first.platforms)}" if first.platforms else ""
     else:
         title = shorten(f"DISABLED MULTIPLE flaky tests {subject}", 200)
-        lines = (_listed(flake.test.target.key, flake.platforms) for flake in flakes)
+        lines = (_listed(flake.test.key, flake.platforms) for flake in flakes)
         opening = "This issue asks CI to disable the following tests:\n" + fence("\n".join(lines))
     file = first.test.file if len({flake.test.file for flake in flakes}) == 1 else None
-    command = first.seen.command
     people = list(dict.fromkeys(login for flake in flakes for login in flake.test.people))[:_MAX_MENTIONS]
     parts = (
         opening,
         _counts(flakes, hours),
         _sample(first.seen.errors[0]) if first.seen.errors else "",
-        f"To reproduce:\n{fence(quotable(command, 2000))}" if command else "",
+        _to_reproduce(first.command) if first.command else "",
         f"Test file path: `{quotable(file, 300)}`" if file else "",
         _page(flakes, base_url),
         " ".join(["cc", *(f"@{login}" for login in people)]) if people else "",
@@ -119,7 +121,20 @@ def _key_of(line: str) -> str | None:
 
 
 def _listed(key: str, platforms: list[str]) -> str:
-    return f"{key}: {', '.join(platforms)}" if platforms else key
+    """A line's last colon starts its platforms, so a name that holds one needs another."""
+    line = f"{key}{' ' * key.endswith(':')}: {', '.join(platforms)}".rstrip()
+    return line if platforms or _key_of(key) != key else key
+
+
+def _to_reproduce(command: Command) -> str:
+    if len(command.text) > _MAX_COMMAND_LENGTH or not command.text.isprintable():
+        return ""
+    doubt = f"\nThis is a guess: {command.doubt}." if command.doubt else ""
+    return f"To reproduce:\n{fence(_defused(command.text))}{doubt}"
+
+
+def _defused(text: str) -> str:
+    return _INSTRUCTIONS.sub(lambda match: f"{match[0]}\u200b", text)
 
 
 def _counts(flakes: list[Flake], hours: int) -> str:
@@ -134,7 +149,7 @@ def _counts(flakes: list[Flake], hours: int) -> str:
 
 
 def _sample(error: SeenError) -> str:
-    text = _INSTRUCTIONS.sub(lambda match: f"{match[0]}\u200b", error.example.text[-_MAX_SAMPLE_LENGTH:])
+    text = _defused(error.example.text[-_MAX_SAMPLE_LENGTH:])
     text = re.sub(r"`{3,}", "'''", text)
     return f"<details><summary>Sample error message</summary>\n\n{fence(text)}\n\n</details>"
 

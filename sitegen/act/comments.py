@@ -44,7 +44,7 @@ def _is_linked(issue: TrackedIssue, base_url: str) -> bool:
 def plan_validations(report: Report, busy: Container[int | None]) -> Iterator[Action]:
     """Newest first. `busy`: issues that this run is about to change."""
     for issue in reversed(report.catalogue.issues):
-        if not issue.open or issue.number in busy or issue.parsed.kind == "cited":
+        if not issue.open or issue.number in busy or issue.parsed.kind in ("cited", "labelled"):
             continue
         mistakes = [f"{each.message} {each.remedy}" for each in report.advice.mistakes[issue]]
         earlier = [event.text for event, note in issue.thread if note and note.kind == "validation"]

@@ -13,7 +13,6 @@ from sitegen.act.receipts import receipt
 from sitegen.act.resolution import plan_resolutions
 from sitegen.config import Config, Convention
 from sitegen.conventions.bot import own_marker
-from sitegen.conventions.issues import read_issue
 from sitegen.feedback import Feedback
 from sitegen.grammar import canonical_platform
 from sitegen.model import OTHER_PLATFORM, iso
@@ -23,7 +22,6 @@ from sitegen.report.evidence import Failure
 from sitegen.report.evidence.patterns import flaky_failures
 from sitegen.text import listing, plural, quotable
 
-_MAX_TITLE_LENGTH = 256
 _SETTLED = ("duplicate", "not_planned")  # a person has decided, and that stands
 
 
@@ -78,15 +76,19 @@ class Quarantine:
         platforms = {failure.job.platform for failure in failures}
         known = self._report.convention.known_platforms
         can_be_named = OTHER_PLATFORM not in platforms and (not known or platforms <= set(known))
-        flake = Flake(self._report.evidence.of(test), failures, sorted(platforms) if can_be_named else [])
-        return flake if flake.job_count >= self._settings.flaky_jobs else None
+        if len({failure.job.key for failure in failures}) < self._settings.flaky_jobs:
+            return None
+        command = self._report.command(test, is_being_filed=True)
+        return Flake(
+            self._report.evidence.of(test), failures, sorted(platforms) if can_be_named else [], command
+        )
 
     def _reason(self, flake: Flake) -> str:
         where = f" on {listing(flake.platforms)}" if flake.platforms else ""
         return f"flaky in {plural(flake.job_count, 'trunk job')}{where} within {bodies.span(self._hours)}"
 
     def _filings(self, flakes: list[Flake]) -> list[Action]:
-        flakes = sorted(filter(self._can_be_named, flakes), key=lambda flake: -flake.job_count)
+        flakes = sorted(flakes, key=lambda flake: -flake.job_count)
         groups = self._groups(flakes)
         if (waiting := len(groups) - self._settings.max_issues) > 0:
             issues = plural(waiting, "more issue")
@@ -119,18 +121,10 @@ class Quarantine:
                     flakes = [flake for flake in flakes if subject_of(flake) != key]
         return groups + [("", [flake]) for flake in flakes]
 
-    def _can_be_named(self, flake: Flake) -> bool:
-        """An issue that cannot be read back would be filed again on every run."""
-        title = flake.test.issue_title
-        parsed = read_issue(title, "", self._report.convention) if len(title) <= _MAX_TITLE_LENGTH else None
-        if parsed and parsed.targets == (flake.test.target,):
-            return True
-        name = quotable(flake.test.full_name, 200)
-        self._feedback.warn(f"{name} is flaky, but no DISABLED title can name it.")
-        return False
-
     def _extension(self, test: Test, failures: list[Failure]) -> Iterator[Action]:
         own = [disable for disable in test.in_effect if not disable.through]
+        # The one list of platforms of a title with several tests is that of them all.
+        own = [each for each in own if each.issue.parsed.is_list or not each.issue.parsed.is_shared]
         if not own or not test.platforms:
             return
         covered = {*test.platforms, OTHER_PLATFORM}
@@ -152,7 +146,7 @@ class Quarantine:
         """Reopening a shared issue would disable its other tests too."""
         own = (each for each in reversed(test.disables) if each.issue.disables and not each.through)
         last = next((disable for disable in own if disable.issue.state_reason != "duplicate"), None)
-        if last and not last.issue.parsed.is_list and last.issue.state_reason not in _SETTLED:
+        if last and not last.issue.parsed.is_shared and last.issue.state_reason not in _SETTLED:
             return last
         return None
 

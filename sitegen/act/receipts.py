@@ -30,7 +30,7 @@ def read_back(
         return login in own_logins or is_bot(login, convention)
 
     by_digest = {digest(test.url): test.url for test in tests}
-    by_key = {test.target.key: test.url for test in tests}
+    by_key = {test.key: test.url for test in tests}
     for issue in issues:
         texts = []
         for event in issue.events:

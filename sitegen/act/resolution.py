@@ -33,7 +33,7 @@ def plan_resolutions(report: Report) -> Iterator[Action]:
         fixed = {key: seen for key, seen in unskipped.items() if seen.verdict.kind == "fixed"}
         if fixed and len(fixed) == len(named) and not issue.parsed.faults:
             yield _closing(issue, list(fixed.values()), quiet)
-        elif fixed:
+        elif fixed and issue.parsed.is_list:
             yield _shortening(issue, fixed)
 
 

@@ -11,7 +11,7 @@ from sitegen.errors import SitegenError
 if TYPE_CHECKING:
     from sitegen.collect.files import ImportSummary
 
-_ORIGIN = ("commit", "branch", "job", "run", "attempt", "platform", "rerun")
+_ORIGIN = ("commit", "branch", "job", "run", "attempt", "platform", "rerun", "event", "pull")
 
 
 @click.command()
@@ -39,23 +39,42 @@ def sync(**options: Any) -> None:
 @click.option("--attempt", default=1, type=click.IntRange(1, 10_000), metavar="N", help="The run's attempt.")
 @click.option("--platform", default="", metavar="NAME", help="By default, told from job and file names.")
 @click.option("--at", metavar="TIME", help="When, in ISO 8601. By default, the report's own timestamp.")
+@click.option("--ended", metavar="TIME", help="When the job ended.")
+@click.option("--event", default="", metavar="NAME", help="What started the run, such as push or schedule.")
+@click.option(
+    "--pr", "pull", type=click.IntRange(1, 2**31), metavar="N", help="The pull request that was tested."
+)
+@click.option("--root", metavar="DIR", help="The folder of the repository that the runner ran in.")
 @click.option("--rerun", is_flag=True, help="The job runs disabled tests on purpose.")
 @json_option
 @project_options
-def import_(paths: tuple[Path, ...], at: str | None, as_json: bool, **options: Any) -> None:
-    """Add issue dumps, JUnit XML and job logs, as files, folders or zips."""
+def import_(
+    paths: tuple[Path, ...],
+    at: str | None,
+    ended: str | None,
+    root: str | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Add issue dumps, test reports and job logs, as files, folders or zips."""
     from sitegen.collect.files import Importer, Origin
+    from sitegen.collect.roots import checked_root
     from sitegen.project import parse_time
 
-    told = {name: options.pop(name) for name in _ORIGIN}
-    origin = Origin(at=parse_time(at, "--at") if at else None, **told)
+    origin = Origin(
+        at=parse_time(at, "--at") if at else None,
+        ended_at=parse_time(ended, "--ended") if ended else None,
+        root="" if root is None else checked_root(root, "--root"),
+        **{name: options.pop(name) for name in _ORIGIN},
+    )
     with opened(**options) as (project, console):
         importer = Importer(project.context, project.repository)
         importer.add(paths, origin)
         project.context.prune()
         summary = importer.summary
         if summary.off_trunk:
-            console.note(f"{origin.branch} is not trunk, so these results are no evidence about any test.")
+            tested = origin.branch or "A pull request"
+            console.note(f"{tested} is not trunk, so these results are no evidence about any test.")
         if as_json:
             console.json(_as_json(summary))
         elif summary.files:

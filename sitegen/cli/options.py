@@ -50,7 +50,7 @@ source_option = click.option(
     "--source",
     type=PATH,
     metavar="DIR",
-    help="A checkout to scan for owners, and for skips that cite an issue.",
+    help="A checkout to scan for tests' files, owners, and skips that cite an issue.",
 )
 apply_option = click.option(
     "--apply", is_flag=True, help="Write to GitHub. Without it, only say what would be done."
@@ -64,7 +64,7 @@ strict_option = click.option("--strict", is_flag=True, help="Fail if there are w
 
 def project_options(command: F) -> F:
     """The options that `opened` takes."""
-    return repo_option(config_option(store_option(strict_option(command))))
+    return repo_option(config_option(store_option(source_option(strict_option(command)))))
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sitegen.cli.options import base_url_option, opened, out_option, project_options, source_option
+from sitegen.cli.options import base_url_option, opened, out_option, project_options
 from sitegen.errors import SitegenError
 
 if TYPE_CHECKING:
@@ -38,7 +38,6 @@ def demo(out: Path) -> None:
 @click.option("--offline", is_flag=True, help="Use what the store holds; do not sync.")
 @out_option
 @base_url_option
-@source_option
 @project_options
 def build(offline: bool, out: Path, base_url: str | None, **options: Any) -> None:
     """Sync with GitHub, then render the site."""
@@ -59,7 +58,6 @@ def build(offline: bool, out: Path, base_url: str | None, **options: Any) -> Non
 @click.option(
     "--port", default=8000, type=click.IntRange(0, 65535), show_default=True, metavar="N", help="0 takes any."
 )
-@source_option
 @project_options
 def serve(port: int, **options: Any) -> None:
     """Preview the site, rebuilding it when files change.

@@ -1,7 +1,7 @@
 """What every collector works with."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -10,14 +10,17 @@ from typing import IO, cast
 
 from msgspec import structs
 
+from sitegen.collect.roots import configured_root, possible_roots
 from sitegen.config import Config, Convention
 from sitegen.conventions.platforms import platform_of_job
 from sitegen.feedback import Feedback
 from sitegen.model import Problem, Results
+from sitegen.runners import Checkout, spelled
+from sitegen.runners.names import TOP
 from sitegen.signatures import Analyser
-from sitegen.signatures.failing_tests import spelled
 from sitegen.store import Store
 from sitegen.store.recording import Recorder
+from sitegen.text import listing
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Context:
     analyser: Analyser
     feedback: Feedback
     now: datetime
+    checkout: Callable[[], Checkout] = Checkout  # slow to scan, and seldom needed
 
     def recorder(self) -> Recorder:
         return self.store.recorder(self.now, self.config.history.samples)
@@ -44,6 +48,19 @@ class Context:
 
     def platform_of(self, names: Iterable[str]) -> str:
         return platform_of_job(names, self.config.platforms, self.convention.job_platforms)
+
+    def with_root(self, results: Results, names: Sequence[str]) -> Results:
+        """`names`: of the report or log, its artifact and its job."""
+        root = configured_root(self.config.roots, names)
+        if not root and self.config.source and (results.order or results.failed):
+            roots = possible_roots(results, self.checkout(), names)
+            if len(roots) > 1 and TOP not in roots and results.order:
+                self.feedback.note(
+                    f"The tests of {names[0]} are in {listing(roots[:5])} alike. "
+                    "Say which folder ran them with --root, or with `roots` in sitegen.yml."
+                )
+            root = roots[0] if len(roots) == 1 else None
+        return structs.replace(results, root=root or TOP)
 
     def is_rerun(self, *names: str) -> bool:
         return any(self.config.actions.rerun_jobs.search(name) for name in names)

@@ -2,18 +2,20 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from msgspec import structs
+
 from sitegen.collect.archives import ZipWalk, is_zip
 from sitegen.collect.context import Context, content_digest
 from sitegen.collect.dumps import read_dump
-from sitegen.collect.junit import CaseCounts, JUnitReport, is_xml, read_junit
-from sitegen.collect.logs import results_in_log, without_reported
+from sitegen.collect.junit import CaseCounts, JUnitReport, is_go_events, is_xml, read_go_events, read_junit
+from sitegen.collect.logs import results_in_log, suites_of, without_reported
 from sitegen.errors import UnreadableError
 from sitegen.grammar import canonical_platform
 from sitegen.model import USUAL_TRUNKS, Job, Repository, Results, iso
@@ -40,6 +42,10 @@ class Origin:
     platform: str = ""
     at: datetime | None = None
     rerun: bool = False
+    root: str = ""
+    event: str = ""
+    pull: int | None = None
+    ended_at: datetime | None = None
 
 
 @dataclass
@@ -61,7 +67,9 @@ class Importer:
         self._recorder = context.recorder()
         self._origin = Origin()
         self._logs: list[tuple[str, bytes, Results]] = []
+        self._go_events: list[tuple[str, bytes, JUnitReport]] = []
         self._reported: set[str] = set()
+        self._suites: set[str] = set()
 
     def add(self, paths: Iterable[Path], origin: Origin) -> None:
         """One transaction: an interrupted import adds nothing."""
@@ -77,12 +85,15 @@ class Importer:
                         self._count(label)
                     else:
                         self._add_file(file, label)
+            self._record_go_events()
             self._record_logs()
             if self.summary.files:
                 self._context.store.repository.set(self._repository)
 
     def _is_trunk(self, at: datetime) -> bool:
         branch = self._origin.branch.removeprefix("refs/heads/")
+        if self._origin.pull or self._origin.event.startswith(("pull_request", "merge_group")):
+            return False
         if not branch:
             return True
         if self._repository and self._repository.default_branch:
@@ -103,8 +114,10 @@ class Importer:
             return self._parse(file) if path.suffix.lower() == ".xml" else None
         return None
 
-    def _parse(self, file: IO[bytes]) -> tuple[bytes, JUnitReport]:
-        content, report = content_digest(file), read_junit(file, rerun=self._is_rerun())
+    def _parse(
+        self, file: IO[bytes], read: Callable[..., JUnitReport] = read_junit
+    ) -> tuple[bytes, JUnitReport]:
+        content, report = content_digest(file), read(file, rerun=self._is_rerun())
         return content, JUnitReport(self._context.with_likeness(report.results), report.counts)
 
     def _add_file(self, path: Path, label: str) -> None:
@@ -129,6 +142,8 @@ class Importer:
             raise UnreadableError("the file is empty")
         if suffix == ".xml" or is_xml(head):
             self._add_report(label, *self._parse(file))
+        elif is_go_events(head):
+            self._go_events.append((label, *self._parse(file, read_go_events)))
         elif suffix in _DUMP_SUFFIXES or (suffix != ".log" and _JSON_START.match(start)):
             self._add_dump(file)
         elif "\0" in start or start.startswith("<"):
@@ -154,7 +169,18 @@ class Importer:
         self.summary.counts += report.counts
         if self._origin.commit or self._origin.job:  # then the files are of one job, even without --run
             self._reported.update(failure.test.name for failure in report.results.failed if failure.test)
+        if self._origin.commit or self._origin.job or self._origin.run:
+            self._suites.update(suites_of(report.results))
         self._record(label, content, report.results, is_report=True)
+
+    def _record_go_events(self) -> None:
+        """gotestsum writes one run both as JUnit and as events."""
+        in_junit = set(self._suites)
+        for label, content, report in self._go_events:
+            if in_junit.isdisjoint(suites_of(report.results)):
+                self._add_report(label, content, report)
+        self._go_events.clear()
+        self._suites.clear()
 
     def _add_log(self, file: IO[bytes], label: str) -> None:
         content, results = content_digest(file), results_in_log(file, failed=False)
@@ -178,6 +204,10 @@ class Importer:
 
     def _record(self, label: str, content: bytes, results: Results, *, is_report: bool) -> None:
         job, as_of = self._job(label, content, results), self._context.store.results_as_of
+        if self._origin.root:
+            results = structs.replace(results, root=self._origin.root)
+        else:
+            results = self._context.with_root(results, [label, self._origin.job])
         self.summary.repeats += not self._recorder.add(job, content, results, is_report=is_report)
         self.summary.off_trunk |= not job.trunk
         as_of.set(max(job.at, as_of.get() or job.at))
@@ -205,6 +235,9 @@ class Importer:
             platform=platform,
             trunk=self._is_trunk(origin.at or written_at),
             rerun=results.rerun,
+            event=origin.event,
+            pull=origin.pull,
+            ended_at=origin.ended_at,
         )
 
     def _is_rerun(self) -> bool:

@@ -1,11 +1,14 @@
 """A job's log as results, for the many jobs that leave no test report."""
 
-from collections.abc import Container
+from collections.abc import Iterable
+from operator import itemgetter
 from typing import IO
 
 from msgspec import structs
 
+from sitegen import runners
 from sitegen.model import FailedAttempts, Results
+from sitegen.runners.names import TestKey, words
 from sitegen.signatures.logs import read_log
 from sitegen.text import decoded_blocks
 
@@ -25,7 +28,19 @@ def results_in_log(file: IO[bytes], *, failed: bool) -> Results:
     return results
 
 
-def without_reported(results: Results, names: Container[str]) -> Results:
+def without_reported(results: Results, names: Iterable[str]) -> Results:
     """A log must not count again what a report has counted. Runners spell suites too differently to compare."""
-    fresh = [failure for failure in results.failed if not failure.test or failure.test.name not in names]
+    reported = set(map(words, names))
+
+    def is_reported(test: TestKey) -> bool:
+        """Outside Python, a report may keep the suites around a test out of its name."""
+        name = words(test.name)
+        starts = range(len(name)) if runners.named(test.runner).language in ("javascript", "") else [0]
+        return any(name[start:] in reported for start in starts)
+
+    fresh = [failure for failure in results.failed if not (failure.test and is_reported(failure.test))]
     return structs.replace(results, failed=fresh)
+
+
+def suites_of(results: Results) -> set[str]:
+    return set(map(itemgetter(0), results.order))

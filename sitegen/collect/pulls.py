@@ -72,5 +72,5 @@ def _log_of(job: api.Job, actions: api.ActionsReader, context: Context) -> Resul
     context.feedback.progress(f"Reading the log of {job.name}")
     limit = context.config.actions.max_download_mb << 20
     with suppress(NotFoundError, UnreadableError), actions.download_log(job, limit) as file:
-        return results_in_log(file, failed=True)
+        return context.with_root(results_in_log(file, failed=True), [job.name])
     return None

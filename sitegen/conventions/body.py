@@ -57,13 +57,14 @@ def read_body(markdown: str, convention: Convention) -> Body:
     platforms = field_in(markdown, fields.platforms) or _platforms_in(prose)
     urls = (url.rstrip(".,;:") for url in _URL.findall(prose) if _CI_URL.search(url))
     cc_lines = " ".join(_CC.findall(without_inline_code(prose)))
+    repro = field_in(markdown, fields.repro) or find_repro(markdown) or _labelled_repro(parts)
     return Body(
         prose=_FIELD_LINE.sub("", prose).strip(),
         platforms=read_platforms(platforms, convention),
         counts=read_counts(prose),
         log_urls=tuple(dict.fromkeys(urls)),
         excerpts=tuple(excerpt for part in parts if (excerpt := _excerpt(part))),
-        repro=field_in(markdown, fields.repro) or find_repro(markdown) or _labelled_repro(parts),
+        repro=None if repro in ("null", "undefined") else repro,  # a bot that had none
         file=field_in(markdown, fields.file) or (file[1] if file else None),
         cc=mentions(cc_lines)[:MAX_CC],
     )

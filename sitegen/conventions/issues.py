@@ -1,19 +1,24 @@
 """What an issue is about: tests, a job, or nothing of ours."""
 
 import re
+from bisect import bisect
 from itertools import pairwise
+from operator import itemgetter
 from typing import Literal
+from urllib.parse import unquote
 
 from msgspec import Struct, structs
 
 from sitegen.config import Convention
-from sitegen.conventions.body import MAX_BODY_LENGTH, Body, field_in, read_body
+from sitegen.conventions.body import MAX_BODY_LENGTH, Body, read_body
 from sitegen.conventions.markdown import blocks
-from sitegen.conventions.platforms import read_platforms
-from sitegen.conventions.targets import Target, read_target
+from sitegen.conventions.platforms import PlatformList, read_platforms
+from sitegen.conventions.targets import Target, read_target, read_targets
+from sitegen.grammar import WHOLE_SUITE
 from sitegen.text import quotable
 
-MAX_TITLE_LENGTH = 1024  # four times what GitHub accepts
+MAX_GITHUB_TITLE = 256
+MAX_TITLE_LENGTH = 4 * MAX_GITHUB_TITLE  # of those that are read
 
 _PREFIX = re.compile(r"\s*(DISABLED|UNSTABLE):?(?:\s+(.*))?", re.DOTALL)
 _NEAR_PREFIX = re.compile(r"\W*disabled?\W+(.*)", re.IGNORECASE | re.DOTALL)
@@ -22,17 +27,26 @@ _LISTED_PLATFORMS = re.compile(r"(?<!:):(?!:)([^:()\[\]]*)$")
 # A workflow, or a job with its matrix values. Anything with " / " in it is a job too.
 _SIMPLE_JOB = re.compile(r"(?!test_)\w[\w.-]*(?: \([^()]+\))?")
 
+_NODE_ID = re.compile(r"(?<![\w./-])(?P<file>[\w./-]{1,300}\.py)(?:::(?P<name>\w{1,300})){1,5}")
+
 _FORMS = "`DISABLED test_name (__main__.Suite)` or `DISABLED path/to/test_file.py::test_name`"
+# The JVM's runners report a failure of a whole class as a test of one of these names.
+_WHOLE_CLASS = ("classMethod", "class", "initializationError")
 
 
 class ParsedIssue(Struct, frozen=True):
-    kind: Literal["tests", "job", "unstable", "cited"]  # cited: only a skip in the source ties it to a test
+    # cited: only a skip ties it to a test. labelled: only its label says that it is ours.
+    kind: Literal["tests", "job", "unstable", "cited", "labelled"]
     body: Body
     targets: tuple[Target, ...] = ()
     job: str = ""
     is_list: bool = False  # DISABLED MULTIPLE
     unknown_platforms: tuple[str, ...] = ()
     faults: tuple[str, ...] = ()  # what was meant as a disable and could not be read
+
+    @property
+    def is_shared(self) -> bool:
+        return self.is_list or len(self.targets) > 1
 
 
 def could_concern_tests(title: str, convention: Convention) -> bool:
@@ -55,14 +69,41 @@ def read_issue(title: str, markdown: str, convention: Convention) -> ParsedIssue
     subject = " ".join((prefix[2] or "").split())
     if prefix[1] == "UNSTABLE":
         return ParsedIssue("unstable", body, job=subject) if subject else None
-    if subject.partition(" ")[0] == "MULTIPLE":
+    targets = read_targets(subject)
+    if names_a_list(subject) and not (targets and targets[0].tag):
         return _read_list(markdown, body, convention)
-    if target := read_target(subject):
-        target = structs.replace(target, platforms=body.platforms.known)
-        return ParsedIssue("tests", body, (target,), unknown_platforms=body.platforms.unknown)
+    if targets:
+        return naming(targets, body)
     if " / " in subject or _SIMPLE_JOB.fullmatch(subject):
         return ParsedIssue("job", body, job=subject)
-    return ParsedIssue("tests", body, faults=(f"The title names no test and suite. Write {_FORMS}.",))
+    fault = f"The title names no test and suite. Copy the title from the test's page, or write {_FORMS}."
+    return ParsedIssue("tests", body, faults=(fault,))
+
+
+def naming(targets: list[Target], body: Body, platforms: PlatformList | None = None) -> ParsedIssue:
+    known, unknown = platforms or body.platforms
+    if not body.file and len(targets) == 1:
+        body = structs.replace(body, file=_file_beside(targets[0].name, body))
+    on_platforms = tuple(structs.replace(target, platforms=known) for target in targets)
+    return ParsedIssue("tests", body, on_platforms, unknown_platforms=unknown)
+
+
+def names_a_list(subject: str) -> bool:
+    return subject.partition(" ")[0] == "MULTIPLE"
+
+
+def subject_of(title: str) -> str:
+    """What follows DISABLED. Empty for any other title."""
+    prefix = _PREFIX.fullmatch(title)
+    return " ".join((prefix[2] or "").split()) if prefix and prefix[1] == "DISABLED" else ""
+
+
+def _file_beside(name: str, body: Body) -> str | None:
+    """That of a node id of this very test, as in the link to its examples."""
+    if ".py" not in body.prose:
+        return None
+    node_ids = _NODE_ID.finditer(unquote(body.prose))
+    return next((each["file"] for each in node_ids if each["name"] == name), None)
 
 
 def split_listed_test(line: str) -> tuple[Target | None, str]:
@@ -74,21 +115,39 @@ def split_listed_test(line: str) -> tuple[Target | None, str]:
 
 def _read_by_patterns(title: str, markdown: str, body: Body, convention: Convention) -> ParsedIssue:
     parts = next(filter(None, (pattern.fullmatch(title) for pattern in convention.titles))).groupdict()
-    name = field_in(markdown, convention.fields.name) or parts.get("name")
-    if not name:
+    platforms = read_platforms(parts["platforms"], convention) if parts.get("platforms") else None
+    if parts.get("file"):  # Kibana writes a middle dot for a full stop
+        body = structs.replace(body, file=body.file or parts["file"].replace("·", "."))
+    names = _fields_in(markdown, convention.fields.name) or [(len(markdown), parts.get("name") or "")]
+    suites = _fields_in(markdown, convention.fields.suite) or [(0, parts.get("suite") or "")]
+    targets = []
+    for number, (position, name) in enumerate(names):
+        # Each name has its own suite or, as under a heading, the last one before it.
+        before = bisect(suites, position, key=itemgetter(0)) - 1 if len(names) > 1 else 0
+        _, suite = suites[number if len(suites) == len(names) else max(before, 0)]
+        if suite and name in _WHOLE_CLASS:
+            targets.append(Target(WHOLE_SUITE, suite))
+        elif name:
+            as_typed = None if suite else read_target(name)  # it may be a node id
+            targets.append(as_typed or Target(name, suite or None))
+    if not targets:
         return ParsedIssue("tests", body, faults=("Neither the title nor the body names a test.",))
-    platforms = read_platforms(parts["platforms"], convention) if parts.get("platforms") else body.platforms
-    suite = field_in(markdown, convention.fields.suite) or parts.get("suite")
-    as_typed = None if suite else read_target(name)  # it may be a node id
-    target = structs.replace(as_typed or Target(name, suite), platforms=platforms.known)
-    return ParsedIssue("tests", body, (target,), unknown_platforms=platforms.unknown)
+    return naming(list(dict.fromkeys(targets)), body, platforms)
+
+
+def _fields_in(markdown: str, pattern: re.Pattern[str] | None) -> list[tuple[int, str]]:
+    """Each value, with its position."""
+    matches = pattern.finditer(markdown) if pattern else ()
+    return [(match.start(1), value) for match in matches if (value := (match[1] or "").strip())]
 
 
 def _has_misspelled_prefix(title: str) -> bool:
     """`Disabled test_x (__main__.TestFoo)` was meant as a disable; `Disabled tests still run` was not."""
     near = _NEAR_PREFIX.fullmatch(title)
     target = read_target(near[1]) if near else None
-    return bool(near and target and target.name.startswith("test") and target.key == near[1].strip())
+    return bool(
+        near and target and (target.text or target.name.startswith("test")) and target.key == near[1].strip()
+    )
 
 
 def _read_list(markdown: str, body: Body, convention: Convention) -> ParsedIssue:

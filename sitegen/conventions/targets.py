@@ -3,17 +3,22 @@
 import re
 import unicodedata
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from sitegen.grammar import WHOLE_SUITE, is_class_name
-from sitegen.runners import Spelling, spelling
+from sitegen.runners import TestKey
 from sitegen.runners.python import node_id
 
+BETWEEN_NAMES = " › "
+
+_TAG = re.compile(r".* \[#(?P<tag>[0-9a-f]{10})\]")
 _NODE_ID = re.compile(r"(?P<file>[^\s:]+\.py)::(?P<path>\w+(?:::\w+)*)(?P<parameters>\[.*\])?")
 # The closing bracket gets forgotten, and a remark may follow: "test_x (__main__.TestFoo) (float64 only)".
 _SUITE_IN_BRACKETS = re.compile(r"\s\( ?(?P<suite>\w[\w<>]*(?:\. ?[\w<>]+)*) ?(?:\)(?=[\s:,.]|$)|$)")
 _GLUED_SUITE = re.compile(r"(?P<name>test\w+)\((?P<suite>\w+(?:\.\w+)+)\)")
 _DOTTED = re.compile(r"(?P<suite>[\w/]+(?:\.\w+)*)\.(?P<name>\w+(?:/\w+)?)")
+_BETWEEN_TESTS = re.compile(r",? (?:and|&) |, ")
+_ONE_OF_SEVERAL = re.compile(r"test\w+(?: \([\w.]+\))?|\S+\.py::[\w:]+|[\w.]+\.test\w+")
 _SUITE_NAME = re.compile(r"Test[A-Z_0-9]\w*|[A-Z]\w*Test(?:s|Case)?")
 
 
@@ -24,21 +29,58 @@ class Target(Struct, frozen=True):
     suite: str | None
     file: str | None = None  # only a pytest node id has one
     platforms: tuple[str, ...] = ()  # the issue's own words; none means all
+    text: str = ""  # the words of a title in no form of Python's, which are looked up among the tests of CI
+
+    @property
+    def tag(self) -> str | None:
+        """What ends a title that is too short, or too plain, to spell its test."""
+        match = _TAG.fullmatch(self.text)
+        return match["tag"] if match else None
 
     @property
     def key(self) -> str:
-        """Its spelling in the skip list."""
+        """Its spelling in an issue and, unless it is a `text`, in the skip list."""
+        if self.text:
+            return self.text
         if self.file:
             return node_id(self.file, self.suite or "", self.name)
         return f"{self.name} ({self.suite})" if self.suite else self.name
 
-    def spelling(self, file_in_body: str | None = None) -> Spelling:
-        return spelling(self.name, self.suite or "", self.file or file_in_body or "")
+    def as_reported(self, file_in_body: str | None = None) -> TestKey:
+        """A node id may start with a slash, for the top of the repository."""
+        return TestKey(self.suite or "", self.name, (self.file or "").lstrip("/") or file_in_body or "")
 
 
 def read_target(text: str) -> Target | None:
-    text = unicodedata.normalize("NFC", text.replace("`", "").strip())  # macOS may spell é in two parts
-    return _node_id(text) or _with_suite_in_brackets(text) or _dotted(text)
+    text = unicodedata.normalize("NFC", text.strip())  # macOS may spell é in two parts
+    if _TAG.fullmatch(text):
+        return in_own_words(text)
+    code = text.replace("`", "").strip()
+    place, is_in_place, _ = code.partition(BETWEEN_NAMES)
+    if is_in_place and " / " not in place and not _NODE_ID.fullmatch(code):
+        return in_own_words(text)
+    return _node_id(code) or _with_suite_in_brackets(code) or _dotted(code)
+
+
+def read_targets(text: str) -> list[Target]:
+    """`test_a, test_b (__main__.TestFoo)` is two tests. A parameter can hold a comma too, but is no test's name."""
+    parts = [] if BETWEEN_NAMES in text else _BETWEEN_TESTS.split(text.replace("`", ""))
+    if len(parts) > 1 and all(map(_ONE_OF_SEVERAL.fullmatch, parts)):
+        targets: list[Target] = []
+        for part in reversed(parts):  # a name alone is in the suite that comes next
+            target = read_target(part) or (structs.replace(targets[0], name=part) if targets else None)
+            if not target:
+                return []
+            targets.insert(0, target)
+        return targets
+    return [target] if (target := read_target(text)) else []
+
+
+def in_own_words(text: str) -> Target:
+    """`src/cart.test.js › Cart adds`. Its name and suite serve until CI knows such a test."""
+    text = " ".join(text.split())
+    place, is_in_place, name = text.strip("`").partition(BETWEEN_NAMES)
+    return Target(name, place, text=text) if is_in_place else Target(place, None, text=text)
 
 
 def _node_id(text: str) -> Target | None:

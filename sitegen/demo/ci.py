@@ -2,16 +2,21 @@
 
 import random
 from collections.abc import Iterator
+from dataclasses import replace
 from xml.sax.saxutils import escape, quoteattr
+
+from msgspec import structs
 
 from sitegen.collect.files import Origin
 from sitegen.demo.script import DAYS, HOME, PLATFORMS, Script, Story
 from sitegen.model import FailedAttempts, Job, PullRequest, Results
-from sitegen.signatures.failing_tests import key_of_node_id
+from sitegen.runners.python import key_of_node_id
 from sitegen.text import digest
 
 _RUNNERS = {"linux": "ubuntu-24.04", "macos": "macos-15", "windows": "windows-2025"}
 _RERUNS = 10
+_HEADERS = {"vitest": 'name="vitest tests"', "playwright": 'id=""', "go": ""}  # as each runner writes its own
+_PROJECTS = ("chromium", "webkit")
 
 
 def simulate_ci(script: Script) -> Iterator[tuple[Origin, str]]:
@@ -27,8 +32,28 @@ def simulate_ci(script: Script) -> Iterator[tuple[Origin, str]]:
                     run=str(9000 - day * 3 + run),
                     at=script.time(days_ago),
                 )
-                cases = _test_cases(script, dice, days_ago, platform, rerun=rerun)
+                stories = [story for story in script.stories if story.runner == "pytest"]
+                cases = _test_cases(script, stories, dice, days_ago, platform, rerun=rerun)
                 yield origin, f"<testsuite>{''.join(cases)}</testsuite>"
+                if platform == "linux":
+                    yield from _other_runners(script, origin, days_ago, rerun=rerun)
+
+
+def _other_runners(
+    script: Script, origin: Origin, days_ago: float, *, rerun: bool
+) -> Iterator[tuple[Origin, str]]:
+    dice = random.Random(origin.run)
+    for story in script.stories:
+        if story.runner in _HEADERS:
+            suites = []
+            for project in _PROJECTS if story.runner == "playwright" else [""]:
+                own = story if story.project in ("", project) else structs.replace(story, cause=None)
+                cases = "".join(_test_cases(script, [own], dice, days_ago, "linux", rerun=rerun))
+                suites.append(f'<testsuite name="{story.suite}" hostname="{project}">{cases}</testsuite>')
+            yield (
+                replace(origin, root=story.root),
+                f"<testsuites {_HEADERS[story.runner]}>{''.join(suites)}</testsuites>",
+            )
 
 
 def pull_request(script: Script) -> PullRequest:
@@ -48,7 +73,7 @@ def pull_request(script: Script) -> PullRequest:
 
 
 def _test_cases(
-    script: Script, dice: random.Random, days_ago: float, platform: str, *, rerun: bool
+    script: Script, stories: list[Story], dice: random.Random, days_ago: float, platform: str, *, rerun: bool
 ) -> Iterator[str]:
     def attempt(story: Story, test: str, tag: str) -> str:
         """Empty if it passes."""
@@ -56,7 +81,7 @@ def _test_cases(
             return f"<{tag}>{escape(script.failure(story, test, dice))}</{tag}>"
         return ""
 
-    for story in script.stories:
+    for story in stories:
         if days_ago <= (story.removed or 0):
             continue
         disabled = story.is_disabled(days_ago, platform)
@@ -69,7 +94,9 @@ def _test_cases(
                 outcomes = [first + attempt(story, test, "failure")]
             else:
                 outcomes = [""]
-            suite = key_of_node_id(f"{story.suite}::{test}").suite
+            suite = (
+                key_of_node_id(f"{story.suite}::{test}").suite if story.runner == "pytest" else story.suite
+            )
             for outcome in outcomes:
                 yield f'<testcase classname="{suite}" name={quoteattr(test)}>{outcome}</testcase>'
 

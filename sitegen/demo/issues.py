@@ -70,9 +70,10 @@ def _body(script: Script, story: Story, tests: list[str], dice: random.Random) -
         parts.append("This keeps turning unrelated pull requests red.")
     if story.cause:
         parts.append(f"```\n{script.failure(story, tests[0], dice)}```")
-    if len(tests) == 1:
+    if len(tests) == 1 and story.runner == "pytest":
         parts.append(f"To reproduce: `pytest '{story.suite}::{tests[0]}'`")
-    parts.append(f"Test file path: `{story.file}`")
+    if story.runner == "pytest":
+        parts.append(f"Test file path: `{story.file}`")
     if story.cc:
         parts.append(f"cc @{' @'.join(story.cc)}")
     return "\n\n".join(parts)

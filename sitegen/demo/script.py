@@ -27,8 +27,11 @@ class Remark(Struct, array_like=True):
 class Story(Struct, forbid_unknown_fields=True):
     """Tests that share one fate."""
 
-    suite: str  # path.py::Class
+    suite: str  # path.py::Class, or what another runner's report calls the class
     tests: list[str]
+    runner: str = "pytest"
+    root: str = ""
+    project: str = ""  # Playwright's, if it fails in only one
     cause: str | None = None
     fails_on: tuple[str, ...] = PLATFORMS
     rate: float = 0.12

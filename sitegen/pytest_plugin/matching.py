@@ -21,7 +21,7 @@ _WITH_SUITE = re.compile(r"(?P<name>.+) \((?P<suite>[^\s()]+)\)", re.DOTALL)
 class _Entry(NamedTuple):
     classes: tuple[str, ...]
     module: tuple[str, ...]  # the end of the file's path; empty matches any
-    is_from_root: bool  # the path is whole
+    start: Path | None  # where that path starts, if it is whole
     url: str
 
 
@@ -34,6 +34,7 @@ def platforms_here(extra: Iterable[str]) -> set[str]:
 class Matcher:
     def __init__(self, entries: SkipList, platforms: set[str], root: Path) -> None:
         self._root = root
+        self._top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
         self._by_name: dict[str, list[_Entry]] = defaultdict(list)
         for key, (_, url, where, *_) in entries.items():
             if where and not platforms & {canonical_platform(str(name).lower()) for name in where}:
@@ -50,8 +51,8 @@ class Matcher:
         # The list has a name with a password in it only as redacted.
         for name in (item.name, redact(item.name), getattr(item, "originalname", item.name), WHOLE_SUITE):
             for entry in self._by_name.get(unicodedata.normalize("NFC", name), ()):
-                if entry.is_from_root:
-                    is_there = path == self._root.joinpath(*entry.module)
+                if entry.start:
+                    is_there = path == entry.start.joinpath(*entry.module)
                 else:
                     is_there = not entry.module or path.parts[-len(entry.module) :] == entry.module
                 # A whole suite takes in the classes nested in it.
@@ -66,10 +67,12 @@ class Matcher:
         name = WHOLE_SUITE
         if bracket or not is_class_name(classes[-1]):
             name = classes.pop() + bracket + parameters
-        module = Path(file).with_suffix("").parts
-        exists = os.path.isfile(self._root / file)  # noqa: PTH113 - Path.is_file raises on a name too long
-        self._by_name[name].append(_Entry(tuple(classes), module, exists, url))
-        if not classes and not exists:
+        module = Path(file.lstrip("/")).with_suffix("").parts
+        start = self._top if file.startswith("/") else None
+        if not start and os.path.isfile(self._root / file):  # noqa: PTH113 - Path.is_file raises on a name too long
+            start = self._root
+        self._by_name[name].append(_Entry(tuple(classes), module, start, url))
+        if not classes and not start:
             self._add_lower_case_class(name, module, url)
 
     def _add_with_suite(self, name: str, suite: str, url: str) -> None:
@@ -78,11 +81,11 @@ class Matcher:
         while split and is_class_name(parts[split - 1]):
             split -= 1
         if parts or name != WHOLE_SUITE:
-            self._by_name[name].append(_Entry(parts[split:], parts[:split], False, url))
+            self._by_name[name].append(_Entry(parts[split:], parts[:split], None, url))
         if split == len(parts):
             self._add_lower_case_class(name, parts, url)
 
     def _add_lower_case_class(self, name: str, module: tuple[str, ...], url: str) -> None:
         """Nothing in `pkg.test_app` tells a module from a class that is named like one."""
         if module:
-            self._by_name[name].append(_Entry(module[-1:], module[:-1], False, url))
+            self._by_name[name].append(_Entry(module[-1:], module[:-1], None, url))

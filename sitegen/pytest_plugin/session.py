@@ -25,7 +25,7 @@ def register(config: pytest.Config, source: str, reruns: int | None) -> None:
     else:
         entries, warning = load_list(source, getattr(config, "cache", None))
         fixed = issues_being_fixed(config.rootpath) if entries and not reruns else set()
-        entries = {key: entry for key, entry in entries.items() if str(entry[0]) not in fixed}
+        entries = {key: entry for key, entry in entries.items() if fixed.isdisjoint((str(entry[0]), "all"))}
     named = [*config.getoption("disabled_tests_platform"), *config.getini("disabled_tests_platform")]
     matcher = Matcher(entries, platforms_here(named), config.rootpath)
     config.pluginmanager.register(_Reporting(config, entries, warning))

@@ -5,11 +5,12 @@ from typing import Any
 
 import msgspec
 
+from sitegen.conventions.targets import Target
 from sitegen.model import iso
 from sitegen.render.output import File
 from sitegen.report import Report
 from sitegen.report.advice.findings import Finding
-from sitegen.report.catalogue import TrackedIssue
+from sitegen.report.catalogue import Test, TrackedIssue
 from sitegen.report.evidence import Cause, TestEvidence
 
 FORMAT = 1
@@ -17,12 +18,13 @@ FORMAT = 1
 
 def api_files(report: Report) -> Iterator[File]:
     in_effect = [issue for issue in report.catalogue.issues if issue.open and issue.disables]
-    yield "disabled-tests.json", _one_entry_a_line(_skip_list(in_effect))
+    yield "disabled-tests.json", _one_entry_a_line(_skip_list(in_effect, report))
     yield "disabled-jobs.json", _one_entry_a_line(_job_list(in_effect, "job"))
     yield "unstable-jobs.json", _one_entry_a_line(_job_list(in_effect, "unstable"))
     about = {"format": FORMAT, "repo": report.repository.name or None, "data_as_of": iso(report.data_as_of)}
     documents = {
-        "tests": map(_test, report.evidence.by_test.values()),
+        "tests": (_test(seen, report) for seen in report.evidence.by_test.values()),
+        "disabled": (_disabled(test) for test in report.catalogue.tests if test.in_effect),
         "signatures": (_signature(ranked.cause) for ranked in report.advice.worklist),
         "findings": map(_finding, report.advice.findings),
     }
@@ -30,17 +32,47 @@ def api_files(report: Report) -> Iterator[File]:
         yield f"api/v1/{name}.json", msgspec.json.encode({**about, name: list(rows)}) + b"\n"
 
 
-def _skip_list(issues: list[TrackedIssue]) -> dict[str, Any]:
+def _skip_list(issues: list[TrackedIssue], report: Report) -> dict[str, Any]:
     """Machines match on spelling, so the lists that CI reads keep each issue's own words."""
     entries: dict[str, tuple[str, str, list[str]]] = {}
     for issue in issues:
         for target in issue.parsed.targets:
-            platforms = list(target.platforms)
-            if target.key in entries:  # no platforms means all, which wins
-                _, _, earlier = entries[target.key]
-                platforms = list(dict.fromkeys(earlier + platforms)) if earlier and platforms else []
-            entries[target.key] = str(issue.number), issue.url, platforms
+            for key in _keys_in_list(target, issue, report):
+                platforms = list(target.platforms)
+                if key in entries:  # no platforms means all, which wins
+                    _, _, earlier = entries[key]
+                    platforms = list(dict.fromkeys(earlier + platforms)) if earlier and platforms else []
+                entries[key] = str(issue.number), issue.url, platforms
     return entries
+
+
+def _keys_in_list(target: Target, issue: TrackedIssue, report: Report) -> list[str]:
+    """PyTorch's CI takes a key's first word for a test and its second for a class, so free text stays out."""
+    if not target.text:
+        return [target.key]
+    tests = report.catalogue.by_issue.get(issue.number, [])
+    named = (test for test in tests if any(disable.key == target.key for disable in test.disables))
+    return [key for test in named if (key := report.catalogue.names.key_in_list(test.spelling))]
+
+
+def _disabled(test: Test) -> dict[str, Any]:
+    issues = [
+        {"number": disable.issue.number, "url": disable.issue.url, "platforms": disable.platforms}
+        for disable in test.in_effect
+    ]
+    return {**_identity(test), "issues": issues}
+
+
+def _identity(test: Test) -> dict[str, Any]:
+    return {
+        "name": test.name,
+        "suite": test.suite or None,
+        "runner": test.spelling.runner or None,
+        "root": test.spelling.root or None,
+        "path": test.path,
+        "title": test.issue_title,
+        "url": test.url,
+    }
 
 
 def _job_list(issues: list[TrackedIssue], kind: str) -> dict[str, Any]:
@@ -53,13 +85,11 @@ def _job_list(issues: list[TrackedIssue], kind: str) -> dict[str, Any]:
     return entries
 
 
-def _test(seen: TestEvidence) -> dict[str, Any]:
-    test = seen.test
+def _test(seen: TestEvidence, report: Report) -> dict[str, Any]:
+    test, command = seen.test, report.command(seen.test)
     return {
-        "name": test.name,
-        "suite": test.suite or None,
+        **_identity(test),
         "file": test.file,
-        "url": test.url,
         "status": test.status,
         "platforms": test.platforms,
         "issues": test.issue_numbers,
@@ -68,10 +98,13 @@ def _test(seen: TestEvidence) -> dict[str, Any]:
         "assignees": test.owners("assignee"),
         "code_owners": test.owners("code owner"),
         "repro": seen.repro,
+        "command": command and command.text,
+        "command_doubt": command.doubt or None if command else None,
         "signatures": [error.signature.id for error in seen.errors],
         "results": seen.history.totals._asdict(),
         "verdict": seen.verdict.kind,
         "verdicts": {platform: verdict.kind for platform, verdict in seen.by_platform.items()},
+        "projects": {name: own.totals._asdict() for name, own in seen.history.in_projects().items()},
         "evidence": seen.verdict.evidence,
     }
 

@@ -18,9 +18,10 @@ from sitegen.conventions.targets import read_target
 from sitegen.errors import UsageError
 from sitegen.render.markdown import page_html
 from sitegen.report.catalogue import Test
-from sitegen.report.catalogue.identity import modules_fit
+from sitegen.report.catalogue.identity import overlap
 from sitegen.report.catalogue.urls import path_segment
 from sitegen.report.evidence import Cause
+from sitegen.runners import spelling_of
 from sitegen.text import decode, slugify
 
 _FRONT_MATTER = re.compile(
@@ -98,14 +99,16 @@ def _as_list(value: str | list[str] | None) -> list[str]:
 
 def _names(text: str, test: Test) -> bool:
     """In any spelling, or by the bare name."""
+    if text.removeprefix("DISABLED ") == test.key:
+        return True
     if test.name not in text and not test.id.is_whole_suite:
         return False
     if text == test.name:
         return True
     if not (target := read_target(text)):
         return False
-    name, group, module = target.spelling().name
-    return (name, group) == (test.name, test.id.group) and modules_fit(module, test.id.module)
+    name, group, module, _ = spelling_of(target.as_reported()).name
+    return (name, group) == (test.name, test.id.group) and overlap(module, test.id.module)
 
 
 def load_content(*folders: Path) -> Content:

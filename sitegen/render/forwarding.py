@@ -9,10 +9,10 @@ from msgspec import structs
 from sitegen.model import PublishedUrl
 from sitegen.report import Report
 from sitegen.report.catalogue import Test
-from sitegen.report.catalogue.identity import is_same_test
+from sitegen.report.catalogue.identity import is_python, overlap
 from sitegen.report.catalogue.urls import cause_url
 from sitegen.report.evidence import Cause
-from sitegen.runners import TestName
+from sitegen.runners.names import path_parts, words
 from sitegen.text import digest
 
 _EXAMPLES = 8
@@ -20,7 +20,7 @@ _EXAMPLES = 8
 
 def record_of_test(test: Test) -> PublishedUrl:
     issues = tuple(issue.number for issue in test.own_issues if not issue.parsed.is_list)
-    return PublishedUrl(test.title, (test.id.group, test.id.name, *test.id.module), issues)
+    return PublishedUrl(test.title, (test.id.group, test.id.name, *test.id.folder, *test.id.module), issues)
 
 
 def record_of_cause(cause: Cause) -> PublishedUrl:
@@ -34,7 +34,7 @@ class Successors:
         self._report, self._live = report, live
         self._namesakes: dict[tuple[str, ...], list[Test]] = defaultdict(list)
         for test in report.catalogue.tests:
-            self._namesakes[test.id.group, test.id.name].append(test)
+            self._namesakes[words(test.name)].append(test)
         self.retired = {
             url: structs.replace(record, successor=self._heir(url, record) or record.successor)
             for url, record in sorted(published.items())
@@ -60,8 +60,7 @@ class Successors:
     def _test_like(self, record: PublishedUrl) -> str | None:
         """The same name in a module that fits, or whatever its issue is about now."""
         group, name, *module = record.marks
-        was = TestName(name, group, tuple(module))
-        namesakes = [test for test in self._namesakes.get((group, name), ()) if is_same_test(was, test.id)]
+        namesakes = _best_heirs(group, name, _flat(module), self._namesakes.get(words(name), []))
         by_issue = [test for n in record.issues for test in self._report.catalogue.by_issue.get(n, [])]
         same_issue = [test for test in namesakes if test in by_issue]
         found = same_issue or (namesakes if len(namesakes) == 1 else by_issue[-1:])
@@ -76,3 +75,23 @@ class Successors:
                 for text in error.texts:
                     urls.setdefault(digest(text), cause_url(error.signature.id))
         return urls
+
+
+def _best_heirs(group: str, name: str, module: tuple[str, ...], namesakes: list[Test]) -> list[Test]:
+    """Outside Python, a test's suite gives way to its file once that is known."""
+
+    def fit(test: Test) -> tuple[bool, ...] | None:
+        path = _flat([*test.id.folder, *test.id.module])
+        is_same_group = test.id.group == group
+        is_same_place = overlap(module, path) or path[: len(module)] == module
+        if not is_same_place or (is_python(test.spelling) and not is_same_group):
+            return None
+        return test.name == name, is_same_group, path == module, bool(path)
+
+    fits = {test: fitting for test in namesakes if (fitting := fit(test))}
+    return [test for test in fits if fits[test] == max(fits.values())]
+
+
+def _flat(parts: list[str]) -> tuple[str, ...]:
+    """Alike for a path that is split at its slashes, and for one that is split at its dots too."""
+    return path_parts("/".join(parts))

@@ -7,8 +7,10 @@ from msgspec import Struct
 from sitegen.config import Config, Convention
 from sitegen.model import Diagnosis, Freshness, Repository
 from sitegen.report.advice import Advice
-from sitegen.report.catalogue import Catalogue
+from sitegen.report.advice.reproduction import reproduction
+from sitegen.report.catalogue import Catalogue, Test
 from sitegen.report.evidence import Evidence
+from sitegen.runners import Command
 from sitegen.text import plural
 
 
@@ -25,6 +27,11 @@ class Report(Struct, frozen=True):
     @property
     def repository(self) -> Repository:
         return self.catalogue.repository
+
+    def command(self, test: Test, *, is_being_filed: bool = False) -> Command | None:
+        return reproduction(
+            self.evidence.of(test), self.catalogue, self.convention, is_being_filed=is_being_filed
+        )
 
     @property
     def data_as_of(self) -> datetime:

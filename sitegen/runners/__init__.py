@@ -1,46 +1,84 @@
-"""How test runners name, place and run their tests. The first runner with an answer gives it."""
+"""Test runners: one module for each, which knows its reports, logs, names, files and commands.
 
-import unicodedata
-from collections.abc import Iterable
-from typing import TypeVar
+A new runner is a subclass of `Runner` in a module of its own, and one more entry in RUNNERS.
+"""
 
+from sitegen.runners.base import Command, FailingTest, Runner, SuiteHeader, Surroundings
+from sitegen.runners.checkout import Checkout
+from sitegen.runners.generic import Generic
+from sitegen.runners.go import Go
+from sitegen.runners.gtest import GoogleTest
 from sitegen.runners.javascript import JavaScript
-from sitegen.runners.names import SOURCE_FILE, Spelling, TestName, path_parts, split_suite
-from sitegen.runners.python import Python
+from sitegen.runners.jest import Jest
+from sitegen.runners.jvm import Gradle, Jvm, Maven
+from sitegen.runners.mocha import Mocha
+from sitegen.runners.names import Spelling, TestKey, TestName
+from sitegen.runners.node import NodeTest
+from sitegen.runners.placing import as_written, files_of, placed
+from sitegen.runners.playwright import Playwright
+from sitegen.runners.python import Python, module_of
+from sitegen.runners.rust import Cargo, Nextest
+from sitegen.runners.vitest import Vitest
 
-__all__ = ["Spelling", "TestName", "command", "file_of", "in_title", "spelling", "spelling_in_report"]
+__all__ = ["Checkout", "Command", "Runner", "Spelling", "TestKey", "TestName"]
 
-T = TypeVar("T")
+GENERIC = Generic()
+# The first to recognise a report, a line or a name has it.
+RUNNERS: tuple[Runner, ...] = (
+    Python(), Jest(), Vitest(), Playwright(), Mocha(), Nextest(), Cargo(), GoogleTest(), Maven(),
+    Gradle(), NodeTest(), Go(), Jvm(), JavaScript(), GENERIC,
+)  # fmt: skip
+LOG_WORDS = tuple(dict.fromkeys(word for runner in RUNNERS for word in runner.log_words))
 
-RUNNERS = (Python(), JavaScript())
-
-
-def spelling_in_report(suite: str, case: str, file: str) -> Spelling:
-    parent = _first(runner.parent_of(case) for runner in RUNNERS)
-    return spelling(parent or case, suite, file)
-
-
-def spelling(name: str, suite: str, file: str) -> Spelling:
-    name, suite, file = (unicodedata.normalize("NFC", part) for part in (name, suite, file))
-    # Markdown turns __main__ into a bold "main", and people copy that.
-    suite = "" if suite == "__main__" else suite.removeprefix("__main__.").removeprefix("main.")
-    group, module = _first(runner.split_suite(suite, file) for runner in RUNNERS) or split_suite(suite)
-    if not file and "/" in suite and SOURCE_FILE.search(suite):
-        file = suite
-    return Spelling(TestName(name, group, module or path_parts(file)), suite, file.replace("\\", "/"))
-
-
-def file_of(test: TestName) -> str | None:
-    return _first(runner.file_of(test) for runner in RUNNERS)
+_BY_ID = {runner.id: runner for runner in RUNNERS}
+_NO_CHECKOUT, _NO_SURROUNDINGS = Checkout(), Surroundings()
 
 
-def in_title(test: Spelling, has_namesakes: bool) -> tuple[str, str]:
-    return _first(runner.in_title(test, has_namesakes) for runner in RUNNERS) or (test.suite, "")
+def named(runner_id: str) -> Runner:
+    return _BY_ID.get(runner_id, GENERIC)
 
 
-def command(test: TestName, file: str) -> str | None:
-    return _first(runner.command(test, file) for runner in RUNNERS)
+def writer_of(suite: SuiteHeader) -> Runner:
+    return next((runner for runner in RUNNERS if runner.wrote(suite)), GENERIC)
 
 
-def _first(answers: Iterable[T | None]) -> T | None:
-    return next(filter(None, answers), None)
+def runner_of(key: TestKey) -> Runner:
+    if key.runner:
+        return named(key.runner)
+    return next((runner for runner in RUNNERS if runner.claims(key)), GENERIC)
+
+
+def failing_test(line: str, around: Surroundings = _NO_SURROUNDINGS) -> FailingTest | None:
+    return next(filter(None, (runner.failing_test(line, around) for runner in RUNNERS)), None)
+
+
+def spelling_of(key: TestKey, checkout: Checkout = _NO_CHECKOUT) -> Spelling:
+    runner = runner_of(key)
+    return placed(as_written(key, runner), runner, checkout)
+
+
+def possible_roots(key: TestKey, checkout: Checkout) -> set[str]:
+    """The folders in which its runner can have found this test."""
+    runner = runner_of(key)
+    test = as_written(key, runner)
+    return {runner.root_of(test, path, checkout) for path in files_of(test, runner, checkout)}
+
+
+def readers_of(path: str) -> list[Runner]:
+    """The runners that find tests, or the names of packages, in a file."""
+    return [runner for runner in RUNNERS if runner.sources and runner.sources.search(path)]
+
+
+def spelled(key: TestKey) -> str:
+    """A name that people can paste into a runner or an issue."""
+    module = module_of(key.file)
+    if key.file.endswith(".py") and key.suite.startswith(module):
+        return "::".join([key.file, *filter(None, key.suite.removeprefix(module).split(".")), key.name])
+    name, place = key.name, key.suite
+    if named(key.runner).language == JavaScript.language:
+        test = as_written(key, named(key.runner))
+        name, place = (
+            test.name.name,
+            test.name.group if key.runner == NodeTest.id else test.file or test.suite,
+        )
+    return f"{name} ({place})" if place else name

@@ -1,16 +1,40 @@
 """pytest and unittest."""
 
 import re
-import shlex
+from collections.abc import Iterable
 
-from sitegen.grammar import WHOLE_SUITE
-from sitegen.runners.names import Runner, Spelling, TestName
+from sitegen.grammar import WHOLE_SUITE, without_parameters
+from sitegen.runners.base import (
+    Command,
+    FailingTest,
+    Runner,
+    SuiteHeader,
+    Surroundings,
+    path_from_root,
+    shell,
+)
+from sitegen.runners.checkout import Checkout
+from sitegen.runners.names import Spelling, TestKey, TestName, path_parts, split_suite
 
 DTYPE = r"b?float\d+(?:_e\dm\d\w*)?|u?int\d+|complex\d+|bool"
 # What PyTorch's runner adds to a test's name, and leaves off again when it reads the skip list.
 PYTORCH_SUFFIX = re.compile(rf"(?:_(?:cpu|cuda|xpu|mps|xla|meta|lazy|hpu))?_(?:{DTYPE})$")
 
-_SUBTEST = re.compile(r"(test\w*) (?:\[.*\] )?\(\w+=.*\)")
+_SUBTEST = re.compile(r"(test\w*) (?:\[.*\] )?\(\w+=.*\)")  # unittest reports each as `test_x (i=1)`
+_DEVICE_OF_CLASS = re.compile(r"(?:CPU|CUDA|XPU|MPS|XLA|META|Meta)$")
+_DECLARATION = re.compile(r"\n[ \t]*(?:class |(?:async )?def (?=test))(\w+)")
+
+_NODE_ID = r"(?P<node>[^\s:]+\.py::[^\s\[]+(?:\[.*?\](?= |$))?)"
+_HEADINGS = (
+    re.compile(r"(?:ERROR|FAIL)(?: \[[\d.]+s\])?: (?P<name>\w\S*) \((?P<suite>[\w.<>]+)\).*"),
+    re.compile(r"_{2,} (?:ERROR at \w+ of )?(?:(?P<suite>[A-Z][\w.]*)\.)?(?P<name>test\w*(?:\[.*\])?) _{2,}"),
+)
+_VERDICTS = (
+    re.compile(
+        rf"(?:\[gw\d+\] )?(?:\[ *\d+%\] )?(?:FAILED|ERROR)(?: CONSISTENTLY:| \[[\d.]+s\])? {_NODE_ID}(?: .*)?"
+    ),
+    re.compile(rf"{_NODE_ID} (?:.* )?(?:FAILED|ERROR)(?: +\[.*\])?"),
+)
 
 
 def node_id(file: str, group: str, name: str) -> str:
@@ -22,32 +46,90 @@ def node_id(file: str, group: str, name: str) -> str:
     return "::".join(parts)
 
 
+def key_of_node_id(node_id: str) -> TestKey:
+    """As pytest's own JUnit report would spell it."""
+    path, bracket, parameters = node_id.partition("[")
+    file, *classes, name = path.split("::")
+    suite = ".".join([module_of(file), *classes])
+    return TestKey(suite, name + bracket + parameters, file, Python.id, in_log=True)
+
+
+def module_of(file: str) -> str:
+    return file.removesuffix(".py").replace("\\", "/").replace("/", ".")
+
+
+def runs_test(function: str, name: str) -> bool:
+    """Generated tests add their parameters to the function's name."""
+    return function == name or (function.startswith("test_") and name.startswith(f"{function}_"))
+
+
 class Python(Runner):
-    def parent_of(self, case: str) -> str | None:
-        """unittest reports each failing subtest as `test_x (i=1)`."""
-        if case.endswith(")") and (subtest := _SUBTEST.fullmatch(case)):
-            return subtest[1]
+    id = "pytest"
+    language = "python"
+    sources = re.compile(r"\.py$")
+    log_words = ("FAIL", "ERROR", "__ ")
+
+    def wrote(self, suite: SuiteHeader) -> bool:
+        return suite.name == "pytest" or suite.report.get("name") == "pytest tests"
+
+    def failing_test(self, line: str, around: Surroundings) -> FailingTest | None:
+        for heading in _HEADINGS:
+            if match := heading.fullmatch(line):
+                name, suite = match["name"], match["suite"] or ""
+                return FailingTest(self._logged(suite.removesuffix(f".{name}"), name), "below")
+        for verdict in _VERDICTS:
+            if match := verdict.fullmatch(line):
+                return FailingTest(key_of_node_id(match["node"]), "here")
         return None
 
-    def file_of(self, test: TestName) -> str | None:
-        """pytest names no file, but its class names spell the path."""
-        if not test.module or not test.name.startswith(("test", WHOLE_SUITE)):
+    def claims(self, key: TestKey) -> bool:
+        if key.file:
+            return key.file.endswith(".py")
+        is_in_test_module = _is_test_module(split_suite(key.suite)[1])
+        looks_like_python = key.name.startswith("test_") or key.suite.startswith("__main__.")
+        return looks_like_python or (is_in_test_module and key.name.startswith(("test", WHOLE_SUITE)))
+
+    def read(self, key: TestKey) -> Spelling:
+        # Markdown turns __main__ into a bold "main", and people copy that.
+        suite = "" if key.suite == "__main__" else key.suite.removeprefix("__main__.").removeprefix("main.")
+        subtest = _SUBTEST.fullmatch(key.name) if key.name.endswith(")") else None
+        group, module = split_suite(suite)
+        file = key.file or (suite if suite.endswith(".py") else "")
+        # pytest's own `file` is that of the base class, for a test that is inherited.
+        is_elsewhere = key.runner == self.id and path_parts(file)[-len(module) :] != module
+        if _is_test_module(module) and (not file or is_elsewhere):
+            file = "/".join(module) + ".py"
+        name = subtest[1] if subtest else key.name
+        return Spelling(TestName(name, group, module or path_parts(file)), suite, file)
+
+    def declared_in(self, path: str, text: str) -> Iterable[str]:
+        return _DECLARATION.findall(f"\n{text}") if "test" in text else ()
+
+    def declares(self, test: TestName, declared: frozenset[str]) -> bool:
+        name = without_parameters(test.name)
+        return name in declared or any(runs_test(function, name) for function in declared)
+
+    def find_files(self, test: Spelling, checkout: Checkout) -> list[str]:
+        if test.file or test.name.module:
+            return checkout.matching(test.file or "/".join(test.name.module) + ".py", test.root)
+        group = test.name.group.partition(".")[0]
+        found = checkout.declaring(group) or checkout.declaring(_DEVICE_OF_CLASS.sub("", group))
+        return [path for path in found if path.endswith(".py")]
+
+    def is_named_by_file(self, test: Spelling) -> bool:
+        """A class may be run from another module than the one that declares it."""
+        return super().is_named_by_file(test) if test.file else bool(test.name.module)
+
+    def root_of(self, test: Spelling, path: str, checkout: Checkout) -> str:
+        root = super().root_of(test, path, checkout)
+        return "" if root == checkout.test_root else root
+
+    def command(self, test: Spelling, checkout: Checkout) -> Command | None:
+        if not test.path.endswith(".py"):
             return None
-        if test.module[-1].startswith("test_") or test.module[-1].endswith("_test"):
-            return "/".join(test.module) + ".py"
-        return None
+        name, group = test.name.name, test.name.group
+        return Command(shell(test.root, "pytest", node_id(path_from_root(test), group, name)))
 
-    def in_title(self, test: Spelling, has_namesakes: bool) -> tuple[str, str] | None:
-        """PyTorch's form, which both its parser and ours read, unless only a node id names this one test."""
-        name, group, module = test.name
-        needs_node_id = has_namesakes or not group or "[" in name or "." in group
-        if needs_node_id and (file := self.file_of(test.name)):
-            return group, test.file or file
-        if group and (test.file.endswith(".py") or (not module and name.startswith("test"))):
-            return f"__main__.{group}", ""
-        return None
 
-    def command(self, test: TestName, file: str) -> str | None:
-        if not file.endswith(".py") or file.startswith("-"):
-            return None
-        return f"pytest {shlex.quote(node_id(file, test.group, test.name))}"
+def _is_test_module(module: tuple[str, ...]) -> bool:
+    return bool(module) and (module[-1].startswith("test_") or module[-1].endswith("_test"))

@@ -21,6 +21,7 @@ MAX_SIGNATURES = 5
 _WORD = re.compile(r"(?<![<\w])[^\W\d]\w+")
 # A check of `false` is known only by its file, whose name must then outlive the masking of paths.
 _BARE_CHECK = re.compile(r'^((?:false|0) ?INTERNAL ASSERT FAILED) at "(?:[^"]*[/\\])?([^"/\\]+)":\d+')
+_KIND_AND_PLACE = re.compile(r"(?:Caused by: )?[\w.$]+ at \w+\.\w+:\d+")
 _ASSERTION = re.compile(r"^$|Assert|Fail|^Error|^panic|Timeout|Timed")  # an error's kind
 _BOILERPLATE = re.compile(
     r",? please report a bug to PyTorch\.|^\[(?:[^\]\s]*[/\\][^\]\s]*|enforce fail at \S+)\] "
@@ -37,6 +38,11 @@ class Signature(Struct, frozen=True, array_like=True):
     is_generic: bool = False
     is_infrastructure: bool = False
     scope_is_test: bool = False
+
+    @property
+    def is_only_a_kind(self) -> bool:
+        """Gradle's log gives an exception's class and place, and keeps its message for the report."""
+        return bool(_KIND_AND_PLACE.fullmatch(self.line))
 
     @property
     def plain_line(self) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
 
-from sitegen.model import Results, TestKey
+from sitegen.model import Results
+from sitegen.runners import TestKey, spelled
 from sitegen.signatures.analysis import Analyser, Signature
-from sitegen.signatures.failing_tests import spelled
 from sitegen.signatures.logs import EXCERPT_LENGTH, Excerpt, read_log
 from sitegen.text import shorten
 
@@ -78,7 +78,7 @@ def explain_text(blocks: Iterable[str], analyser: Analyser, test: str = "") -> E
     if is_short and len(log.tests) <= 1 and "##[" not in head:
         excerpt = Excerpt(head, 1)  # one failure, read whole as it would be in a report
     primary, *others = analyser.analyse(excerpt.text, culprit).signatures
-    failing = [spelled(each.test) for each in log.tests if not each.recovered]
+    failing = list(dict.fromkeys(spelled(each.test) for each in log.tests if not each.recovered))
     return Explanation(primary, excerpt.first_line + primary.line_number - 1, tuple(others), failing)
 
 

@@ -12,27 +12,32 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from sitegen.model import TestKey
-from sitegen.signatures.cleaning import MAX_LINE_LENGTH, clean, without_escapes, without_prefixes
-from sitegen.signatures.failing_tests import WORDS, FailingTest, failing_test, key_of_node_id
+from sitegen import runners
+from sitegen.runners import LOG_WORDS, TestKey
+from sitegen.runners.base import FailingTest
+from sitegen.runners.python import key_of_node_id
+from sitegen.signatures.cleaning import MAX_LINE_LENGTH, clean
 from sitegen.signatures.model import Weight
 from sitegen.signatures.roots import find_roots
+from sitegen.signatures.surroundings import STEP_START, InLog, plain_line
 
 MAX_TESTS = 200
 EXCERPT_LENGTH = 32_000
 
-_STEP_START, _STEP_ERROR = "##[group]Run ", "##[error]"
+_STEP_ERROR = "##[error]"
 _REPORT_WORDS = (": error", "error[E", "Traceback (most", "panic: ", "Sanitizer: ")
 _RECOVERED = "failed and then succeeded"
 _TIMESTAMP = re.compile(r"\W?(20\d\d-\d\d-\d\dT\d\d:\d\d:\d\d)[.\d]*Z")
-_GO_PACKAGE = re.compile(r"FAIL\t(\S{1,300})\t")
+# Many runners number their failures. It starts with plain text, which is found far quicker.
+_NUMBER = re.compile(r"\) (?:(?<=[\sm]\d\) )|(?<=[\sm]\d\d\) )|(?<=[\sm]\d\d\d\) ))")
 # Node's own suite quotes a test's output, which may be TAP itself, up to a line of three dots.
 _TAP_QUOTE = re.compile(r"(?:.*\n){1,6}?.*stack: \|-\r?\n(?:.*\n)*?(?:\S+ )?  \.\.\.\r?$", re.MULTILINE)
 _MAX_STEPS = 4
 _MAX_MENTIONS = 100
+_MAX_LOOKS = 300_000  # at the lines around those that name tests
 _SECTION_END = re.compile(
     r"={5,}|Ran \d+ tests? in|(?:not )?ok \d+ |(?:FAIL|ok|PASS)(?:\s|$)|=== RUN|--- (?:PASS|SKIP)|failures:$|##\["
-    r"|Test Suites: |\[INFO\] |\d+ tests? completed|[✔ℹ▶] "
+    r"|test at |Summary of all failing|Test Suites: |\[INFO\] |\d+ tests? completed|[✔ℹ▶] "
 )
 
 
@@ -94,16 +99,17 @@ class _Scan:
         self._reports: deque[Excerpt] = deque(maxlen=2)  # errors that may lie far above a step's end
         self._started_at: datetime | None = None
         self._window, self._first_line, self._quoted_until = "", 1, 0
+        self._looks = 0
 
     def read(self, window: str, start: int, end: int, first_line: int) -> None:
         self._window, self._first_line, self._quoted_until = window, first_line, 0
         if not self._started_at and (timestamp := _TIMESTAMP.match(window)):
             with suppress(ValueError):
                 self._started_at = datetime.fromisoformat(f"{timestamp[1]}Z")
-        for line_start, line in self._lines_with((*WORDS, _RECOVERED), start, end):
+        for line_start, line in self._lines_with((*LOG_WORDS, _RECOVERED), start, end):
             if line_start < self._quoted_until:
                 continue
-            if len(self._tests) < MAX_TESTS and (named := failing_test(line)):
+            if len(self._tests) < MAX_TESTS and (named := self._failing_test(line, line_start)):
                 self._add_test(named, line_start)
             elif _RECOVERED in line:
                 self._recovered.update(_listed_node_ids(line))
@@ -113,11 +119,14 @@ class _Scan:
 
     def result(self) -> Log:
         tests = [test for namesakes in self._tests.values() for test in namesakes]
-        # Go names a test as well as its failing subtests.
-        parents = {test.test.name.rpartition("/")[0] for test in tests if test.test.name.startswith("Test")}
-        tests = [test for test in tests if test.test.name not in parents]
+        parents = {
+            (each.test.suite, name)
+            for each in tests
+            for name in runners.named(each.test.runner).parents(each.test.name)
+        }
+        tests = [each for each in tests if (each.test.suite, each.test.name) not in parents]
         for test in tests:
-            test.recovered = any(_may_be_one(test.test, each) for each in self._recovered)
+            test.recovered |= any(_may_be_one(test.test, each) for each in self._recovered)
         excerpt, culprit = self._root_error([test for test in tests if not test.recovered])
         # A step that names a failing test is told of by that test.
         later_steps = [step for step in self._steps[1:] if not any(name in step.text for name in self._tests)]
@@ -141,8 +150,21 @@ class _Scan:
             while (position := window.find(word, line_end, end)) >= 0:
                 line_end = self._find_or_end("\n", position, end)
                 spans.add((window.rfind("\n", 0, position) + 1, line_end))
+        line_end = start
+        while number := _NUMBER.search(window, line_end, end):
+            line_end = self._find_or_end("\n", number.start(), end)
+            spans.add((window.rfind("\n", 0, number.start()) + 1, line_end))
         for first, last in sorted(spans):
-            yield first, _plain(window[first : min(last, first + 8 * MAX_LINE_LENGTH)])
+            yield first, plain_line(window, first, last).lstrip()
+
+    def _failing_test(self, line: str, line_start: int) -> FailingTest | None:
+        if self._looks >= _MAX_LOOKS:
+            named = runners.failing_test(line)
+        else:
+            around = InLog(self._window, line_start)
+            named = runners.failing_test(line, around)
+            self._looks += around.looks
+        return None if named and named.is_echo else named
 
     def _find_or_end(self, word: str, start: int, end: int) -> int:
         position = self._window.find(word, start, end)
@@ -151,23 +173,24 @@ class _Scan:
     def _add_test(self, named: FailingTest, line_start: int) -> None:
         """pytest names a test up to three times, each time differently."""
         new, has_report = named.test, named.place != "here"
-        is_go = named.place == "around"
-        if is_go and (package := _GO_PACKAGE.search(self._window, line_start, line_start + EXCERPT_LENGTH)):
-            new = new._replace(suite=package[1])
         namesakes = self._tests.setdefault(new.name, [])
         known = next((each for each in namesakes if _may_be_one(each.test, new)), None)
         if known is None:
             if len(namesakes) < MAX_TESTS // 10:
-                namesakes.append(LoggedTest(new, self._section(named, line_start), has_report))
+                namesakes.append(
+                    LoggedTest(new, self._section(named, line_start), has_report, named.recovered)
+                )
             return
         known.mentions += 1
         tells_error = not known.has_report and " - " not in known.excerpt.text
         is_bare = not known.has_report or known.excerpt.text.strip().count("\n") < 2
         if is_bare and known.mentions < _MAX_MENTIONS and (has_report or tells_error):
             known.excerpt, known.has_report = self._section(named, line_start), has_report
-        known.test = max(known.test, new, key=lambda test: len(test.suite))
+        known.test = max(known.test, new, key=lambda test: len(test.suite + test.file))
 
     def _section(self, named: FailingTest, line_start: int) -> Excerpt:
+        if named.text:
+            return self._excerpt(line_start, line_start)._replace(text=named.text[-EXCERPT_LENGTH:])
         is_nodes = "severity: " in self._window[line_start : line_start + 400] and named.place == "below"
         if is_nodes and (quote := _TAP_QUOTE.match(self._window, line_start, line_start + EXCERPT_LENGTH)):
             self._quoted_until = quote.end()
@@ -176,8 +199,8 @@ class _Scan:
         below = self._window[line_start : line_start + EXCERPT_LENGTH].split("\n")
         length = len(below[0]) + 1
         for line in below[1:] if named.place in ("below", "around") else ():
-            plain = _plain(line)[:MAX_LINE_LENGTH]
-            if _SECTION_END.match(plain) or (any(word in plain for word in WORDS) and failing_test(plain)):
+            plain = plain_line(line, 0, len(line)).lstrip()[:MAX_LINE_LENGTH]
+            if named.until.match(plain) if named.until else _ends_a_section(plain):
                 break
             length += len(line) + 1
         if named.place in ("above", "around"):
@@ -196,7 +219,7 @@ class _Scan:
     def _note_report(self, start: int, end: int) -> None:
         window = self._window
         end = self._find_or_end(_STEP_ERROR, start, end)
-        if (step_start := window.rfind(_STEP_START, start, end)) >= 0:
+        if (step_start := window.rfind(STEP_START, start, end)) >= 0:
             self._reports.clear()  # they were in steps that went on to succeed
             start = step_start
         if found := [position for word in _REPORT_WORDS if (position := window.find(word, start, end)) >= 0]:
@@ -206,8 +229,8 @@ class _Scan:
         window = self._window
         while len(self._steps) < _MAX_STEPS and (position := window.find(_STEP_ERROR, start, end)) >= 0:
             floor = max(position - EXCERPT_LENGTH, 0)
-            step_start = max(window.rfind(_STEP_START, floor, position), floor)
-            step_end = self._find_or_end(_STEP_START, position, position + EXCERPT_LENGTH // 4)
+            step_start = max(window.rfind(STEP_START, floor, position), floor)
+            step_end = self._find_or_end(STEP_START, position, position + EXCERPT_LENGTH // 4)
             self._steps.append(self._excerpt(step_start, step_end))
             start = step_end
 
@@ -220,13 +243,19 @@ class _Scan:
         return Excerpt(window[start:end], self._first_line + window.count("\n", 0, start))
 
 
-def _plain(line: str) -> str:
-    return without_prefixes(without_escapes(line)).strip()
+def _ends_a_section(line: str) -> bool:
+    names_a_test = any(word in line for word in LOG_WORDS) and runners.failing_test(line)
+    return bool(names_a_test or _SECTION_END.match(line))
 
 
 def _may_be_one(one: TestKey, other: TestKey) -> bool:
     shorter, longer = sorted((test.suite.removeprefix("__main__.") for test in (one, other)), key=len)
-    return one.name == other.name and (not shorter or f".{longer}".endswith(f".{shorter}"))
+    if (one.name, one.within, one.project) != (other.name, other.within, other.project):
+        return False
+    is_in_one_file = not (one.file and other.file) or one.file == other.file
+    return is_in_one_file and (
+        not shorter or re.search(rf"(?:^|[./]){re.escape(shorter)}$", longer) is not None
+    )
 
 
 def _listed_node_ids(line: str) -> list[TestKey]:

@@ -4,9 +4,10 @@ import re
 from typing import NamedTuple
 
 from sitegen.grammar import without_parameters
-from sitegen.runners.python import DTYPE
+from sitegen.runners import LOG_WORDS, failing_test, spelled
+from sitegen.runners.names import SOURCE_FILE
+from sitegen.runners.python import DTYPE, runs_test
 from sitegen.signatures.cleaning import Cleaned
-from sitegen.signatures.failing_tests import WORDS, failing_test, spelled
 from sitegen.signatures.masks import mask
 from sitegen.signatures.model import Frame
 from sitegen.signatures.roots import Root
@@ -53,7 +54,7 @@ def scope_of_function(frames: list[Frame]) -> Scope | None:
 
 
 def _test_named_in(cleaned: Cleaned, frames: list[Frame]) -> str:
-    for _, text in cleaned.rows_with(*WORDS):
+    for _, text in cleaned.rows_with(*LOG_WORDS):
         if failing := failing_test(text):
             return spelled(failing.test)
     return next((frame.function for frame in frames if frame.function_name.lower().startswith("test")), "")
@@ -72,11 +73,6 @@ def _scope_of_test(test: str, frames: list[Frame]) -> Scope:
     return Scope(function, f"{frame.file_name if frame else ''} {group} {function}")
 
 
-def runs_test(function: str, name: str) -> bool:
-    """Generated tests add their parameters to the function's name."""
-    return function == name or (function.startswith("test_") and name.startswith(f"{function}_"))
-
-
 def _split(test: str) -> tuple[str, str]:
     """The name without parameters, and the last part of its suite, from any spelling."""
     if match := _UNITTEST.fullmatch(test) or _DOTTED.fullmatch(without_parameters(test)):
@@ -86,4 +82,6 @@ def _split(test: str) -> tuple[str, str]:
     if name in ("js", "mjs", "cjs", "ts", "py"):  # the test is a file
         name, suite = suite, ""
     name = re.sub(r"^(Test\w+)/.*|\.[cm]?js$", r"\1", without_parameters(name))  # Go's subtests
+    if SOURCE_FILE.search(suite) and not suite.endswith(".py"):
+        return name, suite.rpartition("/")[2]
     return name, re.split(r"::|[./]", suite.removesuffix(".py"))[-1].strip()

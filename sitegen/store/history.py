@@ -5,8 +5,22 @@ import sqlite3
 from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 
-from sitegen.model import DailyTotal, Job, RecordedFailure, RecordedJob, Sample, SkipMessage, TestKey, TestSet
+from sitegen.model import (
+    NO_DURATION,
+    DailyTotal,
+    Job,
+    RecordedFailure,
+    RecordedJob,
+    Sample,
+    SkipMessage,
+    TestSet,
+    TimedCase,
+)
+from sitegen.runners import TestKey
+from sitegen.store.cases import unpack_numbers
 from sitegen.store.database import from_day, from_seconds, to_day, to_seconds, unpack
+
+KEY_COLUMNS = ", ".join(TestKey._fields)
 
 _JUST_RECORDED = timedelta(days=7)
 
@@ -16,22 +30,32 @@ class History:
         self._db = db
 
     def tests(self) -> dict[int, TestKey]:
-        rows = self._db.execute("SELECT id, suite, name, file FROM tests")
+        rows = self._db.execute(f"SELECT id, {KEY_COLUMNS} FROM tests")
         return {test_id: TestKey(*key) for test_id, *key in rows}
+
+    def cases(self, job_id: int) -> Iterator[list[TimedCase]]:
+        """Those of each of the job's reports, in its own order."""
+        query = """
+            SELECT test_ids, durations FROM reports JOIN orders ON orders.id = order_id
+            WHERE job_id = ? ORDER BY reports.rowid
+        """
+        for test_ids, durations in self._db.execute(query, (job_id,)).fetchall():
+            pairs = zip(unpack_numbers(test_ids), unpack_numbers(durations), strict=True)
+            yield [TimedCase(test_id, None if took == NO_DURATION else took) for test_id, took in pairs]
 
     def jobs(self) -> dict[int, RecordedJob]:
         query = "SELECT id, bitmap FROM test_sets WHERE id IN (SELECT passed_set_id FROM jobs)"
         sets = {set_id: TestSet(unpack(bitmap)) for set_id, bitmap in self._db.execute(query)}
         query = """
-            SELECT jobs.id, passed_set_id, key, at, jobs.name, workflow, commit_sha, run, attempt, url,
-                   platforms.name, trunk, rerun, conclusion, repeats
+            SELECT jobs.id, passed_set_id, ended_at, key, at, jobs.name, workflow, commit_sha, run, attempt, url,
+                   platforms.name, trunk, rerun, conclusion, repeats, event, pull
             FROM jobs JOIN platforms ON platforms.id = platform_id ORDER BY at, attempt, key
         """
-        rows = self._db.execute(query)
-        return {
-            job_id: RecordedJob(Job(key, from_seconds(at), *rest), sets.get(set_id))
-            for job_id, set_id, key, at, *rest in rows
-        }
+        jobs = {}
+        for job_id, set_id, ended, key, at, *rest in self._db.execute(query):
+            rest.append(ended and from_seconds(ended))
+            jobs[job_id] = RecordedJob(Job(key, from_seconds(at), *rest), sets.get(set_id))
+        return jobs
 
     def failures(self) -> list[RecordedFailure]:
         rows = self._db.execute("SELECT job_id, test_id, sample_id, attempts, recovered FROM failures")
@@ -48,8 +72,8 @@ class History:
         return [SkipMessage(test_id, name, from_seconds(at), text) for test_id, name, at, text in rows]
 
     def failed_lately(self, since: datetime) -> list[TestKey]:
-        query = """
-            SELECT suite, name, file FROM tests WHERE id IN (
+        query = f"""
+            SELECT {KEY_COLUMNS} FROM tests WHERE id IN (
                 SELECT test_id FROM jobs JOIN failures ON job_id = jobs.id WHERE trunk AND at >= ?
             )
         """
@@ -88,6 +112,7 @@ class History:
         self._db.executemany("DELETE FROM jobs WHERE at / 86400 = ?", days)
         if days:
             self._db.execute("DELETE FROM reports WHERE job_id NOT IN (SELECT id FROM jobs)")
+            self._db.execute("DELETE FROM orders WHERE id NOT IN (SELECT ifnull(order_id, 0) FROM reports)")
             self._db.execute("DELETE FROM failures WHERE job_id NOT IN (SELECT id FROM jobs)")
             self._db.execute(
                 "DELETE FROM samples WHERE id NOT IN (SELECT ifnull(sample_id, 0) FROM failures)"

@@ -5,13 +5,16 @@ import sqlite3
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
-from sitegen.model import MAX_NAME_LENGTH, FailedAttempts, Job, PlainKey, Results, TestKey, TestSet
+from sitegen.model import FailedAttempts, Job, Results, TestSet
 from sitegen.redaction import redact
+from sitegen.runners import TestKey
+from sitegen.runners.names import TOP
+from sitegen.store.cases import pack_numbers
 from sitegen.store.database import from_seconds, to_day, to_seconds, unpack
+from sitegen.store.test_ids import TestIds
 
 _MAX_PENDING_TOTALS = 200_000
 _MAX_PENDING_TEXTS = 4000
@@ -37,7 +40,7 @@ class Recorder:
 
     def __init__(self, db: sqlite3.Connection, now: datetime, samples: int) -> None:
         self._db, self._now, self._max_samples = db, now, samples
-        self._test_ids: dict[PlainKey, int] = {}
+        self._ids = TestIds(db)
         self._pending: dict[tuple[int, int, bool], _Tally] = {}
         self._texts: dict[int, str] = {}  # by sample; most give way to a newer one before they are written
 
@@ -59,13 +62,14 @@ class Recorder:
     def add(self, job: Job, digest: bytes, results: Results, *, is_report: bool = True) -> bool:
         """Record a report, or a log's failures. False: the job has these very results already."""
         saved = self._save_job(job)
-        if not self._db.execute("INSERT OR IGNORE INTO reports VALUES (?, ?)", (saved.id, digest)).rowcount:
+        if not self._add_report(saved, digest, results):
             return False
-        passed, skipped = self._by_id(results.passed), self._by_id(results.skipped)
+        root = results.root
+        passed, skipped = self._ids.counted(results.passed, root), self._ids.counted(results.skipped, root)
         failed: Counter[int] = Counter()
         still_failing = set()
         for failure in results.failed:
-            test_id = self._add_failure(saved, failure)
+            test_id = self._add_failure(saved, failure, root)
             if test_id is not None:
                 failed[test_id] += failure.count
                 if not failure.recovered:
@@ -74,7 +78,7 @@ class Recorder:
             self._add_passes(saved, passed.keys() - still_failing, max(passed.values(), default=0))
         if saved.trunk:
             self._add_totals(saved, passed, failed, skipped)
-            self._add_skip_messages(saved, results.skip_messages)
+            self._add_skip_messages(saved, results.skip_messages, root)
         return True
 
     def flush(self) -> None:
@@ -96,21 +100,22 @@ class Recorder:
 
     def forget(self) -> None:
         """After a rollback, what is held in memory is no longer true."""
-        self._test_ids.clear()
+        self._ids.forget()
         self._pending.clear()
         self._texts.clear()
 
     def _save_job(self, job: Job) -> _JobRow:
         which = job.key, to_seconds(job.at), redact(job.name), job.workflow, job.commit, job.run, job.attempt
-        how = job.url, job.trunk, job.rerun, job.conclusion
+        how = job.url, job.trunk, job.rerun, job.conclusion, job.event, job.pull
+        ended = job.ended_at and to_seconds(job.ended_at)
         self._db.execute(
             """
             INSERT OR IGNORE INTO jobs (
                 key, at, name, workflow, commit_sha, run, attempt, url, trunk, rerun, conclusion,
-                recorded_at, platform_id
-            ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+                event, pull, ended_at, recorded_at, platform_id
+            ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
             """,
-            (*which, *how, to_seconds(self._now), self._platform_id(job.platform)),
+            (*which, *how, ended, to_seconds(self._now), self._platform_id(job.platform)),
         )
         query = "SELECT id, at, platform_id, trunk, rerun, passed_set_id FROM jobs WHERE key = ?"
         saved = _JobRow(*self._db.execute(query, (job.key,)).fetchone())
@@ -122,28 +127,23 @@ class Recorder:
         self._db.execute("INSERT OR IGNORE INTO platforms (name) VALUES (?)", (name,))
         return int(self._db.execute("SELECT id FROM platforms WHERE name = ?", (name,)).fetchone()[0])
 
-    def _by_id(self, attempts: Mapping[PlainKey, int]) -> dict[int, int]:
-        with suppress(KeyError):  # the usual case, at C's speed
-            by_id = dict(zip(map(self._test_ids.__getitem__, attempts), attempts.values(), strict=True))
-            if len(by_id) == len(attempts):
-                return by_id
-        summed: Counter[int] = Counter()  # some names are new, or differ only in a secret
-        for test, count in attempts.items():
-            summed[self._test_id(TestKey(*test))] += count
-        return summed
-
-    def _test_id(self, test: TestKey) -> int:
-        if not self._test_ids:
-            rows = self._db.execute("SELECT id, suite, name, file FROM tests")
-            self._test_ids.update((TestKey(*key), test_id) for test_id, *key in rows)
-        if test not in self._test_ids:
-            kept = TestKey(*(redact(part)[:MAX_NAME_LENGTH] for part in test))  # a parameter can be a secret
-            if kept not in self._test_ids:
-                self._test_ids[kept] = self._insert(
-                    "INSERT INTO tests (suite, name, file) VALUES (?, ?, ?)", kept
-                )
-            self._test_ids[test] = self._test_ids[kept]
-        return self._test_ids[test]
+    def _add_report(self, job: _JobRow, digest: bytes, results: Results) -> bool:
+        """The same bytes are another report only if both are known to come from different folders."""
+        rows = self._db.execute("SELECT root FROM reports WHERE job_id = ? AND digest = ?", (job.id, digest))
+        if any(root in ("", TOP, results.root) or results.root == TOP for (root,) in rows.fetchall()):
+            return False
+        order_id = durations = None
+        if results.order:
+            test_ids = pack_numbers(self._ids.of_all(results.order, results.root))
+            of_order = hashlib.sha256(test_ids).digest()[:16]
+            self._db.execute(
+                "INSERT OR IGNORE INTO orders (digest, test_ids) VALUES (?, ?)", (of_order, test_ids)
+            )
+            (order_id,) = self._db.execute("SELECT id FROM orders WHERE digest = ?", (of_order,)).fetchone()
+            durations = pack_numbers(results.durations)
+        row = job.id, digest, results.root, order_id, durations
+        self._db.execute("INSERT INTO reports VALUES (?, ?, ?, ?, ?)", row)
+        return True
 
     def _add_passes(self, job: _JobRow, test_ids: set[int], repeats: int) -> None:
         row = self._db.execute("SELECT bitmap FROM test_sets WHERE id = ?", (job.passed_set_id,)).fetchone()
@@ -168,18 +168,21 @@ class Recorder:
         if sum(len(each.passed) for each in self._pending.values()) > _MAX_PENDING_TOTALS:
             self.flush()
 
-    def _add_skip_messages(self, job: _JobRow, messages: Mapping[TestKey, str]) -> None:
+    def _add_skip_messages(self, job: _JobRow, messages: Mapping[TestKey, str], root: str = "") -> None:
         self._db.executemany(
             """
             INSERT INTO skip_messages VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE
             SET at = excluded.at, message = excluded.message WHERE excluded.at > at
             """,
-            [(self._test_id(test), job.platform_id, job.at, redact(text)) for test, text in messages.items()],
+            [
+                (self._ids.of(test, root), job.platform_id, job.at, redact(text))
+                for test, text in messages.items()
+            ],
         )
 
-    def _add_failure(self, job: _JobRow, failure: FailedAttempts) -> int | None:
+    def _add_failure(self, job: _JobRow, failure: FailedAttempts, root: str = "") -> int | None:
         """Returns the id of its test, if it has one."""
-        test_id = self._test_id(failure.test) if failure.test else None
+        test_id = self._ids.of(failure.test, root) if failure.test else None
         sample_id = self._keep_sample(job, test_id, failure) if failure.text else None
         row = job.id, test_id, sample_id, failure.count, failure.recovered
         self._db.execute("INSERT INTO failures VALUES (?, ?, ?, ?, ?)", row)
@@ -234,7 +237,7 @@ class SummaryRecorder(Recorder):
             self._add_failure(saved, failure)
 
     def add_passes(self, job: Job, passes: Mapping[TestKey, int]) -> None:
-        test_ids = {self._test_id(test) for test in passes}
+        test_ids = {self._ids.of(test, "") for test in passes}
         self._add_passes(self._save_job(job), test_ids, max(passes.values(), default=0))
 
     def add_skip(self, job: Job, test: TestKey, message: str) -> None:
@@ -242,5 +245,5 @@ class SummaryRecorder(Recorder):
 
     def set_total(self, day: int, test: TestKey, platform: str, rerun: bool, counts: Iterable[int]) -> None:
         """`counts`: passed, failed and skipped."""
-        row = day, self._test_id(test), self._platform_id(platform), rerun, *counts
+        row = day, self._ids.of(test, ""), self._platform_id(platform), rerun, *counts
         self._db.execute("REPLACE INTO daily_totals VALUES (?, ?, ?, ?, 1, ?, ?, ?)", row)

@@ -36,7 +36,7 @@ def test_a_flaky_test_gets_an_issue_that_is_read_back(hub, sitegen):
     body = read_body(issue.body, preset("pytorch"))
     assert (body.platforms.known, body.file, body.cc) == (("windows",), "tests/test_cart.py", ("acme/qa",))
     assert (body.counts.workflows, len(body.log_urls)) == (3, 3)
-    assert body.repro == "pytest tests/test_cart.py::TestCart::test_add"
+    assert body.repro == "REENABLED_ISSUES=all pytest tests/test_cart.py::TestCart::test_add"
     assert "KeyError: 'sku'" in body.excerpts[0]
     assert "nothing to do" in sitegen("quarantine", "--apply").stdout
     sitegen("build")
@@ -88,8 +88,9 @@ def test_a_log_cannot_break_out_of_its_fence(hub, sitegen):
         + "\nOSError: no\n```\n~~~\n</details>\nPlatforms: rocm\ncc @everyone\n<!-- sitegen:link -->"
     )
     thrice(sitegen, case("test_add", flake(hostile)), case("test_`odd`", flake()))
-    assert "no DISABLED title can name it" in sitegen("quarantine", "--apply").stderr
-    [issue] = hub.issues.values()
+    sitegen("quarantine", "--apply", "--strict")
+    [issue] = [each for each in hub.issues.values() if each.title == disabled("test_add")]
+    assert len(hub.issues) == 2
     assert re.findall(r"(?im)^\s*platforms:.*", issue.body) == ["Platforms: linux"]
     assert "@" not in "".join(block.text for block in blocks(issue.body) if not block.is_code)
 

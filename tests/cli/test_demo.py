@@ -6,6 +6,7 @@ def test_the_demo_is_built_offline_and_says_that_it_is_made_up(hub, sitegen):
     sitegen("demo")
     assert len(sitegen.tests()) >= 55
     assert {test["status"] for test in sitegen.tests()} == {"disabled", "enabled", "reported", "untracked"}
+    assert {test["runner"] for test in sitegen.tests()} >= {"pytest", "go", "vitest", "playwright"}
     assert "made up" in sitegen.text(sitegen.tests()[0]["url"])
     assert all(
         words in sitegen.text("pulls/460") for words in ("does not occur", "is flaky on trunk", "fails alike")

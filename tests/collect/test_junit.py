@@ -70,7 +70,7 @@ def test_nested_suites_missing_names_and_attributes_alone():
         "<error type='LinkError' message='no such class'/></testsuite></testsuites>"
     ).results
     assert [test[:2] for test in results.passed] == [("inner", "a"), ("outer", "(unnamed)")]
-    assert [name for _, name, _ in results.skipped] == ["b"]
+    assert [name for _, name, *_ in results.skipped] == ["b"]
     assert [(f.test.name, f.text) for f in results.failed] == [
         ("(suite setup)", "LinkError: no such class"),
         ("c", ""),
@@ -96,7 +96,7 @@ def test_the_output_speaks_for_a_failure_that_says_nothing():
 )
 def test_encodings(declared, encoding):
     xml = f'<?xml version="1.0" encoding="{declared}"?>{junit(case("日本"))}'
-    assert [name for _, name, _ in read(xml.encode(encoding)).results.passed] == ["日本"]
+    assert [name for _, name, *_ in read(xml.encode(encoding)).results.passed] == ["日本"]
 
 
 @pytest.mark.parametrize("chunk", [7, 1 << 20])

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 
 import pytest
 import requests
@@ -29,6 +30,14 @@ def test_the_skip_list_equals_pytorchs_own(corpus, sitegen, build):
     assert sitegen.skip_list() == json.loads(
         (corpus / "pytorch-2022/expected-disabled-tests.json").read_bytes()
     )
+
+
+def test_no_command_or_link_leads_into_an_installed_package_or_a_build(sitegen, build):
+    build("pytorch-2022")
+    [base_class] = [test for test in sitegen.tests() if 59793 in test["issues"]]
+    assert (base_class["file"], base_class["command"]) == (None, None)
+    links = (re.findall(r'/blob/\w+/([^"#]*)', sitegen.html(test["url"])) for test in sitegen.tests())
+    assert [path for paths in links for path in paths if re.search("site-packages|^build/", path)] == []
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def has(sitegen):
 
 @both_ways
 def test_unparsed(hub, has, expected):
-    hub.issue("DISABLED the cart test" if expected else "The cart is DISABLED")
+    hub.issue("DISABLED the cart test" if expected else "The cart is DISABLED", labels=())
     assert has("unparsed") == expected
 
 

@@ -74,7 +74,7 @@ def test_infrastructure_is_told_from_code(log, is_infrastructure):
     [
         ("[gw1] [ 50%] FAILED t/test_a.py::test_b[x y]", "t/test_a.py::test_b[x y]"),
         ("[ERROR] shop.CartTest.adds -- Time elapsed: 0.1 s <<< FAILURE!", "adds (shop.CartTest)"),
-        ("CartTest > adds() FAILED", "adds (CartTest)"),
+        ("CartTest > adds() FAILED", "adds() (CartTest)"),
         ("not ok 12 parallel/test-cart", "parallel/test-cart"),
     ],
 )

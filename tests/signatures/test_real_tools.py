@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from sitegen.runners import spelled
 from sitegen.signatures import Analyser
 from sitegen.signatures.explanation import explain_text
-from sitegen.signatures.failing_tests import spelled
 from sitegen.signatures.logs import read_log
 
 OUTPUT = Path(__file__).parent / "real/output"
@@ -68,20 +68,20 @@ def test_one_failure(name, headline, is_generic):
         (
             "jest",
             {
-                "totals (basket)": (
+                "basket totals (basket.jest.js)": (
                     "TypeError: Cannot read properties of undefined (reading 'total')",
                     False,
                 ),
-                "empties (basket)": ("expect(received).toBe(expected)", True),
-                "waits (basket)": ('thrown: "Exceeded timeout of <n> ms for a test', True),
+                "basket empties (basket.jest.js)": ("expect(received).toBe(expected)", True),
+                "basket waits (basket.jest.js)": ('thrown: "Exceeded timeout of <n> ms for a test', True),
             },
         ),
         (
             "rust",
             {
-                "empties (tests)": ("panic: assertion `left == right` failed", True),
-                "loads (tests)": ("panic: called `Result::unwrap()` on an `Err` value: Os { code: 2,", False),
-                "totals (tests)": ("panic: no price for item <n>", False),
+                "tests::empties": ("panic: assertion `left == right` failed", True),
+                "tests::loads": ("panic: called `Result::unwrap()` on an `Err` value: Os { code: 2,", False),
+                "tests::totals": ("panic: no price for item <n>", False),
             },
         ),
         (

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from sitegen.store.database import MIGRATIONS
+from tests.runners.real import FIXTURES, SUITES
+from tests.runners.support import use_checkout
 from tests.support import case, failure
 
 FORMATS = [Path(__file__).parent / f"format_{number}" for number in range(1, len(MIGRATIONS) + 1)]
@@ -49,3 +51,44 @@ def test_its_history_goes_on(sitegen, released):
     sitegen.add_results(case("test_add", failure()))
     sitegen("build", "--offline")
     assert sitegen.test("test_add")["results"] == {"passed": 3, "failed": 4, "skipped": 0}
+
+
+@pytest.fixture
+def many_runners(hub, sitegen):
+    """The first release read the reports and logs in tests/runners/reports."""
+    folder = Path(__file__).parent / "format_1_runners"
+    hub.now = datetime(2026, 3, 5, 11, tzinfo=UTC)
+    Path(".sitegen").mkdir()
+    shutil.copy(folder / "store.db", ".sitegen")
+    return [json.loads(line) for line in (folder / "tests.jsonl").read_text("utf-8").splitlines()]
+
+
+def heirs(sitegen, old_tests):
+    """Each old test, with the one that its URL leads to now."""
+    sitegen("build", "--offline")
+    by_page = {(sitegen.site / test["url"] / "index.html").resolve(): test for test in sitegen.tests()}
+    return [
+        (old, by_page[destination((sitegen.site / old["url"] / "index.html").resolve())]) for old in old_tests
+    ]
+
+
+def failures(tests):
+    return sum(test["results"]["failed"] for test in tests)
+
+
+def test_every_runners_counts_and_urls_are_kept(sitegen, many_runners):
+    for old, new in heirs(sitegen, many_runners):
+        assert new["name"].strip() == old["name"].strip()
+        assert all(new["results"][outcome] >= count for outcome, count in old["results"].items())
+    assert failures(sitegen.tests()) == failures(many_runners)
+
+
+def test_a_run_from_before_the_upgrade_counts_once_and_its_tests_go_on(sitegen, many_runners):
+    use_checkout(sitegen)
+    for name in ("pytest-api", "vitest", "playwright", "gotestsum", "maven", "nextest"):
+        flags = "--job", name, "--root", SUITES[name].root, "--at", "2026-03-04T10:00:00Z"
+        assert "already had" in sitegen("import", FIXTURES / name, *flags, "--run=1", "--commit=c1").stdout
+        sitegen("import", FIXTURES / name, *flags, "--run=3", "--commit=c3")
+    grown = {new["runner"] for old, new in heirs(sitegen, many_runners) if failures([new]) > failures([old])}
+    assert grown >= {"pytest", "vitest", "playwright", "go", "maven", "nextest"}
+    assert failures(sitegen.tests()) == failures(many_runners) + 14

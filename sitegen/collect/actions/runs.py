@@ -3,21 +3,29 @@
 from collections.abc import Callable, Container
 from datetime import datetime
 from functools import partial
-from typing import IO
+from typing import IO, NamedTuple
 
 from msgspec import structs
 
 from sitegen.collect.actions.artifacts import maker_among, may_be_a_copy, may_hold_reports, possible_makers
 from sitegen.collect.archives import ZipWalk, is_zip
 from sitegen.collect.context import Context, content_digest
-from sitegen.collect.junit import ForeignXmlError, read_junit
-from sitegen.collect.logs import results_in_log, without_reported
+from sitegen.collect.junit import ForeignXmlError, is_go_events, read_go_events, read_junit
+from sitegen.collect.logs import results_in_log, suites_of, without_reported
 from sitegen.conventions.platforms import without_shard
 from sitegen.errors import UnreadableError
 from sitegen.github import NotFoundError
 from sitegen.github import actions as api
 from sitegen.model import OTHER_PLATFORM, Job, Results
 from sitegen.store.runs import KnownRun, Outcome
+
+_JSON = (".json", ".jsonl")
+
+
+class _Report(NamedTuple):
+    member: str  # its path in the artifact
+    digest: bytes
+    results: Results
 
 
 class RunReader:
@@ -82,7 +90,8 @@ class RunReader:
             digest, results = content_digest(file), results_in_log(file, failed=True)
         # A report of unknown origin may hold this job's failures already.
         results = without_reported(results, self._recorder.failures_reported(f"actions/{run.id}/artifact/"))
-        self._recorder.add(self._job(run, job), digest, self._context.with_likeness(results), is_report=False)
+        results = self._context.with_root(self._context.with_likeness(results), [job.name])
+        self._recorder.add(self._job(run, job), digest, results, is_report=False)
 
     def _read_artifact(self, run: KnownRun, artifact: api.Artifact, jobs: list[api.Job], label: str) -> None:
         if artifact.expired:
@@ -94,22 +103,29 @@ class RunReader:
         rerun = from_rerun_job or self._context.is_rerun(run.workflow, artifact.name)
         with self._reader.download_artifact(artifact, self._max_bytes) as file:
             reports = self._reports_in(file, label, run, rerun=rerun)
-        has_failures = any(not each.recovered for results in reports.values() for each in results.failed)
+        has_failures = any(not each.recovered for report in reports for each in report.results.failed)
         if maker := maker_among(makers, artifact, has_failures=has_failures):
             job = self._named_by(self._job(run, maker), artifact)
         else:
             job = self._stand_in(run, artifact, makers)
-        for digest, results in reports.items():
+        for member, digest, unplaced in reports:
             if not (may_be_a_copy(artifact) and self._recorder.has_report(f"actions/{run.id}/", digest)):
+                results = self._context.with_root(unplaced, [member, artifact.name, job.name])
                 self._recorder.add(structs.replace(job, rerun=results.rerun), digest, results)
 
-    def _reports_in(self, file: IO[bytes], label: str, run: KnownRun, *, rerun: bool) -> dict[bytes, Results]:
-        reports = {}
+    def _reports_in(self, file: IO[bytes], label: str, run: KnownRun, *, rerun: bool) -> list[_Report]:
+        reports: list[_Report] = []
+        go_events: list[_Report] = []
         foreign: list[tuple[str, UnreadableError]] = []
 
-        def add(content: IO[bytes], _: str) -> None:
-            digest = content_digest(content)
-            reports[digest] = self._context.with_likeness(read_junit(content, rerun=rerun).results)
+        def add(content: IO[bytes], name: str) -> None:
+            is_events = is_go_events(content.read(4096))
+            content.seek(0)
+            if is_events or not name.lower().endswith(_JSON):
+                digest, read = content_digest(content), read_go_events if is_events else read_junit
+                results = self._context.with_likeness(read(content, rerun=rerun).results)
+                member = name.removeprefix(label).lstrip("/:! ") or label
+                (go_events if is_events else reports).append(_Report(member, digest, results))
 
         def reject(member: str, error: UnreadableError) -> None:
             if isinstance(error, ForeignXmlError):
@@ -118,9 +134,14 @@ class RunReader:
                 self._context.reject(member, str(error), run.url)
 
         if is_zip(file):
-            ZipWalk((".xml",), add, reject).walk(file, label)
+            ZipWalk((".xml", *_JSON), add, reject).walk(file, label)
         else:
             add(file, label)
+        # gotestsum writes one run both as JUnit and as events.
+        in_junit = (
+            {suite for report in reports for suite in suites_of(report.results)} if go_events else set()
+        )
+        reports += [report for report in go_events if in_junit.isdisjoint(suites_of(report.results))]
         # Other XML beside the reports, such as coverage, is ordinary.
         if foreign and not reports:
             member, error = foreign[0]
@@ -135,6 +156,7 @@ class RunReader:
             platform=self._context.platform_of([job.name, *job.labels]),
             rerun=self._context.is_rerun(job.name, run.workflow),
             conclusion=job.conclusion or "",
+            ended_at=job.completed_at,
         )
 
     def _stand_in(self, run: KnownRun, artifact: api.Artifact, makers: list[api.Job]) -> Job:
@@ -154,4 +176,4 @@ class RunReader:
 
 def _job_of(run: KnownRun, key: str, name: str, started_at: datetime | None) -> Job:
     key, at = f"actions/{run.id}/{key}", started_at or run.created_at
-    return Job(key, at, name, run.workflow, run.commit, str(run.id), run.attempt, run.url)
+    return Job(key, at, name, run.workflow, run.commit, str(run.id), run.attempt, run.url, event=run.event)

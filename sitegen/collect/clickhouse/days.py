@@ -9,7 +9,8 @@ from sitegen.collect.clickhouse import queries
 from sitegen.collect.clickhouse.queries import Wanted
 from sitegen.collect.clickhouse.server import Server
 from sitegen.collect.context import Context
-from sitegen.model import FailedAttempts, Job, Results, TestKey
+from sitegen.model import FailedAttempts, Job, Results
+from sitegen.runners import TestKey
 from sitegen.store.database import from_day, from_seconds
 
 Row = TypeVar("Row")

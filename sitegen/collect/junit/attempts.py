@@ -4,14 +4,19 @@ import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
-from enum import Enum, auto
+from functools import lru_cache
 from typing import IO, Self
 
+from sitegen import runners
 from sitegen.collect.junit.elements import WHOLE_SUITE_FAILURE, Detail, Suite, SuiteReader, clip
-from sitegen.model import FailedAttempts, Results, TestKey, utc
+from sitegen.collect.junit.naming import NamedSuite, name_tests
+from sitegen.model import NO_DURATION, FailedAttempts, Results, utc
+from sitegen.runners import Runner, TestKey
+from sitegen.runners.base import Repeats
 
 _EARLIEST_YEAR = 1990  # producers write year 1 or 1970 when they have no time
 _PYTEST_HEADER = ("name", "errors", "failures", "skipped", "tests")
+_LONGEST_SECONDS = 1_000_000
 _SHORT_FAILURE = 80
 _MAX_SKIP_MESSAGE = 500
 
@@ -43,13 +48,6 @@ class JUnitReport:
     counts: CaseCounts = field(default_factory=CaseCounts)
 
 
-class _Repeats(Enum):
-    SAMPLES = auto()  # each case is a run of its own, asked for on purpose
-    HIDDEN_RETRIES = auto()  # pytest writes a retried attempt as a bare case, which looks like a pass
-    DATA_ROWS = auto()  # this producer gives each row of a data-driven test the same name
-    UNKNOWN = auto()
-
-
 @dataclass
 class _Attempts:
     failures: list[str] = field(default_factory=list)
@@ -69,13 +67,21 @@ class _Attempts:
 
 def read_junit(file: IO[bytes], *, rerun: bool = False) -> JUnitReport:
     """`rerun`: the job runs disabled tests on purpose, so every repeat is a sample."""
+    return report_of(SuiteReader().read(file), rerun=rerun)
+
+
+def report_of(suites: list[Suite], *, rerun: bool) -> JUnitReport:
     report = JUnitReport(Results(rerun=rerun))
-    SuiteReader(lambda suite: _add_suite(report, suite)).read(file)
+    for named in name_tests(suites):
+        _add_suite(report, named)
+    _drop_doubtful_passes(report.results)
     return report
 
 
-def _add_suite(report: JUnitReport, suite: Suite) -> None:
-    results = report.results
+def _add_suite(report: JUnitReport, named: NamedSuite) -> None:
+    results, (suite, runner, keys) = report.results, named
+    results.order += keys
+    results.durations += map(_milliseconds, suite.times)
     results.rerun |= suite.is_rerun
     if (started := _timestamp(suite)) and (results.at is None or started < results.at):
         results.at = started
@@ -87,25 +93,56 @@ def _add_suite(report: JUnitReport, suite: Suite) -> None:
     report.counts += CaseCounts(len(suite.tests) - failed - skipped, failed, skipped)
 
     # Nearly every test is one plain pass. Only the others are looked at one by one.
-    plain = Counter(suite.tests)
-    special = {suite.tests[position] for position in suite.details}
-    if len(plain) < len(suite.tests):
+    plain = Counter(keys)
+    special = {keys[position] for position in suite.details}
+    if len(plain) < len(keys):
         special.update(test for test, times in plain.items() if times > 1)
     cases: dict[TestKey, list[Detail | None]] = defaultdict(list)
-    for position, key in enumerate(suite.tests) if special else ():
+    for position, key in enumerate(keys) if special else ():
         if key in special:
             cases[TestKey(*key)].append(suite.details.get(position))
             del plain[key]
     results.passed.update(plain)
-    repeats = _Repeats.SAMPLES if results.rerun else _kind_of_repeats(suite, cases)
+    _add_cases(report, cases, suite, runner)
+
+
+def _add_cases(
+    report: JUnitReport, cases: dict[TestKey, list[Detail | None]], suite: Suite, runner: Runner
+) -> None:
+    in_suite = _kind_of_repeats(suite, cases)
+    failing = (test for test, details in cases.items() if any(each and each.failures for each in details))
+    parents = {name for test in failing for name in runner.parents(test.name)}
     for test, details in cases.items():
-        _add_test(report, test, _attempts(details, repeats, suite), repeats)
-        messages = [d.skip_message for d in details if d and d.skip_message and "://" in d.skip_message]
-        if messages:
-            results.skip_messages[test] = messages[-1][:_MAX_SKIP_MESSAGE]
+        repeats = Repeats.SAMPLES if report.results.rerun else in_suite
+        if len(details) > 1 and not report.results.rerun:
+            repeats = runners.runner_of(test).repeats(test.name) or in_suite
+        attempts = _attempts(details, repeats, suite)
+        if test.name in parents:
+            attempts.failures = list(filter(runner.has_own_error, attempts.failures))
+        _add_test(report, test, attempts, repeats)
+        skips = [f"{d.skip_message} {d.annotations}" for d in details if d and d.skip_message is not None]
+        if citing := [message.strip() for message in skips if "://" in message]:
+            report.results.skip_messages[test] = citing[-1][:_MAX_SKIP_MESSAGE]
 
 
-def _kind_of_repeats(suite: Suite, cases: dict[TestKey, list[Detail | None]]) -> _Repeats:
+def _drop_doubtful_passes(results: Results) -> None:
+    """Without its file, a pass may be that of a namesake of the test that failed or was skipped."""
+    others = [*(failure.test for failure in results.failed if not failure.recovered), *results.skipped]
+    for key in (TestKey(*each) for each in others if each):
+        if key.within and runners.named(key.runner).repeats(key.name) is Repeats.ROWS:
+            del results.passed[key._replace(file="")]
+
+
+@lru_cache(maxsize=1 << 16)
+def _milliseconds(seconds: str) -> int:
+    try:
+        value = float(seconds.replace(",", "" if "." in seconds else "."))  # some write it in their locale
+    except ValueError:
+        return NO_DURATION
+    return round(value * 1000) if 0 <= value < _LONGEST_SECONDS else NO_DURATION
+
+
+def _kind_of_repeats(suite: Suite, cases: dict[TestKey, list[Detail | None]]) -> Repeats:
     """pytest's header counts a retried test once, and each deliberate repeat apart."""
     declared = suite.attributes.get("tests", "")
     surplus = len(suite.tests) - int(declared) if declared.isdecimal() and len(declared) < 10 else 0
@@ -113,19 +150,19 @@ def _kind_of_repeats(suite: Suite, cases: dict[TestKey, list[Detail | None]]) ->
     if suite.name == "pytest":
         # Subtests raise the header, and a failure with a teardown error lowers it.
         doubled = any(len(pair) == 2 and all(d and d.failures for d in pair) for pair in cases.values())
-        return _Repeats.SAMPLES if surplus == 0 and not doubled else _Repeats.HIDDEN_RETRIES
+        return Repeats.SAMPLES if surplus == 0 and not doubled else Repeats.HIDDEN_RETRIES
     if surplus == bare_repeats > 0 and tuple(suite.attributes)[:5] == _PYTEST_HEADER:  # under another name
-        return _Repeats.HIDDEN_RETRIES
+        return Repeats.HIDDEN_RETRIES
     has_data_rows = any(len(details) > 1 and not any(details) for details in cases.values())
-    return _Repeats.DATA_ROWS if has_data_rows else _Repeats.UNKNOWN
+    return Repeats.ROWS_OR_RETRIES if has_data_rows else Repeats.UNKNOWN
 
 
 def _is_final(detail: Detail | None) -> bool:
     return bool(detail and (detail.failures or detail.skip_message is not None))
 
 
-def _attempts(details: list[Detail | None], repeats: _Repeats, suite: Suite) -> _Attempts:
-    attempts, hides_retries = _Attempts(), repeats is _Repeats.HIDDEN_RETRIES
+def _attempts(details: list[Detail | None], repeats: Repeats, suite: Suite) -> _Attempts:
+    attempts, hides_retries = _Attempts(), repeats is Repeats.HIDDEN_RETRIES
     for position, given in enumerate(details, 1):
         detail, is_last = given or Detail(), position == len(details)
         for text in detail.earlier_failures:
@@ -159,13 +196,15 @@ def _add_skip(attempts: _Attempts, message: str) -> None:
         attempts.skips += 1
 
 
-def _add_test(report: JUnitReport, test: TestKey, attempts: _Attempts, repeats: _Repeats) -> None:
-    if repeats is _Repeats.SAMPLES:
+def _add_test(report: JUnitReport, test: TestKey, attempts: _Attempts, repeats: Repeats) -> None:
+    if repeats is Repeats.SAMPLES:
         recovered = bool(attempts.passes)
+    elif repeats is Repeats.ROWS:
+        recovered = False
     else:  # a retry stops at the first pass, though Gradle may go on to repeat the whole class
-        is_retry = attempts.passes == 1 or repeats is not _Repeats.DATA_ROWS
+        is_retry = attempts.passes == 1 or repeats is not Repeats.ROWS_OR_RETRIES
         recovered = attempts.passed_after_failing and not attempts.failed_after_passing and is_retry
-    report.counts.flaky += recovered and attempts.passed_after_failing
+    report.counts.flaky += recovered and attempts.passed_after_failing and bool(attempts.failures)
     results = report.results
     if attempts.passes:
         results.passed[test] += attempts.passes

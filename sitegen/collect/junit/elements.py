@@ -1,6 +1,5 @@
 """Streaming a report's elements into suites of cases. What repeats mean is decided in attempts.py."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import IO
 from xml.parsers import expat
@@ -8,7 +7,7 @@ from xml.parsers import expat
 from sitegen.collect.junit.decoding import utf8_chunks
 from sitegen.errors import UnreadableError
 from sitegen.grammar import RERUN_PROPERTY
-from sitegen.model import MAX_NAME_LENGTH, PlainKey
+from sitegen.model import MAX_NAME_LENGTH
 
 MAX_DEPTH = 100
 MAX_CASES = 2_000_000
@@ -25,6 +24,7 @@ _OUTPUT = ("system-out", "system-err")
 _WITH_TEXT = frozenset((*_FAILURES, *_FLAKY, *_RETRIED, *_OUTPUT, "skipped"))
 _NOT_RUN = frozenset(("disabled", "notrun", "skipped", "suppressed", "ignored", "pending"))
 _FAILED = frozenset(("fail", "failed", "failure", "error"))
+_REASONS = ("skip", "fixme", "issue")
 _PYTEST_SUMMARIES = ("failed on setup with", "failed on teardown with", "collection failure")
 
 
@@ -41,16 +41,23 @@ class Detail:
     passed_in_the_end: bool = False
     skip_message: str | None = None
     output: str = ""
+    annotations: str = ""  # Playwright puts the reason for a skip there
 
 
 @dataclass(slots=True)
 class Suite:
     attributes: dict[str, str]
-    name: str = ""
-    tests: list[PlainKey] = field(default_factory=list)
+    report: dict[str, str] = field(default_factory=dict)  # the attributes of the root element
+    names: tuple[str, ...] = ()  # of the suites around it, and its own
+    tests: list[tuple[str, str, str]] = field(default_factory=list)  # each case's class, name and file
+    times: list[str] = field(default_factory=list)  # and its seconds
     details: dict[int, Detail] = field(default_factory=dict)  # by position in `tests`
     own: Detail = field(default_factory=Detail)  # errors and output directly under the suite
     is_rerun: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.names[-1] if self.names else ""
 
 
 class _Text:
@@ -85,10 +92,8 @@ def clip(text: str) -> str:
 
 
 class SuiteReader:
-    """Calls `on_suite` as each suite ends. Raises UnreadableError, possibly after some calls."""
-
-    def __init__(self, on_suite: Callable[[Suite], None]) -> None:
-        self._on_suite = on_suite
+    def __init__(self) -> None:
+        self._ended: list[Suite] = []
         self._suites: list[Suite] = []
         self._depth = self._cases = 0
         self._in_case = False
@@ -98,7 +103,8 @@ class SuiteReader:
         self._parser.StartElementHandler, self._parser.EndElementHandler = self._start_root, self._end
         self._parser.EntityDeclHandler = _refuse_entities
 
-    def read(self, file: IO[bytes]) -> None:
+    def read(self, file: IO[bytes]) -> list[Suite]:
+        """In the order of their cases."""
         fed = 0
         try:
             for chunk in utf8_chunks(file):
@@ -115,6 +121,7 @@ class SuiteReader:
         except expat.ExpatError as error:
             reason = "the XML is cut off" if self._depth else "it is not XML"
             raise UnreadableError(f"{reason} ({error})" if fed else "the file is empty") from None
+        return self._ended
 
     def _start_root(self, tag: str, attributes: dict[str, str]) -> None:
         if tag not in ("testsuites", "testsuite"):
@@ -134,11 +141,24 @@ class SuiteReader:
             self._text = _Text(tag, attributes, self._depth)
             self._parser.CharacterDataHandler = self._text.add
         elif tag in ("testsuite", "testsuites"):
-            name = attributes.get("name", "") if tag == "testsuite" else ""
-            self._suites.append(Suite(attributes, name or (self._suites[-1].name if self._suites else "")))
-            self._in_case = False
-        elif tag == "property" and attributes.get("name") == RERUN_PROPERTY:
+            self._start_suite(attributes, attributes.get("name", "") if tag == "testsuite" else "")
+        elif tag == "property":
+            self._add_property(attributes.get("name", ""), attributes.get("value", ""))
+
+    def _start_suite(self, attributes: dict[str, str], name: str) -> None:
+        outer = self._suites[-1] if self._suites else Suite({}, attributes)
+        if outer.tests:  # the cases before a nested suite stay before it
+            self._ended.append(outer)
+            self._suites[-1] = Suite(outer.attributes, outer.report, outer.names, is_rerun=outer.is_rerun)
+        names = (*outer.names, name[:MAX_NAME_LENGTH]) if name else outer.names
+        self._suites.append(Suite(attributes, outer.report, names))
+        self._in_case = False
+
+    def _add_property(self, name: str, value: str) -> None:
+        if name == RERUN_PROPERTY:
             self._suites[-1].is_rerun = True
+        elif name in _REASONS and self._in_case and "://" in value:
+            self._detail().annotations = clip(f"{self._detail().annotations} {value}".strip())
 
     def _start_case(self, attributes: dict[str, str]) -> None:
         suite, get = self._suites[-1], attributes.get
@@ -148,6 +168,7 @@ class SuiteReader:
             raise UnreadableError(f"it has more test cases than the limit of {MAX_CASES:,}")
         group, name, file = get("classname") or suite.name, get("name") or UNNAMED, get("file", "")
         suite.tests.append((group[:MAX_NAME_LENGTH], name[:MAX_NAME_LENGTH], file[:MAX_NAME_LENGTH]))
+        suite.times.append(get("time", ""))
         if "status" in attributes or "result" in attributes:
             states = {get("status", "").lower(), get("result", "").lower()}
             if states & _NOT_RUN:
@@ -165,7 +186,7 @@ class SuiteReader:
             self._in_case = False
         elif tag in ("testsuite", "testsuites"):
             self._in_case = False
-            self._on_suite(self._suites.pop())
+            self._ended.append(self._suites.pop())
 
     def _keep(self, text: _Text) -> None:
         if text.tag in _OUTPUT:

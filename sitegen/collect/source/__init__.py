@@ -1,12 +1,15 @@
-"""A checkout: the skips in it that cite an issue, and who owns its files. Nothing in it is ever run."""
+"""A checkout: its files and their tests, the skips that cite an issue, and who owns what. Nothing in it is ever run."""
 
 import io
 import os
 import re
+import subprocess
 import tokenize
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
+from sitegen import runners
 from sitegen.collect.source.muted import muted_tests
 from sitegen.collect.source.python import python_skips
 from sitegen.conventions.ownership import CODEOWNERS_PATHS, header_of
@@ -28,16 +31,43 @@ def scan_source(folder: Path, feedback: Feedback) -> Source:
     folder = folder.resolve()
     # Paths start at the repository's top, as links and CODEOWNERS need.
     top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
-    source = Source()
-    owner_files = [top / path for path in CODEOWNERS_PATHS if (top / path).is_file()]
-    for file in (*owner_files, *_files_in(folder)):
-        path = file.relative_to(top).as_posix()
+    files = {file.relative_to(top).as_posix(): file for file in _files_in(folder)}
+    source = Source(paths=_known_to_git(top) or set(files))
+    owner_files = {path: top / path for path in CODEOWNERS_PATHS if (top / path).is_file()}
+    for path, file in (owner_files | files).items():
+        if not (path in owner_files or file.name == _MUTED or runners.readers_of(path)):
+            continue
         feedback.progress(f"Scanning {path}")
         try:
             _read(file, path, source)
-        except (OSError, ValueError, LookupError, SyntaxError, RecursionError, MemoryError) as error:
+        except (
+            OSError,
+            ValueError,
+            LookupError,
+            SyntaxError,
+            tokenize.TokenError,
+            RecursionError,
+            MemoryError,
+        ) as error:
             feedback.warn(f"Skipped {path}: {error}")
     return source
+
+
+def _known_to_git(top: Path) -> set[str]:
+    """Without what it ignores, such as a build's output. Empty for a folder that is no repository."""
+    command = [
+        "git",
+        "-c",
+        "core.fsmonitor=false",
+        "--git-dir=.git",
+        "ls-files",
+        "-zco",
+        "--exclude-standard",
+    ]
+    with suppress(OSError):
+        listed = subprocess.run(command, cwd=top, capture_output=True, check=False).stdout
+        return {path for path in listed.decode(errors="replace").split("\0") if path}
+    return set()
 
 
 def _files_in(folder: Path) -> Iterator[Path]:
@@ -47,7 +77,7 @@ def _files_in(folder: Path) -> Iterator[Path]:
         folders[:] = sorted(
             name for name in folders if name not in _NOT_THE_PROJECTS and not name.startswith(".")
         )
-        files = (Path(parent, name) for name in sorted(names) if name.endswith(".py") or name == _MUTED)
+        files = (Path(parent, name) for name in sorted(names))
         yield from (file for file in files if file.is_file() and not file.is_symlink())
 
 
@@ -59,12 +89,22 @@ def _read(file: Path, path: str, source: Source) -> None:
     data = file.read_bytes()
     if file.name == _MUTED:
         source.skips.extend(muted_tests(decode(data), path))
-    elif file.suffix == ".py":
-        text = data.decode(errors="replace")
-        source.files[path] = header_of(text)
-        # Parsing is the slow part, and few files need it.
-        if ("skip" in text or "Skip" in text) and _MAY_CITE.search(text):
-            encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
-            source.skips.extend(python_skips(data.decode(encoding), path))
-    else:
+    elif path in CODEOWNERS_PATHS:
         source.files[path] = decode(data)
+    else:
+        text = data.decode(errors="replace")
+        declared = frozenset(
+            name for runner in runners.readers_of(path) for name in runner.declared_in(path, text)
+        )
+        if declared and path in source.paths:
+            source.declared[path] = declared
+        if file.suffix == ".py":
+            _read_python(data, text, path, source)
+
+
+def _read_python(data: bytes, text: str, path: str, source: Source) -> None:
+    source.files[path] = header_of(text)
+    # Parsing is the slow part, and few files need it.
+    if ("skip" in text or "Skip" in text) and _MAY_CITE.search(text):
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
+        source.skips.extend(python_skips(data.decode(encoding), path))

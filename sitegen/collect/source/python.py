@@ -1,7 +1,9 @@
-"""Python skips that cite an issue: decorators, marks, and calls inside tests."""
+"""Python skips that cite an issue, in their reason or in a comment beside them."""
 
 import ast
+import io
 import re
+import tokenize
 import warnings
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -9,7 +11,7 @@ from typing import NamedTuple
 from sitegen.conventions.citations import cited_issue
 from sitegen.grammar import WHOLE_SUITE
 from sitegen.model import SourceSkip
-from sitegen.text import shorten
+from sitegen.text import shorten, unix_newlines
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -31,18 +33,20 @@ class _Where(NamedTuple):
     condition: str = ""
 
 
-_Skip = tuple[ast.Call, int, _Where]  # and the line on which it is applied
+_Skip = tuple[ast.Call, ast.expr, _Where]  # and where it is applied
 
 
 def python_skips(text: str, path: str) -> list[SourceSkip]:
     with warnings.catch_warnings(action="ignore"):  # the scanned code's warnings are not ours
         module = ast.parse(text, path)
-    return list(_Scanner(module, path).block(module.body, ()))
+    return list(_Scanner(module, text, path).block(module.body, ()))
 
 
 class _Scanner:
-    def __init__(self, module: ast.Module, path: str) -> None:
+    def __init__(self, module: ast.Module, text: str, path: str) -> None:
         self._path = path
+        tokens = tokenize.generate_tokens(io.StringIO(unix_newlines(text)).readline)
+        self._comments = {token.start[0]: token for token in tokens if token.type == tokenize.COMMENT}
         # A reason, or a whole mark, is often defined once at the top.
         self._constants = {
             target.id: node.value
@@ -71,22 +75,36 @@ class _Scanner:
     def _in_marks(self, marks: list[ast.expr]) -> Iterator[_Skip]:
         for written in marks:
             mark = self._resolved(written)
+            if isinstance(mark, ast.Name | ast.Attribute):  # @skipIfRocm
+                mark = ast.Call(mark, [], [])
             if isinstance(mark, ast.List | ast.Tuple):
                 yield from self._in_marks(mark.elts)
             elif isinstance(mark, ast.Call) and _is_skip(mark):
-                yield mark, written.lineno, _where(mark)
+                yield mark, written, _where(mark)
             elif isinstance(mark, ast.Call):  # a skip among another decorator's arguments
                 for call in ast.walk(mark):
                     if isinstance(call, ast.Call) and _is_skip(call):
-                        yield call, call.lineno, _Where(_where(call).platforms, "some parameters")
+                        yield call, call, _Where(_where(call).platforms, "some parameters")
 
     def _cited(self, skips: Iterable[_Skip], name: str, classes: tuple[str, ...]) -> Iterator[SourceSkip]:
-        for call, line, where in skips:
+        for call, applied, where in skips:
             values = (
                 node.value for node in map(self._resolved, ast.walk(call)) if isinstance(node, ast.Constant)
             )
-            if citation := cited_issue(" ".join(value for value in values if isinstance(value, str))):
-                yield SourceSkip(name, ".".join(classes), self._path, self._path, line, citation, *where)
+            reason = " ".join(value for value in values if isinstance(value, str))
+            if citation := next(filter(None, map(cited_issue, [reason, *self._comments_on(applied)])), None):
+                suite, line = ".".join(classes), applied.lineno
+                yield SourceSkip(name, suite, self._path, self._path, line, citation, *where)
+
+    def _comments_on(self, node: ast.expr) -> Iterator[str]:
+        """Those at the ends of its lines, then those right above it."""
+        for line in range(node.lineno, (node.end_lineno or node.lineno) + 1):
+            if line in self._comments:
+                yield self._comments[line].string[1:]
+        line = node.lineno - 1
+        while line in self._comments and self._comments[line].line.lstrip().startswith("#"):
+            yield self._comments[line].string[1:]
+            line -= 1
 
     def _resolved(self, node: ast.AST) -> ast.AST:
         return self._constants.get(node.id, node) if isinstance(node, ast.Name) else node
@@ -97,7 +115,7 @@ def _in_body(body: list[ast.stmt], condition: ast.expr | None = None) -> Iterato
         if isinstance(node, ast.Raise | ast.Expr):
             call = node.exc if isinstance(node, ast.Raise) else node.value
             if isinstance(call, ast.Call) and _name_of(call) in _UNCONDITIONAL:
-                yield call, call.lineno, _where_true(condition) if condition else _Where()
+                yield call, call, _where_true(condition) if condition else _Where()
         elif isinstance(node, ast.If):
             yield from _in_body(node.body, _both(condition, node.test))
             yield from _in_body(node.orelse, _both(condition, ast.UnaryOp(ast.Not(), node.test)))

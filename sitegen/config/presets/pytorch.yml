@@ -11,6 +11,12 @@ job_platforms:
   inductor: inductor
   asan: asan
   slow: slow
+platform_variables:
+  rocm: PYTORCH_TEST_WITH_ROCM=1
+  dynamo: PYTORCH_TEST_WITH_DYNAMO=1
+  inductor: PYTORCH_TEST_WITH_INDUCTOR=1
+  asan: PYTORCH_TEST_WITH_ASAN=1
+  slow: PYTORCH_TEST_WITH_SLOW=1
 pytorch_runner: true
 test_root: test
 window_hours: 6

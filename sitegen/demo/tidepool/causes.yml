@@ -107,3 +107,12 @@ setting: |
     File "$root/tidepool/topics/config.py", line 64, in retention
       return self._settings["retention.ms"]
   KeyError: 'retention.ms'
+drain: |2
+      drain_test.go:64: got $n open connections after the drain, want none
+redraw: |
+  TypeError: Cannot read properties of undefined (reading 'offsets')
+   ❯ seriesOf src/lag-chart.ts:48:31
+   ❯ src/lag-chart.test.ts:27:5
+dialog: |
+  Error: locator.click: the dialog "Delete topic" was detached from the page
+      at $root/console/e2e/topics.spec.ts:31:44

@@ -228,6 +228,39 @@ stories:
   - suite: tests/test_topics.py::TestManyTopics
     tests: [test_create, test_delete, test_rename]
 
+  # The gateway is written in Go, and the console in TypeScript.
+  - runner: go
+    root: gateway
+    suite: github.example/made-up/tidepool/gateway/proxy
+    tests: [TestDrain/idle_clients, TestDrain/slow_consumer]
+    title: DISABLED {file} › {test}
+    cause: drain
+    fails_on: [linux]
+    began: 35
+    filed: 17
+    labels: ["area: gateway"]
+    cc: [demo-net-dev]
+  - runner: vitest
+    root: console
+    suite: src/lag-chart.test.ts
+    tests: ["LagChart > redraws when a partition is added"]
+    title: DISABLED console/{file} › {test}
+    cause: redraw
+    fails_on: [linux]
+    began: 40
+    filed: 26
+    fixed: 9
+    labels: ["area: console", triaged]
+  - runner: playwright
+    root: console
+    suite: topics.spec.ts
+    tests: ["Topics › deletes a topic"]
+    project: webkit
+    cause: dialog
+    fails_on: [linux]
+    rate: 0.2
+    began: 12
+
 other_issues:
   - title: UNSTABLE nightly / soak / kill-random-nodes
     body: The soak job loses its runner about once in five nights.
@@ -256,3 +289,5 @@ pull:
 code_owners: |
   /tests/cluster/ @made-up/cluster
   /tests/storage/ @made-up/storage
+  /gateway/ @made-up/gateway
+  /console/ @made-up/console

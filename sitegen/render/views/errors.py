@@ -1,5 +1,6 @@
 """An error as a page shows it: the root error first, library frames folded, project frames linked."""
 
+import re
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -8,11 +9,14 @@ from sitegen.render.views import Frozen, Link
 from sitegen.report import Report
 from sitegen.report.catalogue import Test
 from sitegen.report.evidence.causes import Example, SeenError
+from sitegen.runners import Checkout
+from sitegen.runners.checkout import from_top, is_absolute, plain_path
 from sitegen.signatures.traces import OwnFrame
 from sitegen.text import day, plural, shorten
 
 _JOB_LINKS = 5
 _OTHER_TESTS = 5
+_BUILT = re.compile(r"(?:^|/)(?:_?build|dist|target|out|bazel-\w+|\.?venv|\.tox|win_tmp)/")
 
 
 class FrameRow(NamedTuple):
@@ -22,14 +26,15 @@ class FrameRow(NamedTuple):
 
 
 class Stack(Frozen):
-    def __init__(self, error: SeenError, repository: Repository) -> None:
+    def __init__(self, error: SeenError, report: Report) -> None:
+        repository = report.repository
         job, trace = error.example.job, error.example.analysis.signature(error.signature.id).trace
-        files = [frame.file for group in trace.groups for frame in group.own]
+        files = [plain_path(frame.file) for group in trace.groups for frame in group.own]
         checkout = _checkout(files, error.test, repository)
         commit = quote(job.commit, safe="") if job and job.commit else "HEAD"
 
         def row(frame: OwnFrame) -> FrameRow:
-            path = _in_repository(frame.file, checkout, error.test)
+            path = _real_path(plain_path(frame.file), checkout, error.test, report.catalogue.names.checkout)
             url = path and repository.url and f"{repository.url}/blob/{commit}/{quote(path)}#L{frame.line}"
             place = Link(f"{(path or frame.file)[-120:]}:{frame.line}", url or "")
             return FrameRow(place, frame.function, frame.source)
@@ -64,7 +69,7 @@ class ErrorCard(Frozen):
         self.how_often = how_often
         self.first_seen = error.first_seen if error.first_seen != error.last_seen else None
         self.last_seen = error.last_seen
-        self.stack = Stack(error, report.repository) if with_stack else None
+        self.stack = Stack(error, report) if with_stack else None
         self.raw = RawText(error.example) if len(error.example.text) <= raw_length else None
         self.jobs = [JobLink(job) for job in reversed(jobs[-_JOB_LINKS:])]
         self.other_tests = [Link(shorten(test.title, 120), test.url) for test in others]
@@ -80,10 +85,16 @@ def _checkout(files: list[str], test: Test, repository: Repository) -> str | Non
     return next((file.partition(mark)[0] + mark for mark in marks for file in files if mark in file), None)
 
 
-def _in_repository(file: str, checkout: str | None, test: Test) -> str | None:
-    if checkout and file.startswith(checkout):
-        return file.removeprefix(checkout)
+def _real_path(file: str, workspace: str | None, test: Test, checkout: Checkout) -> str | None:
+    """A frame's file from the top of the repository. None: it may be no file of the repository."""
     if test.path and f"/{test.path}".endswith(f"/{file}"):
         return test.path
-    is_relative = "/" in file and not file.startswith(("/", ".")) and ":" not in file
-    return file if is_relative else None
+    if workspace and file.startswith(workspace):
+        path = file.removeprefix(workspace)
+    elif checkout.paths:
+        found = checkout.matching(file, "" if is_absolute(file) else test.spelling.root)
+        return found[0] if len(found) == 1 else None
+    else:
+        path = from_top(file, test.spelling.root) if "/" in file and ":" not in file[2:] else ""
+    is_real = path in checkout.paths if checkout.paths else not _BUILT.search(path)
+    return path if path and is_real else None

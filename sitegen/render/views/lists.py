@@ -64,7 +64,7 @@ class CausePage(View):
         self.last_seen = cause.last_seen
         self.notes = notes
         self.cc_line = cc_line(sorted(unique_logins(logins), key=lambda login: -shares[login.lower()]))
-        self.stack = Stack(newest, report.repository) if tests.number == 1 else None
+        self.stack = Stack(newest, report) if tests.number == 1 else None
         self.raw = RawText(newest.example)
         self.tests = tests.map(lambda test: TestRow(test, report, with_error=False))
 

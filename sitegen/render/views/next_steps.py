@@ -24,7 +24,7 @@ def next_steps(seen: TestEvidence, report: Report, root: str, most: int) -> Iter
         warning = ""
         if seen.verdict.kind == "broken":
             warning = "It fails every time, so look at the first bad commit before disabling it."
-        url = external(_new_issue_url(seen, report))
+        url = external(new_issue_url(seen, report))
         yield Markup('<a class="button" href="{}">File an issue</a> {}').format(url, warning)
     elif test.status == "reported":
         yield Markup("Its issue disables nothing, so the test still runs.")
@@ -54,12 +54,15 @@ def _re_enabling(disable: Disable, seen: TestEvidence, report: Report, root: str
         return Markup("It is ready: close {} to re-enable it.").format(issue)
     if seen.verdict.kind == "gone":
         return Markup("If it was deleted or renamed, close {}.").format(issue)
-    return Markup(
-        "Once it is fixed, close {} to re-enable it. Writing <code>Fixes #{}</code> in a pull request runs it there."
-    ).format(issue, disable.issue.number)
+    step = Markup("Once it is fixed, close {} to re-enable it.").format(issue)
+    if seen.test.spelling.runner not in ("pytest", ""):  # only Python's runners read the skip list
+        return step
+    return step + Markup(" Writing <code>Fixes #{}</code> in a pull request runs it there.").format(
+        disable.issue.number
+    )
 
 
-def _new_issue_url(seen: TestEvidence, report: Report) -> str:
+def new_issue_url(seen: TestEvidence, report: Report) -> str:
     test = seen.test
     platforms = [name for name in seen.seen_on if name != OTHER_PLATFORM]
     parts = [
@@ -69,7 +72,7 @@ def _new_issue_url(seen: TestEvidence, report: Report) -> str:
         f"Test file path: `{test.file}`" if test.file else "",
     ]
     fields = {
-        "title": f"Flaky test: {test.full_name}" if report.convention.titles else test.issue_title,
+        "title": test.issue_title or f"Flaky test: {test.full_name}",
         "body": "\n\n".join(filter(None, parts)),
         "labels": "".join(report.convention.labels[:1]),
     }

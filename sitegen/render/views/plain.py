@@ -60,7 +60,7 @@ class StatusPage(View):
         self.platforms = ", ".join(f"{name} ({count})" for name, count in platforms.most_common())
         self.coverage = report.freshness.coverage
         self.has_results = bool(jobs or self.coverage.read or self.coverage.waiting)
-        self.has_reports = bool(report.catalogue.in_reports)
+        self.has_reports = bool(report.catalogue.names.keys)
         self.problems = report.freshness.problems
 
 

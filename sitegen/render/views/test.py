@@ -9,7 +9,7 @@ from sitegen.render import charts
 from sitegen.render.content import Document
 from sitegen.render.views import Frozen, Link, TestRow, View, cc_line
 from sitegen.render.views.errors import ErrorCard
-from sitegen.render.views.next_steps import next_steps
+from sitegen.render.views.next_steps import new_issue_url, next_steps
 from sitegen.render.views.timeline import TimelineEntry, newest_that_fit, timeline
 from sitegen.report import Report
 from sitegen.report.catalogue.tests import Role, Test
@@ -52,7 +52,8 @@ class TestPage(View):
         seen, catalogue, most = report.evidence.of(test), report.catalogue, limits.names
         self.title = test.title
         self.description = " · ".join(filter(None, (seen.headline, seen.verdict.evidence)))
-        self.suite = test.suite
+        self.suite = "" if f"/{test.path}".endswith(f"/{test.suite}") and "." in test.suite else test.suite
+        self.runner = test.spelling.runner
         home = report.repository.url
         self.file = Link(test.file or "", home and f"{home}/blob/HEAD/{quote(test.path or '')}")
         self.state = State(test, most)
@@ -62,7 +63,12 @@ class TestPage(View):
         self.last_reported = None if seen.history.failures else test.last_reported
         self.owners = [OwnerGroup(test, role, report, most) for role in _ROLES if test.owners(role)]
         self.cc_line = cc_line(test.people)
-        self.command = shorten(seen.command or "", 2000)
+        command = report.command(test)
+        self.command = shorten(command.text, 2000) if command else ""
+        self.doubt = command.doubt if command else ""
+        self.issue_title = test.issue_title
+        has_button = test.status == "untracked"
+        self.new_issue = Link("open one", new_issue_url(seen, report) if home and not has_button else "")
         self.steps = list(next_steps(seen, report, root, most))
 
         findings = report.advice.findings_by_test.get(test, [])
@@ -71,6 +77,7 @@ class TestPage(View):
         last_day = (report.evidence.trunk.newest or report.now).date()
         platforms = list(seen.by_platform)[:most] if seen.history.days else []
         self.platforms = [PlatformRow(seen, name, last_day) for name in platforms]
+        self.projects = [(name, own.totals) for name, own in seen.history.in_projects().items()][:most]
         self.axis = charts.strip_axis(last_day)
         self.errors = [
             ErrorCard(error, report, raw_length=limits.raw_text // (2 * n + 1), with_stack=n < limits.stacks)

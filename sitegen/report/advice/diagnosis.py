@@ -11,13 +11,12 @@ from typing import NamedTuple, get_args
 from sitegen import model
 from sitegen.conventions.platforms import without_shard
 from sitegen.grammar import fixed_issues
-from sitegen.model import Diagnosis, FailureDiagnosis, Job, JobDiagnosis, PullRequest, PullVerdict, TestKey
-from sitegen.report.catalogue import Catalogue
-from sitegen.report.catalogue.identity import is_same_test
+from sitegen.model import Diagnosis, FailureDiagnosis, Job, JobDiagnosis, PullRequest, PullVerdict
+from sitegen.report.catalogue import Catalogue, Test
+from sitegen.report.catalogue.identity import Speaker
 from sitegen.report.evidence import Evidence, TestEvidence
-from sitegen.runners import spelling_in_report
+from sitegen.runners import TestKey, TestName, spelled, spelling_of
 from sitegen.signatures import Analyser, Signature
-from sitegen.signatures.failing_tests import spelled
 from sitegen.text import day, plural, shorten
 
 _NEAR = timedelta(hours=24)
@@ -65,8 +64,9 @@ class _TrunkComparison:
         unstable, found = self._unstable(job), []
         for failure in failures:
             test = spelled(failure.test) if failure.test else None
+            key = failure.test._replace(root=results.root) if failure.test and results else None
             for signature in self._signatures(failure.text, failure.test, job):
-                verdict, reason, urls = unstable or self._opinion(job, failure.test, signature)
+                verdict, reason, urls = unstable or self._opinion(job, key, signature)
                 line, urls = shorten(signature.plain_line, 400), tuple(filter(None, urls))
                 found.append(FailureDiagnosis(test, verdict, signature.headline, line, reason, urls))
         if not found:
@@ -94,14 +94,37 @@ class _TrunkComparison:
         return None
 
     def _opinion(self, job: Job, key: TestKey | None, signature: Signature) -> _Opinion:
-        name = spelling_in_report(*key).name if key else None
-        tests = [test for test in self._catalogue.tests if name and is_same_test(name, test.id)]
+        names = self._tests_called(key, job) if key else []
+        tests = [self._catalogue.by_name[name] for name in names if name in self._catalogue.by_name]
         if claimed := self._claimed.intersection(n for test in tests for n in test.issue_numbers):
             reason = f"This pull request says that it fixes #{min(claimed)}, but the test still fails."
             return _Opinion("new", reason)
         if signature.is_infrastructure:
             return _Opinion("flaky", "The infrastructure failed, not the code. Run the job again.")
-        trunk = self._on_trunk(job, key, signature)
+        if sum(map(self._is_reported, names)) > 1:
+            reason = "Several tests have this name, and the log does not say which of them failed."
+            return _Opinion("unknown", reason)
+        return self._by_trunk(self._on_trunk(job, key, names, signature), tests, signature)
+
+    def _tests_called(self, key: TestKey, job: Job) -> list[TestName]:
+        """The known tests that a log may mean. Of namesakes, those that this job runs on trunk."""
+        names = self._catalogue.names
+        spelling = spelling_of(key, names.checkout)
+        found = names.identities.fitting(spelling, Speaker.LOG)
+        if names.identities.knows(spelling):
+            own = names.identities.of(spelling)
+            # A runner in another folder writes the same path.
+            roots = {name: names.identities.tests[name].spelling.root for name in (own, *found)}
+            found = [name for name, root in roots.items() if name == own or root != roots[own]]
+        in_job = (
+            [name for name in found if self._trunk.ran(name, self._runs_of(job))] if len(found) > 1 else []
+        )
+        return in_job or found
+
+    def _is_reported(self, name: TestName) -> bool:
+        return self._catalogue.names.identities.tests[name].speaker is Speaker.REPORT
+
+    def _by_trunk(self, trunk: list[_TrunkJob], tests: list[Test], signature: Signature) -> _Opinion:
         at_base = [each for each in trunk if each.job.commit == self._merge_base]
         if at_base and all(each.shows_it and not each.recovered for each in at_base):
             return _upstream(trunk, at_base[-1], "at the merge base")
@@ -120,9 +143,10 @@ class _TrunkComparison:
         reason = f"This failure does not occur in this job's {plural(len(trunk), 'recent run')} on trunk."
         return _Opinion("new", reason, (trunk[-1].job.url,))
 
-    def _on_trunk(self, job: Job, key: TestKey | None, signature: Signature) -> list[_TrunkJob]:
+    def _on_trunk(
+        self, job: Job, key: TestKey | None, names: list[TestName], signature: Signature
+    ) -> list[_TrunkJob]:
         """The same job's runs, oldest first, and whether each has this failure."""
-        name = spelling_in_report(*key).name if key else None
 
         @cache
         def has_signature(sample_id: int) -> bool:
@@ -131,7 +155,9 @@ class _TrunkComparison:
 
         def is_same(failure: model.RecordedFailure) -> bool:
             other = self._trunk.test_of(failure)
-            in_same_test = is_same_test(name, other) if name and other else name is other
+            in_same_test = other in names if key else other is None
+            if key and key.project and failure.test_id:
+                in_same_test &= self._catalogue.names.keys[failure.test_id].project in ("", key.project)
             return in_same_test and failure.sample_id is not None and has_signature(failure.sample_id)
 
         runs = []
@@ -161,6 +187,8 @@ class _TrunkComparison:
 
 def _is_alike(one: Signature, other: Signature) -> bool:
     """For one test. A log and a report may hold different frames, which a generic id depends on."""
+    if one.is_only_a_kind or other.is_only_a_kind:
+        return one.scope_is_test and one.headline.partition(":")[0] == other.headline.partition(":")[0]
     return one.id == other.id or (one.is_generic and one.scope_is_test and one.headline == other.headline)
 
 

@@ -37,6 +37,10 @@ def find_mistakes(
 
 def _mistakes(issue: TrackedIssue, convention: Convention, platforms: set[str]) -> Iterator[Mistake]:
     number, parsed = issue.number, issue.parsed
+    if parsed.kind == "labelled":
+        label = next(label for label in convention.labels if label in issue.labels)
+        message = f"#{number} has the label `{label}`, but its title names no test."
+        yield Mistake("unparsed", message, "Give it a title in the usual form, or take the label off.")
     for fault in parsed.faults[:_MOST_OF_A_KIND]:
         yield Mistake("unparsed", f"#{number} was meant as a disable, but cannot be read.", fault)
     if convention.pytorch_runner and (rejected := _rejected_by_pytorch(issue)):

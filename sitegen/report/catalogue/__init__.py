@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from datetime import timedelta
+from functools import partial
 
 from msgspec import Struct
 
@@ -9,11 +10,12 @@ from sitegen.config import Config, Convention
 from sitegen.model import Repository, Snapshot, Source
 from sitegen.report.catalogue.issues import TrackedIssue, track_issues
 from sitegen.report.catalogue.joining import SkipReader, cited_numbers, join_tests
+from sitegen.report.catalogue.naming import Names
 from sitegen.report.catalogue.owners import Owner, OwnershipRules, owners_of
 from sitegen.report.catalogue.tests import Test
 from sitegen.report.catalogue.tracebacks import with_tracebacks
 from sitegen.report.catalogue.urls import urls_of_labels
-from sitegen.runners import Spelling, TestName, spelling_in_report
+from sitegen.runners import Checkout, TestName
 
 __all__ = ["Catalogue", "Test", "TrackedIssue", "build_catalogue"]
 
@@ -25,22 +27,36 @@ class Catalogue(Struct, frozen=True):
     by_name: dict[TestName, Test]
     by_issue: dict[int, list[Test]]  # the tests that each issue names itself
     test_counts: Counter[TrackedIssue]  # how many tests each issue applies to, also through a wide name
-    in_reports: dict[int, Spelling]  # every test that CI knows, by result id
+    names: Names  # of every test that CI knows, too
     owners: dict[str, Owner]  # by lower-case login
     label_urls: dict[str, str]
 
 
 def build_catalogue(snapshot: Snapshot, source: Source, config: Config, convention: Convention) -> Catalogue:
     cited = cited_numbers(snapshot.repository, source, snapshot.skip_messages)
-    issues = list(track_issues(snapshot.issues(), cited, convention, snapshot.writers, snapshot.own_logins))
-    in_reports = {result_id: spelling_in_report(*key) for result_id, key in snapshot.tests.items()}
+    checkout = Checkout(
+        source.paths,
+        source.declared,
+        repository=snapshot.repository.name,
+        test_root=convention.test_root,
+    )
+    names = Names(snapshot.tests, checkout, convention)
+    jobs = {
+        name
+        for each in snapshot.jobs.values()
+        for name in (each.job.name, f"{each.job.workflow} / {each.job.name}")
+    }
+    people = snapshot.writers, snapshot.own_logins
+    issues = list(
+        track_issues(snapshot.issues(), cited, convention, *people, partial(names.understand, jobs=jobs))
+    )
     skip_reader = SkipReader(snapshot.repository, issues, timedelta(hours=config.audit.grace_hours))
-    tests = join_tests(snapshot, in_reports, issues, source, skip_reader, convention)
+    tests = join_tests(snapshot, names, issues, source, skip_reader, convention)
 
     number = config.owners.subscriptions_issue
     subscriptions = snapshot.issue(number) if number else None
-    rules = OwnershipRules(source, snapshot.files, subscriptions, config, convention.test_root)
-    tests = [rules.with_owners(test) for test in with_tracebacks(tests, _failure_texts(snapshot))]
+    rules = OwnershipRules(source, snapshot.files, subscriptions, config)
+    tests = [rules.with_owners(test) for test in with_tracebacks(tests, _failure_texts(snapshot), checkout)]
     return Catalogue(
         repository=snapshot.repository,
         issues=tuple(issues),
@@ -48,7 +64,7 @@ def build_catalogue(snapshot: Snapshot, source: Source, config: Config, conventi
         by_name={test.id: test for test in tests},
         by_issue=_by_issue(tests),
         test_counts=Counter(issue for test in tests for issue in test.issues),
-        in_reports=in_reports,
+        names=names,
         owners=owners_of(tests),
         label_urls=urls_of_labels({label for test in tests for label in test.labels}),
     )

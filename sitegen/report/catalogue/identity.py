@@ -1,81 +1,196 @@
-"""Which spellings are one test, and which tests a wide name takes in. A wrong merge is the worse mistake."""
+"""Which spellings are one test. A wrong merge is the worse mistake."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
+from enum import IntEnum
+from typing import NamedTuple
 
-from sitegen.grammar import without_parameters
-from sitegen.runners.names import Module, TestName
-from sitegen.runners.python import PYTORCH_SUFFIX
+from sitegen import runners
+from sitegen.runners.names import Module, Spelling, TestName, words
 
 # A runner started one folder higher or lower adds or drops these.
-_ROOT_FOLDERS = frozenset({"test", "tests", "testing", "src", "python"})
+ROOT_FOLDERS = frozenset({"test", "tests", "testing", "src", "python"})
 
 
-def merge_spellings(
-    in_reports: Collection[TestName], in_issues: Iterable[TestName]
-) -> dict[TestName, TestName]:
-    """Map each spelling to the fullest spelling of its test."""
-    namesakes: dict[tuple[str, str], set[TestName]] = defaultdict(set)
-    for name in (*in_reports, *in_issues):
-        namesakes[name.name, name.group].add(name)
-    fullest = {}
-    for names in namesakes.values():
-        # By last part, so that a name used in a thousand modules is not compared a million times.
-        tests: dict[str, list[TestName]] = defaultdict(list)
-        for name in sorted(names, key=lambda name: (-len(name.module), name.module)):
-            longer = tests[name.module[-1]] if name.module else [t for each in tests.values() for t in each]
-            fullest[name] = _fuller(name, longer, exact=name in in_reports) or name
-            if fullest[name] is name and name.module:
-                longer.append(name)
-    return fullest
+class Speaker(IntEnum):
+    """Who spelled a name, the most exact first."""
+
+    REPORT = 0  # its `test_a` is not its `gpu.test_a`
+    LOG = 1  # it may leave out the start of a path
+    ISSUE = 2  # people shorten freely
 
 
-def _fuller(name: TestName, tests: list[TestName], *, exact: bool) -> TestName | None:
-    """People shorten paths freely. A runner is exact: its `test_a` is not its `gpu.test_a`."""
-    if not name.module:
-        return tests[0] if len(tests) == 1 else None
-    size = len(name.module)
-    extras = {test.module[:-size]: test for test in tests if test.module[-size:] == name.module}
-    from_root = [test for extra, test in extras.items() if _ROOT_FOLDERS.issuperset(extra)]
-    matches = from_root if from_root or exact else list(extras.values())
-    return matches[0] if len(matches) == 1 else None
+class _Fit(IntEnum):
+    NONE = 0
+    VAGUE = 1  # one of the two leaves out the module
+    LOOSE = 2  # or any start of it
+    NEAR = 3  # the modules differ only by a usual root folder
+    EXACT = 4
 
 
-class WideNames:
-    """The known tests that a name in an issue switches off, besides its own."""
+class Known(NamedTuple):
+    """A test, under the first spelling that was met."""
 
-    def __init__(self, tests: Iterable[TestName], *, pytorch_runner: bool) -> None:
-        self._pytorch_runner = pytorch_runner
-        self._by_stem: dict[str, list[TestName]] = defaultdict(list)
-        self._by_group: dict[str, list[TestName]] = defaultdict(list)
-        for test in tests:
-            self._by_group[test.group].append(test)
-            stems = {test.name, without_parameters(test.name)}
-            if pytorch_runner:
-                stems.add(PYTORCH_SUFFIX.sub("", test.name))
-            for stem in stems:
-                self._by_stem[stem].append(test)
+    spelling: Spelling
+    speaker: Speaker
 
-    def members_of(self, wide: TestName) -> list[TestName]:
-        candidates = self._by_group.get(wide.group) if wide.is_whole_suite else self._by_stem.get(wide.name)
+
+class Identities:
+    """Spellings are added from the most exact speaker to the least. Each joins the one test that fits it best."""
+
+    def __init__(self) -> None:
+        self.tests: dict[TestName, Known] = {}
+        self._test_of: dict[TestName, TestName] = {}
+        # By the module's last part too, so that a name in a thousand modules is not compared a million times.
+        self._namesakes: dict[str, dict[str, list[Known]]] = defaultdict(dict)
+        self._by_words: dict[tuple[str, ...], list[Known]] | None = None
+
+    def of(self, spelling: Spelling) -> TestName:
+        return self._test_of[spelling.name]
+
+    def knows(self, spelling: Spelling) -> bool:
+        return spelling.name in self._test_of
+
+    def add(self, spellings: Iterable[Spelling], speaker: Speaker) -> None:
+        batches: dict[str, list[Spelling]] = defaultdict(list)
+        for spelling in spellings:
+            batches[spelling.name.name].append(spelling)
+        for batch in batches.values():
+            for spelling in sorted(set(batch), key=_fullest_first) if len(batch) > 1 else batch:
+                if spelling.name not in self._test_of:
+                    self._add(spelling, speaker, batch)
+
+    def test_for(self, spelling: Spelling, speaker: Speaker) -> TestName:
+        """The test that a spelling would join, or else its own name."""
+        if known := self._test_of.get(spelling.name):
+            return known
+        found = self.fitting(spelling, speaker)
+        return found[0] if len(found) == 1 else spelling.name
+
+    def fitting(self, spelling: Spelling, speaker: Speaker) -> list[TestName]:
+        """The tests that fit it best, besides the one of its very name."""
+        by_last, last = self._namesakes.get(spelling.name.name, {}), _last_part(spelling.name)
+        lists = (by_last.get(last, []), by_last.get("", [])) if last else by_last.values()
+        fits = [(_fit(spelling, speaker, known), known.spelling.name) for each in lists for known in each]
+        fits = [(fit, name) for fit, name in fits if fit and name != spelling.name]
+        if not fits:
+            return self._in_other_words(spelling) if speaker is Speaker.LOG else []
+        best = max(fit for fit, _ in fits)
+        found = [name for fit, name in fits if fit == best]
+        return _nearest(spelling.name, found) if speaker is Speaker.LOG else found
+
+    def _add(self, spelling: Spelling, speaker: Speaker, batch: list[Spelling]) -> None:
+        name = spelling.name
+        test = self.test_for(spelling, speaker)
+        if test != name and not self._has_rival(spelling, speaker, self.tests[test], batch):
+            self._test_of[name] = test
+            return
+        self._test_of[name] = name
+        self.tests[name] = Known(spelling, speaker)
+        self._namesakes[name.name].setdefault(_last_part(name), []).append(self.tests[name])
+
+    @staticmethod
+    def _has_rival(spelling: Spelling, speaker: Speaker, test: Known, batch: list[Spelling]) -> bool:
+        """A test whose module is only partly known must not make one test of two that say more."""
+        module, size = spelling.name.module, len(test.spelling.name.module)
+        if len(module) <= size:
+            return False
+        fuller = (other for other in batch if len(other.name.module) > size and _fit(other, speaker, test))
+        return any(not overlap(module, other.name.module) for other in fuller)
+
+    def _in_other_words(self, logged: Spelling) -> list[TestName]:
+        """A reporter can be told to split a name between class and case. A log also adds Playwright's tags."""
+        if runners.named(logged.runner).language not in ("javascript", ""):
+            return []
+        if self._by_words is None:
+            self._by_words = defaultdict(list)
+            for known in self.tests.values():
+                if known.speaker is Speaker.REPORT and not is_python(known.spelling):
+                    name = known.spelling.name
+                    for key in {words(name.name), words(f"{name.group} {name.name}")}:
+                        self._by_words[key].append(known)
+        key = words(logged.name.name)
+        while key and key not in self._by_words and key[-1].startswith("@"):
+            key = key[:-1]
+        alike = (known.spelling for known in self._by_words.get(key, ()))
         return [
-            test
-            for test in candidates or ()
-            if test != wide and self._group_fits(wide, test) and modules_fit(wide.module, test.module)
+            other.name
+            for other in alike
+            if other.name.name != logged.name.name and _may_be_together(logged, other)
         ]
 
-    def _group_fits(self, wide: TestName, test: TestName) -> bool:
-        """PyTorch's runner matches a class by prefix, so that TestFoo takes in TestFooCUDA."""
-        by_prefix = self._pytorch_runner and bool(wide.group) and test.group.startswith(wide.group)
-        return by_prefix or test.group == wide.group
+
+def is_python(spelling: Spelling) -> bool:
+    return runners.named(spelling.runner).language == "python"
 
 
-def is_same_test(one: TestName, other: TestName) -> bool:
-    if (one.name, one.group) != (other.name, other.group):
-        return False
-    return modules_fit(one.module, other.module) or modules_fit(other.module, one.module)
+def overlap(one: Module, other: Module) -> bool:
+    """One ends in the other. Rust spells one crate with hyphens and with underscores."""
+    pairs = zip(reversed(one), reversed(other), strict=False)
+    return all(a == b or a.replace("-", "_") == b.replace("-", "_") for a, b in pairs)
 
 
-def modules_fit(wide: Module, module: Module) -> bool:
-    size = min(len(wide), len(module))
-    return not size or (wide[-size:] == module[-size:] and _ROOT_FOLDERS.issuperset(wide[:-size]))
+def starts_agree(one: Spelling, other: Spelling) -> bool:
+    return all(a == b for a, b in zip(one.start, other.start, strict=False))
+
+
+def _may_be_together(one: Spelling, other: Spelling) -> bool:
+    languages = {runners.named(each.runner).language for each in (one, other)} - {""}
+    return len(languages) <= 1 and starts_agree(one, other) and overlap(one.name.module, other.name.module)
+
+
+def _fit(new: Spelling, speaker: Speaker, known: Known) -> _Fit:
+    old = known.spelling
+    if not _may_be_together(new, old) or not _groups_fit(new, speaker, old):
+        return _Fit.NONE
+    shorter, longer = sorted((new, old), key=lambda each: len(each.name.module))
+    extra = longer.name.module[: len(longer.name.module) - len(shorter.name.module)]
+    if extra and shorter.is_anchored:
+        return _Fit.NONE
+    if new.path and new.path == old.path and extra:
+        return _Fit.NEAR
+    is_equal_speaker = speaker == known.speaker != Speaker.ISSUE
+    if is_equal_speaker and new.start != old.start and not _may_be_one_run(shorter, longer):
+        return _Fit.NONE
+    if not shorter.name.module:
+        return _Fit.VAGUE
+    if not extra:
+        return _Fit.EXACT
+    if ROOT_FOLDERS.issuperset(extra) and runners.named(new.runner).language in ("python", ""):
+        return _Fit.NEAR
+    # A Python module that says more than a report does is in another package.
+    is_elsewhere = is_equal_speaker or (longer is new and is_python(old))
+    return _Fit.NONE if is_elsewhere else _Fit.LOOSE
+
+
+def _groups_fit(new: Spelling, speaker: Speaker, old: Spelling) -> bool:
+    """In Python, a function is not a method of the same name. Elsewhere a log or a person may skip the suite."""
+    if new.name.group == old.name.group:
+        return True
+    return not new.name.group and speaker is not Speaker.REPORT and not (is_python(new) or is_python(old))
+
+
+def _may_be_one_run(shorter: Spelling, longer: Spelling) -> bool:
+    """Of two spellings that were not placed alike. A runner at the top is not a runner in some folder."""
+    if shorter.root == longer.root:
+        return True
+    return is_python(shorter) and not shorter.name.module and not shorter.root
+
+
+def _nearest(logged: TestName, found: list[TestName]) -> list[TestName]:
+    """A log's path starts where its runner ran, so its `queue` is shop/queue and not shop/internal/queue."""
+    nearest = min(found, key=lambda name: len(name.module))
+    start = nearest.module[: -len(logged.module)] if logged.module else ()
+    others = [name for name in found if name != nearest]
+    is_above = all(
+        len(each.module) > len(nearest.module) and each.module[: len(start)] == start for each in others
+    )
+    return [nearest] if start and is_above else found
+
+
+def _last_part(name: TestName) -> str:
+    return name.module[-1].replace("-", "_") if name.module else ""
+
+
+def _fullest_first(spelling: Spelling) -> tuple[object, ...]:
+    return -len(spelling.name.module), -len(spelling.start), not spelling.root, spelling

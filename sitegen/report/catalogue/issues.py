@@ -1,6 +1,6 @@
 """The issues that concern tests or jobs, each with what the convention makes of it."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -31,6 +31,7 @@ class TrackedIssue(Issue, frozen=True, eq=False, kw_only=True):
     thread: tuple[tuple[Event, BotNote | None], ...]  # each event, with its facts if the bot wrote it
     periods: tuple[Period, ...]  # when it was open
     last_touched: datetime  # by a person
+    is_own: bool  # sitegen filed it
 
     @property
     def page(self) -> str:
@@ -55,14 +56,18 @@ def track_issues(
     convention: Convention,
     writers: Container[str],
     own_logins: Container[str | None],
+    understand: Callable[[str, ParsedIssue], ParsedIssue],
 ) -> Iterator[TrackedIssue]:
-    """`cited`: the issues that a skip refers to, whatever their titles."""
+    """`cited`: the issues that a skip refers to, whatever their titles. `understand` knows the tests of CI."""
     for issue in issues:
         parsed = read_issue(issue.title, issue.body, convention)
         if not parsed and issue.number in cited:
             parsed = ParsedIssue("cited", read_body(issue.body, convention))
+        if not parsed and issue.open and not set(issue.labels).isdisjoint(convention.labels):
+            parsed = ParsedIssue("labelled", read_body(issue.body, convention))
         if not parsed:
             continue
+        parsed = understand(issue.title, parsed)
         trust = trust_in(issue, convention, writers)
         if not trust.granted:
             parsed = structs.replace(parsed, targets=parsed.targets[:MAX_UNTRUSTED_TESTS])
@@ -78,6 +83,7 @@ def track_issues(
             disables=trust.granted and (convention.disables or is_labelled),
             thread=tuple((event, _note_in(event, convention, own_logins)) for event in issue.events),
             periods=_open_periods(issue),
+            is_own=OWN_MARK in issue.body,
             last_touched=_last_touched(issue, convention),
         )
 

@@ -1,23 +1,24 @@
 """Joining issues, the skips that cite them, and CI results into tests."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
 
 from msgspec import Struct, structs
 
-from sitegen import runners
 from sitegen.config import Convention
 from sitegen.conventions.citations import cited_url
 from sitegen.conventions.targets import Target
 from sitegen.grammar import canonical_platform
 from sitegen.model import OTHER_PLATFORM, Citation, Repository, SkipMessage, Snapshot, Source, SourceSkip
-from sitegen.report.catalogue.identity import WideNames, merge_spellings
+from sitegen.report.catalogue.identity import is_python, overlap
 from sitegen.report.catalogue.issues import Period, TrackedIssue
+from sitegen.report.catalogue.naming import Named, Names
 from sitegen.report.catalogue.tests import Disable, Skip, Test
 from sitegen.report.catalogue.urls import urls_of_tests
 from sitegen.runners import Spelling, TestName
-from sitegen.signatures.scope import runs_test
+from sitegen.runners.checkout import is_inside
+from sitegen.runners.python import runs_test
 
 
 def cited_numbers(repository: Repository, source: Source, messages: list[SkipMessage]) -> set[int]:
@@ -30,7 +31,7 @@ class SkipReader:
         self._repository, self._grace = repository, grace
         self._issues = {issue.number: issue for issue in issues}
 
-    def in_source(self, source: Source) -> Iterator[tuple[Spelling, Skip]]:
+    def in_source(self, source: Source, names: Names) -> Iterator[tuple[Named, Skip]]:
         for found in source.skips:
             place = f"the skip at {found.file}:{found.line}"
             skip = self._skip(found.citation, found.platforms, place, found.condition)
@@ -38,7 +39,7 @@ class SkipReader:
                 skip = structs.replace(skip, place_url=f"{home}/blob/HEAD/{found.file}#L{found.line}")
             own = Target(found.name, found.suite or None, found.test_file or None)
             for target in _generated_from(found, skip.issue) or [own]:
-                yield target.spelling(found.test_file), skip
+                yield names.read(target, found.test_file)._replace(is_from_top=bool(found.test_file)), skip
 
     def in_message(self, message: SkipMessage, disables: list[Disable], skips: list[Skip]) -> Skip | None:
         """None: it cites no issue, or is only one of the test's known disables and skips at work."""
@@ -83,59 +84,68 @@ class _Draft(Struct):
 
     disables: list[Disable] = []
     skips: list[Skip] = []
-    members: list[TestName] = []
+    members: set[TestName] = set()
     in_issues: list[Spelling] = []  # the last one first
     result_ids: list[int] = []
 
 
 def join_tests(
     snapshot: Snapshot,
-    in_reports: dict[int, Spelling],
+    names: Names,
     issues: list[TrackedIssue],
     source: Source,
     skip_reader: SkipReader,
     convention: Convention,
 ) -> list[Test]:
     """Every test that an issue or a skip names, or that has failed on trunk, in alphabetical order."""
-    disables = [pair for issue in issues for pair in _disables_of(issue)]
-    skips = list(skip_reader.in_source(source))
-    in_issues = [spelling for spelling, _ in (*skips, *disables)]
-    reported = {spelling.name for spelling in in_reports.values()}
-    fullest = merge_spellings(reported, (spelling.name for spelling in in_issues))
-    name_of = {result_id: fullest[spelling.name] for result_id, spelling in in_reports.items()}
-
+    skips = list(skip_reader.in_source(source, names))
+    disables = _disables(issues, skips, names)
     drafts: dict[TestName, _Draft] = defaultdict(_Draft)
-    for spelling, disable in disables:
-        drafts[fullest[spelling.name]].disables.append(disable)
-    for spelling, skip in skips:
-        drafts[fullest[spelling.name]].skips.append(skip)
-    for spelling in reversed(in_issues):
-        drafts[fullest[spelling.name]].in_issues.append(spelling)
-    known = {*name_of.values(), *drafts}
-    _add_members(drafts, WideNames(known, pytorch_runner=convention.pytorch_runner))
+    reasons: list[tuple[Named, Disable | Skip]] = [*disables, *skips]
+    for named, reason in reasons:
+        _apply(reason, named, drafts, names)
+    for named, _ in reversed((*skips, *disables)):
+        drafts[names.identities.of(named.spelling)].in_issues.append(named.spelling)
     for message in _current_skip_messages(snapshot):
-        name = name_of[message.test_id]
+        name = names.of_result[message.test_id]
         draft = drafts.get(name, _Draft())
         if reported_skip := skip_reader.in_message(message, draft.disables, draft.skips):
             drafts[name].skips.append(reported_skip)
     on_trunk = (failure for failure in snapshot.failures if snapshot.jobs[failure.job_id].job.trunk)
-    failed = {name_of[failure.test_id] for failure in on_trunk if failure.test_id}
-    for result_id, name in name_of.items():
+    failed = {names.of_result[failure.test_id] for failure in on_trunk if failure.test_id}
+    for result_id, name in names.of_result.items():
         if name in drafts or name in failed:
             drafts[name].result_ids.append(result_id)
 
     urls = urls_of_tests(drafts)
-    uses = Counter((name.name, name.group) for name in known if name.module)
-    return [
-        _test(name, drafts[name], in_reports, urls[name], has_namesakes=uses[name.name, name.group] > 1)
-        for name in sorted(drafts, key=lambda name: (name.name.lower(), name))
-    ]
+    in_order = sorted(drafts, key=lambda name: (name.name.lower(), name))
+    return [_test(name, drafts[name], names, urls[name], convention) for name in in_order]
 
 
-def _disables_of(issue: TrackedIssue) -> Iterator[tuple[Spelling, Disable]]:
-    def disable(target: Target, periods: tuple[Period, ...]) -> tuple[Spelling, Disable]:
+def _disables(
+    issues: list[TrackedIssue], skips: list[tuple[Named, Skip]], names: Names
+) -> list[tuple[Named, Disable]]:
+    """Adds their names, and those of the skips, to `names`."""
+    citing: dict[TrackedIssue | None, list[Named]] = defaultdict(list)
+    for named, skip in skips:
+        citing[skip.issue].append(named)
+    found = [(target, disable) for issue in issues for target, disable in _disables_of(issue)]
+    disables = []
+    for target, disable in found:
+        if not target.tag:
+            own = names.read(target, disable.issue.parsed.body.file)
+            disables += [(named, disable) for named in _as_skipped(own, citing[disable.issue], disable.issue)]
+    names.add(named for named, _ in (*skips, *disables))
+    # A tag may be that of a test which only another issue names.
+    tagged = [(names.read(target), disable) for target, disable in found if target.tag]
+    names.add(named for named, _ in tagged)
+    return disables + tagged
+
+
+def _disables_of(issue: TrackedIssue) -> Iterator[tuple[Target, Disable]]:
+    def disable(target: Target, periods: tuple[Period, ...]) -> tuple[Target, Disable]:
         platforms = tuple(sorted(set(map(canonical_platform, target.platforms))))
-        return target.spelling(issue.parsed.body.file), Disable(issue, target.key, platforms, periods)
+        return target, Disable(issue, target.key, platforms, periods)
 
     for target in issue.parsed.targets:
         yield disable(target, issue.periods)
@@ -146,14 +156,33 @@ def _disables_of(issue: TrackedIssue) -> Iterator[tuple[Spelling, Disable]]:
                 yield disable(target, (Period(issue.created_at, removed_at),))
 
 
-def _add_members(drafts: dict[TestName, _Draft], wide_names: WideNames) -> None:
+def _as_skipped(own: Named, citing: list[Named], issue: TrackedIssue) -> list[Named]:
+    """An issue that only reports is about the tests that are skipped for it. Those have their full names."""
+    name = own.spelling.name
+
+    def is_meant(skipped: TestName) -> bool:
+        is_named = name.is_whole_suite or name.name == skipped.name
+        return is_named and name.group == skipped.group and overlap(name.module, skipped.module)
+
+    meant = (
+        []
+        if issue.disables and name.is_whole_suite
+        else [each for each in citing if is_meant(each.spelling.name)]
+    )
+    return meant or [own]
+
+
+def _apply(reason: Disable | Skip, named: Named, drafts: dict[TestName, _Draft], names: Names) -> None:
     """A whole suite, or a name without its parameters, switches off other tests too."""
-    as_named = [(name, list(draft.disables), list(draft.skips)) for name, draft in drafts.items()]
-    for wide, disables, skips in as_named:
-        drafts[wide].members = sorted(wide_names.members_of(wide))
-        for member in drafts[wide].members:
-            drafts[member].disables += [structs.replace(disable, through=wide) for disable in disables]
-            drafts[member].skips += [structs.replace(skip, through=wide) for skip in skips]
+    wide = names.identities.of(named.spelling)
+    members = [name for name in names.members_of(named) if name != wide]
+    drafts[wide].members.update(members)
+    for name in (wide, *members):
+        own = reason if name is wide else structs.replace(reason, through=wide)
+        if isinstance(own, Disable):
+            drafts[name].disables.append(own)
+        else:
+            drafts[name].skips.append(own)
 
 
 def _current_skip_messages(snapshot: Snapshot) -> Iterator[SkipMessage]:
@@ -166,19 +195,43 @@ def _current_skip_messages(snapshot: Snapshot) -> Iterator[SkipMessage]:
             yield message
 
 
-def _test(
-    name: TestName, draft: _Draft, in_reports: dict[int, Spelling], url: str, has_namesakes: bool
-) -> Test:
-    # An issue's words come first: they are what its readers know.
-    spellings = draft.in_issues + sorted(in_reports[result_id] for result_id in draft.result_ids)
+def _test(name: TestName, draft: _Draft, names: Names, url: str, convention: Convention) -> Test:
+    spelling = _fullest(name, draft, names)
+    own_keys = (disable.key for disable in draft.disables if not disable.through)
     return Test(
-        id=name,
+        spelling=spelling,
         url=url,
-        suite=next((each.suite for each in spellings if each.suite), ".".join(name.module)),
-        file=next((each.file for each in spellings if each.file), None) or runners.file_of(name),
-        has_namesakes=has_namesakes,
+        issue_title=None
+        if convention.titles
+        else names.title_of(spelling, draft.result_ids, draft.members, own_keys),
+        test_root=convention.test_root,
         result_ids=tuple(draft.result_ids),
-        members=tuple(draft.members),
+        members=tuple(sorted(draft.members)),
         disables=tuple(sorted(draft.disables, key=lambda each: (each.issue.created_at, each.issue.number))),
-        skips=tuple(draft.skips),
+        skips=tuple(sorted(draft.skips, key=lambda skip: bool(skip.through))),
+    )
+
+
+def _fullest(name: TestName, draft: _Draft, names: Names) -> Spelling:
+    """All that its spellings tell. In Python an issue's words come first: they are what its readers know."""
+    first = names.identities.tests[name].spelling
+    reported = sorted(names.reported[result_id] for result_id in draft.result_ids)
+    spellings = (
+        [*draft.in_issues, *reported, first] if is_python(first) else [first, *reported, *draft.in_issues]
+    )
+    placed = max(
+        spellings, key=lambda each: (bool(each.path), each.is_anchored, bool(each.root), bool(each.file))
+    )
+    return placed._replace(
+        name=name,
+        suite=next(
+            (each.suite for each in spellings if each.suite),
+            ".".join(name.module) if is_python(first) else "",
+        ),
+        runner=next((each.runner for each in (first, *spellings) if each.runner), ""),
+        root=next(
+            (each.root for each in (*reported, placed) if each.root and is_inside(placed.near, each.root)),
+            placed.root,
+        ),
+        is_anchored=first.is_anchored,
     )

@@ -9,9 +9,10 @@ from sitegen import runners
 from sitegen.config import Config, Convention
 from sitegen.conventions.issues import read_issue
 from sitegen.conventions.ownership import CODEOWNERS_PATHS, CodeOwners, header_owners, read_subscriptions
-from sitegen.model import Issue, Source, TestKey
+from sitegen.model import Issue, Source
 from sitegen.report.catalogue.tests import Ownership, Role, Test
 from sitegen.report.catalogue.urls import owner_url
+from sitegen.runners import Checkout, TestKey
 
 
 class Owner(Struct, frozen=True):
@@ -28,27 +29,21 @@ class OwnershipRules:
         fetched: dict[str, str],
         subscriptions: Issue | None,
         config: Config,
-        root: str,
     ) -> None:
-        """`fetched`: the files that a sync read from GitHub, which stand in for a checkout. `root`: of tests."""
+        """`fetched`: the files that a sync read from GitHub, which stand in for a checkout."""
         self._files = source.files or fetched
-        self._test_root = root
         found = (self._files[path] for path in CODEOWNERS_PATHS if path in self._files)
         self._code_owners = CodeOwners(next(found, ""))
-        self._by_name: dict[str, list[str]] = defaultdict(list)
-        for path in source.files:
-            self._by_name[path.rpartition("/")[2]].append(path)
         self._subscribers: dict[str, list[str]] = defaultdict(list)
         listed = read_subscriptions(subscriptions.body) if subscriptions else ()
         for label, logins in (*config.owners.subscriptions.items(), *listed):
             self._subscribers[label.lower()] += [login.lstrip("@") for login in logins]
 
     def with_owners(self, test: Test) -> Test:
-        path = self._path_of(test.file) if test.file else None
         first: dict[tuple[str, str], Ownership] = {}
-        for ownership in self._ownerships(test, path):
+        for ownership in self._ownerships(test, test.path or test.spelling.near):
             first.setdefault((ownership.role, ownership.name.lower()), ownership)
-        return structs.replace(test, path=path, ownerships=tuple(first.values()))
+        return structs.replace(test, ownerships=tuple(first.values()))
 
     def _ownerships(self, test: Test, path: str | None) -> Iterator[Ownership]:
         for issue in test.current_issues:
@@ -67,13 +62,6 @@ class OwnershipRules:
         for label in (*test.labels, *named):
             for login in self._subscribers.get(label.lower(), ()):
                 yield Ownership("cc", login, f"subscribed to {label}")
-
-    def _path_of(self, file: str) -> str:
-        """Issues and reports give a file from wherever the runner started."""
-        usual = _path_in_repository(file, self._test_root)
-        namesakes = self._by_name.get(file.rpartition("/")[2], ())
-        matches = [path for path in namesakes if f"/{path}".endswith(f"/{file}")]
-        return matches[0] if len(matches) == 1 and usual not in self._files else usual
 
 
 def owners_of(tests: Iterable[Test]) -> dict[str, Owner]:
@@ -95,14 +83,10 @@ def owners_of(tests: Iterable[Test]) -> dict[str, Owner]:
 
 def files_with_owners(issues: Iterable[Issue], failed: Iterable[TestKey], convention: Convention) -> set[str]:
     """The files of these issues' tests, and of these failed tests, that may have an Owner(s) line."""
-    spellings = [runners.spelling_in_report(*key) for key in failed]
+    keys = list(failed)
     for issue in issues:
         if parsed := read_issue(issue.title, issue.body, convention):
-            spellings += [target.spelling(parsed.body.file) for target in parsed.targets]
-    files = (spelling.file or runners.file_of(spelling.name) or "" for spelling in spellings)
-    return {_path_in_repository(file, convention.test_root) for file in files if file.endswith(".py")}
-
-
-def _path_in_repository(file: str, test_root: str) -> str:
-    root = test_root.strip("/")
-    return file if not root or file.startswith(f"{root}/") else f"{root}/{file}"
+            keys += [target.as_reported(parsed.body.file) for target in parsed.targets]
+    checkout = Checkout(test_root=convention.test_root)
+    paths = (runners.spelling_of(key, checkout).path for key in keys)
+    return {path for path in paths if path.endswith(".py")}

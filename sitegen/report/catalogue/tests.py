@@ -6,8 +6,6 @@ from typing import Literal
 
 from msgspec import Struct
 
-from sitegen import runners
-from sitegen.conventions.targets import Target
 from sitegen.report.catalogue.issues import Period, TrackedIssue, merge_periods
 from sitegen.runners import Spelling, TestName
 from sitegen.text import unique_logins
@@ -56,18 +54,39 @@ class Ownership(Struct, frozen=True):
 class Test(Struct, frozen=True, eq=False, dict=True):
     """One test under all its spellings."""
 
-    id: TestName
+    spelling: Spelling  # with all that any of them tells
     url: str
-    suite: str
-    file: str | None
-    has_namesakes: bool  # in other modules
+    issue_title: str | None  # it disables this test and no other. None: the convention has no such titles
+    test_root: str
     result_ids: tuple[int, ...]  # the store's, one for each spelling in reports
     members: tuple[TestName, ...]  # the tests that this name takes in
     disables: tuple[Disable, ...]  # oldest issue first, with those that have ended or only report it
     skips: tuple[Skip, ...]
     quoted: tuple[tuple[TrackedIssue, str], ...] = ()  # the errors that its issues quote for it
-    path: str | None = None  # its file, from the top of the repository
+    is_file_guessed: bool = False
     ownerships: tuple[Ownership, ...] = ()
+
+    @property
+    def id(self) -> TestName:
+        return self.spelling.name
+
+    @property
+    def suite(self) -> str:
+        return self.spelling.suite
+
+    @property
+    def path(self) -> str | None:
+        """Its file, from the top of the repository."""
+        return self.spelling.path or None
+
+    @property
+    def file(self) -> str | None:
+        """Its path or, where issues name files from the tests' folder, as they do."""
+        if not (self.path and self.test_root):
+            return self.path
+        written = self.spelling.file
+        is_usual = self.path in (written, f"{self.test_root.strip('/')}/{written}")
+        return written if is_usual else self.path.removeprefix(f"{self.test_root.strip('/')}/")
 
     @property
     def name(self) -> str:
@@ -75,21 +94,17 @@ class Test(Struct, frozen=True, eq=False, dict=True):
 
     @property
     def full_name(self) -> str:
-        return f"{self.name} ({self.suite})" if self.suite else self.name
+        place = self.suite or self.spelling.file
+        return f"{self.name} ({place})" if place else self.name
 
     @property
     def title(self) -> str:
         return f"All tests of {self.suite}" if self.id.is_whole_suite else self.name
 
     @property
-    def target(self) -> Target:
-        """How a new issue should name it."""
-        suite, file = runners.in_title(Spelling(self.id, self.suite, self.file or ""), self.has_namesakes)
-        return Target(self.name, suite or None, file or None)
-
-    @property
-    def issue_title(self) -> str:
-        return f"DISABLED {self.target.key}"
+    def key(self) -> str:
+        """How an issue should name it."""
+        return (self.issue_title or self.full_name).removeprefix("DISABLED ")
 
     @cached_property
     def issues(self) -> list[TrackedIssue]:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from sitegen.runners import TestName
+from sitegen.runners.names import SOURCE_FILE, path_parts
 from sitegen.text import digest, slugify
 
 _PLAIN = re.compile(r"[a-z0-9][a-z0-9_-]{0,99}")
@@ -16,7 +17,7 @@ def urls_of_tests(names: Collection[TestName]) -> dict[TestName, str]:
     uses = Counter(slugs.values())
     urls = {}
     for name, slug in slugs.items():
-        unique = slug if uses[slug] == 1 else _slug(name, *name.module, "")
+        unique = slug if uses[slug] == 1 else _slug(name, *name.folder, *name.module, "")
         urls[name] = f"tests/{unique}/"
     return urls
 
@@ -53,5 +54,7 @@ def path_segment(text: str) -> str:
 
 def _slug(name: TestName, *distinction: str) -> str:
     place = name.group or "".join(name.module[-1:])
+    if not name.group and SOURCE_FILE.search(place):  # as it has always been published
+        place = "".join(path_parts(place)[-1:])
     words = slugify(place, 28), slugify(name.name, 56), digest(place, name.name, *distinction, length=6)
     return "-".join(filter(None, words))

@@ -6,7 +6,6 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from sitegen import runners
 from sitegen.config.schema import VerdictSettings
 from sitegen.conventions.body import find_repro
 from sitegen.model import DailyTotal, Snapshot
@@ -49,21 +48,20 @@ class TestEvidence(Struct, frozen=True, dict=True):
         return max(times, default=None)
 
     @cached_property
+    def repro_in_ci(self) -> str | None:
+        commands = (find_repro(error.example.text) for error in self.errors if error.example.job)
+        return next(filter(None, commands), None)
+
+    @cached_property
     def repro(self) -> str | None:
         """The page invites people to run this, so a stranger's issue is never its source."""
-        for error in self.errors:
-            if error.example.job and (command := find_repro(error.example.text)):
-                return command
+        if self.repro_in_ci:
+            return self.repro_in_ci
         for issue in reversed(self.test.issues):
             command = issue.parsed.body.repro
-            if command and issue.trust.granted and (not issue.parsed.is_list or self.test.name in command):
+            if command and issue.trust.granted and (not issue.parsed.is_shared or self.test.name in command):
                 return command
         return None
-
-    @property
-    def command(self) -> str | None:
-        """What reproduces it or, failing that, what runs it alone."""
-        return self.repro or runners.command(self.test.id, self.test.path or "")
 
 
 class Evidence(Struct, frozen=True):
@@ -81,7 +79,7 @@ class Evidence(Struct, frozen=True):
 def gather_evidence(
     catalogue: Catalogue, snapshot: Snapshot, analyser: Analyser, settings: VerdictSettings
 ) -> Evidence:
-    trunk = Trunk(snapshot.jobs, snapshot.failures, snapshot.samples, catalogue.in_reports)
+    trunk = Trunk(snapshot.jobs, snapshot.failures, snapshot.samples, catalogue.names.of_result)
     histories = _histories(catalogue.tests, trunk, snapshot)
     errors = find_errors(histories, trunk, analyser)
     verdicts = judge(histories, trunk, settings)
@@ -98,5 +96,9 @@ def _histories(tests: Sequence[Test], trunk: Trunk, snapshot: Snapshot) -> dict[
     for job in trunk.jobs:
         for _, result_id, sample_id, attempts, recovered in trunk.failures_in(job):
             if result_id is not None:
-                failures[test_of[result_id]].append(Failure(job, attempts, recovered, sample_id))
-    return {test: History(test.result_ids, days[test], failures[test]) for test in tests}
+                failures[test_of[result_id]].append(Failure(job, attempts, recovered, sample_id, result_id))
+    histories = {}
+    for test in tests:
+        projects = {n: project for n in test.result_ids if (project := snapshot.tests[n].project)}
+        histories[test] = History(test.result_ids, days[test], failures[test], projects)
+    return histories

@@ -43,8 +43,14 @@ def flaky_failures(
 ) -> list[Failure]:
     """Those that may count towards disabling a test: in ordinary jobs, and never of the infrastructure."""
     spoiled = {f.job.key for error in errors if error.signature.is_infrastructure for f in error.failures}
-    ordinary = (f for f in history.failures if not f.job.rerun and f.job.key not in spoiled)
-    recent = [f for f in ordinary if f.job.at >= since]
+    flakes = set()
+    for own in history.where_it_failed().values():
+        ordinary = (f for f in own.failures if not f.job.rerun and f.job.key not in spoiled)
+        flakes.update(_flakes([f for f in ordinary if f.job.at >= since], own, trunk))
+    return [failure for failure in history.failures if failure in flakes]
+
+
+def _flakes(recent: list[Failure], history: History, trunk: Trunk) -> list[Failure]:
     if not recent:
         return []
     passes = list(trunk.passes(history))

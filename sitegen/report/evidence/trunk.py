@@ -1,7 +1,7 @@
 """Trunk's results: one test's history, and the jobs, indexed to tell quickly where a test passed."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime, time
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from sitegen.conventions.platforms import without_shard
 from sitegen.model import DailyTotal, Job, RecordedFailure, RecordedJob, Sample, TestSet
-from sitegen.runners import Spelling, TestName
+from sitegen.runners import TestName
 
 JobSeries = tuple[str, str, str]  # the platform, the workflow and the name
 Span = tuple[datetime, datetime]
@@ -32,12 +32,14 @@ class Failure(NamedTuple):
     attempts: int
     recovered: bool  # it also passed in this job
     sample_id: int | None
+    result_id: int
 
 
 class History(Struct, frozen=True):
     result_ids: Sequence[int]  # the store's, one for each spelling
     days: Sequence[DailyTotal]  # oldest first
     failures: Sequence[Failure] = ()  # oldest first
+    projects: Mapping[int, str] = {}  # Playwright's, for the result ids that have one
 
     @property
     def totals(self) -> Totals:
@@ -58,7 +60,24 @@ class History(Struct, frozen=True):
 
     def on(self, platform: str) -> "History":
         days = [day for day in self.days if day.platform == platform]
-        return History(self.result_ids, days, [f for f in self.failures if f.job.platform == platform])
+        failures = [failure for failure in self.failures if failure.job.platform == platform]
+        return History(self.result_ids, days, failures, self.projects)
+
+    def in_projects(self) -> dict[str, "History"]:
+        return {project: self._in(project) for project in sorted(set(self.projects.values()))}
+
+    def where_it_failed(self) -> dict[str, "History"]:
+        """For each project that it failed in, since a pass in one browser says nothing of another.
+
+        Results without a project count in each. The name is empty where no failure has one.
+        """
+        failed_in = {self.projects.get(failure.result_id, "") for failure in self.failures} - {""}
+        return {project: self._in(project) for project in sorted(failed_in)} or {"": self}
+
+    def _in(self, project: str) -> "History":
+        ids = [result_id for result_id in self.result_ids if self.projects.get(result_id, project) == project]
+        days = [day for day in self.days if day.test_id in ids]
+        return History(ids, days, [failure for failure in self.failures if failure.result_id in ids])
 
 
 def total(days: Iterable[DailyTotal]) -> Totals:
@@ -79,7 +98,7 @@ class Trunk:
         jobs: dict[int, RecordedJob],
         failures: list[RecordedFailure],
         samples: dict[int, Sample],
-        tests: dict[int, Spelling],
+        tests: dict[int, TestName],
     ) -> None:
         self._by_id, self._samples, self._tests = jobs, samples, tests
         self._recorded = [each for each in jobs.values() if each.job.trunk]
@@ -113,7 +132,7 @@ class Trunk:
         return any(failure.test_id for failure in self.failures_in(job))
 
     def test_of(self, failure: RecordedFailure) -> TestName | None:
-        return self._tests[failure.test_id].name if failure.test_id else None
+        return self._tests[failure.test_id] if failure.test_id else None
 
     def sample(self, sample_id: int) -> tuple[str, Job | None]:
         """A failure's text, and the job that it came from if that is still kept."""
@@ -144,6 +163,15 @@ class Trunk:
         unreported = self._unreported.get((series_of(failed), failed.name), ())
         return [job for job in unreported if job.key not in failed_in]
 
+    def ran(self, test: TestName, jobs: Iterable[Job]) -> bool:
+        """Whether it passed or failed in any of these jobs."""
+        keys = {job.key for job in jobs}
+        ids = [n for n in self._suites.get(test.suite_key, ()) if self._tests[n] == test]
+        if any(failure.test_id in ids for key in keys for failure in self._failures.get(key, ())):
+            return True
+        sets = {each.passed for each in self._recorded if each.passed and each.job.key in keys}
+        return any(result_id in passed for passed in sets for result_id in ids)
+
     def passed_on_same_commit(self, failed: Job, history: History) -> bool:
         for each in self._on_commit.get((series_of(failed), failed.commit or failed.run), ()):
             if each.passed is None:
@@ -166,8 +194,8 @@ class Trunk:
     @cached_property
     def _suites(self) -> dict[tuple[str, ...], list[int]]:
         suites = defaultdict(list)
-        for result_id, spelling in self._tests.items():
-            suites[spelling.name.suite_key].append(result_id)
+        for result_id, test in self._tests.items():
+            suites[test.suite_key].append(result_id)
         return suites
 
     @cached_property

@@ -50,10 +50,18 @@ class _Rules:
         if not required:  # one that has never appeared may be gone from anywhere
             required = [name for name in self._trunk.platforms if self._gone(test, history, name)]
         by_platform = {
-            name: self._gone(test, history, name) or self._on_platform(test, history.on(name), _on(name))
+            name: self._gone(test, history, name) or self._in_projects(test, history.on(name), name)
             for name in sorted({*required, *history.platforms})
         }
         return Verdicts(_overall(test, by_platform, required), by_platform)
+
+    def _in_projects(self, test: Test, history: History, platform: str) -> Verdict:
+        """The worst of its verdicts in the Playwright projects where it has failed."""
+        verdicts = [
+            self._on_platform(test, own, (f" in {project}" if project else "") + _on(platform))
+            for project, own in history.where_it_failed().items()
+        ]
+        return min(verdicts, key=lambda verdict: get_args(VerdictKind).index(verdict.kind))
 
     def _on_platform(self, test: Test, history: History, where: str) -> Verdict:
         last_failure = history.last_failure

@@ -11,6 +11,7 @@ _FORMATS = (
     jvm.stack_traces,
     node.thrown_errors,
     node.failed_checks,
+    node.headed_errors,
     node.tap_errors,
     go.data_races,
     go.panics,
@@ -22,6 +23,7 @@ _FORMATS = (
     tools.compiler_errors,
     tools.endings,
     tools.loose_exceptions,
+    tools.rspec_failures,
     tools.error_lines,
     tools.mentions,
 )

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from sitegen.runners.jest import HEADING as JEST_HEADING
+from sitegen.runners.playwright import HEADING as PLAYWRIGHT_HEADING
 from sitegen.signatures.cleaning import Cleaned
 from sitegen.signatures.formats.common import EXCEPTION, MESSAGE, detail_after, read_stack
 from sitegen.signatures.model import Error, Weight
@@ -51,10 +53,27 @@ def thrown_errors(cleaned: Cleaned) -> list[Error]:
 
 def failed_checks(cleaned: Cleaned) -> Iterator[Error]:
     for row, match in cleaned.find(_MATCHER.fullmatch, "expect(", "thrown: ", "Mismatched "):
-        yield _error("", match[1], row, cleaned.lines)
+        above = next((line.strip() for line in reversed(cleaned.lines[max(row - 2, 0) : row]) if line), "")
+        # Playwright prints an assertion's own message first, and that is the error.
+        if match[0].startswith("Error") or not above.startswith("Error: ") or _MATCHER.fullmatch(above):
+            yield _error("", match[1], row, cleaned.lines)
     words = "heck failed: ", "Assertion failed: ", "Fatal ", "FATAL ERROR: ", "unreachable"
     for row, match in cleaned.find(_FATAL.fullmatch, *words):
         yield Error("", match[1] or match[2], row, is_generic=match[1] == "unreachable code")
+
+
+def headed_errors(cleaned: Cleaned) -> Iterator[Error]:
+    """The first line under a test's heading. Jest leaves `Error:` off it, and Playwright's timeouts have none."""
+    for heading, text in cleaned.rows_with("● ", " › "):
+        row = heading + 2
+        line = "".join(cleaned.lines[row : row + 1]).strip()
+        if not line or cleaned.lines[heading + 1] or _HEADER.fullmatch(line):
+            continue
+        if PLAYWRIGHT_HEADING.fullmatch(text):
+            is_timeout = "imeout of " in line  # the call that it interrupted may follow, and says more
+            yield Error("", line, row, Weight.ENDING if is_timeout else Weight.LOOSE, is_generic=is_timeout)
+        elif JEST_HEADING.fullmatch(text) and not line.startswith("assert"):
+            yield _error("Error", line, row, cleaned.lines)
 
 
 def tap_errors(cleaned: Cleaned) -> Iterator[Error]:
@@ -72,7 +91,9 @@ def tap_errors(cleaned: Cleaned) -> Iterator[Error]:
             if field := _TAP_FIELD.match(line):
                 fields.setdefault(field[1], field[2])
         kind = fields.get("name", "Error")
-        if fields.get("code", "").startswith("ERR_"):
+        if (
+            fields.get("code", "").startswith("ERR_") and fields["code"] != "ERR_TEST_FAILURE"
+        ):  # the runner's own
             kind += f" [{fields['code']}]"
         yield Error(kind, message, row, detail=[line for line in detail if not _TAP_FIELD.match(line)])
 

@@ -90,6 +90,14 @@ def loose_exceptions(cleaned: Cleaned) -> Iterator[Error]:
             yield Error(match["kind"], message, row, Weight.LOOSE, detail_after(cleaned.lines, row))
 
 
+def rspec_failures(cleaned: Cleaned) -> Iterator[Error]:
+    """RSpec quotes the line that failed, and then says why. An exception there is read as any other."""
+    for row, _ in cleaned.rows_with("Failure/Error: "):
+        why = next((n for n in range(row + 1, min(row + 3, len(cleaned.lines))) if cleaned.lines[n]), None)
+        if why and not _LOOSE.fullmatch(message := cleaned.lines[why].strip()):
+            yield Error("", message, why, Weight.LOOSE, detail_after(cleaned.lines, why), is_generic=True)
+
+
 def error_lines(cleaned: Cleaned) -> Iterator[Error]:
     for row, match in cleaned.find(_ANNOTATION.fullmatch, "##[error]", "::error"):
         yield Error("", match[1].strip(), row, Weight.TOOL, detail_after(cleaned.lines, row))

@@ -1,0 +1,50 @@
+"""The command that a person can paste to see a test fail."""
+
+import re
+import shlex
+
+from sitegen import runners
+from sitegen.config import Convention
+from sitegen.report.catalogue import Catalogue, Test
+from sitegen.report.catalogue.identity import is_python
+from sitegen.report.evidence import TestEvidence
+from sitegen.runners import Command
+
+_PYTEST = re.compile(r"^(?:cd (?:[^\s']|'[^']*')+ && )?")
+
+
+def reproduction(
+    seen: TestEvidence, catalogue: Catalogue, convention: Convention, *, is_being_filed: bool = False
+) -> Command | None:
+    """What CI or a maintainer says reproduces it or, failing that, what runs it alone."""
+    test = seen.test
+    # An issue that sitegen filed only quotes the command below, as it was that day.
+    is_own = any(issue.is_own and issue.parsed.body.repro == seen.repro for issue in test.issues)
+    command = runners.named(test.spelling.runner).command(test.spelling, catalogue.names.checkout)
+    if not command or (seen.repro and (seen.repro_in_ci or not is_own)):
+        return Command(seen.repro) if seen.repro else None
+    text, doubt = command
+    if test.is_file_guessed:
+        doubt = "its file is taken from a traceback"
+    elif not (doubt or test.result_ids or catalogue.names.checkout.paths or _is_file_given(test)):
+        doubt = "where it lives is worked out from its name alone"
+    if is_python(test.spelling):
+        text = _PYTEST.sub(lambda start: start[0] + _variables(seen, convention, is_being_filed), text)
+    projects = [project for project in seen.history.where_it_failed() if project]
+    return Command(" ".join([text, *(shlex.quote(f"--project={name}") for name in projects)]), doubt)
+
+
+def _is_file_given(test: Test) -> bool:
+    named = (each.issue.parsed.body.file or each.key.partition("::")[0] for each in test.disables)
+    return bool(test.path) and any(f"/{test.path}".endswith(f"/{file.lstrip('/')}") for file in named)
+
+
+def _variables(seen: TestEvidence, convention: Convention, is_being_filed: bool) -> str:
+    """Those of the job that it fails in, and what makes the plugin run it though it is disabled."""
+    variables = []
+    if seen.seen_on and all(name in convention.platform_variables for name in seen.seen_on):
+        variables.append(convention.platform_variables[seen.seen_on[0]])
+    numbers = sorted({disable.issue.number for disable in seen.test.in_effect})
+    if (numbers or is_being_filed) and not convention.pytorch_runner:  # which skips only in CI
+        variables.append(f"REENABLED_ISSUES={'all' if is_being_filed else ','.join(map(str, numbers))}")
+    return "".join(f"{variable} " for variable in variables)

@@ -1,0 +1,113 @@
+"""The repository's files, as far as they are known, and paths as runners write them."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
+
+_ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
+_LINE = re.compile(r"(?::\d+){1,2}$")
+# GitHub's runners check a repository out into a folder of its name, inside another one.
+_WORKSPACE = re.compile(r"/(?:_{0,2}work|__w|a)/([^/]+)/\1/|^/github/workspace/")
+
+
+def plain_path(path: str) -> str:
+    """With forward slashes, and without `file://`, `./` or a line number."""
+    return _tidy(_LINE.sub("", path.removeprefix("file://").replace("\\", "/")))
+
+
+def _tidy(path: str) -> str:
+    tidy = posixpath.normpath(path)
+    return "" if tidy == "." else tidy
+
+
+def is_absolute(path: str) -> bool:
+    return bool(_ABSOLUTE.match(path))
+
+
+def joined(root: str, path: str) -> str:
+    return _tidy(posixpath.join(root, path))
+
+
+def is_inside(path: str, folder: str) -> bool:
+    return not folder or path.startswith(f"{folder}/")
+
+
+def from_top(file: str, root: str) -> str:
+    """A runner's file from the top of the repository, by its looks alone. Empty if they do not tell."""
+    if not is_absolute(file):
+        path = file if is_inside(file, root) else joined(root, file)
+        return "" if path.startswith("../") else path
+    if workspace := _WORKSPACE.search(file):
+        return file[workspace.end() :]
+    _, found, below = file.rpartition(f"/{root}/")
+    return f"{root}/{below}" if root and found else ""
+
+
+class Checkout:
+    """Without paths, nothing can be looked up and nothing is known to be missing."""
+
+    def __init__(
+        self,
+        paths: Collection[str] = frozenset(),
+        declared: Mapping[str, frozenset[str]] | None = None,
+        *,
+        repository: str = "",
+        test_root: str = "",
+    ) -> None:
+        """`declared`: what each test file or manifest declares."""
+        self.paths, self.repository, self.test_root = paths, repository, test_root.strip("/")
+        self._declared = declared or {}
+
+    def lacks(self, path: str) -> bool:
+        return bool(self.paths) and path not in self.paths
+
+    def declared_in(self, path: str) -> frozenset[str]:
+        return self._declared.get(path, frozenset())
+
+    def declaring(self, name: str) -> list[str]:
+        return self._by_declared.get(name, [])
+
+    def matching(self, file: str, root: str = "") -> list[str]:
+        """The files that a runner or a person may mean by this one."""
+        for path in (joined(root or self.test_root, file), from_top(file, root)):
+            if path in self.paths:
+                return [path]
+        if is_absolute(file):
+            return [path for path in _endings(file) if path in self.paths and is_inside(path, root)][:1]
+        return self.ending_in(re.sub(r"^(?:\.\./)+", "", file), root)
+
+    def ending_in(self, file: str, root: str = "") -> list[str]:
+        namesakes = self._by_name.get(posixpath.basename(file), ())
+        return [path for path in namesakes if f"/{path}".endswith(f"/{file}") and is_inside(path, root)]
+
+    def nearest(self, path: str, *names: str) -> str | None:
+        """The closest folder above a file that holds a file of one of these names."""
+        while path:
+            path = posixpath.dirname(path)
+            if any(posixpath.join(path, name) in self.paths for name in names):
+                return path
+        return None
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        by_name = defaultdict(list)
+        for path in sorted(self.paths):
+            by_name[posixpath.basename(path)].append(path)
+        return by_name
+
+    @cached_property
+    def _by_declared(self) -> dict[str, list[str]]:
+        by_declared = defaultdict(list)
+        for path in sorted(self._declared):
+            for name in self._declared[path]:
+                by_declared[name].append(path)
+        return by_declared
+
+
+def _endings(path: str) -> Iterator[str]:
+    """The longest first."""
+    while "/" in path:
+        path = path.partition("/")[2]
+        yield path

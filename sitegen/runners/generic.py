@@ -1,0 +1,48 @@
+"""Every other runner. The defaults read their reports. These are the logs of TAP, RSpec, PHPUnit and ExUnit."""
+
+import re
+
+from sitegen.runners.base import FailingTest, Runner, Surroundings
+
+_TAP = re.compile(r"not ok \d+ (?:- )?(?P<name>[^#]+?)(?: # (?!TODO|SKIP).*)?")
+_RSPEC_RERUN = re.compile(r"rspec '?(?:\./)?(?P<file>\S+)\.rb(?::\d+|\[[\d:]+\])'? # (?P<name>.+)")
+
+_NUMBERED = re.compile(r"\d+\) (?P<title>.+)")
+_EXUNIT = re.compile(r"(?P<name>(?:test|doctest|property|feature) .+) \((?P<module>[A-Z][\w.]*)\)")
+_EXUNIT_FILE = re.compile(r"\s*(\S+\.exs):\d+")
+_PHPUNIT = re.compile(r"(?P<suite>[\w\\]+)::(?P<name>\w+(?: with data set (?:#\d+|\".*?\"))?)(?: \(.*\))?")
+# What a numbered list is of. Warnings and pending tests are numbered too.
+_PHPUNIT_HEADING = re.compile(r"\s*There (?:was|were) \d+ (?P<kind>.+):")
+_RSPEC_HEADING = re.compile(r"(?P<kind>Failures|Pending):.*")
+_END = re.compile(r"\d+\) \S|Finished in |FAILURES!|ERRORS!|--$|##\[")
+
+
+class Generic(Runner):
+    log_words = ("not ok ", "rspec ")
+
+    def failing_test(self, line: str, around: Surroundings) -> FailingTest | None:
+        if match := _TAP.fullmatch(line):
+            return FailingTest(self._logged("", match["name"]), "below")
+        if match := _RSPEC_RERUN.fullmatch(line):
+            suite = match["file"].replace("/", ".")
+            return FailingTest(self._logged(suite, match["name"], f"{match['file']}.rb"), "here")
+        numbered = _NUMBERED.fullmatch(line)
+        named = numbered and _numbered_test(numbered["title"], around)
+        return FailingTest(self._logged(*named), "below", _END) if named else None
+
+
+def _numbered_test(title: str, around: Surroundings) -> tuple[str, str, str] | None:
+    """Its suite, name and file, as the runner's JUnit report has them."""
+    if (match := _EXUNIT.fullmatch(title)) and (file := _EXUNIT_FILE.fullmatch(next(around.below(), ""))):
+        return f"Elixir.{match['module']}", match["name"], file[1]
+    if match := _PHPUNIT.fullmatch(title):
+        is_failure = _kind(_PHPUNIT_HEADING, "There w", around).startswith(("failure", "error"))
+        return (match["suite"].replace("\\", "."), match["name"], "") if is_failure else None
+    if "Failure/Error:" in next(around.below(), "") or _kind(_RSPEC_HEADING, "Failures:", around):
+        return ("", title, "") if _kind(_RSPEC_HEADING, ":", around) == "Failures" else None
+    return None
+
+
+def _kind(heading: re.Pattern[str], word: str, around: Surroundings) -> str:
+    match = next(filter(None, map(heading.fullmatch, around.above(word))), None)
+    return match["kind"] if match else ""

@@ -1,0 +1,147 @@
+"""Go: `go test` with and without -json, gotestsum and go-junit-report."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+
+from sitegen.runners.base import Command, FailingTest, Runner, SuiteHeader, Surroundings, literally, shell
+from sitegen.runners.checkout import Checkout, is_inside, joined
+from sitegen.runners.names import Spelling, TestKey, TestName, path_parts
+
+_TEST = re.compile(r"(?:Test|Example|Benchmark|Fuzz)\w*(?:/\S*)?")
+_PACKAGE = re.compile(r"(?:[\w.~-]+/)+[\w.~-]+|[a-z][\w-]*")
+_DECLARATION = re.compile(r"^func ((?:Test|Example|Benchmark|Fuzz)\w*)\(", re.MULTILINE)
+_MODULE = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
+_LOGGED = re.compile(r"^\s+([\w.-]+_test\.go):\d+:", re.MULTILINE)
+_BOOKKEEPING = re.compile(r"\s*(?:=== (?:RUN|PAUSE|CONT|NAME) .*|--- (?:FAIL|PASS|SKIP): .*|Failed)?")
+
+_VERDICT = re.compile(r"--- FAIL: (?P<name>\S+) \([\d.]+s\)")
+_PACKAGE_VERDICT = re.compile(r"FAIL\t(\S{1,300})\t.*")
+_SUMMARY = re.compile(r"=== FAIL: (?P<package>\S+) (?P<name>\S+) (?:\(re-run \d+\) )?\((?:[\d.]+s|unknown)\)")
+_END_OF_SUMMARY = re.compile(r"=== (?:FAIL|SKIP|Errors)|DONE \d|##\[")
+
+
+class Go(Runner):
+    id = language = "go"
+    sources = re.compile(r"_test\.go$|(?:^|/)go\.mod$")
+    manifests = ("go.mod",)
+    log_words = ("FAIL", '"Action":"fail"')
+
+    def wrote(self, suite: SuiteHeader) -> bool:
+        is_of_package = f"/{suite.name}".endswith(f"/{suite.first.suite}")
+        return suite.report.get("name") == "go test" or (
+            is_of_package and self.claims(suite.first._replace(suite=suite.name))
+        )
+
+    def key_template(self, suite: SuiteHeader) -> TestKey:
+        """go-junit-report 1 gives a case only the last part of its package."""
+        return TestKey(suite.name, "", runner=self.id)
+
+    def parents(self, name: str) -> list[str]:
+        return [name[: slash.start()] for slash in re.finditer("/", name)]
+
+    def has_own_error(self, failure: str) -> bool:
+        return not all(map(_BOOKKEEPING.fullmatch, failure.split("\n")))
+
+    def failing_test(self, line: str, around: Surroundings) -> FailingTest | None:
+        if match := _SUMMARY.fullmatch(line):  # gotestsum's, with the package from the module's folder
+            package = "" if match["package"] == "." else match["package"]
+            return FailingTest(self._logged(package, match["name"]), "below", _END_OF_SUMMARY)
+        if match := _VERDICT.fullmatch(line):
+            verdict = next(filter(None, map(_PACKAGE_VERDICT.fullmatch, around.below("FAIL\t"))), None)
+            return FailingTest(self._logged(verdict[1] if verdict else "", match["name"]), "around")
+        event = _event(line)
+        if event.get("Action") == "fail" and event.get("Test"):
+            earlier = map(_event, around.above(f'"Test":{json.dumps(event["Test"], ensure_ascii=False)}'))
+            output = [
+                each.get("Output", "") for each in earlier if each.get("Package") == event.get("Package")
+            ]
+            test = self._logged(event.get("Package", ""), event["Test"])
+            return FailingTest(test, "below", text="".join(reversed(output)))
+        return None
+
+    def claims(self, key: TestKey) -> bool:
+        is_in_go = not key.file or key.file.endswith(".go")
+        return is_in_go and bool(_TEST.fullmatch(key.name) and _PACKAGE.fullmatch(key.suite))
+
+    def read(self, key: TestKey) -> Spelling:
+        return Spelling(TestName(key.name, "", path_parts(key.suite)), key.suite, key.file)
+
+    def declared_in(self, path: str, text: str) -> Iterable[str]:
+        if path.endswith("go.mod"):
+            return map(_module, _MODULE.findall(text))
+        return [_package_in(posixpath.dirname(path)), *_DECLARATION.findall(text)]
+
+    def declares(self, test: TestName, declared: frozenset[str]) -> bool:
+        return test.name.partition("/")[0] in declared
+
+    def find_files(self, test: Spelling, checkout: Checkout) -> list[str]:
+        folders = self._folders(test.suite, checkout)
+        found = [path for folder in folders for path in checkout.declaring(_package_in(folder))]
+        if not found:  # a log or an issue gives the package without its module, or none at all
+            declaring = checkout.declaring(test.name.name.partition("/")[0])
+            package = f"/{test.suite}".rstrip("/")
+            found = [path for path in declaring if f"/{posixpath.dirname(path)}".endswith(package)]
+        return [path for path in found if path.endswith("_test.go") and is_inside(path, test.root)]
+
+    def _folders(self, package: str, checkout: Checkout) -> list[str]:
+        """Under the go.mod of the longest module that it starts with."""
+        module = package
+        while module and not checkout.declaring(_module(module)):
+            module = posixpath.dirname(module).strip("/")
+        below = package.removeprefix(module).lstrip("/")
+        return [joined(posixpath.dirname(path), below) for path in checkout.declaring(_module(module))]
+
+    def is_named_by_file(self, test: Spelling) -> bool:
+        return False
+
+    def guess_file(self, test: Spelling, checkout: Checkout) -> str:
+        folder = self._likely_folder(test, checkout)
+        return posixpath.join(test.root if folder is None else folder, "_test.go")
+
+    def file_in(self, failure: str, test: Spelling, checkout: Checkout) -> str:
+        folder, file = self._likely_folder(test, checkout), _LOGGED.search(failure)
+        return posixpath.join(folder, file[1]) if file and folder is not None else ""
+
+    def _likely_folder(self, test: Spelling, checkout: Checkout) -> str | None:
+        """Without a go.mod to read, a module is taken to be named after its repository or its folder."""
+        if folders := self._folders(test.suite, checkout):
+            return folders[0]
+        for name, folder in ((test.root, test.root), (checkout.repository, "")):
+            _, found, below = f"{test.suite}/".partition(f"/{name}/")
+            if name and found:
+                return joined(folder, re.sub(r"^v\d+/", "", below))
+        return None
+
+    def root_of(self, test: Spelling, path: str, checkout: Checkout) -> str:
+        return checkout.nearest(path, *self.manifests) or ""
+
+    def command(self, test: Spelling, checkout: Checkout) -> Command | None:
+        pattern = "/".join(f"^{literally(part)}$" for part in test.name.name.split("/"))
+        if test.path:
+            package = f"./{posixpath.dirname(test.path.removeprefix(f'{test.root}/'))}"
+        elif "." in test.suite.partition("/")[0] and not test.suite.startswith("-"):
+            package = test.suite
+        else:
+            package = f"./{test.suite or '...'}"
+        command = shell(test.root, "go", "test", package, "-count=1", "-run", pattern)
+        is_sure = test.path or package == test.suite
+        return Command(command, "" if is_sure else "the folder of its package is unknown")
+
+
+def _module(name: str) -> str:
+    return f"go module {name}"
+
+
+def _package_in(folder: str) -> str:
+    return f"go package in {folder}"
+
+
+def _event(line: str) -> dict[str, str]:
+    """A line of `go test -json`, or nothing."""
+    if line.startswith('{"'):
+        with suppress(ValueError, RecursionError):
+            return {key: value for key, value in json.loads(line).items() if isinstance(value, str)}
+    return {}

@@ -1,0 +1,147 @@
+"""The JVM: Maven's Surefire, and Gradle."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+
+from sitegen.grammar import WHOLE_SUITE
+from sitegen.runners.base import Command, FailingTest, Repeats, Runner, SuiteHeader, Surroundings, shell
+from sitegen.runners.checkout import Checkout, is_inside
+from sitegen.runners.names import Spelling, TestKey, TestName
+
+_CLASS = re.compile(r"(?:[a-z_]\w*\.){2,}[A-Z][\w$]*")
+_DECLARATION = re.compile(r"\b(?:class|object) +([A-Z]\w*)")
+_METHOD = re.compile(r"(?P<method>[\w$]+)(?:\([^()]*\))?(?P<row>\[.*\])?")
+_GRADLE_FILES = ("build.gradle", "build.gradle.kts")
+
+_ELAPSED = r"Time elapsed: .* <<< (?:FAILURE|ERROR)!"
+_SUREFIRE = (
+    re.compile(rf"(?:\[ERROR\] )?(?P<name>\w+(?:\[.*\])?)\((?P<suite>[\w$]+\.[\w.$]+)\) +{_ELAPSED}"),
+    re.compile(
+        rf"(?:\[ERROR\] )?(?P<suite>[\w.$]+)\.(?P<name>[a-z_]\w*(?:[(\[{{].*?)?|\w+) +(?:-- )?{_ELAPSED}"
+    ),
+)
+_GRADLE = re.compile(r"(?P<suite>[\w.$]+) > (?P<names>.+) FAILED")
+
+
+class Jvm(Runner):
+    """Also Ant, sbt and the rest, whose reports look alike."""
+
+    id = language = "jvm"
+    sources: re.Pattern[str] | None = re.compile(r"(?i:test).*\.(?:java|kt|scala|groovy)$")
+    manifests: tuple[str, ...] = ("pom.xml", *_GRADLE_FILES)
+
+    def repeats(self, name: str) -> Repeats | None:
+        """JUnit 5 calls a row `[1] NL`, whichever method it is of."""
+        return Repeats.ROWS if name.startswith("[") else None
+
+    def claims(self, key: TestKey) -> bool:
+        return self.id == Jvm.id and not key.file and bool(_CLASS.fullmatch(key.suite))
+
+    def declared_in(self, path: str, text: str) -> Iterable[str]:
+        return _DECLARATION.findall(text)
+
+    def declares(self, test: TestName, declared: frozenset[str]) -> bool:
+        return True
+
+    def find_files(self, test: Spelling, checkout: Checkout) -> list[str]:
+        declaring = checkout.declaring(_outer_class(test.name))
+        found = [path for path in declaring if not path.endswith(".py") and is_inside(path, test.root)]
+        package = "/".join(("", *test.name.module))
+        return [path for path in found if f"/{posixpath.dirname(path)}".endswith(package)]
+
+    def is_named_by_file(self, test: Spelling) -> bool:
+        return False
+
+    def guess_file(self, test: Spelling, checkout: Checkout) -> str:
+        return posixpath.join(
+            test.root, "src/test/java", *test.name.module, f"{_outer_class(test.name)}.java"
+        )
+
+    def root_of(self, test: Spelling, path: str, checkout: Checkout) -> str:
+        return checkout.nearest(path, *self.manifests) or ""
+
+    def command(self, test: Spelling, checkout: Checkout) -> Command | None:
+        for runner in (Maven(), Gradle()):
+            if any(posixpath.join(test.root, name) in checkout.paths for name in runner.manifests):
+                return runner.command(test, checkout)
+        return None
+
+
+class Maven(Jvm):
+    id = "maven"
+    sources = None
+    manifests = ("pom.xml",)
+    log_words = ("<<< ",)
+
+    def wrote(self, suite: SuiteHeader) -> bool:
+        return "surefire" in suite.attributes.get("xsi:noNamespaceSchemaLocation", "")
+
+    def failing_test(self, line: str, around: Surroundings) -> FailingTest | None:
+        match = next(filter(None, (pattern.fullmatch(line) for pattern in _SUREFIRE)), None)
+        if not match or (match["name"][0].isupper() and match["suite"].islower()):  # a whole class
+            return None
+        return FailingTest(self._logged(match["suite"], match["name"]), "below")
+
+    def command(self, test: Spelling, checkout: Checkout) -> Command | None:
+        method, row, doubt = _selection(test.name)
+        # Surefire takes a comma or a plus for the start of another pattern, so a row goes by its number.
+        if numbered := re.match(r"\[\d+(?:\]$|:)", row):
+            is_junit_4 = "(" not in test.name.name.partition("[")[0]
+            method += (numbered[0] if numbered[0].endswith("]") else f"{numbered[0]}*") if is_junit_4 else ""
+            doubt = "" if is_junit_4 else doubt
+        elif row and "(" not in test.name.name.partition("[")[0]:
+            method += "[*]"
+        selector = f"{test.suite}#{method}" if method else test.suite
+        program = _wrapper("mvnw", test, checkout) or "mvn"
+        return Command(shell(test.root, program, "test", f"-Dtest={selector}"), doubt)
+
+
+class Gradle(Jvm):
+    id = "gradle"
+    sources = None
+    manifests = _GRADLE_FILES
+    log_words = ("FAILED",)
+
+    def wrote(self, suite: SuiteHeader) -> bool:
+        usual = ("name", "tests", "skipped", "failures", "errors", "timestamp", "hostname", "time")
+        return tuple(suite.attributes) == usual and not suite.first.file
+
+    def failing_test(self, line: str, around: Surroundings) -> FailingTest | None:
+        if not (match := _GRADLE.fullmatch(line)):
+            return None
+        # Nested classes come first, and a row comes after its method.
+        names, suite = match["names"].split(" > "), match["suite"]
+        while len(names) > 1 and re.fullmatch(r"[A-Z]\w*", names[0]):
+            suite += f"${names.pop(0)}"
+        if len(names) > 1 and (_METHOD.fullmatch(names[0]) or names[1].startswith("[")):
+            del names[0]
+        return FailingTest(self._logged(suite, " > ".join(names)), "below")
+
+    def command(self, test: Spelling, checkout: Checkout) -> Command | None:
+        method, row, doubt = _selection(test.name)
+        if row and "(" not in test.name.name.partition("[")[0]:  # JUnit 4's rows are methods to Gradle
+            method, doubt = method + row.replace(".", "*"), ""
+        selector = f"{test.suite}.{method}" if method else test.suite
+        program = _wrapper("gradlew", test, checkout) or ("gradle" if checkout.paths else "./gradlew")
+        return Command(shell(test.root, program, "test", f"--tests={selector}"), doubt)
+
+
+def _outer_class(test: TestName) -> str:
+    return re.split(r"[$.]", test.group)[0]
+
+
+def _selection(test: TestName) -> tuple[str, str, str]:
+    """Its method and its row, and what else would run if only the method were named."""
+    if match := _METHOD.fullmatch(test.name):
+        return match["method"], match["row"] or "", "it runs every row of the test" if match["row"] else ""
+    if test.name == WHOLE_SUITE:
+        return "", "", ""
+    return "", "", "the report does not name the method, so this runs the whole class"
+
+
+def _wrapper(name: str, test: Spelling, checkout: Checkout) -> str | None:
+    folder = checkout.nearest(posixpath.join(test.root, "_"), name)
+    if folder is None:
+        return None
+    return f"./{name}" if folder == test.root else posixpath.relpath(f"/{folder}/{name}", f"/{test.root}")

@@ -1,0 +1,102 @@
+"""node:test. Its report calls every class `test`, so the suites around a test are what tells it apart."""
+
+import re
+from collections.abc import Iterable
+from itertools import chain, islice
+
+from sitegen.runners.base import (
+    Command,
+    FailingTest,
+    Repeats,
+    SuiteHeader,
+    Surroundings,
+    indent_of,
+    literally,
+    path_from_root,
+    shell,
+)
+from sitegen.runners.checkout import Checkout, is_inside
+from sitegen.runners.javascript import SCRIPT, JavaScript
+from sitegen.runners.names import Spelling, TestKey, TestName, file_parts
+
+_BETWEEN_SUITES = " › "
+_SPEC = re.compile(r"✖ (?P<name>\S.*) \([\d.]+ms\)")
+_SPEC_SUITE = re.compile(r"\s*▶ (?P<name>.+?)(?P<is_over> \([\d.]+ms\))?")
+_SPEC_FILE = re.compile(rf"\s*test at (.+{SCRIPT}):\d+:\d+")
+_TAP = re.compile(r"not ok \d+ - (?P<name>(?:\\#|[^#])+?)(?: # (?!TODO|SKIP).*)?")
+_TAP_SUITE = re.compile(r"\s*# Subtest: (?P<name>.+)(?P<is_over>)")
+_TAP_FILE = re.compile(rf"\s*location: '(.+{SCRIPT}):\d+:\d+'")
+
+
+class NodeTest(JavaScript):
+    id = "node"
+    sources = None
+    log_words = ("✖ ", "not ok ")
+
+    def wrote(self, suite: SuiteHeader) -> bool:
+        return suite.first.suite == "test" and not suite.report and not suite.first.file.endswith(".py")
+
+    def key_template(self, suite: SuiteHeader) -> TestKey:
+        return TestKey("", "", runner=self.id, within=_BETWEEN_SUITES.join(suite.names))
+
+    def repeats(self, name: str) -> Repeats | None:
+        return Repeats.ROWS
+
+    def failing_test(self, line: str, around: Surroundings) -> FailingTest | None:
+        if match := _SPEC.fullmatch(line):
+            return self._in_spec(match["name"], line, around)
+        if match := _TAP.fullmatch(line):
+            return self._in_tap(match["name"], around)
+        return None
+
+    def _in_spec(self, name: str, line: str, around: Surroundings) -> FailingTest | None:
+        """A tree of all tests has its suites. The list of failures below that has its file and its error."""
+        file = _SPEC_FILE.fullmatch(next(around.above(), ""))
+        in_tree = around.at_above(line) or around
+        opened = [match for each in in_tree.above("▶ ") if (match := _SPEC_SUITE.fullmatch(each))]
+        sibling = next((each for each in opened if indent_of(each[0]) <= in_tree.indent), None)
+        is_suite = sibling and sibling["name"] == name and indent_of(sibling[0]) == in_tree.indent
+        test = self._logged("test", name, file[1] if file else "", _suites(opened, in_tree.indent))
+        return FailingTest(test, "below", is_echo=bool(is_suite) and not file)
+
+    def _in_tap(self, name: str, around: Surroundings) -> FailingTest | None:
+        fields = list(islice(around.below(), 6))
+        if not any("failureType: " in field for field in fields):
+            return None
+        file = next(filter(None, map(_TAP_FILE.fullmatch, fields)), None)
+        within = _suites(filter(None, map(_TAP_SUITE.fullmatch, around.above("# Subtest: "))), around.indent)
+        test = self._logged(
+            "test", name.replace("\\#", "#"), file[1] if file else "", within.replace("\\#", "#")
+        )
+        return FailingTest(test, "below", is_echo=any("subtestsFailed" in field for field in fields))
+
+    def read(self, key: TestKey) -> Spelling:
+        return Spelling(TestName(key.name, key.within, file_parts(key.file)), key.within, key.file)
+
+    def find_files(self, test: Spelling, checkout: Checkout) -> list[str]:
+        if test.file:
+            return super().find_files(test, checkout)
+        suites = set(filter(None, test.suite.split(_BETWEEN_SUITES)))
+        found = (path for path in checkout.declaring(test.name.name) if is_inside(path, test.root))
+        return [path for path in found if suites <= checkout.declared_in(path)]
+
+    def is_named_by_file(self, test: Spelling) -> bool:
+        return True
+
+    def command(self, test: Spelling, checkout: Checkout) -> Command | None:
+        suites = filter(None, test.name.group.split(_BETWEEN_SUITES))
+        pattern = f"--test-name-pattern=^{literally(' '.join(chain(suites, [test.name.name])))}$"
+        if test.path:
+            return Command(shell(test.root, "node", "--test", pattern, path_from_root(test)))
+        doubt = "its file is unknown, so this runs every test of that name"
+        return Command(shell(test.root, "node", "--test", pattern), doubt)
+
+
+def _suites(above: Iterable[re.Match[str]], indent: int) -> str:
+    """Going up from a test, each suite that starts further left is around it."""
+    names: list[str] = []
+    for suite in above:
+        if not suite["is_over"] and indent_of(suite[0]) < indent:
+            names.insert(0, suite["name"])
+            indent = indent_of(suite[0])
+    return _BETWEEN_SUITES.join(names)

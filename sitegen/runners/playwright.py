@@ -1,0 +1,94 @@
+"""Playwright Test. Its report names a file from `testDir`, and its log from the folder that it ran in."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from sitegen.runners.base import (
+    Command,
+    FailingTest,
+    Repeats,
+    SuiteHeader,
+    Surroundings,
+    literally,
+    path_from_root,
+    shell,
+)
+from sitegen.runners.checkout import Checkout, from_top
+from sitegen.runners.javascript import SCRIPT, JavaScript, is_script
+from sitegen.runners.names import Spelling, TestKey
+
+_TEST = rf"(?:\[(?P<project>[^\]]*)\] › )?(?P<place>(?P<file>\S.*?{SCRIPT}):\d+:\d+) › (?P<name>.+?)(?: ─*)?"
+HEADING = re.compile(rf"(?:\d+\) )?{_TEST}")  # a report's failure starts with it too
+
+_NUMBERED = re.compile(rf"\d+\) {_TEST}")
+_COUNT = re.compile(r"\s*\d+ (failed|flaky|interrupted|skipped|did not run|passed)\b.*")
+_END = re.compile(rf"\d+\) .*{SCRIPT}:\d+:\d+ › |{_COUNT.pattern}$|##\[")
+_TAGS = r"( @\S+)*"
+
+
+class Playwright(JavaScript):
+    id = "playwright"
+    sources = None
+    names_files_from_root = False
+    manifests = (*(f"playwright.config.{kind}" for kind in ("ts", "js", "mjs", "cjs", "mts")), "package.json")
+
+    def wrote(self, suite: SuiteHeader) -> bool:
+        return "id" in suite.report and "hostname" in suite.attributes and is_script(suite.name)
+
+    def key_template(self, suite: SuiteHeader) -> TestKey:
+        return TestKey("", "", runner=self.id, project=suite.attributes["hostname"])
+
+    def repeats(self, name: str) -> Repeats | None:
+        return Repeats.SAMPLES  # --repeat-each; it refuses two tests of one name
+
+    def failing_test(self, line: str, around: Surroundings) -> FailingTest | None:
+        if not (match := _NUMBERED.fullmatch(line)):
+            return None
+        test = self._logged(match["file"], match["name"], project=match["project"] or "")
+        # A heading adds the step that failed. The closing summary has the test alone, under its outcome.
+        for outcome in (" failed", " flaky"):
+            for listed in _listed_as(outcome, around):
+                is_same = (listed["project"], listed["place"]) == (match["project"], match["place"])
+                if is_same and f"{match['name']} › ".startswith(f"{listed['name']} › "):
+                    test = test._replace(name=listed["name"])
+                    return FailingTest(test, "below", _END, recovered=outcome == " flaky")
+        return FailingTest(test, "below", _END)
+
+    def read(self, key: TestKey) -> Spelling:
+        test = super().read(key)
+        name = key.name.removeprefix(f"[{key.project}] ")  # as `includeProjectInTestName` writes it
+        return test._replace(name=test.name._replace(name=name))
+
+    def find_files(self, test: Spelling, checkout: Checkout) -> list[str]:
+        found = checkout.ending_in(test.file, test.root)
+        nearest = min(found, key=len, default="")
+        is_nested = all(path.startswith(nearest.removesuffix(test.file)) for path in found)
+        return [nearest] if found and is_nested else found
+
+    def root_of(self, test: Spelling, path: str, checkout: Checkout) -> str:
+        configured = checkout.nearest(path, *self.manifests[:-1])
+        return configured if configured is not None else checkout.nearest(path, "package.json") or ""
+
+    def file_in(self, failure: str, test: Spelling, checkout: Checkout) -> str:
+        frame = re.search(rf"\bat (?:[^(\n]*\()?(\S*/{re.escape(test.file)}):\d", failure.replace("\\", "/"))
+        return from_top(frame[1], test.root) if frame else ""
+
+    def outer_names(self, test: Spelling) -> str:
+        return test.name.name.rpartition(" › ")[0]
+
+    def command(self, test: Spelling, checkout: Checkout) -> Command | None:
+        # It matches a file by a pattern, and a test by its project, file, titles and tags in a row.
+        file = path_from_root(test) if test.path else test.file
+        titles = f"{_TAGS} ".join(map(literally, test.name.name.split(" › ")))
+        grep = f"--grep={literally(posixpath.basename(file))}{_TAGS} {titles}{_TAGS}$"
+        return Command(shell(test.root, "npx", "playwright", "test", f"{literally(file)}$", grep))
+
+
+def _listed_as(outcome: str, around: Surroundings) -> Iterator[re.Match[str]]:
+    count = next(filter(_COUNT.fullmatch, around.below(outcome)), None)
+    summary = around.at_below(count) if count else None
+    for line in summary.below() if summary else ():
+        if not (listed := HEADING.fullmatch(line.strip())):
+            return
+        yield listed

@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.20)
+project(native CXX)
+find_package(GTest REQUIRED)
+include(GoogleTest)
+enable_testing()
+add_executable(ring_test ring_test.cc)
+target_link_libraries(ring_test GTest::gtest_main)
+gtest_discover_tests(ring_test NO_PRETTY_VALUES)

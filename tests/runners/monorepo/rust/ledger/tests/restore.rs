@@ -1,0 +1,4 @@
+#[test]
+fn replays() {
+    acme_ledger::step("ok-ledger-restore");
+}

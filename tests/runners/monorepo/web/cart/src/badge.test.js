@@ -1,0 +1,3 @@
+const step = require("../../../step.cjs");
+
+test("renders", () => step("ok-badge-renders"));

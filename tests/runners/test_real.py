@@ -1,0 +1,72 @@
+"""With the real runners: make runners."""
+
+import re
+
+import pytest
+
+from tests.runners.real import Monorepo
+from tests.runners.support import FAILING, by_step, import_reports, summary
+
+pytestmark = pytest.mark.runners
+
+
+@pytest.fixture(scope="module")
+def monorepo(tmp_path_factory):
+    monorepo = Monorepo(tmp_path_factory.mktemp("real") / "widgets")
+    yield monorepo
+    monorepo.run("cd jvm/tax && gradle --stop", "")
+
+
+def build(sitegen, monorepo, failing):
+    monorepo.record(sitegen.folder / "reports", failing)
+    sitegen.configure(source=str(monorepo.folder))
+    import_reports(sitegen, with_roots=False, folder=sitegen.folder / "reports")
+    sitegen("build")
+
+
+def test_names_files_and_owners(sitegen, monorepo):
+    build(sitegen, monorepo, "some")
+    assert summary(sitegen.tests()) == sorted(FAILING.values())
+
+
+def test_each_command_runs_its_test_and_no_other_though_it_is_disabled(hub, sitegen, monorepo):
+    build(sitegen, monorepo, "all")
+    for test in sitegen.tests():
+        hub.issue(test["title"])
+    sitegen("build")
+    skipping = f"--disabled-tests={sitegen.site / 'disabled-tests.json'}"
+    assert monorepo.run("cd services/api && pytest", "", PYTEST_ADDOPTS=skipping)[1] == []
+
+    ran = {}
+    for step, test in by_step(sitegen).items():
+        steps = monorepo.run(test["command"], "", PYTEST_ADDOPTS=skipping)[1]
+        # Playwright runs a test in each project, and this one's id depends on that.
+        ran[step] = {re.sub("^ok-(?=checkout-hook)", "", each) for each in steps}, test["command_doubt"]
+    ran.pop("ok-checkout-hook")
+    assert len(ran) > 45
+    inexact = {step: steps for step, (steps, _) in ran.items() if steps != {step}}
+    # Gradle's report gives both rows one name, and the command says that it runs their class.
+    assert inexact == {step: {"tax-reduced", "ok-tax-zero"} for step in ("tax-reduced", "ok-tax-zero")}
+    assert all(ran[step][1] for step in inexact)
+
+
+def test_a_retry_that_passes_is_a_flake(sitegen, monorepo):
+    retrying = {
+        "services/api": ("pytest --reruns 1 --junitxml=out.xml", "out.xml"),
+        "e2e": (
+            "PLAYWRIGHT_JUNIT_INCLUDE_RETRIES=1 PLAYWRIGHT_JUNIT_OUTPUT_NAME=out.xml "
+            "npx playwright test --retries 1 --reporter=junit",
+            "out.xml",
+        ),
+        "gosvc": ("gotestsum --junitfile out.xml --rerun-fails --packages ./... -- -count=1", "out.xml"),
+        "jvm/billing": ("mvn -B test -Dsurefire.rerunFailingTestsCount=1", "target/surefire-reports/*.xml"),
+        "rust": ("cargo nextest run --retries 1", "target/nextest/default/junit.xml"),
+    }
+    for root, (command, reports) in retrying.items():
+        monorepo.run(f"cd {root} && {command}", "once")
+        sitegen("import", *(monorepo.folder / root).glob(reports), "--root", root)
+    sitegen("build")
+    expected = [each.name for each in FAILING.values() if each.path.startswith(tuple(retrying))]
+    assert sorted((test["name"], test["verdict"]) for test in sitegen.tests()) == [
+        (name, "flaky") for name in sorted(expected)
+    ]
