@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 from sitegen.grammar import WHOLE_SUITE
@@ -11,6 +12,7 @@ from sitegen.runners.names import Spelling, TestKey, TestName
 
 _CLASS = re.compile(r"(?:[a-z_]\w*\.){2,}[A-Z][\w$]*")
 _DECLARATION = re.compile(r"\b(?:class|object) +([A-Z]\w*)")
+_TEST_METHOD = re.compile(r"\b(?:void|fun) +(\w+)\(")
 _METHOD = re.compile(r"(?P<method>[\w$]+)(?:\([^()]*\))?(?P<row>\[.*\])?")
 _GRADLE_FILES = ("build.gradle", "build.gradle.kts")
 
@@ -39,7 +41,8 @@ class Jvm(Runner):
         return self.id == Jvm.id and not key.file and bool(_CLASS.fullmatch(key.suite))
 
     def declared_in(self, path: str, text: str) -> Iterable[str]:
-        return _DECLARATION.findall(text)
+        repeated = (name for name, count in Counter(_TEST_METHOD.findall(text)).items() if count > 1)
+        return [*_DECLARATION.findall(text), *map(_twice, repeated)]
 
     def declares(self, test: TestName, declared: frozenset[str]) -> bool:
         return True
@@ -122,9 +125,15 @@ class Gradle(Jvm):
         method, row, doubt = _selection(test.name)
         if row and "(" not in test.name.name.partition("[")[0]:  # JUnit 4's rows are methods to Gradle
             method, doubt = method + row.replace(".", "*"), ""
+        if _twice(method) in checkout.declared_in(test.path) and "$" not in test.suite:
+            doubt = "Gradle also runs the methods of that name in nested classes"
         selector = f"{test.suite}.{method}" if method else test.suite
         program = _wrapper("gradlew", test, checkout) or ("gradle" if checkout.paths else "./gradlew")
         return Command(shell(test.root, program, "test", f"--tests={selector}"), doubt)
+
+
+def _twice(method: str) -> str:
+    return f"several methods called {method}"
 
 
 def _outer_class(test: TestName) -> str:

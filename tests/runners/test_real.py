@@ -45,8 +45,9 @@ def test_each_command_runs_its_test_and_no_other_though_it_is_disabled(hub, site
     ran.pop("ok-checkout-hook")
     assert len(ran) > 45
     inexact = {step: steps for step, (steps, _) in ran.items() if steps != {step}}
-    # Gradle's report gives both rows one name, and the command says that it runs their class.
-    assert inexact == {step: {"tax-reduced", "ok-tax-zero"} for step in ("tax-reduced", "ok-tax-zero")}
+    # Gradle's report gives two rows one name, and its filter reaches into nested classes. The pages say so.
+    rows = {"tax-reduced", "ok-tax-zero"}
+    assert inexact == {"tax-reduced": rows, "ok-tax-zero": rows, "tax-rounds": {"tax-rounds", "tax-abroad"}}
     assert all(ran[step][1] for step in inexact)
 
 

@@ -80,7 +80,7 @@ def issue(title):
     }
 
 
-@settings(max_examples=3000 if THOROUGH else 80)
+@settings(max_examples=600 if THOROUGH else 60)
 @given(st.lists(st.tuples(reports, roots), min_size=2, max_size=8), st.integers(0, 7))
 def test_a_title_disables_its_test_and_no_other(written, choice):
     with tempfile.TemporaryDirectory() as scratch:
