@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 _LINE = re.compile(r"(?::\d+){1,2}$")
@@ -12,6 +12,7 @@ _LINE = re.compile(r"(?::\d+){1,2}$")
 _WORKSPACE = re.compile(r"/(?:_{0,2}work|__w|a)/([^/]+)/\1/|^/github/workspace/")
 
 
+@lru_cache(maxsize=4096)
 def plain_path(path: str) -> str:
     """With forward slashes, and without `file://`, `./` or a line number."""
     return _tidy(_LINE.sub("", path.removeprefix("file://").replace("\\", "/")))
@@ -34,6 +35,7 @@ def is_inside(path: str, folder: str) -> bool:
     return not folder or path.startswith(f"{folder}/")
 
 
+@lru_cache(maxsize=4096)
 def from_top(file: str, root: str) -> str:
     """A runner's file from the top of the repository, by its looks alone. Empty if they do not tell."""
     if not is_absolute(file):

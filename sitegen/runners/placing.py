@@ -13,7 +13,7 @@ def as_written(key: TestKey, runner: Runner) -> Spelling:
         key = key._replace(suite=suite, name=name, file=file)
     test = runner.read(key._replace(file=plain_path(key.file)) if key.file else key)
     root = "" if key.root == TOP else key.root
-    return test._replace(file=test.file and plain_path(test.file), runner=runner.id, root=root)
+    return Spelling(test.name, test.suite, test.file and plain_path(test.file), runner.id, root)
 
 
 def files_of(test: Spelling, runner: Runner, checkout: Checkout) -> list[str]:
@@ -29,13 +29,14 @@ def placed(test: Spelling, runner: Runner, checkout: Checkout) -> Spelling:
     if len(found) == 1:
         return _in_file(test, found[0], runner, checkout)
     believed = from_top(test.file, test.root or checkout.test_root) if test.file else ""
-    test = test._replace(near=believed or runner.guess_file(test, checkout))
-    if believed and runner.names_files_from_root:
-        is_real = "." in believed.rpartition("/")[2] and not checkout.lacks(believed)  # and no folder
-        test = test._replace(path=believed if is_real else "")
-        # Without a root, a relative path may start in any folder.
-        if (test.root or is_absolute(test.file)) and runner.is_named_by_file(test):
-            return _anchored(test, believed)
+    is_from_root = bool(believed) and runner.names_files_from_root
+    is_real = (
+        is_from_root and "." in believed.rpartition("/")[2] and not checkout.lacks(believed)
+    )  # no folder
+    test = test._replace(path=believed if is_real else "", near=believed or runner.guess_file(test, checkout))
+    # Without a root, a relative path may start in any folder.
+    if is_from_root and (test.root or is_absolute(test.file)) and runner.is_named_by_file(test):
+        return _anchored(test, believed)
     return test._replace(name=test.name._replace(folder=file_parts(test.root))) if test.root else test
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from sitegen.grammar import WHOLE_SUITE, without_parameters
 from sitegen.runners.base import (
@@ -14,7 +15,7 @@ from sitegen.runners.base import (
     shell,
 )
 from sitegen.runners.checkout import Checkout
-from sitegen.runners.names import Spelling, TestKey, TestName, path_parts, split_suite
+from sitegen.runners.names import Module, Spelling, TestKey, TestName, path_parts, split_suite
 
 DTYPE = r"b?float\d+(?:_e\dm\d\w*)?|u?int\d+|complex\d+|bool"
 # What PyTorch's runner adds to a test's name, and leaves off again when it reads the skip list.
@@ -90,17 +91,9 @@ class Python(Runner):
         return looks_like_python or (is_in_test_module and key.name.startswith(("test", WHOLE_SUITE)))
 
     def read(self, key: TestKey) -> Spelling:
-        # Markdown turns __main__ into a bold "main", and people copy that.
-        suite = "" if key.suite == "__main__" else key.suite.removeprefix("__main__.").removeprefix("main.")
+        suite, group, module, file = _place(key.suite, key.file, is_pytests=key.runner == self.id)
         subtest = _SUBTEST.fullmatch(key.name) if key.name.endswith(")") else None
-        group, module = split_suite(suite)
-        file = key.file or (suite if suite.endswith(".py") else "")
-        # pytest's own `file` is that of the base class, for a test that is inherited.
-        is_elsewhere = key.runner == self.id and path_parts(file)[-len(module) :] != module
-        if _is_test_module(module) and (not file or is_elsewhere):
-            file = "/".join(module) + ".py"
-        name = subtest[1] if subtest else key.name
-        return Spelling(TestName(name, group, module or path_parts(file)), suite, file)
+        return Spelling(TestName(subtest[1] if subtest else key.name, group, module), suite, file)
 
     def declared_in(self, path: str, text: str) -> Iterable[str]:
         return _DECLARATION.findall(f"\n{text}") if "test" in text else ()
@@ -131,5 +124,19 @@ class Python(Runner):
         return Command(shell(test.root, "pytest", node_id(path_from_root(test), group, name)))
 
 
-def _is_test_module(module: tuple[str, ...]) -> bool:
+@lru_cache(maxsize=4096)
+def _place(written: str, file: str, *, is_pytests: bool) -> tuple[str, str, Module, str]:
+    """A suite's name, class, module and file."""
+    # Markdown turns __main__ into a bold "main", and people copy that.
+    suite = "" if written == "__main__" else written.removeprefix("__main__.").removeprefix("main.")
+    group, module = split_suite(suite)
+    file = file or (suite if suite.endswith(".py") else "")
+    # pytest's own `file` is that of the base class, for a test that is inherited.
+    is_elsewhere = is_pytests and path_parts(file)[-len(module) :] != module
+    if _is_test_module(module) and (not file or is_elsewhere):
+        file = "/".join(module) + ".py"
+    return suite, group, module or path_parts(file), file
+
+
+def _is_test_module(module: Module) -> bool:
     return bool(module) and (module[-1].startswith("test_") or module[-1].endswith("_test"))

@@ -28,8 +28,10 @@ _STEP_ERROR = "##[error]"
 _REPORT_WORDS = (": error", "error[E", "Traceback (most", "panic: ", "Sanitizer: ")
 _RECOVERED = "failed and then succeeded"
 _TIMESTAMP = re.compile(r"\W?(20\d\d-\d\d-\d\dT\d\d:\d\d:\d\d)[.\d]*Z")
-# Many runners number their failures. It starts with plain text, which is found far quicker.
-_NUMBER = re.compile(r"\) (?:(?<=[\sm]\d\) )|(?<=[\sm]\d\d\) )|(?<=[\sm]\d\d\d\) ))")
+# Many runners number their failures, at the start of a line or after its timestamp, indentation or colour.
+# The pattern starts with plain text, which is found far quicker.
+_NUMBERS = (rf"(?<={start}\d{{{digits}}}\) )" for start in (r"[\nm]", r"[ Z|\]] ") for digits in (1, 2, 3))
+_NUMBER = re.compile(rf"\) (?:{'|'.join(_NUMBERS)})")
 # Node's own suite quotes a test's output, which may be TAP itself, up to a line of three dots.
 _TAP_QUOTE = re.compile(r"(?:.*\n){1,6}?.*stack: \|-\r?\n(?:.*\n)*?(?:\S+ )?  \.\.\.\r?$", re.MULTILINE)
 _MAX_STEPS = 4

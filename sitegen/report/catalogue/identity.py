@@ -81,7 +81,8 @@ class Identities:
 
     def _add(self, spelling: Spelling, speaker: Speaker, batch: list[Spelling]) -> None:
         name = spelling.name
-        test = self.test_for(spelling, speaker)
+        is_first = speaker is Speaker.REPORT and name.name not in self._namesakes  # as most are
+        test = name if is_first else self.test_for(spelling, speaker)
         if test != name and not self._has_rival(spelling, speaker, self.tests[test], batch):
             self._test_of[name] = test
             return
