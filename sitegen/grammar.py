@@ -3,6 +3,7 @@
 import re
 
 WHOLE_SUITE = "*"
+SUITE_SETUP = "(suite setup)"  # stands for a failure outside any of a suite's tests
 RERUN_PROPERTY = "sitegen.rerun"  # in a JUnit report: every repeat in it is a sample
 
 PLATFORM_ALIASES = {

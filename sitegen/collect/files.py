@@ -104,6 +104,13 @@ class Importer:
         if not path.is_dir():
             return [path]
         files = [file for file in path.rglob("*") if file.name.lower().endswith(_SUFFIXES) and file.is_file()]
+        # Surefire writes each report once more as text.
+        copies = {
+            file.with_name(f"{file.stem.removeprefix('TEST-')}.txt")
+            for file in files
+            if file.match("TEST-*.xml")
+        }
+        files = [file for file in files if file not in copies]
         if not files:
             self._reject(_printable(path), UnreadableError(f"the folder has no {', '.join(_SUFFIXES)} file"))
         return sorted(files)

@@ -22,6 +22,7 @@ ClickHouseColumn = Literal[
 # The most pressing first.
 FindingKind = Literal[
     "unparsed",
+    "unknown-test",
     "not-in-effect",
     "unknown-platform",
     "untrusted-author",

@@ -15,6 +15,7 @@ from sitegen.conventions.markdown import blocks
 from sitegen.conventions.platforms import PlatformList, read_platforms
 from sitegen.conventions.targets import Target, read_target, read_targets
 from sitegen.grammar import WHOLE_SUITE
+from sitegen.runners.jvm import WHOLE_CLASS
 from sitegen.text import quotable
 
 MAX_GITHUB_TITLE = 256
@@ -30,8 +31,6 @@ _SIMPLE_JOB = re.compile(r"(?!test_)\w[\w.-]*(?: \([^()]+\))?")
 _NODE_ID = re.compile(r"(?<![\w./-])(?P<file>[\w./-]{1,300}\.py)(?:::(?P<name>\w{1,300})){1,5}")
 
 _FORMS = "`DISABLED test_name (__main__.Suite)` or `DISABLED path/to/test_file.py::test_name`"
-# The JVM's runners report a failure of a whole class as a test of one of these names.
-_WHOLE_CLASS = ("classMethod", "class", "initializationError")
 
 
 class ParsedIssue(Struct, frozen=True):
@@ -125,7 +124,7 @@ def _read_by_patterns(title: str, markdown: str, body: Body, convention: Convent
         # Each name has its own suite or, as under a heading, the last one before it.
         before = bisect(suites, position, key=itemgetter(0)) - 1 if len(names) > 1 else 0
         _, suite = suites[number if len(suites) == len(names) else max(before, 0)]
-        if suite and name in _WHOLE_CLASS:
+        if suite and name in WHOLE_CLASS:
             targets.append(Target(WHOLE_SUITE, suite))
         elif name:
             as_typed = None if suite else read_target(name)  # it may be a node id

@@ -40,7 +40,7 @@ class Matcher:
             if where and not platforms & {canonical_platform(str(name).lower()) for name in where}:
                 continue
             test = unicodedata.normalize("NFC", key)
-            if ".py::" in test.partition(" ")[0]:
+            if ".py::" in test.partition("[")[0].partition(" (")[0]:
                 self._add_node_id(test, str(url))
             elif match := _WITH_SUITE.fullmatch(test):
                 self._add_with_suite(match["name"], match["suite"], str(url))

@@ -81,6 +81,7 @@ class Runner:
     sources: re.Pattern[str] | None = None  # the files that `declared_in` reads
     manifests: tuple[str, ...] = ()  # one of these lies in the folder that it runs in
     names_files_from_root = True
+    may_omit_files = False  # though only files tell its namesakes apart
     log_words: tuple[str, ...] = ()  # a line can name a failing test only if it holds one of these
 
     # Reports and logs

@@ -10,6 +10,8 @@ from sitegen.runners.base import Command, FailingTest, Runner, SuiteHeader, Surr
 from sitegen.runners.checkout import Checkout, is_inside, joined
 from sitegen.runners.names import Spelling, TestKey, TestName, path_parts
 
+OUTSIDE_TESTS = "TestMain"  # gotestsum's name for a failure of a whole package
+
 _TEST = re.compile(r"(?:Test|Example|Benchmark|Fuzz)\w*(?:/\S*)?")
 _PACKAGE = re.compile(r"(?:[\w.~-]+/)+[\w.~-]+|[a-z][\w-]*")
 _DECLARATION = re.compile(r"^func ((?:Test|Example|Benchmark|Fuzz)\w*)\(", re.MULTILINE)
@@ -126,7 +128,8 @@ class Go(Runner):
             package = test.suite
         else:
             package = f"./{test.suite or '...'}"
-        command = shell(test.root, "go", "test", package, "-count=1", "-run", pattern)
+        selection = [] if test.name.name == OUTSIDE_TESTS else ["-run", pattern]
+        command = shell(test.root, "go", "test", package, "-count=1", *selection)
         is_sure = test.path or package == test.suite
         return Command(command, "" if is_sure else "the folder of its package is unknown")
 

@@ -1,10 +1,11 @@
 """What JavaScript's runners share."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 
-from sitegen.runners.base import Runner
-from sitegen.runners.checkout import Checkout
+from sitegen.runners.base import Runner, path_from_root
+from sitegen.runners.checkout import Checkout, from_top, plain_path
 from sitegen.runners.names import Spelling, TestKey, TestName, file_parts
 
 SCRIPT = r"\.[cm]?[jt]sx?"
@@ -14,6 +15,11 @@ DECLARATION = re.compile(
 )
 
 _SCRIPT = re.compile(rf"{SCRIPT}$")
+_TEST_FRAME = re.compile(
+    rf"^\s*at (?:[^(\n]* \()?([^()\n]*(?:[._-](?:test|spec)|__tests__[/\\][^()\n]*){SCRIPT}):\d+:\d+",
+    re.MULTILINE,
+)
+_PACKAGES = re.compile(r"\(([^()\n]+?[/\\])node_modules[/\\]")
 
 
 def is_script(path: str) -> bool:
@@ -22,6 +28,36 @@ def is_script(path: str) -> bool:
 
 def title_of(declaration: re.Match[str]) -> str:
     return re.sub(r"\\(.)", r"\1", declaration["title"])
+
+
+def file_in_stack(failures: Iterable[str]) -> str:
+    """That of the outermost frame in a test file."""
+    for text in failures:
+        if frames := [file for file in _TEST_FRAME.findall(text) if "node_modules" not in file]:
+            return str(frames[-1])
+    return ""
+
+
+def suite_called(title: str) -> str:
+    return f"describe {title}"
+
+
+def twice(title: str) -> str:
+    return f"several tests called {title}"
+
+
+def doubt_about_file(test: Spelling, checkout: Checkout) -> str:
+    """For a runner that takes a file as a pattern."""
+    has_others = test.path and len(checkout.ending_in(path_from_root(test), test.root)) > 1
+    return "it also runs other files whose paths end alike" if has_others else ""
+
+
+def doubt_about_case(test: Spelling, checkout: Checkout) -> str:
+    """For a runner that matches titles without regard to case."""
+    name = f" {test.name.name}"
+    others = (title for title in checkout.declared_in(test.path) if not name.endswith(f" {title}"))
+    has_others = any(name.lower().endswith(f" {title.lower()}") for title in others)
+    return "it may also run a test whose title differs only in case" if has_others else ""
 
 
 class JavaScript(Runner):
@@ -43,10 +79,22 @@ class JavaScript(Runner):
         return test
 
     def declared_in(self, path: str, text: str) -> Iterable[str]:
-        return map(title_of, DECLARATION.finditer(text))
+        found = [(each["kind"], title_of(each)) for each in DECLARATION.finditer(text)]
+        counts = Counter(title for _, title in found)
+        suites = (suite_called(title) for kind, title in found if kind in ("describe", "suite"))
+        return [*counts, *suites, *(twice(title) for title, count in counts.items() if count > 1)]
 
     def declares(self, test: TestName, declared: frozenset[str]) -> bool:
         return any(title and f" {test.name}".endswith(f" {title}") for title in declared)
 
     def find_files(self, test: Spelling, checkout: Checkout) -> list[str]:
         return checkout.matching(test.file, test.root) if test.file else []
+
+    def file_in(self, failure: str, test: Spelling, checkout: Checkout) -> str:
+        file = plain_path(file_in_stack([failure]))
+        if not file or checkout.paths:
+            return "".join(checkout.matching(file, test.root)[:1]) if file else ""
+        # The runner's own frames show where node_modules lies, which is usually the root.
+        packages = _PACKAGES.search(failure)
+        relative = file.removeprefix(f"{plain_path(packages[1])}/") if packages else file
+        return from_top(file, test.root) or from_top(relative, test.root)

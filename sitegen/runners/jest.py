@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from sitegen.grammar import SUITE_SETUP
 from sitegen.runners.base import (
     Command,
     FailingTest,
@@ -13,17 +14,20 @@ from sitegen.runners.base import (
     path_from_root,
     shell,
 )
-from sitegen.runners.checkout import Checkout, from_top, is_inside, plain_path
-from sitegen.runners.javascript import DECLARATION, SCRIPT, JavaScript, title_of
+from sitegen.runners.checkout import Checkout, is_inside
+from sitegen.runners.javascript import (
+    DECLARATION,
+    SCRIPT,
+    JavaScript,
+    doubt_about_case,
+    file_in_stack,
+    title_of,
+)
 from sitegen.runners.names import Spelling, TestKey, TestName, file_parts, is_file
 
 _NO_LABEL = "undefined"  # a suite is named after the `describe` around its first test, if there is one
 _IN_SUITE = "in "
-_TEST_FRAME = re.compile(
-    rf"^\s*at (?:[^(\n]* \()?([^()\n]*(?:[._-](?:test|spec)|__tests__[/\\][^()\n]*){SCRIPT}):\d+:\d+",
-    re.MULTILINE,
-)
-_PACKAGES = re.compile(r"\(([^()\n]+?[/\\])node_modules[/\\]")
+_OUTSIDE_TESTS = ("Test suite failed to run", "Test execution failure: ")
 _OTHER_RUNNERS = re.compile(r"""["'](?:vitest|node:test|@playwright/test)["']""")
 HEADING = re.compile(r"● (?!Console$|Validation |Deprecation )(.+)")
 _FILE = re.compile(rf"\s*FAIL +(?:.*? )??(\S+{SCRIPT})(?: \(.*\))?")
@@ -31,6 +35,7 @@ _FILE = re.compile(rf"\s*FAIL +(?:.*? )??(\S+{SCRIPT})(?: \(.*\))?")
 
 class Jest(JavaScript):
     id = "jest"
+    may_omit_files = True
     log_words = ("● ",)
 
     def wrote(self, suite: SuiteHeader) -> bool:
@@ -41,7 +46,7 @@ class Jest(JavaScript):
         key = super().key_template(suite)
         if is_file(suite.name):
             return key._replace(file=key.file or suite.name)
-        return key._replace(file=key.file or _file_in(suite.failures), within=suite.name)
+        return key._replace(file=key.file or file_in_stack(suite.failures), within=suite.name)
 
     def repeats(self, name: str) -> Repeats | None:
         return Repeats.ROWS  # jest.retryTimes leaves only the last attempt
@@ -58,10 +63,17 @@ class Jest(JavaScript):
 
     def read(self, key: TestKey) -> Spelling:
         name = key.name.strip().replace(" › ", " ")
-        file = key.file or (key.suite if is_file(key.suite) and key.suite != key.name else "")
         label = "" if key.within == _NO_LABEL else key.within
-        # Templates other than the default keep the titles of the `describe`s apart from the test's own.
-        if key.suite not in ("", key.name, file):
+        if name.startswith(_OUTSIDE_TESTS) or key.suite.startswith(_OUTSIDE_TESTS):
+            file = key.file or (key.name if is_file(key.name) else "")
+            return Spelling(TestName(SUITE_SETUP, "", file_parts(file)), "", file)
+        # Templates other than the default put the file in the class, or the titles of the `describe`s.
+        if key.suite != key.name and is_file(key.suite):
+            return Spelling(
+                TestName(name, "", file_parts(key.suite)), label, key.suite, label=key.within or key.suite
+            )
+        file = key.file
+        if key.suite not in ("", key.name):
             return Spelling(TestName(name, key.suite.strip(), file_parts(file)), label or key.suite, file)
         # Until its file is known, the label stands in for that.
         group = f"{_IN_SUITE}{key.within}" if key.within and not file else ""
@@ -93,25 +105,21 @@ class Jest(JavaScript):
         configured = checkout.nearest(path, *configs)
         return super().root_of(test, path, checkout) if configured is None else configured
 
-    def file_in(self, failure: str, test: Spelling, checkout: Checkout) -> str:
-        file = plain_path(_file_in([failure]))
-        found = (
-            checkout.matching(file, test.root)
-            if file and checkout.paths
-            else [file and from_top(file, test.root)]
-        )
-        return found[0] if len(found) == 1 else ""
-
     def outer_names(self, test: Spelling) -> str:
         return test.suite if test.name.name.startswith(f"{test.suite} ") else ""
 
     def command(self, test: Spelling, checkout: Checkout) -> Command | None:
+        file = ["--runTestsByPath", path_from_root(test)] if test.path else []
+        if test.name.name == SUITE_SETUP:
+            return Command(shell(test.root, "npx", "jest", *file)) if file else None
         full_name = f"{_describes(test.name)} {test.name.name}".strip()
-        pattern = f"--testNamePattern=^{literally(full_name)}$"
-        if test.path:
-            return Command(shell(test.root, "npx", "jest", "--runTestsByPath", path_from_root(test), pattern))
-        doubt = "its file is unknown, so this runs every test of that name"
-        return Command(shell(test.root, "npx", "jest", pattern), doubt)
+        start, doubt = "^", doubt_about_case(test, checkout)
+        if test.label:
+            start, doubt = "(^| )", "the report may leave out the suites around it"
+        if not file:
+            doubt = "its file is unknown, so this runs every test of that name"
+        pattern = f"--testNamePattern={start}{literally(full_name)}$"
+        return Command(shell(test.root, "npx", "jest", *file, pattern), doubt)
 
 
 def _describes(test: TestName) -> str:
@@ -121,12 +129,3 @@ def _describes(test: TestName) -> str:
 
 def _label(name: str) -> str:
     return f"jest suite {name}"
-
-
-def _file_in(failures: Iterable[str]) -> str:
-    """The outermost frame in a test file, from the folder that holds node_modules if the stack shows that."""
-    for text in failures:
-        if frames := [file for file in _TEST_FRAME.findall(text) if "node_modules" not in file]:
-            packages = _PACKAGES.search(text)
-            return str(frames[-1].removeprefix(packages[1] if packages else ""))
-    return ""

@@ -5,10 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from sitegen.grammar import WHOLE_SUITE
+from sitegen.grammar import SUITE_SETUP, WHOLE_SUITE
 from sitegen.runners.base import Command, FailingTest, Repeats, Runner, SuiteHeader, Surroundings, shell
 from sitegen.runners.checkout import Checkout, is_inside
 from sitegen.runners.names import Spelling, TestKey, TestName
+
+# A failure of a whole class is reported as a test of one of these names.
+WHOLE_CLASS = ("classMethod", "class", "initializationError", "executionError")
 
 _CLASS = re.compile(r"(?:[a-z_]\w*\.){2,}[A-Z][\w$]*")
 _DECLARATION = re.compile(r"\b(?:class|object) +([A-Z]\w*)")
@@ -23,7 +26,9 @@ _SUREFIRE = (
         rf"(?:\[ERROR\] )?(?P<suite>[\w.$]+)\.(?P<name>[a-z_]\w*(?:[(\[{{].*?)?|\w+) +(?:-- )?{_ELAPSED}"
     ),
 )
-_GRADLE = re.compile(r"(?P<suite>[\w.$]+) > (?P<names>.+) FAILED")
+_GRADLE = re.compile(r"(?P<suite>\w[^>]*?) > (?P<names>.+) FAILED")
+_MAVEN_PROJECT = re.compile(r".* @ (?P<project>\S+) ---")
+_GRADLE_PROJECT = re.compile(r"> Task (?::(?P<project>[^:\s]+))*:\w+.*")
 
 
 class Jvm(Runner):
@@ -40,9 +45,17 @@ class Jvm(Runner):
     def claims(self, key: TestKey) -> bool:
         return self.id == Jvm.id and not key.file and bool(_CLASS.fullmatch(key.suite))
 
+    def key_template(self, suite: SuiteHeader) -> TestKey:
+        """Gradle names the suite by its class's display name, as its log does."""
+        return TestKey("", "", runner=self.id, within="" if suite.name == suite.first.suite else suite.name)
+
+    def read(self, key: TestKey) -> Spelling:
+        return super().read(key._replace(within=""))._replace(label=key.within)
+
     def declared_in(self, path: str, text: str) -> Iterable[str]:
-        repeated = (name for name, count in Counter(_TEST_METHOD.findall(text)).items() if count > 1)
-        return [*_DECLARATION.findall(text), *map(_twice, repeated)]
+        methods = Counter(_TEST_METHOD.findall(text))
+        repeated = (name for name, count in methods.items() if count > 1)
+        return [*_DECLARATION.findall(text), *map(_twice, repeated), *(f"{name}()" for name in methods)]
 
     def declares(self, test: TestName, declared: frozenset[str]) -> bool:
         return True
@@ -62,11 +75,13 @@ class Jvm(Runner):
         )
 
     def root_of(self, test: Spelling, path: str, checkout: Checkout) -> str:
-        return checkout.nearest(path, *self.manifests) or ""
+        """A project of Gradle's needs no build file of its own."""
+        project, has_sources, _ = f"/{path}".rpartition("/src/")
+        return project[1:] if has_sources else checkout.nearest(path, *self.manifests) or ""
 
     def command(self, test: Spelling, checkout: Checkout) -> Command | None:
         for runner in (Maven(), Gradle()):
-            if any(posixpath.join(test.root, name) in checkout.paths for name in runner.manifests):
+            if checkout.nearest(test.path, *runner.manifests) is not None:
                 return runner.command(test, checkout)
         return None
 
@@ -84,10 +99,11 @@ class Maven(Jvm):
         match = next(filter(None, (pattern.fullmatch(line) for pattern in _SUREFIRE)), None)
         if not match or (match["name"][0].isupper() and match["suite"].islower()):  # a whole class
             return None
-        return FailingTest(self._logged(match["suite"], match["name"]), "below")
+        project = _project(_MAVEN_PROJECT, around.above(" ---"))
+        return FailingTest(self._logged(match["suite"], match["name"], within=project), "below")
 
     def command(self, test: Spelling, checkout: Checkout) -> Command | None:
-        method, row, doubt = _selection(test.name)
+        method, row, doubt = _selection(test.name, checkout.declared_in(test.path))
         # Surefire takes a comma or a plus for the start of another pattern, so a row goes by its number.
         if numbered := re.match(r"\[\d+(?:\]$|:)", row):
             is_junit_4 = "(" not in test.name.name.partition("[")[0]
@@ -119,10 +135,13 @@ class Gradle(Jvm):
             suite += f"${names.pop(0)}"
         if len(names) > 1 and (_METHOD.fullmatch(names[0]) or names[1].startswith("[")):
             del names[0]
-        return FailingTest(self._logged(suite, " > ".join(names)), "below")
+        project = _project(_GRADLE_PROJECT, around.above("> Task "))
+        return FailingTest(self._logged(suite, " > ".join(names), within=project), "below")
 
     def command(self, test: Spelling, checkout: Checkout) -> Command | None:
-        method, row, doubt = _selection(test.name)
+        if " " in test.suite:  # a log gives only its display name
+            return None
+        method, row, doubt = _selection(test.name, checkout.declared_in(test.path))
         if row and "(" not in test.name.name.partition("[")[0]:  # JUnit 4's rows are methods to Gradle
             method, doubt = method + row.replace(".", "*"), ""
         if _twice(method) in checkout.declared_in(test.path) and "$" not in test.suite:
@@ -140,13 +159,21 @@ def _outer_class(test: TestName) -> str:
     return re.split(r"[$.]", test.group)[0]
 
 
-def _selection(test: TestName) -> tuple[str, str, str]:
+def _project(heading: re.Pattern[str], above: Iterable[str]) -> str:
+    match = next(filter(None, map(heading.fullmatch, above)), None)
+    return match["project"] or "" if match else ""
+
+
+def _selection(test: TestName, declared: frozenset[str]) -> tuple[str, str, str]:
     """Its method and its row, and what else would run if only the method were named."""
-    if match := _METHOD.fullmatch(test.name):
-        return match["method"], match["row"] or "", "it runs every row of the test" if match["row"] else ""
-    if test.name == WHOLE_SUITE:
+    if test.name in (WHOLE_SUITE, SUITE_SETUP, *WHOLE_CLASS):
         return "", "", ""
-    return "", "", "the report does not name the method, so this runs the whole class"
+    if not (match := _METHOD.fullmatch(test.name)):
+        return "", "", "the report does not name the method, so this runs the whole class"
+    doubt = "it runs every row of the test" if match["row"] else ""
+    if declared and "(" not in test.name and f"{match['method']}()" not in declared:
+        doubt = "its class has no such method, so it is inherited or this is only its display name"
+    return match["method"], match["row"] or "", doubt
 
 
 def _wrapper(name: str, test: Spelling, checkout: Checkout) -> str | None:

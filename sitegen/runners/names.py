@@ -24,7 +24,7 @@ class TestKey(NamedTuple):
     name: str
     file: str = ""
     runner: str = ""  # empty: none was recognised
-    within: str = ""  # the enclosing suite, where nothing else tells namesakes apart
+    within: str = ""  # the suite or the project around it, where that may tell namesakes apart
     project: str = ""  # Playwright's: one test runs in several
     in_log: bool = False
     root: str = ""  # the folder that the runner ran in, or TOP. Empty: ClickHouse and format 1 do not say
@@ -56,6 +56,7 @@ class Spelling(NamedTuple):
     path: str = ""  # its file from the top of the repository; empty unless there is reason to believe in it
     near: str = ""  # without a path, one that should have the same code owners
     is_anchored: bool = False  # its module starts at the top of the repository
+    label: str = ""  # what else the runner calls its suite or its project
 
     @property
     def start(self) -> Module:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import chain, islice
+from itertools import islice
 
 from sitegen.runners.base import (
     Command,
@@ -16,10 +16,11 @@ from sitegen.runners.base import (
     shell,
 )
 from sitegen.runners.checkout import Checkout, is_inside
-from sitegen.runners.javascript import SCRIPT, JavaScript
+from sitegen.runners.javascript import SCRIPT, JavaScript, suite_called, twice
 from sitegen.runners.names import Spelling, TestKey, TestName, file_parts
 
 _BETWEEN_SUITES = " › "
+_GLOB = re.compile(r"[\[({*?]")
 _SPEC = re.compile(r"✖ (?P<name>\S.*) \([\d.]+ms\)")
 _SPEC_SUITE = re.compile(r"\s*▶ (?P<name>.+?)(?P<is_over> \([\d.]+ms\))?")
 _SPEC_FILE = re.compile(rf"\s*test at (.+{SCRIPT}):\d+:\d+")
@@ -31,6 +32,7 @@ _TAP_FILE = re.compile(rf"\s*location: '(.+{SCRIPT}):\d+:\d+'")
 class NodeTest(JavaScript):
     id = "node"
     sources = None
+    may_omit_files = True  # before Node 22
     log_words = ("✖ ", "not ok ")
 
     def wrote(self, suite: SuiteHeader) -> bool:
@@ -71,7 +73,10 @@ class NodeTest(JavaScript):
         return FailingTest(test, "below", is_echo=any("subtestsFailed" in field for field in fields))
 
     def read(self, key: TestKey) -> Spelling:
-        return Spelling(TestName(key.name, key.within, file_parts(key.file)), key.within, key.file)
+        name, within = (
+            text.replace("&quot;", '"') for text in (key.name, key.within)
+        )  # it escapes them twice
+        return Spelling(TestName(name, within, file_parts(key.file)), within, key.file)
 
     def find_files(self, test: Spelling, checkout: Checkout) -> list[str]:
         if test.file:
@@ -84,12 +89,28 @@ class NodeTest(JavaScript):
         return True
 
     def command(self, test: Spelling, checkout: Checkout) -> Command | None:
-        suites = filter(None, test.name.group.split(_BETWEEN_SUITES))
-        pattern = f"--test-name-pattern=^{literally(' '.join(chain(suites, [test.name.name])))}$"
-        if test.path:
-            return Command(shell(test.root, "node", "--test", pattern, path_from_root(test)))
-        doubt = "its file is unknown, so this runs every test of that name"
-        return Command(shell(test.root, "node", "--test", pattern), doubt)
+        titles, doubt = _selection(test, checkout.declared_in(test.path))
+        pattern = f"--test-name-pattern=^{literally(' '.join(titles))}$"
+        if not test.path:
+            doubt = "its file is unknown, so this runs every test of that name"
+            return Command(shell(test.root, "node", "--test", pattern), doubt)
+        file = path_from_root(test)
+        searching = [] if _GLOB.search(file) else ["--test"]  # which takes a file as a pattern
+        return Command(shell(test.root, "node", *searching, pattern, file), doubt)
+
+
+def _selection(test: Spelling, declared: frozenset[str]) -> tuple[list[str], str]:
+    """A subtest runs only if its parent's title matches, and a report calls that parent a suite."""
+    suites = list(filter(None, test.name.group.split(_BETWEEN_SUITES)))
+    for depth, title in enumerate(suites, 1):
+        if title in declared and suite_called(title) not in declared:
+            return suites[:depth], "it runs all subtests of its parent"
+    doubt = ""
+    if suites and not declared:
+        doubt = "it runs nothing if the test is a subtest, and not in a `describe`"
+    elif not suites and twice(test.name.name) in declared:
+        doubt = "it also runs the tests of that name inside suites"
+    return [*suites, test.name.name], doubt
 
 
 def _suites(above: Iterable[re.Match[str]], indent: int) -> str:

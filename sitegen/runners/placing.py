@@ -13,14 +13,18 @@ def as_written(key: TestKey, runner: Runner) -> Spelling:
         key = key._replace(suite=suite, name=name, file=file)
     test = runner.read(key._replace(file=plain_path(key.file)) if key.file else key)
     root = "" if key.root == TOP else key.root
-    return Spelling(test.name, test.suite, test.file and plain_path(test.file), runner.id, root)
+    return Spelling(
+        test.name, test.suite, test.file and plain_path(test.file), runner.id, root, label=test.label
+    )
 
 
 def files_of(test: Spelling, runner: Runner, checkout: Checkout) -> list[str]:
     """The files of the checkout that may hold it."""
     found = runner.find_files(test, checkout) if checkout.paths else []
     if len(found) > 1:
-        return [path for path in found if runner.declares(test.name, checkout.declared_in(path))] or found
+        found = [path for path in found if runner.declares(test.name, checkout.declared_in(path))] or found
+        # A project is usually named after its folder.
+        found = [path for path in found if f"/{test.label}/" in f"/{path}"] or found
     return found
 
 
@@ -28,6 +32,8 @@ def placed(test: Spelling, runner: Runner, checkout: Checkout) -> Spelling:
     found = files_of(test, runner, checkout)
     if len(found) == 1:
         return _in_file(test, found[0], runner, checkout)
+    if len(roots := {runner.root_of(test, path, checkout) for path in found}) == 1 and not test.root:
+        test = test._replace(root=roots.pop())
     believed = from_top(test.file, test.root or checkout.test_root) if test.file else ""
     is_from_root = bool(believed) and runner.names_files_from_root
     is_real = (
@@ -43,7 +49,7 @@ def placed(test: Spelling, runner: Runner, checkout: Checkout) -> Spelling:
 def _in_file(test: Spelling, path: str, runner: Runner, checkout: Checkout) -> Spelling:
     own_root = runner.root_of(test, path, checkout)
     # A build tool is told from the top to test all its projects, and each of those has its own tests.
-    is_by_file = runner.is_named_by_file(test)
+    is_by_file = runner.is_named_by_file(test._replace(path=path))
     root = test.root if test.root and is_by_file and is_inside(path, test.root) else own_root or test.root
     test = test._replace(path=path, near=path, root=root)
     if is_by_file:

@@ -15,7 +15,7 @@ from sitegen.runners.base import (
     shell,
 )
 from sitegen.runners.checkout import Checkout, from_top
-from sitegen.runners.javascript import SCRIPT, JavaScript, is_script
+from sitegen.runners.javascript import SCRIPT, JavaScript, doubt_about_case, doubt_about_file, is_script
 from sitegen.runners.names import Spelling, TestKey
 
 _TEST = rf"(?:\[(?P<project>[^\]]*)\] › )?(?P<place>(?P<file>\S.*?{SCRIPT}):\d+:\d+) › (?P<name>.+?)(?: ─*)?"
@@ -82,7 +82,8 @@ class Playwright(JavaScript):
         file = path_from_root(test) if test.path else test.file
         titles = f"{_TAGS} ".join(map(literally, test.name.name.split(" › ")))
         grep = f"--grep={literally(posixpath.basename(file))}{_TAGS} {titles}{_TAGS}$"
-        return Command(shell(test.root, "npx", "playwright", "test", f"{literally(file)}$", grep))
+        command = shell(test.root, "npx", "playwright", "test", f"{literally(file)}$", grep)
+        return Command(command, doubt_about_file(test, checkout) or doubt_about_case(test, checkout))
 
 
 def _listed_as(outcome: str, around: Surroundings) -> Iterator[re.Match[str]]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from sitegen.grammar import WHOLE_SUITE, without_parameters
+from sitegen.grammar import WHOLE_SUITE, is_class_name, without_parameters
 from sitegen.runners.base import (
     Command,
     FailingTest,
@@ -14,7 +14,7 @@ from sitegen.runners.base import (
     path_from_root,
     shell,
 )
-from sitegen.runners.checkout import Checkout
+from sitegen.runners.checkout import Checkout, is_absolute
 from sitegen.runners.names import Module, Spelling, TestKey, TestName, path_parts, split_suite
 
 DTYPE = r"b?float\d+(?:_e\dm\d\w*)?|u?int\d+|complex\d+|bool"
@@ -25,7 +25,7 @@ _SUBTEST = re.compile(r"(test\w*) (?:\[.*\] )?\(\w+=.*\)")  # unittest reports e
 _DEVICE_OF_CLASS = re.compile(r"(?:CPU|CUDA|XPU|MPS|XLA|META|Meta)$")
 _DECLARATION = re.compile(r"\n[ \t]*(?:class |(?:async )?def (?=test))(\w+)")
 
-_NODE_ID = r"(?P<node>[^\s:]+\.py::[^\s\[]+(?:\[.*?\](?= |$))?)"
+_NODE_ID = r"(?P<node>[^\s:]+(?: [^\s:/]+)??\.py::[^\s\[]+(?:\[.*?\](?= |$))?)"
 _HEADINGS = (
     re.compile(r"(?:ERROR|FAIL)(?: \[[\d.]+s\])?: (?P<name>\w\S*) \((?P<suite>[\w.<>]+)\).*"),
     re.compile(r"_{2,} (?:ERROR at \w+ of )?(?:(?P<suite>[A-Z][\w.]*)\.)?(?P<name>test\w*(?:\[.*\])?) _{2,}"),
@@ -34,7 +34,7 @@ _VERDICTS = (
     re.compile(
         rf"(?:\[gw\d+\] )?(?:\[ *\d+%\] )?(?:FAILED|ERROR)(?: CONSISTENTLY:| \[[\d.]+s\])? {_NODE_ID}(?: .*)?"
     ),
-    re.compile(rf"{_NODE_ID} (?:.* )?(?:FAILED|ERROR)(?: +\[.*\])?"),
+    re.compile(rf"(?=\S+\.py::){_NODE_ID} (?:.* )?(?:FAILED|ERROR)(?: +\[.*\])?"),
 )
 
 
@@ -45,6 +45,13 @@ def node_id(file: str, group: str, name: str) -> str:
     if name != WHOLE_SUITE:
         parts.append(name)
     return "::".join(parts)
+
+
+def class_of(test: Spelling) -> str:
+    """One in lower case passes for a module, until the file shows where the module ends."""
+    module, file = test.name.module, path_parts(test.path)
+    is_past_file = bool(file) and module[-2:-1] == file[-1:] != module[-1:]
+    return test.name.group or (module[-1] if is_past_file else "")
 
 
 def key_of_node_id(node_id: str) -> TestKey:
@@ -103,25 +110,47 @@ class Python(Runner):
         return name in declared or any(runs_test(function, name) for function in declared)
 
     def find_files(self, test: Spelling, checkout: Checkout) -> list[str]:
-        if test.file or test.name.module:
-            return checkout.matching(test.file or "/".join(test.name.module) + ".py", test.root)
+        module = test.name.module
+        if test.file and (found := checkout.matching(test.file, test.root)):
+            return found
+        # A dot may be part of a folder's name, and the last part may be a class in lower case.
+        for parts in filter(None, (module, () if test.name.group else module[:-1])):
+            named = checkout.ending_in(f"{parts[-1]}.py", test.root)
+            found = [path for path in named if path_parts(path)[-len(parts) :] == parts]
+            if parts is module and found:
+                return [path for path in found if self._root(path, parts) == test.root] or found
+            if found := [path for path in found if module[-1] in checkout.declared_in(path)]:
+                return found
+        if test.file or module:
+            return []
         group = test.name.group.partition(".")[0]
         found = checkout.declaring(group) or checkout.declaring(_DEVICE_OF_CLASS.sub("", group))
         return [path for path in found if path.endswith(".py")]
 
     def is_named_by_file(self, test: Spelling) -> bool:
         """A class may be run from another module than the one that declares it."""
-        return super().is_named_by_file(test) if test.file else bool(test.name.module)
+        return super().is_named_by_file(test._replace(file=test.file or test.path))
 
     def root_of(self, test: Spelling, path: str, checkout: Checkout) -> str:
-        root = super().root_of(test, path, checkout)
+        if test.file and path.endswith(test.file):
+            root = super().root_of(test, path, checkout)
+        else:
+            root = "" if is_absolute(test.file) else self._root(path, test.name.module)
         return "" if root == checkout.test_root else root
+
+    @staticmethod
+    def _root(path: str, module: Module) -> str:
+        """The folder from which the path spells the module."""
+        parts = path.split("/")
+        depths = (n for n in range(len(parts)) if path_parts("/".join(parts[n:])) in (module, module[:-1]))
+        return "/".join(parts[: next(depths, 0)])
 
     def command(self, test: Spelling, checkout: Checkout) -> Command | None:
         if not test.path.endswith(".py"):
             return None
-        name, group = test.name.name, test.name.group
-        return Command(shell(test.root, "pytest", node_id(path_from_root(test), group, name)))
+        return Command(
+            shell(test.root, "pytest", node_id(path_from_root(test), class_of(test), test.name.name))
+        )
 
 
 @lru_cache(maxsize=4096)
@@ -130,6 +159,12 @@ def _place(written: str, file: str, *, is_pytests: bool) -> tuple[str, str, Modu
     # Markdown turns __main__ into a bold "main", and people copy that.
     suite = "" if written == "__main__" else written.removeprefix("__main__.").removeprefix("main.")
     group, module = split_suite(suite)
+    if (
+        is_pytests and not module and "." in group and not is_class_name(group)
+    ):  # a file's name can hold spaces
+        parts = group.split(".")
+        size = next((n for n, part in enumerate(parts) if is_class_name(part)), len(parts))
+        group, module = ".".join(parts[size:]), tuple(parts[:size])
     file = file or (suite if suite.endswith(".py") else "")
     # pytest's own `file` is that of the base class, for a test that is inherited.
     is_elsewhere = is_pytests and path_parts(file)[-len(module) :] != module

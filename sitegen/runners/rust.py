@@ -1,8 +1,9 @@
 """Rust: cargo-nextest, and the log of `cargo test`. A suite is a test binary, such as `ledger::replay`."""
 
-import posixpath
 import re
 from collections.abc import Iterable
+from itertools import chain
+from pathlib import PurePosixPath
 
 from sitegen.runners.base import Command, FailingTest, Repeats, Runner, SuiteHeader, Surroundings, shell
 from sitegen.runners.checkout import Checkout, is_inside
@@ -15,6 +16,9 @@ _PATH = re.compile(r"\w+(?:::\w+)*")
 _TEST = r"(?P<name>\w+(?:::\w+)*)"
 _OUTPUT = re.compile(rf"---- {_TEST} stdout ----")
 _VERDICT = re.compile(rf"test {_TEST}(?: - should panic)? \.\.\. FAILED")
+_DOCTEST = re.compile(r"---- (?P<file>\S+\.rs) - (?:(?P<name>.+) )?\(line \d+\) stdout ----")
+_DOC = "doctests"
+_ROOT_OF_CRATE = re.compile(r"^src[/\\](?:lib|main)\.rs$")
 _BINARY = re.compile(
     r"\s*Running (?:unittests )?(?P<file>\S+) \(.*[/\\](?P<binary>\w+)-[0-9a-f]{16}(?:\.exe)?\)"
 )
@@ -33,18 +37,17 @@ class Cargo(Runner):
     log_words: tuple[str, ...] = ("FAIL", "---- ")
 
     def failing_test(self, line: str, around: Surroundings) -> FailingTest | None:
+        if match := _DOCTEST.fullmatch(line):
+            return FailingTest(self._logged(_DOC, match["name"] or match["file"], match["file"]), "below")
         if not (match := _OUTPUT.fullmatch(line) or _VERDICT.fullmatch(line)):
             return None
         if around.indent and any(_NEXTEST.fullmatch(each.strip()) for each in around.above("s] ")):
             return None  # nextest quotes it
-        binary = next(filter(None, map(_BINARY.fullmatch, around.above("Running "))), None)
-        is_integration = binary and not binary["file"].startswith("src")
-        file = binary["file"] if binary and is_integration else ""
-        test = self._logged(binary["binary"] if binary else "", match["name"], file)
+        test = self._logged(_binary_id(around.above("Running ")), match["name"])
         return FailingTest(test, "below" if match.re is _OUTPUT else "here")
 
     def read(self, key: TestKey) -> Spelling:
-        return Spelling(TestName(key.name, "", path_parts(key.suite)), key.suite, key.file)
+        return Spelling(TestName(key.name, "", path_parts(key.file or key.suite)), key.suite, key.file)
 
     def declared_in(self, path: str, text: str) -> Iterable[str]:
         if path.endswith("Cargo.toml"):
@@ -55,21 +58,20 @@ class Cargo(Runner):
         return True
 
     def find_files(self, test: Spelling, checkout: Checkout) -> list[str]:
+        if test.file:
+            return checkout.ending_in(test.file, test.root)
         *modules, function = test.name.name.split("::")
+        crate, _, binary = test.suite.partition("::")
         found = [
             path
             for path in checkout.declaring(function)
             if path.endswith(".rs") and is_inside(path, test.root)
         ]
-        if test.file:
-            folder = test.file.removesuffix(".rs").removesuffix("/main")
-            found = [path for path in found if re.search(rf"(?:^|/){re.escape(folder)}(?:\.rs$|/)", path)]
-        elif test.suite:
-            crate, _, binary = test.suite.partition("::")
-            target = f"tests/{binary}" if binary and "/" not in binary else "src"
-            crates = [posixpath.dirname(path) for path in checkout.declaring(_crate(crate))]
-            folders = [posixpath.join(folder, target) for folder in crates]
-            found = [path for path in found if any(path == f"{f}.rs" or is_inside(path, f) for f in folders)]
+        if crate:
+            crates = tuple(path.removesuffix("Cargo.toml") for path in checkout.declaring(_crate(crate)))
+            found = [path for path in found if any(_is_in_binary(path, folder, binary) for folder in crates)]
+        elif binary:
+            found = [path for path in found if _is_in_binary(path, path.rpartition("tests/")[0], binary)]
         # A module lives in a file of its name, or inside the file of a module around it.
         depths = {path: _depth_of(path, modules) for path in found}
         return [path for path in found if depths[path] == max(depths.values())]
@@ -84,11 +86,18 @@ class Cargo(Runner):
         return test.name.name.rpartition("::")[0]
 
     def command(self, test: Spelling, checkout: Checkout) -> Command | None:
-        if not _PATH.fullmatch(test.name.name):
+        name, binary = test.name.name, test.suite.partition("::")[2]
+        if not _PATH.fullmatch(name):
             return None
-        target = [f"--test={test.suite}"] if test.file else ["--lib"]
+        if test.suite == _DOC:
+            return Command(
+                shell(test.root, "cargo", "test", "--doc", name), "it runs every example whose name has that"
+            )
+        target = (
+            f"--{binary.replace('/', '=')}" if "/" in binary else f"--test={binary}" if binary else "--lib"
+        )
         doubt = "" if test.path else "the folder of its crate is unknown"
-        return Command(shell(test.root, "cargo", "test", *target, "--", "--exact", test.name.name), doubt)
+        return Command(shell(test.root, "cargo", "test", target, "--", "--exact", name), doubt)
 
 
 class Nextest(Cargo):
@@ -123,12 +132,40 @@ class Nextest(Cargo):
         return Command(shell(test.root, "cargo", "nextest", "run", "-E", selection))
 
 
+def _binary_id(above: Iterable[str]) -> str:
+    """As nextest spells it. cargo does not print the crate, but runs a crate's unit tests before its others."""
+    binaries = filter(None, map(_BINARY.fullmatch, above))
+    if not (own := next(binaries, None)):
+        return ""
+    file = PurePosixPath(own["file"].replace("\\", "/"))
+    if file.name == "lib.rs":
+        return own["binary"]
+    crate = next(
+        (each["binary"] for each in chain([own], binaries) if _ROOT_OF_CRATE.search(each["file"])), ""
+    )
+    name = file.parent.name if file.stem == "main" else file.stem
+    if file.parts[0] == "src":
+        return f"{crate}::bin/{own['binary'] if name == 'src' else name}"
+    return f"{crate}::{name}"
+
+
+def _is_in_binary(path: str, crate: str, binary: str) -> bool:
+    """`crate` is a folder with its closing slash. A library has no binary's name."""
+    if not path.startswith(crate):
+        return False
+    below = path.removeprefix(crate)
+    if binary and "/" not in binary:
+        return below.startswith((f"tests/{binary}.rs", f"tests/{binary}/"))
+    is_of_program = below.startswith(("src/main.rs", "src/bin/"))
+    return below.startswith("src/") and (below != "src/lib.rs" if binary else not is_of_program)
+
+
 def _crate(name: str) -> str:
     return f"crate {name.replace('-', '_')}"
 
 
 def _depth_of(path: str, modules: list[str]) -> int:
     """How many of a test's modules the file's path spells. -1: it is the file of another module."""
-    below = re.split(r"(?:^|/)(?:src|tests/[^/]+)(?:/|\.rs$)", path)[-1].removesuffix(".rs")
+    below = re.split(r"(?:^|/)(?:src/bin/[^/]+|src|tests/[^/]+)(?:/|\.rs$)", path)[-1].removesuffix(".rs")
     own = [part for part in below.split("/") if part not in ("", "lib", "main", "mod")]
     return len(own) if modules[: len(own)] == own else -1

@@ -13,12 +13,11 @@ from sitegen.runners.base import (
     shell,
 )
 from sitegen.runners.checkout import Checkout
-from sitegen.runners.javascript import SCRIPT, JavaScript
-from sitegen.runners.names import Spelling
+from sitegen.runners.javascript import SCRIPT, JavaScript, doubt_about_file
+from sitegen.runners.names import Spelling, TestKey
 
-_HEADING = re.compile(
-    rf"FAIL +(?:\|[^|]+\| +|\S+(?: \(\w+\))?  )?(?P<file>\S.*?{SCRIPT})(?::\d+:\d+)? > (?P<name>.+)"
-)
+_PROJECT = r"(?:\|(?P<project>[^|]+)\||(?P<coloured>\S+)(?: \(\w+\))? ) +"
+_HEADING = re.compile(rf"FAIL +(?:{_PROJECT})?(?P<file>\S.*?{SCRIPT})(?::\d+:\d+)? > (?P<name>.+)")
 # Tests with one error are listed together above it, so another heading does not end it.
 _END = re.compile(r"⎯{3,}|Test Files |##\[")
 
@@ -35,8 +34,14 @@ class Vitest(JavaScript):
         return Repeats.ROWS  # `retry` leaves only the last attempt
 
     def failing_test(self, line: str, around: Surroundings) -> FailingTest | None:
-        match = _HEADING.fullmatch(line)
-        return FailingTest(self._logged(match["file"], match["name"]), "below", _END) if match else None
+        if not (match := _HEADING.fullmatch(line)):
+            return None
+        project = (match["project"] or match["coloured"] or "").rpartition("/")[2]
+        return FailingTest(self._logged(match["file"], match["name"], within=project), "below", _END)
+
+    def read(self, key: TestKey) -> Spelling:
+        """A log names a file from the folder of its project."""
+        return super().read(key._replace(within=""))._replace(label=key.within)
 
     def outer_names(self, test: Spelling) -> str:
         return test.name.name.rpartition(" > ")[0]
@@ -48,5 +53,4 @@ class Vitest(JavaScript):
         pattern = literally(test.name.name).replace(" > ", "( >)? ")
         file = path_from_root(test)
         command = shell(test.root, "npx", "vitest", "run", file, f"--testNamePattern=^ ?{pattern}$")
-        others = len(checkout.ending_in(file, test.root)) > 1
-        return Command(command, "it also runs other files whose paths end alike" if others else "")
+        return Command(command, doubt_about_file(test, checkout))

@@ -254,10 +254,11 @@ def _may_be_one(one: TestKey, other: TestKey) -> bool:
     shorter, longer = sorted((test.suite.removeprefix("__main__.") for test in (one, other)), key=len)
     if (one.name, one.within, one.project) != (other.name, other.within, other.project):
         return False
-    is_in_one_file = not (one.file and other.file) or one.file == other.file
-    return is_in_one_file and (
-        not shorter or re.search(rf"(?:^|[./]){re.escape(shorter)}$", longer) is not None
-    )
+    if one.file and other.file and one.file != other.file:
+        return False
+    # gotestsum's summary leaves the module off a package.
+    is_in_module = one.runner == "go" and "." in longer.partition("/")[0] and longer.endswith(f"/{shorter}")
+    return not shorter or is_in_module or f".{longer}".endswith(f".{shorter}")
 
 
 def _listed_node_ids(line: str) -> list[TestKey]:

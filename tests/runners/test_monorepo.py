@@ -142,6 +142,13 @@ def test_titles_outlast_the_finding_of_files(hub, sitegen):
         ("Ring.Wraps", ["ring-wraps"]),
         ("web/ui/src/button.test.ts › *", ["button-click", "button-renders"]),
         ("test_health and test_total (tests.test_orders)", ["api-euro", "api-health"]),
+        ("[webkit] › tests/checkout.spec.js:10:3 › Checkout › waits for the webhook", ["checkout-hook"]),
+        ("cart.test.js › Cart › formats EUR prices (only on macOS)", ["cart-eur"]),
+        ("checkout.spec.js › Checkout › as a guest › *", ["checkout-guest"]),
+        ("queue/drain_test.go › *", ["queue-two"]),
+        ("shop/queue › TestDrain/busy/two consumers (1+1)", ["queue-two"]),
+        ("TestDrain", ["queue-two"]),
+        ("cache/cache_test.go › TestGet", []),
         ("Cart formats GBP prices", []),
         ("starts", []),
     ],
@@ -153,6 +160,15 @@ def test_titles_in_a_persons_words(hub, sitegen, title, steps):
     sitegen("build")
     assert sorted(step for step, test in by_step(sitegen).items() if test["status"] == "disabled") == steps
     assert (sitegen.site / "issues/1/index.html").exists()
+
+
+def test_a_title_that_fits_no_test_of_ci_is_a_finding(hub, sitegen):
+    import_reports(sitegen, with_roots=True)
+    for name in ("EUR", "GBP"):
+        hub.issue(f"DISABLED src/cart.test.js › Cart formats {name} prices")
+    sitegen("build")
+    findings = sitegen.json("api/v1/findings.json")["findings"]
+    assert [finding["issue"] for finding in findings if finding["kind"] == "unknown-test"] == [2]
 
 
 def test_a_file_in_the_body_tells_namesakes_apart(hub, sitegen):

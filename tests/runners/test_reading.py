@@ -40,7 +40,7 @@ def test_a_go_package_that_does_not_build_has_failed(sitegen):
     sitegen(
         "import", sitegen.write("out.log", events(("output", "", "FAIL [build failed]\n"), ("fail", "", "")))
     )
-    assert results(sitegen) == {("(suite setup)", PACKAGE): (0, 1)}
+    assert results(sitegen) == {("TestMain", PACKAGE): (0, 1)}
 
 
 def test_go_events_that_are_cut_off_are_refused(sitegen):

@@ -8,8 +8,9 @@ from functools import lru_cache
 from typing import IO, Self
 
 from sitegen import runners
-from sitegen.collect.junit.elements import WHOLE_SUITE_FAILURE, Detail, Suite, SuiteReader, clip
+from sitegen.collect.junit.elements import Detail, Suite, SuiteReader, clip
 from sitegen.collect.junit.naming import NamedSuite, name_tests
+from sitegen.grammar import SUITE_SETUP
 from sitegen.model import NO_DURATION, FailedAttempts, Results, utc
 from sitegen.runners import Runner, TestKey
 from sitegen.runners.base import Repeats
@@ -86,7 +87,7 @@ def _add_suite(report: JUnitReport, named: NamedSuite) -> None:
     if (started := _timestamp(suite)) and (results.at is None or started < results.at):
         results.at = started
     if suite.own.failures:
-        test = TestKey(suite.name, WHOLE_SUITE_FAILURE)
+        test = TestKey(suite.name, SUITE_SETUP)
         results.failed.append(FailedAttempts(test, _failure_text(suite.own, suite)))
     failed = sum(bool(detail.failures) for detail in suite.details.values())
     skipped = sum(not d.failures and d.skip_message is not None for d in suite.details.values())
@@ -129,7 +130,7 @@ def _drop_doubtful_passes(results: Results) -> None:
     """Without its file, a pass may be that of a namesake of the test that failed or was skipped."""
     others = [*(failure.test for failure in results.failed if not failure.recovered), *results.skipped]
     for key in (TestKey(*each) for each in others if each):
-        if key.within and runners.named(key.runner).repeats(key.name) is Repeats.ROWS:
+        if runners.named(key.runner).may_omit_files:
             del results.passed[key._replace(file="")]
 
 

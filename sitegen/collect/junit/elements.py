@@ -15,7 +15,6 @@ MAX_TAG_BYTES = 64 << 20
 MAX_TEXT_LENGTH = 64_000  # of a longer failure, the two ends are kept
 
 UNNAMED = "(unnamed)"
-WHOLE_SUITE_FAILURE = "(suite setup)"
 
 _FAILURES = ("failure", "error")
 _FLAKY = ("flakyFailure", "flakyError")

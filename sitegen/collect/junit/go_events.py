@@ -10,6 +10,7 @@ from sitegen.collect.junit.attempts import JUnitReport, report_of
 from sitegen.collect.junit.elements import MAX_CASES, Detail, Suite, clip
 from sitegen.errors import UnreadableError
 from sitegen.model import MAX_NAME_LENGTH
+from sitegen.runners.go import OUTSIDE_TESTS
 from sitegen.text import decoded_blocks, opening
 
 _START = re.compile(r'^\{\s*"(?:Time|Action|ImportPath)"\s*:.*"(?:Action|Package)"\s*:', re.MULTILINE)
@@ -92,5 +93,6 @@ class _Packages:
         for test in list(running) if failed else ():
             self._add_case(package, test, "fail", None)
         if failed and not any(detail.failures for detail in suite.details.values()):
-            suite.own.failures.append(own_output)
+            running[OUTSIDE_TESTS] = own_output
+            self._add_case(package, OUTSIDE_TESTS, "fail", None)
         running.clear()

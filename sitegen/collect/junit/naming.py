@@ -8,6 +8,7 @@ from sitegen.collect.junit.elements import Suite
 from sitegen.model import MAX_NAME_LENGTH, PlainKey
 from sitegen.runners import Runner, TestKey
 from sitegen.runners.base import SuiteHeader
+from sitegen.runners.javascript import file_in_stack
 
 
 class NamedSuite(NamedTuple):
@@ -34,8 +35,15 @@ def _named(suite: Suite) -> NamedSuite:
     )
     rest = runner.id, within, template.project[:MAX_NAME_LENGTH], False, ""
     if group or file:
-        return NamedSuite(suite, runner, [(group or g, name, f or file, *rest) for g, name, f in suite.tests])
-    return NamedSuite(suite, runner, [case + rest for case in suite.tests])
+        keys = [
+            (group or own_group, name, own_file or file, *rest) for own_group, name, own_file in suite.tests
+        ]
+    else:
+        keys = [case + rest for case in suite.tests]
+    for position, detail in suite.details.items() if runner.may_omit_files else ():
+        if not (key := TestKey(*keys[position])).file:
+            keys[position] = key._replace(file=file_in_stack(detail.failures)[:MAX_NAME_LENGTH])
+    return NamedSuite(suite, runner, keys)
 
 
 def _split_namesakes(suites: list[NamedSuite]) -> None:

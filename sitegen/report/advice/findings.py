@@ -19,6 +19,7 @@ from sitegen.text import day, listing, plural, quotable
 
 HEADINGS: dict[FindingKind, str] = {
     "unparsed": "Cannot be read",
+    "unknown-test": "Names no test that CI knows",
     "not-in-effect": "PyTorch's CI cannot read it",
     "unknown-platform": "Names an unknown platform",
     "untrusted-author": "Filed by a stranger",
@@ -64,6 +65,7 @@ class Audit:
             tests = self._catalogue.by_issue.get(issue.number, [])
             for kind, message, remedy in mistakes.get(issue, ()):
                 yield Finding(kind, message, remedy, issue, tests)
+            yield self._unknown_test(issue, tests)
             yield self._stale(issue, tests)
         for test in self._catalogue.tests:
             yield self._duplicate(test)
@@ -74,6 +76,20 @@ class Audit:
             yield self._unowned(test)
         for cause in causes:
             yield self._burst(cause)
+
+    def _unknown_test(self, issue: TrackedIssue, tests: list[Test]) -> Finding | None:
+        """A Python test is skipped by its spelling alone. Any other title counts only once CI has shown its test."""
+        in_words = {target.key for target in issue.parsed.targets if target.text}
+        unknown = [
+            test
+            for test in tests
+            if not (test.result_ids or test.members) and any(each.key in in_words for each in test.disables)
+        ]
+        if not (issue.open and unknown and self._catalogue.names.keys):
+            return None
+        message = f"No report or log has had `{quotable(unknown[0].key, 200)}`, which #{issue.number} names."
+        remedy = "Copy the title from the test's page, and check that its job uploads a report."
+        return Finding("unknown-test", message, remedy, issue, unknown)
 
     def _stale(self, issue: TrackedIssue, tests: list[Test]) -> Finding | None:
         is_idle = self._now - issue.last_touched >= timedelta(days=self._settings.stale_days)

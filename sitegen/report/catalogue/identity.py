@@ -43,7 +43,7 @@ class Identities:
         self._test_of: dict[TestName, TestName] = {}
         # By the module's last part too, so that a name in a thousand modules is not compared a million times.
         self._namesakes: dict[str, dict[str, list[Known]]] = defaultdict(dict)
-        self._by_words: dict[tuple[str, ...], list[Known]] | None = None
+        self._by_words: dict[tuple[str, ...], list[Spelling]] | None = None
 
     def of(self, spelling: Spelling) -> TestName:
         return self._test_of[spelling.name]
@@ -100,25 +100,27 @@ class Identities:
         return any(not overlap(module, other.name.module) for other in fuller)
 
     def _in_other_words(self, logged: Spelling) -> list[TestName]:
-        """A reporter can be told to split a name between class and case. A log also adds Playwright's tags."""
-        if runners.named(logged.runner).language not in ("javascript", ""):
+        """A report can split a name otherwise than the log does. A log also has display names, and tags."""
+        if runners.named(logged.runner).language not in ("javascript", "jvm", ""):
             return []
         if self._by_words is None:
             self._by_words = defaultdict(list)
-            for known in self.tests.values():
-                if known.speaker is Speaker.REPORT and not is_python(known.spelling):
-                    name = known.spelling.name
-                    for key in {words(name.name), words(f"{name.group} {name.name}")}:
-                        self._by_words[key].append(known)
-        key = words(logged.name.name)
+            for test, speaker in self.tests.values():
+                if speaker is Speaker.REPORT and not is_python(test):
+                    for key in {
+                        words(f"{outer} {test.name.name}")
+                        for outer in (test.name.group, test.label or test.name.group)
+                    }:
+                        self._by_words[key].append(test)
+        key = words(f"{logged.name.group} {logged.name.name}")
         while key and key not in self._by_words and key[-1].startswith("@"):
             key = key[:-1]
-        alike = (known.spelling for known in self._by_words.get(key, ()))
-        return [
-            other.name
-            for other in alike
-            if other.name.name != logged.name.name and _may_be_together(logged, other)
-        ]
+        alike = self._by_words.get(key) or []
+        if not alike and " > " in logged.name.name:  # Gradle's, for a nested class
+            nested = self._by_words.get(words(logged.name.name), [])
+            alike = [other for other in nested if other.name.group.startswith(f"{logged.name.group}$")]
+        found = [other for other in alike if other.name != logged.name and _may_be_together(logged, other)]
+        return [other.name for other in [each for each in found if logged.label in each.start] or found]
 
 
 def is_python(spelling: Spelling) -> bool:

@@ -1,5 +1,6 @@
 """Finding a test that CI knows by the words of a title. Python's tests have forms of their own."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -9,11 +10,16 @@ from sitegen import runners
 from sitegen.conventions.targets import BETWEEN_NAMES
 from sitegen.report.catalogue.identity import Identities, Speaker, is_python
 from sitegen.runners import Spelling, TestKey, TestName
-from sitegen.runners.checkout import is_absolute
-from sitegen.runners.names import is_file, words
+from sitegen.runners.checkout import is_absolute, plain_path
+from sitegen.runners.names import SOURCE_FILE, is_file, words
 from sitegen.text import digest
 
 _MAX_WORDS = 80
+# As Playwright prints a test, its project may come first and its line after the file.
+_IN_FILE = re.compile(
+    rf"(?:\[[^\]]*\] › )?(?P<file>[^›>]+?{SOURCE_FILE.pattern[:-1]})(?::\d+){{0,2}} [›>] (?P<rest>.+)"
+)
+_REMARK = re.compile(r" \([^()]*\)$")
 _FILLER = frozenset({"in", "of", "is", "test", "flaky", "fails", "failing", "-", "–", "—"})
 
 
@@ -22,6 +28,10 @@ class _Entry(NamedTuple):
     file: str
     name: tuple[str, ...]
     everything: Counter[str]  # the words of its name, its suite and its path
+
+    def may_be_in(self, file: str) -> bool:
+        shorter, longer = sorted((file, self.file), key=len)
+        return not shorter or f"/{longer}".endswith(f"/{shorter}")
 
 
 def tag_of(key: TestKey | TestName) -> str:
@@ -60,30 +70,56 @@ class Lookup:
         in_issues = (name for name, known in self._identities.tests.items() if known.speaker is Speaker.ISSUE)
         return [name for name in in_issues if tag_of(name) == tag][:1]
 
-    def by_words(self, text: str, file: str | None = None) -> list[TestName]:
+    def by_words(self, text: str, file_in_body: str | None = None) -> list[TestName]:
         """Those whose own name is in the text, and whose suites and path explain the rest of it."""
         if not self._spellings:
             return []
         if found := self._in_full.get(text):
             return sorted(found)
-        said = words(text)[:_MAX_WORDS]
-        counts, filler = Counter(said), frozenset() if BETWEEN_NAMES in text else _FILLER
-        wanted = counts.keys() - filler
-        near = (each for span in _spans(said) for each in self._by_own_name.get(span, ()))
-        entries = [
-            each
-            for each in near
-            if wanted <= each.everything.keys() and filler >= set(counts - each.everything)
-        ]
-        entries = [each for each in entries if f"/{each.file}".endswith(f"/{file}")] or entries
+        in_file = _IN_FILE.fullmatch(text)
+        file, rest = (plain_path(in_file["file"]), in_file["rest"]) if in_file else ("", text)
+        if text.endswith(f"{BETWEEN_NAMES}*"):
+            return self._all_in(words(rest)[:-1], file)
+        entries = self._named(rest, file, with_filler=BETWEEN_NAMES not in text)
+        if not entries and (remark := _REMARK.search(rest)):
+            entries = self._named(rest[: remark.start()], file, with_filler=False)
+        entries = [each for each in entries if f"/{each.file}".endswith(f"/{file_in_body}")] or entries
+        counts = Counter(words(rest))
 
-        def fit(entry: _Entry) -> tuple[int, bool, bool, bool]:
+        def fit(entry: _Entry) -> tuple[int | bool, ...]:
             is_whole = not Counter(entry.name) - counts
             has_suite = counts.keys() >= set(words(entry.test.group))
-            return len(set(entry.name) & set(said)), is_whole, has_suite, entry.test.name in text
+            return (
+                len(counts.keys() & entry.name),
+                is_whole,
+                has_suite,
+                entry.test.name in text,
+                entry.file == file,
+            )
 
         best = max(map(fit, entries), default=None)
         return sorted({entry.test for entry in entries if fit(entry) == best})
+
+    def _named(self, text: str, file: str, *, with_filler: bool) -> list[_Entry]:
+        said = words(text)[:_MAX_WORDS]
+        counts, filler = Counter(said), _FILLER if with_filler else frozenset()
+        wanted = counts.keys() - filler
+        near = (each for span in _spans(said) for each in self._by_own_name.get(span, ()))
+        likely = (each for each in near if wanted <= each.everything.keys() and each.may_be_in(file))
+        return [each for each in likely if filler >= set(counts - each.everything)]
+
+    def _all_in(self, outer: tuple[str, ...], file: str) -> list[TestName]:
+        """The tests of a file, a package or a suite."""
+
+        def is_inside(entry: _Entry) -> bool:
+            name = (*words(entry.test.group), *entry.name)
+            is_in_suite = name[: len(outer)] == outer and len(name) > len(outer)
+            is_in_package = words(" ".join((*entry.test.module, entry.test.group)))[-len(outer) :] == outer
+            return is_in_suite or is_in_package
+
+        entries = (entry for entries in self._by_own_name.values() for entry in entries)
+        in_file = (entry for entry in entries if not file or (entry.file and entry.may_be_in(file)))
+        return sorted({entry.test for entry in in_file if is_inside(entry)})
 
     @cached_property
     def _spellings(self) -> list[tuple[TestName, Spelling]]:
@@ -109,9 +145,15 @@ class Lookup:
             runner, name = runners.named(spelling.runner), spelling.name
             file = spelling.path or spelling.file
             suite = "" if is_file(spelling.suite) else spelling.suite
-            everything = Counter(words(f"{runner.id or 'test'} {spelling.root} {file} {suite} {name.name}"))
-            own = words(name.name.removeprefix(runner.outer_names(spelling)))
-            found[own].append(_Entry(test, file, words(name.name), everything | Counter(words(name.group))))
+            place = f"{runner.id or 'test'} {spelling.root} {file} {suite}"
+            # Go writes a subtest's spaces as underscores.
+            for spelled in {
+                name.name,
+                name.name.replace("_", " ") if runner.parents(name.name) else name.name,
+            }:
+                everything = Counter(words(f"{place} {spelled}")) | Counter(words(name.group))
+                own = words(spelled.removeprefix(runner.outer_names(spelling)))
+                found[own].append(_Entry(test, file, words(spelled), everything))
         return found
 
 

@@ -13,7 +13,7 @@ from sitegen.report.catalogue.lookup import Lookup, in_full, tag_of
 from sitegen.report.catalogue.reported import spell_reported
 from sitegen.report.catalogue.wide_names import WideNames
 from sitegen.runners import Checkout, Spelling, TestKey, TestName
-from sitegen.runners.python import node_id
+from sitegen.runners.python import class_of, node_id
 from sitegen.text import shorten
 
 _PREFIX = "DISABLED "
@@ -54,8 +54,9 @@ class Names:
                 target.suite or "" if spelling.name.is_whole_suite else f"{target.suite or ''} {target.name}"
             )
             found = self.lookup.by_words(text, file_in_body)
-        if len(found) == 1:
-            return Named(self.identities.tests[found[0]].spelling, [])
+        is_wide = target.text.endswith(" › *") and all(name.name != "*" for name in found)
+        if len(found) == 1 and not is_wide:
+            return Named(self.identities.tests[found[0]].spelling, [] if target.tag else None)
         return Named(spelling, found or None, is_from_top=(target.file or "").startswith("/"))
 
     def understand(self, title: str, parsed: ParsedIssue, jobs: Container[str]) -> ParsedIssue:
@@ -94,7 +95,7 @@ class Names:
         if not (is_python(test) and test.path.endswith(".py")):
             return None
         has_namesakes = any(member.name == test.name.name for member in self.members_of(Named(test)))
-        return node_id(f"/{test.path}" if has_namesakes else test.path, test.name.group, test.name.name)
+        return node_id(f"/{test.path}" if has_namesakes else test.path, class_of(test), test.name.name)
 
     def _leads_back(self, subject: str, test: TestName, allowed: set[TestName]) -> bool:
         if not subject.isprintable() or subject != " ".join(subject.split()) or names_a_list(subject):
@@ -106,7 +107,10 @@ class Names:
         if self.identities.test_for(named.spelling, Speaker.ISSUE) != test:
             return False
         # PyTorch's CI reads no other form, and takes in similar classes whatever the title says.
-        return self._convention.pytorch_runner or allowed.issuperset(self.members_of(named))
+        if self._convention.pytorch_runner:
+            return True
+        members = set(self.members_of(named))
+        return members <= allowed and bool(members) == bool(allowed)
 
     def _is_in_ci(self, spelling: Spelling) -> bool:
         name = self.identities.test_for(spelling, Speaker.ISSUE)
@@ -132,7 +136,7 @@ def _usual_forms(test: Spelling, convention: Convention) -> Iterator[str]:
     if group and "[" not in name and "." not in group and (not test.root or convention.pytorch_runner):
         yield f"__main__.{group}" if test.name.is_whole_suite else Target(name, f"__main__.{group}").key
     if file := test.file if convention.test_root else test.path:
-        yield node_id(file, group, name)
-        yield node_id(f"/{test.path}", group, name)
+        yield node_id(file, class_of(test), name)
+        yield node_id(f"/{test.path}", class_of(test), name)
     if test.suite:
         yield Target(name, test.suite).key

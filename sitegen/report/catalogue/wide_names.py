@@ -1,7 +1,8 @@
-"""The tests that a name in an issue switches off, besides its own: a suite's, a test's rows, its namesakes."""
+"""The tests that a name in an issue switches off, besides its own: a suite's, its rows, subtests or namesakes."""
 
 from collections import defaultdict
 
+from sitegen import runners
 from sitegen.grammar import without_parameters
 from sitegen.report.catalogue.identity import (
     ROOT_FOLDERS,
@@ -20,7 +21,10 @@ class WideNames:
         self._identities, self._pytorch_runner = identities, pytorch_runner
         self._by_stem: dict[str, list[Spelling]] = defaultdict(list)
         self._by_suite: dict[tuple[str, ...], list[Spelling]] = defaultdict(list)
+        self._subtests: dict[TestName, list[TestName]] = defaultdict(list)
         for name, (spelling, _) in identities.tests.items():
+            for parent in runners.named(spelling.runner).parents(name.name):
+                self._subtests[name._replace(name=parent)].append(name)
             self._by_suite[name.suite_key].append(spelling)
             if name.group and not is_python(spelling):  # a file takes in its suites
                 self._by_suite["", *name.module[-1:]].append(spelling)
@@ -35,7 +39,7 @@ class WideNames:
         name = self._identities.test_for(written, Speaker.ISSUE)
         wide, speaker = self._identities.tests.get(name, (written, Speaker.ISSUE))
         if speaker is not Speaker.ISSUE and not is_python(wide):  # it is one test that CI knows
-            return []
+            return sorted(self._subtests.get(name, ()))
         is_one_file = wide.is_anchored or speaker is not Speaker.ISSUE
         candidates = (
             self._by_suite.get(name.suite_key) if name.is_whole_suite else self._by_stem.get(name.name)
