@@ -1,11 +1,12 @@
 """What seven real runners wrote for another small monorepo, and the logs of runners that have no module."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
-from tests.support import zipped
+from tests.support import case, failure, junit, zipped
 
 CASES, OTHERS = Path(__file__).parent / "cases", Path(__file__).parent / "others"
 
@@ -168,3 +169,47 @@ def test_what_fails_on_trunk_too_is_upstream(hub, sitegen, report, log, trunk_ha
 def test_numbered_failures_are_tests_and_other_numbered_lines_are_not(sitegen, log, tests):
     text = f"To deploy:\n  1) Log in\n  2) Push:\n{(OTHERS / f'{log}.log').read_text('utf-8')}"
     assert json.loads(sitegen("explain", "--json", "-", stdin=text).stdout)["tests"] == tests
+
+
+def fails_in_some_orders(sitegen, story):
+    """A trunk run for each digit. 1: it failed."""
+    failing = (CASES / "pytest-order-fails.xml").read_text("utf-8")
+    passing = re.sub("(?s)<failure.*</failure>", "", failing)
+    for digit in story:
+        add_run(sitegen, sitegen.write("out.xml", failing if digit == "1" else passing))
+
+
+def add_run(sitegen, report, *flags):
+    sitegen.hub.advance(hours=1)
+    run = next(sitegen.hub.ids)
+    sitegen(
+        "import", report, f"--run={run}", f"--commit=c{run}", f"--at={sitegen.hub.now.isoformat()}", *flags
+    )
+
+
+@pytest.mark.parametrize(("story", "issues"), [("10010110110000111110", 1), ("00111000001110000011100", 0)])
+def test_failing_every_other_run_is_flaky_and_three_breakages_are_not(hub, sitegen, story, issues):
+    fails_in_some_orders(sitegen, story)
+    sitegen("quarantine", "--apply")
+    assert len(hub.issues) == issues
+
+
+@pytest.mark.parametrize(("has_failed_alone", "verdict"), [(False, "unknown"), (True, "fixed")])
+def test_passes_alone_prove_a_fix_only_of_a_test_that_failed_alone(hub, sitegen, has_failed_alone, verdict):
+    fails_in_some_orders(sitegen, "10010110110000111110")
+    sitegen("quarantine", "--apply")
+    if has_failed_alone:
+        add_run(
+            sitegen,
+            sitegen.write("out.xml", junit(case("test_starts_cold", failure(), suite="tests.test_cache"))),
+            "--rerun",
+        )
+    hub.advance(days=15)
+    for _ in range(3):
+        add_run(sitegen, CASES / "pytest-order-rerun.xml")
+    sitegen("build")
+    test = sitegen.test("test_starts_cold")
+    assert (test["verdict"], "reruns count for nothing" in test["evidence"]) == (
+        verdict,
+        not has_failed_alone,
+    )

@@ -1,9 +1,10 @@
 """Flaky or broken: the way in which a test has failed."""
 
-from bisect import bisect_left
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from itertools import groupby
 from typing import Literal
 
 from msgspec import Struct
@@ -13,6 +14,7 @@ from sitegen.report.evidence.causes import SeenError
 from sitegen.report.evidence.trunk import Failure, History, JobSeries, Trunk, series_of
 
 _RETIRED_AFTER = timedelta(days=14)  # a job that no longer runs the test says nothing about it now
+_JOBS_FOR_A_PATTERN = 15
 _LONG_STREAK = 3
 _TOO_UNLUCKY = 0.05
 
@@ -56,7 +58,10 @@ def _flakes(recent: list[Failure], history: History, trunk: Trunk) -> list[Failu
     passes = list(trunk.passes(history))
     proven = {f for f in recent if _is_flake(f, history, trunk)}
     # One bad commit, soon reverted, fails between two passes in every job of a matrix. That is one event.
-    isolated = {f.job.commit or f.job.key: f for f in recent if _is_isolated(f.job, history, passes)}
+    starts = {
+        job for series in {series_of(f.job) for f in recent} for job in _spells(series, history, passes)
+    }
+    isolated = {f.job.commit or f.job.key: f for f in recent if f.job in starts}
     return [f for f in recent if f in proven or isolated.get(f.job.commit or f.job.key) is f]
 
 
@@ -65,14 +70,24 @@ def _is_flake(failure: Failure, history: History, trunk: Trunk) -> bool:
     return failure.recovered or trunk.passed_on_same_commit(failure.job, history)
 
 
-def _is_isolated(failed: Job, history: History, passes: list[Job]) -> bool:
-    """Without retries, a flake is a failure with a pass on either side. Two in a row may be a breakage."""
-    series = series_of(failed)
-    passed = {(job.at, job.key): True for job in passes if series_of(job) == series}
-    passed |= {(f.job.at, f.job.key): False for f in history.failures if series_of(f.job) == series}
-    order = sorted(passed)
-    position = bisect_left(order, (failed.at, failed.key))
-    return 0 < position < len(order) - 1 and passed[order[position - 1]] and passed[order[position + 1]]
+def _spells(series: JobSeries, history: History, passes: list[Job]) -> list[Job]:
+    """Without retries, a flake is a failure with a pass on either side. This is the first job of each.
+
+    Several in a row may be a breakage, unless passes and failures take turns about as often as by chance.
+    """
+    failed = {job: False for job in passes if series_of(job) == series}
+    failed |= {f.job: True for f in history.failures if series_of(f.job) == series}
+    in_order = sorted(failed, key=lambda job: (job.at, job.key))
+    spells = [list(jobs) for _, jobs in groupby(in_order, key=failed.get)]
+    is_random = _looks_random(sum(failed.values()), len(failed), len(spells))
+    return [jobs[0] for jobs in spells[1:-1] if failed[jobs[0]] and (is_random or len(jobs) == 1)]
+
+
+def _looks_random(failures: int, jobs: int, spells: int) -> bool:
+    """The Wald-Wolfowitz runs test: the spells are at most one standard deviation fewer than chance gives."""
+    expected = 2 * failures * (jobs - failures) / jobs + 1
+    variance = (expected - 1) * (expected - 2) / max(jobs - 1, 1)
+    return jobs >= _JOBS_FOR_A_PATTERN and spells >= expected - math.sqrt(max(variance, 0))
 
 
 def _pattern_in(series: JobSeries, failures: list[Failure], history: History, trunk: Trunk) -> Pattern:

@@ -5,7 +5,8 @@ import re
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from sitegen.report.evidence.trunk import History, Trunk, total
+from sitegen.model import Job
+from sitegen.report.evidence.trunk import Failure, History, Trunk, total
 
 CONFIDENCE = 0.95
 ASSUMED_RATE = 0.02
@@ -59,6 +60,27 @@ def old_rate(history: History, trunk: Trunk) -> float:
     failed += sum(f.attempts for f in failures if f.job.rerun)
     passed = total(day for day in history.days if day.day >= first.date()).passed
     return cautious_rate(failed, failed + passed - passes_since(last, history, trunk).total)
+
+
+def passes_in_company(moment: datetime, history: History, trunk: Trunk) -> Passes | None:
+    """Another test may be what makes it fail, and then passes without the others prove nothing.
+
+    None: all its passes count. Two things clear it: a failure alone, and a retry that passed after the same tests.
+    """
+
+    def is_alone(job: Job) -> bool:
+        return job.rerun or (job.repeats > 1 and not trunk.had_company(job, history))
+
+    def may_be_anothers(failure: Failure) -> bool:
+        return not (failure.recovered or failure.job.rerun) and trunk.had_company(failure.job, history)
+
+    if not history.failures or not all(map(may_be_anothers, history.failures)):
+        return None
+    passed_in = [job for job in trunk.passes(history, moment) if job.at > moment]
+    in_company = [job for job in passed_in if not is_alone(job)]
+    if len(in_company) == len(passed_in):
+        return None
+    return Passes(len(in_company), min(len({job.commit for job in in_company} - {""}), MIN_COMMITS))
 
 
 def passes_since(moment: datetime, history: History, trunk: Trunk) -> Passes:

@@ -154,6 +154,11 @@ class Trunk:
                 ):
                     yield job
 
+    def had_company(self, job: Job, history: History) -> bool:
+        """Whether the job's reports show another test passing."""
+        passed = self._passed_in.get(job.key)
+        return passed is not None and bool(_as_bits(passed) & ~_as_bits(TestSet().adding(history.result_ids)))
+
     def spared(self, failed: Job, history: History) -> list[Job]:
         """Runs of that job that left no report, and went green or failed in other tests.
 
@@ -190,6 +195,10 @@ class Trunk:
             moments = [moment for span in spans for moment in span]
             self._suite_spans[key] = (min(moments), max(moments)) if moments else None
         return self._suite_spans[key]
+
+    @cached_property
+    def _passed_in(self) -> dict[str, TestSet | None]:
+        return {each.job.key: each.passed for each in self._recorded}
 
     @cached_property
     def _suites(self) -> dict[tuple[str, ...], list[int]]:

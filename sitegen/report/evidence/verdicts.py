@@ -10,7 +10,14 @@ from sitegen.config.schema import VerdictSettings
 from sitegen.model import OTHER_PLATFORM, Job
 from sitegen.report.catalogue import Test
 from sitegen.report.evidence.patterns import Pattern, pattern_of
-from sitegen.report.evidence.proof import MIN_COMMITS, old_rate, passes_needed, passes_since, restarts
+from sitegen.report.evidence.proof import (
+    MIN_COMMITS,
+    old_rate,
+    passes_in_company,
+    passes_needed,
+    passes_since,
+    restarts,
+)
 from sitegen.report.evidence.trunk import History, Trunk, total
 from sitegen.runners import TestName
 from sitegen.text import day, listing, plural
@@ -67,7 +74,9 @@ class _Rules:
         last_failure = history.last_failure
         # An issue being filed or reopened is a failure too, though CI may have no record of it.
         since = max(filter(None, (last_failure, test.last_reported)), default=None)
-        passes = passes_since(since or datetime.min.replace(tzinfo=UTC), history, self._trunk)
+        start = since or datetime.min.replace(tzinfo=UTC)
+        in_company = passes_in_company(start, history, self._trunk)
+        passes = in_company or passes_since(start, history, self._trunk)
         rate = old_rate(history, self._trunk)
         needed = passes_needed(rate, restarts(history))
         if passes.total >= needed and passes.commits >= MIN_COMMITS:
@@ -88,7 +97,9 @@ class _Rules:
         else:
             lack = f"So far it has {passes.total:,} of {needed:,} passes{where} needed to count as fixed"
             skips = total(each for each in history.days if not since or each.day >= since.date()).skipped
-            if skips > 1 and not passes.total:
+            if in_company:
+                lack += " (reruns count for nothing, since it has only ever failed among the other tests)"
+            elif skips > 1 and not passes.total:
                 lack += f" ({plural(skips, 'skip')} count for nothing)"
         return Verdict("unknown", f"{lack}.", passes.total, needed)
 
