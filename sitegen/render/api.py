@@ -50,9 +50,11 @@ def _keys_in_list(target: Target, issue: TrackedIssue, report: Report) -> list[s
     """PyTorch's CI takes a key's first word for a test and its second for a class, so free text stays out."""
     if not target.text:
         return [target.key]
-    tests = report.catalogue.by_issue.get(issue.number, [])
-    named = (test for test in tests if any(disable.key == target.key for disable in test.disables))
-    return [key for test in named if (key := report.catalogue.names.key_in_list(test.spelling))]
+    catalogue = report.catalogue
+    tests = catalogue.by_issue.get(issue.number, [])
+    named = [test for test in tests if any(disable.key == target.key for disable in test.disables)]
+    named += [catalogue.by_name[name] for test in named if test.id.is_whole_suite for name in test.members]
+    return [key for test in named if (key := catalogue.names.key_in_list(test.spelling))]
 
 
 def _disabled(test: Test) -> dict[str, Any]:

@@ -16,7 +16,7 @@ _TEST = re.compile(r"(?:Test|Example|Benchmark|Fuzz)\w*(?:/\S*)?")
 _PACKAGE = re.compile(r"(?:[\w.~-]+/)+[\w.~-]+|[a-z][\w-]*")
 _DECLARATION = re.compile(r"^func ((?:Test|Example|Benchmark|Fuzz)\w*)\(", re.MULTILINE)
 _MODULE = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
-_LOGGED = re.compile(r"^\s+([\w.-]+_test\.go):\d+:", re.MULTILINE)
+_LOGGED = re.compile(r"^[ \t]+([\w.-]+_test\.go):\d+:", re.MULTILINE)
 _BOOKKEEPING = re.compile(r"\s*(?:=== (?:RUN|PAUSE|CONT|NAME) .*|--- (?:FAIL|PASS|SKIP): .*|Failed)?")
 
 _VERDICT = re.compile(r"--- FAIL: (?P<name>\S+) \([\d.]+s\)")

@@ -11,12 +11,13 @@ from sitegen.runners.names import Spelling, TestKey, TestName, file_parts
 SCRIPT = r"\.[cm]?[jt]sx?"
 DECLARATION = re.compile(
     r"""\b(?P<kind>describe|suite|it|test)(?:\.\w+)*(?:\(\[[^()]{0,500}\]\))?"""
-    r"""\(\s*(?P<quote>["'`])(?P<title>(?:\\.|(?!(?P=quote)).){0,300})(?P=quote)"""
+    r"""\(\s*(?P<quote>["'`])(?P<title>(?:\\.|(?!(?P=quote))[^\\\n]){0,300})(?P=quote)"""
 )
 
 _SCRIPT = re.compile(rf"{SCRIPT}$")
+_IS_TEST = r"(?:[._-](?:test|spec)|__tests__[/\\][^()\n]{1,200})"
 _TEST_FRAME = re.compile(
-    rf"^\s*at (?:[^(\n]* \()?([^()\n]*(?:[._-](?:test|spec)|__tests__[/\\][^()\n]*){SCRIPT}):\d+:\d+",
+    rf"^ *at (?:[^(\n]{{0,300}} \()?([^()\n]{{0,500}}{_IS_TEST}{SCRIPT}):\d+:\d+",
     re.MULTILINE,
 )
 _PACKAGES = re.compile(r"\(([^()\n]+?[/\\])node_modules[/\\]")

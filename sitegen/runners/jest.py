@@ -26,11 +26,11 @@ from sitegen.runners.javascript import (
 from sitegen.runners.names import Spelling, TestKey, TestName, file_parts, is_file
 
 _NO_LABEL = "undefined"  # a suite is named after the `describe` around its first test, if there is one
-_IN_SUITE = "in "
+_IN_SUITE = "(suite) "
 _OUTSIDE_TESTS = ("Test suite failed to run", "Test execution failure: ")
 _OTHER_RUNNERS = re.compile(r"""["'](?:vitest|node:test|@playwright/test)["']""")
 HEADING = re.compile(r"● (?!Console$|Validation |Deprecation )(.+)")
-_FILE = re.compile(rf"\s*FAIL +(?:.*? )??(\S+{SCRIPT})(?: \(.*\))?")
+_FILE = re.compile(rf"\s*+FAIL ++(?:\S++ ++){{0,4}}?(\S+{SCRIPT})(?: \(.*\))?")
 
 
 class Jest(JavaScript):
@@ -69,9 +69,8 @@ class Jest(JavaScript):
             return Spelling(TestName(SUITE_SETUP, "", file_parts(file)), "", file)
         # Templates other than the default put the file in the class, or the titles of the `describe`s.
         if key.suite != key.name and is_file(key.suite):
-            return Spelling(
-                TestName(name, "", file_parts(key.suite)), label, key.suite, label=key.within or key.suite
-            )
+            in_file = TestName(name, "", file_parts(key.suite))
+            return Spelling(in_file, label, key.suite, label=key.within or key.suite)
         file = key.file
         if key.suite not in ("", key.name):
             return Spelling(TestName(name, key.suite.strip(), file_parts(file)), label or key.suite, file)

@@ -13,9 +13,7 @@ def as_written(key: TestKey, runner: Runner) -> Spelling:
         key = key._replace(suite=suite, name=name, file=file)
     test = runner.read(key._replace(file=plain_path(key.file)) if key.file else key)
     root = "" if key.root == TOP else key.root
-    return Spelling(
-        test.name, test.suite, test.file and plain_path(test.file), runner.id, root, label=test.label
-    )
+    return Spelling(test.name, test.suite, plain_path(test.file), runner.id, root, label=test.label)
 
 
 def files_of(test: Spelling, runner: Runner, checkout: Checkout) -> list[str]:
@@ -36,9 +34,8 @@ def placed(test: Spelling, runner: Runner, checkout: Checkout) -> Spelling:
         test = test._replace(root=roots.pop())
     believed = from_top(test.file, test.root or checkout.test_root) if test.file else ""
     is_from_root = bool(believed) and runner.names_files_from_root
-    is_real = (
-        is_from_root and "." in believed.rpartition("/")[2] and not checkout.lacks(believed)
-    )  # no folder
+    is_folder = "." not in believed.rpartition("/")[2]
+    is_real = is_from_root and not is_folder and not checkout.lacks(believed)
     test = test._replace(path=believed if is_real else "", near=believed or runner.guess_file(test, checkout))
     # Without a root, a relative path may start in any folder.
     if is_from_root and (test.root or is_absolute(test.file)) and runner.is_named_by_file(test):

@@ -71,7 +71,9 @@ class Playwright(JavaScript):
         return configured if configured is not None else checkout.nearest(path, "package.json") or ""
 
     def file_in(self, failure: str, test: Spelling, checkout: Checkout) -> str:
-        frame = re.search(rf"\bat (?:[^(\n]*\()?(\S*/{re.escape(test.file)}):\d", failure.replace("\\", "/"))
+        frame = re.search(
+            rf"\bat (?:[^(\n]{{0,200}}\()?(\S{{0,500}}/{re.escape(test.file)}):\d", failure.replace("\\", "/")
+        )
         return from_top(frame[1], test.root) if frame else ""
 
     def outer_names(self, test: Spelling) -> str:

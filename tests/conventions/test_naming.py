@@ -152,3 +152,14 @@ def test_pytorchs_command_keeps_the_variable_of_its_platform(hub, sitegen):
         "PYTORCH_TEST_WITH_DYNAMO=1 pytest test/test_cart.py::TestCart::test_add",
         None,
     ]
+
+
+def test_a_whole_python_file_puts_its_known_tests_in_the_list(hub, sitegen):
+    suites = "tests.test_cart", "tests.test_cart.TestCart", "tests.test_till"
+    sitegen.add_results(*(case("test_add", suite=suite) for suite in suites))
+    hub.issue("DISABLED tests/test_cart.py › *")
+    site(sitegen)
+    assert list(sitegen.skip_list()) == [
+        "tests/test_cart.py::TestCart::test_add",
+        "tests/test_cart.py::test_add",
+    ]

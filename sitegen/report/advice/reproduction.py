@@ -10,7 +10,7 @@ from sitegen.report.catalogue.identity import is_python
 from sitegen.report.evidence import TestEvidence
 from sitegen.runners import Command
 
-_PYTEST = re.compile(r"^(?:cd (?:[^\s']|'[^']*')+ && )?")
+_CHANGE_OF_FOLDER = re.compile(r"^(?:cd (?:[^\s']|'[^']*')+ && )?")
 
 
 def reproduction(
@@ -29,7 +29,9 @@ def reproduction(
     elif not (doubt or test.result_ids or catalogue.names.checkout.paths or _is_file_given(test)):
         doubt = "where it lives is worked out from its name alone"
     if is_python(test.spelling):
-        text = _PYTEST.sub(lambda start: start[0] + _variables(seen, convention, is_being_filed), text)
+        text = _CHANGE_OF_FOLDER.sub(
+            lambda start: start[0] + _variables(seen, convention, is_being_filed), text
+        )
     projects = [project for project in seen.history.where_it_failed() if project]
     return Command(" ".join([text, *(shlex.quote(f"--project={name}") for name in projects)]), doubt)
 

@@ -13,6 +13,7 @@ from sitegen.report.catalogue.lookup import Lookup, in_full, tag_of
 from sitegen.report.catalogue.reported import spell_reported
 from sitegen.report.catalogue.wide_names import WideNames
 from sitegen.runners import Checkout, Spelling, TestKey, TestName
+from sitegen.runners.names import Module
 from sitegen.runners.python import class_of, node_id
 from sitegen.text import shorten
 
@@ -35,9 +36,8 @@ class Names:
         self.reported = spell_reported(keys, checkout)  # by result id
         self.identities = Identities()
         for speaker, in_log in ((Speaker.REPORT, False), (Speaker.LOG, True)):
-            self.identities.add(
-                (self.reported[n] for n, key in keys.items() if key.in_log == in_log), speaker
-            )
+            result_ids = [n for n, key in keys.items() if key.in_log == in_log]
+            self.identities.add((self.reported[n] for n in result_ids), speaker)
         self.of_result = {n: self.identities.of(spelling) for n, spelling in self.reported.items()}
         self.lookup = Lookup(self.identities, keys, self.reported)
 
@@ -50,11 +50,11 @@ class Names:
         elif target.file or self._is_in_ci(spelling):
             found = []
         else:  # it only looks like one of Python's forms
-            text = (
-                target.suite or "" if spelling.name.is_whole_suite else f"{target.suite or ''} {target.name}"
-            )
-            found = self.lookup.by_words(text, file_in_body)
+            name = "" if spelling.name.is_whole_suite else target.name
+            found = self.lookup.by_words(f"{target.suite or ''} {name}".strip(), file_in_body)
         is_wide = target.text.endswith(" › *") and all(name.name != "*" for name in found)
+        if is_wide and is_python(spelling):
+            found = self._in_module(spelling.name.module)
         if len(found) == 1 and not is_wide:
             return Named(self.identities.tests[found[0]].spelling, [] if target.tag else None)
         return Named(spelling, found or None, is_from_top=(target.file or "").startswith("/"))
@@ -92,7 +92,7 @@ class Names:
 
     def key_in_list(self, test: Spelling) -> str | None:
         """Its node id, if the pytest plugin can skip it by that."""
-        if not (is_python(test) and test.path.endswith(".py")):
+        if not test.path.endswith(".py") or (test.name.is_whole_suite and not test.name.group):
             return None
         has_namesakes = any(member.name == test.name.name for member in self.members_of(Named(test)))
         return node_id(f"/{test.path}" if has_namesakes else test.path, class_of(test), test.name.name)
@@ -114,11 +114,12 @@ class Names:
 
     def _is_in_ci(self, spelling: Spelling) -> bool:
         name = self.identities.test_for(spelling, Speaker.ISSUE)
-        known = (
-            self.identities.tests.get(each)
-            for each in (name, *self.identities.fitting(spelling, Speaker.ISSUE))
-        )
-        return any(each and each.speaker is not Speaker.ISSUE for each in known)
+        fitting = [name, *self.identities.fitting(spelling, Speaker.ISSUE)]
+        known = filter(None, map(self.identities.tests.get, fitting))
+        return any(each.speaker is not Speaker.ISSUE for each in known)
+
+    def _in_module(self, module: Module) -> list[TestName]:
+        return [name for name in self.identities.tests if module and name.module[-len(module) :] == module]
 
     @cached_property
     def _wide_names(self) -> WideNames:
