@@ -57,6 +57,11 @@ def spelling_of(key: TestKey, checkout: Checkout = _NO_CHECKOUT) -> Spelling:
     return placed(as_written(key, runner), runner, checkout)
 
 
+def possible_files(key: TestKey, checkout: Checkout) -> list[str]:
+    runner = runner_of(key)
+    return files_of(as_written(key, runner), runner, checkout)
+
+
 def possible_roots(key: TestKey, checkout: Checkout) -> set[str]:
     """The folders in which its runner can have found this test."""
     runner = runner_of(key)

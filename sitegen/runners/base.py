@@ -20,6 +20,7 @@ class SuiteHeader(NamedTuple):
     attributes: Mapping[str, str]
     names: tuple[str, ...]  # of the suites around it, and its own
     first: TestKey  # its first case
+    cases: Collection[tuple[str, str, str]] = ()  # the class, name and file of each
     failures: Collection[str] = ()
 
     @property
@@ -98,6 +99,10 @@ class Runner:
         """None: only the report can tell."""
         return None
 
+    def file_in_stack(self, failures: Iterable[str]) -> str:
+        """For a case whose report omits it."""
+        return ""
+
     def parents(self, name: str) -> list[str]:
         """The tests that fail whenever this one does."""
         return []
@@ -142,6 +147,10 @@ class Runner:
         return [
             path for kind in ("php", "cs", "rb") for path in checkout.ending_in(f"{stem}.{kind}", test.root)
         ]
+
+    def files_by_siblings(self, keys: Iterable[TestKey], checkout: Checkout) -> dict[TestKey, str]:
+        """Files for those of its keys that lack one, where the other tests of their suites tell."""
+        return {}
 
     def is_named_by_file(self, test: Spelling) -> bool:
         """Whether its module is its file, so that finding the file tells it from its namesakes."""

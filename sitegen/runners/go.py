@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import islice, takewhile
 
 from sitegen.runners.base import Command, FailingTest, Runner, SuiteHeader, Surroundings, literally, shell
 from sitegen.runners.checkout import Checkout, is_inside, joined
@@ -20,6 +21,8 @@ _LOGGED = re.compile(r"^[ \t]+([\w.-]+_test\.go):\d+:", re.MULTILINE)
 _BOOKKEEPING = re.compile(r"\s*(?:=== (?:RUN|PAUSE|CONT|NAME) .*|--- (?:FAIL|PASS|SKIP): .*|Failed)?")
 
 _VERDICT = re.compile(r"--- FAIL: (?P<name>\S+) \([\d.]+s\)")
+_TIMEOUT = "panic: test timed out after "
+_RUNNING = re.compile(r"\s+(?P<name>\S+) \([\dhms.]+\)")
 _PACKAGE_VERDICT = re.compile(r"FAIL\t(\S{1,300})\t.*")
 _SUMMARY = re.compile(r"=== FAIL: (?P<package>\S+) (?P<name>\S+) (?:\(re-run \d+\) )?\((?:[\d.]+s|unknown)\)")
 _END_OF_SUMMARY = re.compile(r"=== (?:FAIL|SKIP|Errors)|DONE \d|##\[")
@@ -29,7 +32,7 @@ class Go(Runner):
     id = language = "go"
     sources = re.compile(r"_test\.go$|(?:^|/)go\.mod$")
     manifests = ("go.mod",)
-    log_words = ("FAIL", '"Action":"fail"')
+    log_words = ("FAIL", _TIMEOUT, '"Action":"fail"')
 
     def wrote(self, suite: SuiteHeader) -> bool:
         is_of_package = f"/{suite.name}".endswith(f"/{suite.first.suite}")
@@ -52,8 +55,12 @@ class Go(Runner):
             package = "" if match["package"] == "." else match["package"]
             return FailingTest(self._logged(package, match["name"]), "below", _END_OF_SUMMARY)
         if match := _VERDICT.fullmatch(line):
-            verdict = next(filter(None, map(_PACKAGE_VERDICT.fullmatch, around.below("FAIL\t"))), None)
-            return FailingTest(self._logged(verdict[1] if verdict else "", match["name"]), "around")
+            return FailingTest(self._logged(_package_below(around), match["name"]), "around")
+        # A timeout gives no verdicts, but lists the tests that were running. A subtest follows its parent.
+        if line.startswith(_TIMEOUT):
+            running = list(takewhile(bool, map(_RUNNING.fullmatch, islice(around.below(), 1, None))))
+            if running and running[-1]:
+                return FailingTest(self._logged(_package_below(around), running[-1]["name"]), "below")
         event = _event(line)
         if event.get("Action") == "fail" and event.get("Test"):
             earlier = map(_event, around.above(f'"Test":{json.dumps(event["Test"], ensure_ascii=False)}'))
@@ -132,6 +139,11 @@ class Go(Runner):
         command = shell(test.root, "go", "test", package, "-count=1", *selection)
         is_sure = test.path or package == test.suite
         return Command(command, "" if is_sure else "the folder of its package is unknown")
+
+
+def _package_below(around: Surroundings) -> str:
+    verdict = next(filter(None, map(_PACKAGE_VERDICT.fullmatch, around.below("FAIL\t"))), None)
+    return verdict[1] if verdict else ""
 
 
 def _module(name: str) -> str:

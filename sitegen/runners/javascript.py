@@ -15,11 +15,8 @@ DECLARATION = re.compile(
 )
 
 _SCRIPT = re.compile(rf"{SCRIPT}$")
-_IS_TEST = r"(?:[._-](?:test|spec)|__tests__[/\\][^()\n]{1,200})"
-_TEST_FRAME = re.compile(
-    rf"^ *at (?:[^(\n]{{0,300}} \()?([^()\n]{{0,500}}{_IS_TEST}{SCRIPT}):\d+:\d+",
-    re.MULTILINE,
-)
+FRAME = rf"(?m)^ *at (?:[^(\n]{{0,300}} \()?([^()\n]{{0,500}}%s{SCRIPT}):\d+:\d+"  # in a file that fits %s
+_TEST_FRAME = re.compile(FRAME % r"(?:[._-](?:test|spec)|__tests__[/\\][^()\n]{1,200})")
 _PACKAGES = re.compile(r"\(([^()\n]+?[/\\])node_modules[/\\]")
 
 
@@ -31,11 +28,10 @@ def title_of(declaration: re.Match[str]) -> str:
     return re.sub(r"\\(.)", r"\1", declaration["title"])
 
 
-def file_in_stack(failures: Iterable[str]) -> str:
-    """That of the outermost frame in a test file."""
+def outermost_file(frame: re.Pattern[str], failures: Iterable[str]) -> str:
     for text in failures:
-        if frames := [file for file in _TEST_FRAME.findall(text) if "node_modules" not in file]:
-            return str(frames[-1])
+        if files := [file for file in frame.findall(text) if "node_modules" not in file]:
+            return str(files[-1])
     return ""
 
 
@@ -70,6 +66,9 @@ class JavaScript(Runner):
         rf"(?:[._-](?:test|spec|cy)|(?:^|/)(?:__tests__|tests?|e2e)/.*){SCRIPT}$"
     )
 
+    def file_in_stack(self, failures: Iterable[str]) -> str:
+        return outermost_file(_TEST_FRAME, failures)
+
     def claims(self, key: TestKey) -> bool:
         return not self.id and (is_script(key.file) or is_script(key.suite))
 
@@ -92,7 +91,7 @@ class JavaScript(Runner):
         return checkout.matching(test.file, test.root) if test.file else []
 
     def file_in(self, failure: str, test: Spelling, checkout: Checkout) -> str:
-        file = plain_path(file_in_stack([failure]))
+        file = plain_path(self.file_in_stack([failure]))
         if not file or checkout.paths:
             return "".join(checkout.matching(file, test.root)[:1]) if file else ""
         # The runner's own frames show where node_modules lies, which is usually the root.

@@ -1,7 +1,10 @@
 """Jest, with jest-junit. By default its report names no files, and joins a test's titles with spaces."""
 
 import re
+import zlib
+from collections import defaultdict
 from collections.abc import Iterable
+from operator import attrgetter
 
 from sitegen.grammar import SUITE_SETUP
 from sitegen.runners.base import (
@@ -20,10 +23,9 @@ from sitegen.runners.javascript import (
     SCRIPT,
     JavaScript,
     doubt_about_case,
-    file_in_stack,
     title_of,
 )
-from sitegen.runners.names import Spelling, TestKey, TestName, file_parts, is_file
+from sitegen.runners.names import TOP, Spelling, TestKey, TestName, file_parts, is_file
 
 _NO_LABEL = "undefined"  # a suite is named after the `describe` around its first test, if there is one
 _IN_SUITE = "(suite) "
@@ -46,7 +48,13 @@ class Jest(JavaScript):
         key = super().key_template(suite)
         if is_file(suite.name):
             return key._replace(file=key.file or suite.name)
-        return key._replace(file=key.file or file_in_stack(suite.failures), within=suite.name)
+        if key.file or suite.first.file:
+            return key._replace(within=suite.name)
+        # Two files can have one label. A checksum of their tests keeps those together that ran together.
+        checksum = zlib.crc32("\n".join(sorted(name for _, name, _ in suite.cases)).encode())
+        return key._replace(
+            file=self.file_in_stack(suite.failures), within=f"{suite.name[:900]}\n{checksum:08x}"
+        )
 
     def repeats(self, name: str) -> Repeats | None:
         return Repeats.ROWS  # jest.retryTimes leaves only the last attempt
@@ -63,6 +71,7 @@ class Jest(JavaScript):
 
     def read(self, key: TestKey) -> Spelling:
         name = key.name.strip().replace(" › ", " ")
+        key = key._replace(within=key.within.partition("\n")[0])
         label = "" if key.within == _NO_LABEL else key.within
         if name.startswith(_OUTSIDE_TESTS) or key.suite.startswith(_OUTSIDE_TESTS):
             file = key.file or (key.name if is_file(key.name) else "")
@@ -96,6 +105,37 @@ class Jest(JavaScript):
         found = [path for path in checkout.declaring(_label(label)) if is_inside(path, test.root)]
         return [path for path in found if test.suite or self.declares(test.name, checkout.declared_in(path))]
 
+    def files_by_siblings(self, keys: Iterable[TestKey], checkout: Checkout) -> dict[TestKey, str]:
+        suites: dict[TestKey, set[TestKey]] = defaultdict(set)
+        for key in keys:
+            suites[key._replace(suite="", name="")].add(key)
+        names = {suite: {key.name for key in own} for suite, own in suites.items()}
+        in_files = defaultdict(list)
+        for suite in filter(attrgetter("file"), suites):
+            in_files[suite.root, suite.within.partition("\n")[0]].append(suite)
+        files: dict[TestKey, str] = {}
+        for suite, own in suites.items():
+            if not suite.file and suite.within:
+                others = in_files[suite.root, suite.within.partition("\n")[0]]
+                shown = {
+                    other.file: names[other] for other in others if _is_one_file(names[suite], names[other])
+                }
+                found = self._declaring(suite, names[suite], checkout) or _likest(names[suite], shown)
+                files |= dict.fromkeys(own, found[0]) if len(found) == 1 else {}
+        return files
+
+    def _declaring(self, suite: TestKey, names: set[str], checkout: Checkout) -> list[str]:
+        """The files with its label that declare the most of its tests."""
+        root = "" if suite.root == TOP else suite.root
+        labelled = checkout.declaring(_label(suite.within.partition("\n")[0]))
+        counts = {
+            path: sum(self.declares(TestName(name, "", ()), checkout.declared_in(path)) for name in names)
+            for path in labelled
+            if is_inside(path, root)
+        }
+        most = max([1, *counts.values()])
+        return [path for path, count in counts.items() if count == most]
+
     def is_named_by_file(self, test: Spelling) -> bool:
         return True
 
@@ -119,6 +159,16 @@ class Jest(JavaScript):
             doubt = "its file is unknown, so this runs every test of that name"
         pattern = f"--testNamePattern={start}{literally(full_name)}$"
         return Command(shell(test.root, "npx", "jest", *file, pattern), doubt)
+
+
+def _is_one_file(names: set[str], known: set[str]) -> bool:
+    """A file's tests change over time, but most of them stay."""
+    return known <= names or 2 * len(names & known) > len(names | known)
+
+
+def _likest(names: set[str], files: dict[str, set[str]]) -> list[str]:
+    fewest = min((len(names ^ known) for known in files.values()), default=0)
+    return [file for file, known in files.items() if len(names ^ known) == fewest]
 
 
 def _describes(test: TestName) -> str:

@@ -1,8 +1,10 @@
 """Mocha, with mocha-junit-reporter. Cypress writes the same reports and logs."""
 
 import re
+from collections.abc import Iterable
 from itertools import islice, takewhile
 
+from sitegen.grammar import SUITE_SETUP
 from sitegen.runners.base import (
     Command,
     FailingTest,
@@ -12,22 +14,28 @@ from sitegen.runners.base import (
     path_from_root,
     shell,
 )
-from sitegen.runners.checkout import Checkout
-from sitegen.runners.javascript import JavaScript
+from sitegen.runners.checkout import Checkout, is_inside
+from sitegen.runners.javascript import FRAME, JavaScript, outermost_file
 from sitegen.runners.names import Spelling, TestKey, TestName, file_parts
 
 _NUMBERED = re.compile(r"\d+\) (?P<title>.+)")
 _COUNT = re.compile(r"\s*\d+ (?P<outcome>failing|passing)(?: \(.*\))?")
 _END = re.compile(r"\d+\) \S|\(Results\)|##\[")
+_HOOK = re.compile(r'"(?:before|after) (?:each|all)" hook')
+_TEST_FRAME = re.compile(FRAME % r"(?:[._-](?:test|spec|cy)|\b(?:tests?|spec)[/\\][^()\n]{1,200})")
 _MAX_NESTING = 20
 
 
 class Mocha(JavaScript):
     id = "mocha"
     sources = None
+    may_omit_files = True  # for the tests outside any `describe`
 
     def wrote(self, suite: SuiteHeader) -> bool:
         return suite.report.get("name") == "Mocha Tests"
+
+    def file_in_stack(self, failures: Iterable[str]) -> str:
+        return outermost_file(_TEST_FRAME, failures)
 
     def failing_test(self, line: str, around: Surroundings) -> FailingTest | None:
         if not (numbered := _NUMBERED.fullmatch(line)):
@@ -43,13 +51,25 @@ class Mocha(JavaScript):
         last = next((n for n, title in enumerate(titles) if title.endswith(":")), None)
         if last is None:
             return None
-        return FailingTest(self._logged("", " ".join(titles[: last + 1]).removesuffix(":")), "below", _END)
+        error = takewhile(lambda each: not _END.match(each.strip()), around.below())
+        name, file = " ".join(titles[: last + 1]).removesuffix(":"), self.file_in_stack(["\n".join(error)])
+        return FailingTest(self._logged("", name, file), "below", _END)
 
     def read(self, key: TestKey) -> Spelling:
         """One of a case's class and name is its full title, and the other its own. An option swaps them."""
         shorter, longer = sorted((key.suite.strip(), key.name.strip()), key=len)
         name = longer if longer.endswith(shorter) else f"{key.suite} {key.name}"
-        return Spelling(TestName(name, "", file_parts(key.file)), "", key.file)
+        return Spelling(
+            TestName(SUITE_SETUP if _HOOK.search(name) else name, "", file_parts(key.file)), "", key.file
+        )
+
+    def find_files(self, test: Spelling, checkout: Checkout) -> list[str]:
+        if test.file:
+            return super().find_files(test, checkout)
+        return [path for path in checkout.declaring(test.name.name) if is_inside(path, test.root)]
+
+    def is_named_by_file(self, test: Spelling) -> bool:
+        return True
 
     def command(self, test: Spelling, checkout: Checkout) -> Command | None:
         if not test.path:
@@ -59,4 +79,5 @@ class Mocha(JavaScript):
             return Command(
                 shell(test.root, "npx", "cypress", "run", "--spec", file), "it runs the whole file"
             )
-        return Command(shell(test.root, "npx", "mocha", file, f"--grep=^{literally(test.name.name)}$"))
+        selection = [] if test.name.name == SUITE_SETUP else [f"--grep=^{literally(test.name.name)}$"]
+        return Command(shell(test.root, "npx", "mocha", file, *selection))

@@ -17,7 +17,10 @@ from sitegen.runners.javascript import SCRIPT, JavaScript, doubt_about_file
 from sitegen.runners.names import Spelling, TestKey
 
 _PROJECT = r"(?:\|(?P<project>[^|]+)\||(?P<coloured>\S+)(?: \(\w+\))? ) +"
-_HEADING = re.compile(rf"FAIL +(?:{_PROJECT})?(?P<file>\S.*?{SCRIPT})(?::\d+:\d+)? > (?P<name>.+)")
+_ATTEMPTS = r"(?: \((?:(?:initial run|\d+\w\w (?:retry|repeat))(?:, )?)+\))?"
+_HEADING = re.compile(
+    rf"FAIL +(?:{_PROJECT})?(?P<file>\S.*?{SCRIPT})(?::\d+:\d+)? > (?P<name>.+?){_ATTEMPTS}"
+)
 # Tests with one error are listed together above it, so another heading does not end it.
 _END = re.compile(r"⎯{3,}|Test Files |##\[")
 

@@ -163,7 +163,10 @@ def test_what_fails_on_trunk_too_is_upstream(hub, sitegen, report, log, trunk_ha
             ["testLoads (Acme.Tests.RateTest)", 'testRounds with data set "two cents" (Acme.Tests.RateTest)'],
         ),
         ("exunit", ["test drains (Elixir.Shop.QueueTest)", "test when full blocks (Elixir.Shop.QueueTest)"]),
-        ("mocha", ["Basket totals", "Basket when empty says: nothing here"]),
+        (
+            "mocha",
+            ["Basket totals (test/basket.js)", "Basket when empty says: nothing here (test/basket.js)"],
+        ),
     ],
 )
 def test_numbered_failures_are_tests_and_other_numbered_lines_are_not(sitegen, log, tests):

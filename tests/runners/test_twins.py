@@ -172,3 +172,66 @@ def test_a_command_for_node_is_exact_or_called_a_guess(sitegen, source, suite, n
     [test] = sitegen.tests()
     assert f"--test-name-pattern={pattern}" in test["command"]
     assert ("This command is a guess" not in sitegen.text(test["url"])) == is_exact
+
+
+def jest(file, *others, outcome="", with_file=False):
+    """One file's report, with `Cart adds` and its siblings."""
+    inside = {"": "", "skip": "<skipped/>", "fail": f"<failure>{BROKE}    at /ci/{file}:1:7</failure>"}[
+        outcome
+    ]
+    cases = [
+        case("Cart adds", inside, suite="Cart adds"),
+        *(case(f"Cart {n}", suite=f"Cart {n}") for n in others),
+    ]
+    report = junit(*cases, name="Cart").replace("<testsuites", '<testsuites name="jest tests"')
+    return report.replace("<testcase", f'<testcase file="{file}"') if with_file else report
+
+
+@pytest.mark.parametrize("has_checkout", [True, False])
+def test_a_jest_suites_other_tests_tell_which_file_it_is(sitegen, has_checkout):
+    for name in "ab" if has_checkout else "":
+        sitegen.write(f"src/{name}.test.js", f"describe('Cart', () => {{ it('adds'); it('only {name}') }})")
+        sitegen.configure(source="src")
+    runs = [
+        jest("a.test.js", "only a", outcome="fail"),
+        jest("a.test.js", "only a"),
+        jest("a.test.js", "only a", "is new", outcome="skip"),
+        *[jest("b.test.js", "only b")] * 3,
+    ]
+    for run, report in enumerate(runs):
+        sitegen("import", sitegen.write("out.xml", report), "--run", run)
+    sitegen("build", "--offline")
+    assert sitegen.test("Cart adds")["results"] == {"passed": 1, "failed": 1, "skipped": 1}
+
+
+def test_a_jest_test_stays_one_when_its_reports_start_to_name_files(sitegen):
+    failed = jest("a.test.js", "pays", outcome="fail").replace("at /ci/", "in ")
+    inputs = ("1.xml", failed), ("2.xml", jest("a.test.js", "pays", with_file=True))
+    assert paths(sitegen, {"a.test.js": "describe(Cart, () => {})"}, *inputs) == [("a.test.js", 1)]
+    assert sitegen.test("Cart adds")["results"]["passed"] == 1
+
+
+@pytest.mark.parametrize(
+    ("log", "name"),
+    [
+        (f" FAIL  test/a.js > Cart > adds (initial run, 1st retry)\n{BROKE}", "Cart > adds"),
+        (f"  1 failing\n\n  1) adds:\n     {BROKE}      at Context.<anonymous> (test/a.js:3:2)\n", "adds"),
+        (
+            f'  1 failing\n\n  1) Cart\n   "before each" hook for "adds":\n  {BROKE}   at x (test/a.js:3:2)\n',
+            "(suite setup)",
+        ),
+    ],
+)
+def test_a_logs_retries_and_hooks_make_no_tests_of_their_own(sitegen, log, name):
+    files = dict.fromkeys(("test/a.js", "test/b.js"), "it('adds')")
+    assert paths(sitegen, files, ("job.log", log)) == [("test/a.js", 1)]
+    assert sitegen.tests()[0]["name"] == name
+
+
+def test_a_go_timeout_in_a_log_is_that_of_the_running_subtest(sitegen):
+    running = "\trunning tests:\n\t\tTestDrain (1s)\n\t\tTestDrain/slow (1s)\n\ngoroutine 5 [running]:\n"
+    log = f"panic: test timed out after 1s\n{running}FAIL\texample.com/q\t1.0s\n"
+    paths(sitegen, {"go.mod": ""}, ("job.log", log))
+    assert [(test["name"], test["suite"]) for test in sitegen.tests()] == [
+        ("TestDrain/slow", "example.com/q")
+    ]

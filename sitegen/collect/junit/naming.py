@@ -8,7 +8,6 @@ from sitegen.collect.junit.elements import Suite
 from sitegen.model import MAX_NAME_LENGTH, PlainKey
 from sitegen.runners import Runner, TestKey
 from sitegen.runners.base import SuiteHeader
-from sitegen.runners.javascript import file_in_stack
 
 
 class NamedSuite(NamedTuple):
@@ -27,7 +26,9 @@ def _named(suite: Suite) -> NamedSuite:
     if not suite.tests:
         return NamedSuite(suite, runners.GENERIC, [])
     failures = [text for detail in suite.details.values() for text in detail.failures]
-    header = SuiteHeader(suite.report, suite.attributes, suite.names, TestKey(*suite.tests[0]), failures)
+    header = SuiteHeader(
+        suite.report, suite.attributes, suite.names, TestKey(*suite.tests[0]), suite.tests, failures
+    )
     runner = runners.writer_of(header)
     template = runner.key_template(header)
     group, file, within = (
@@ -42,7 +43,7 @@ def _named(suite: Suite) -> NamedSuite:
         keys = [case + rest for case in suite.tests]
     for position, detail in suite.details.items() if runner.may_omit_files else ():
         if not (key := TestKey(*keys[position])).file:
-            keys[position] = key._replace(file=file_in_stack(detail.failures)[:MAX_NAME_LENGTH])
+            keys[position] = key._replace(file=runner.file_in_stack(detail.failures)[:MAX_NAME_LENGTH])
     return NamedSuite(suite, runner, keys)
 
 

@@ -156,7 +156,9 @@ def _fit(new: Spelling, speaker: Speaker, known: Known) -> _Fit:
     if is_equal_speaker and new.start != old.start and not _may_be_one_run(shorter, longer):
         return _Fit.NONE
     if not shorter.name.module:
-        return _Fit.VAGUE
+        # Such a report's cases have had a file from their siblings or namesakes already, if that was safe.
+        is_in_doubt = speaker is Speaker.REPORT and runners.named(shorter.runner).may_omit_files
+        return _Fit.NONE if is_in_doubt else _Fit.VAGUE
     if not extra:
         return _Fit.EXACT
     if ROOT_FOLDERS.issuperset(extra) and runners.named(new.runner).language in ("python", ""):

@@ -5,33 +5,40 @@ from collections.abc import Mapping
 
 from sitegen import runners
 from sitegen.runners import Checkout, Spelling, TestKey
-from sitegen.runners.checkout import from_top, plain_path
 
 
 def spell_reported(keys: Mapping[int, TestKey], checkout: Checkout) -> dict[int, Spelling]:
-    """By result id."""
+    """By result id. A key that lacks something has it from the keys that say the same and more, if those agree.
+
+    Format 1 kept no runner or root, and some reports show a file only in a failure's stack.
+    """
+    by_runner: dict[str, list[TestKey]] = defaultdict(list)
     alike: dict[tuple[str, str], list[TestKey]] = defaultdict(list)
     for key in keys.values():
         if key.root and not key.in_log:
+            by_runner[key.runner].append(key)
             alike[key.suite, key.name].append(key)
-    return {
-        result_id: runners.spelling_of(_completed(key, alike.get((key.suite, key.name), [])), checkout)
-        for result_id, key in keys.items()
-    }
+    files: dict[TestKey, str] = {}
+    for runner, own in by_runner.items():
+        files |= runners.named(runner).files_by_siblings(own, checkout)
+
+    def spelling_of(key: TestKey) -> Spelling:
+        if key in files:
+            return runners.spelling_of(key._replace(file=files[key]), checkout)
+        fuller = [
+            spelling_of(other) for other in _fuller(key, alike.get((key.suite, key.name), []), checkout)
+        ]
+        is_agreed = len({each.name for each in fuller}) == 1
+        return min(fuller) if is_agreed else runners.spelling_of(key, checkout)
+
+    return {result_id: spelling_of(key) for result_id, key in keys.items()}
 
 
-def _completed(key: TestKey, alike: list[TestKey]) -> TestKey:
-    """A key that lacks something has it from the keys that say the same and more, if those agree.
-
-    Format 1 kept no runner or root, and Jest shows a file only in a failure's stack.
-    """
+def _fuller(key: TestKey, alike: list[TestKey], checkout: Checkout) -> list[TestKey]:
     if key.in_log or (key.root and (key.file or len(alike) == 1)):
-        return key
-    if key.root:
-        fuller = {other for other in alike if other._replace(file="") == key and other.file}
-    else:
-        same_file = (other for other in alike if not (key.file and other.file) or other.file == key.file)
-        fuller = {_completed(other, alike)._replace(project="") for other in same_file}
-    # Two machines may keep one file in different places.
-    files = {other._replace(file=from_top(plain_path(other.file), "") or other.file) for other in fuller}
-    return min(fuller) if len(files) == 1 else key
+        return []
+    if not key.root:
+        return [other for other in alike if not (key.file and other.file) or other.file == key.file]
+    if len(runners.possible_files(key, checkout)) > 1:  # it may be a namesake that has never failed
+        return []
+    return [other for other in alike if other.file and other._replace(file="") == key]
