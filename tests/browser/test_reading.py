@@ -46,7 +46,13 @@ def test_the_headers_search_leads_to_a_test(page, home):
         (f"FAILED tests/cluster/test_replication.py::TestReplication::{FAILOVER} - Boom", FAILOVER, 1),
         ("test_delivery.py::TestDelivery::test_at_least_once[batch-64]", "test_at_least_once[batch-64]", 1),
         ("E  OSError: [Errno 24] Too many open files: '/var/folders/x9/tmpq/topic-7.idx'", "test_", 3),
-        ("@demo-net-dev", "test_", 4),
+        ("DISABLED console › topics.spec.ts › Topics › deletes a topic", "deletes a topic", 1),
+        (
+            "DISABLED github.example/made-up/tidepool/gateway/proxy › TestDrain/idle_clients",
+            "idle_clients",
+            1,
+        ),
+        ("@demo-net-dev", "", 6),
         ("#310", "test_", 1),
     ],
 )
@@ -69,7 +75,7 @@ def test_filters_live_in_the_url_and_the_back_button_undoes_them(page, home):
     page.go_back()
     page.go_back()
     expect(page.get_by_label("Verdict")).to_have_value("")
-    expect(page.locator("#count")).to_have_text("12 tests")
+    expect(page.locator("#count")).to_have_text("13 tests")
     page.goto(
         f"{home}tests/index.html?priority=priority%3A+high&triage=triaged&platform=linux&owner=Demo-Cluster-Dev"
     )
