@@ -40,6 +40,10 @@ def unix_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
+def indent_of(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
 def digest(*parts: str, length: int = 12) -> str:
     """A short, stable fingerprint."""
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:length]

@@ -40,16 +40,17 @@ def possible_roots(results: Results, checkout: Checkout, names: Sequence[str]) -
     found = list(filter(None, of_each))
     roots = sorted(set.intersection(*found)) if found else []
     for name in names:
-        named = {root: _mentions(name, root, roots) for root in roots}
+        named = _mentions(name, roots)
         if most := max(named.values(), default=0):
             roots = [root for root in roots if named[root] == most]
     return [root or TOP for root in roots]
 
 
-def _mentions(name: str, root: str, among: list[str]) -> int:
-    """How many of the words that set this folder apart the name has. `junit-api` speaks of services/api."""
-    shared = set.intersection(*map(_words, among))
-    return len(_words(name) & (_words(root) - shared))
+def _mentions(name: str, roots: list[str]) -> dict[str, int]:
+    """How many of the words that set each folder apart the name has. `junit-api` speaks of services/api."""
+    shared = set.intersection(*map(_words, roots)) if roots else set()
+    telling = _words(name) - shared
+    return {root: len(telling & _words(root)) for root in roots}
 
 
 def _words(text: str) -> set[str]:

@@ -89,7 +89,8 @@ def _best_heirs(group: str, name: str, module: tuple[str, ...], namesakes: list[
         return test.name == name, is_same_group, path == module, bool(path)
 
     fits = {test: fitting for test in namesakes if (fitting := fit(test))}
-    return [test for test in fits if fits[test] == max(fits.values())]
+    best = max(fits.values(), default=None)
+    return [test for test in fits if fits[test] == best]
 
 
 def _flat(parts: list[str]) -> tuple[str, ...]:

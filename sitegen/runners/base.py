@@ -202,5 +202,5 @@ def literally(text: str) -> str:
     return _REGEX_MARKS.sub(r"\\\g<0>", text)
 
 
-def indent_of(line: str) -> int:
-    return len(line) - len(line.lstrip())
+def first_match(pattern: re.Pattern[str], lines: Iterable[str]) -> re.Match[str] | None:
+    return next(filter(None, map(pattern.fullmatch, lines)), None)

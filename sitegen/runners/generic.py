@@ -2,7 +2,7 @@
 
 import re
 
-from sitegen.runners.base import FailingTest, Runner, Surroundings
+from sitegen.runners.base import FailingTest, Runner, Surroundings, first_match
 
 _TAP = re.compile(r"not ok \d+ (?:- )?(?P<name>[^#]+?)(?: # (?!TODO|SKIP).*)?")
 _RSPEC_RERUN = re.compile(r"rspec '?(?:\./)?(?P<file>\S+)\.rb(?::\d+|\[[\d:]+\])'? # (?P<name>.+)")
@@ -44,5 +44,5 @@ def _numbered_test(title: str, around: Surroundings) -> tuple[str, str, str] | N
 
 
 def _kind(heading: re.Pattern[str], word: str, around: Surroundings) -> str:
-    match = next(filter(None, map(heading.fullmatch, around.above(word))), None)
+    match = first_match(heading, around.above(word))
     return match["kind"] if match else ""

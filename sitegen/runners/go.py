@@ -7,7 +7,16 @@ from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice, takewhile
 
-from sitegen.runners.base import Command, FailingTest, Runner, SuiteHeader, Surroundings, literally, shell
+from sitegen.runners.base import (
+    Command,
+    FailingTest,
+    Runner,
+    SuiteHeader,
+    Surroundings,
+    first_match,
+    literally,
+    shell,
+)
 from sitegen.runners.checkout import Checkout, is_inside, joined
 from sitegen.runners.names import Spelling, TestKey, TestName, path_parts
 
@@ -142,7 +151,7 @@ class Go(Runner):
 
 
 def _package_below(around: Surroundings) -> str:
-    verdict = next(filter(None, map(_PACKAGE_VERDICT.fullmatch, around.below("FAIL\t"))), None)
+    verdict = first_match(_PACKAGE_VERDICT, around.below("FAIL\t"))
     return verdict[1] if verdict else ""
 
 

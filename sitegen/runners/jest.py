@@ -13,6 +13,7 @@ from sitegen.runners.base import (
     Repeats,
     SuiteHeader,
     Surroundings,
+    first_match,
     literally,
     path_from_root,
     shell,
@@ -62,7 +63,7 @@ class Jest(JavaScript):
     def failing_test(self, line: str, around: Surroundings) -> FailingTest | None:
         if not (heading := HEADING.fullmatch(line)):
             return None
-        file = next(filter(None, map(_FILE.fullmatch, around.above("FAIL"))), None)
+        file = first_match(_FILE, around.above("FAIL"))
         name = heading[1].replace(" › ", " ")
         return FailingTest(self._logged("", name, file[1] if file else ""), "below")
 
@@ -71,7 +72,7 @@ class Jest(JavaScript):
 
     def read(self, key: TestKey) -> Spelling:
         name = key.name.strip().replace(" › ", " ")
-        key = key._replace(within=key.within.partition("\n")[0])
+        key = key._replace(within=_label_of(key))
         label = "" if key.within == _NO_LABEL else key.within
         if name.startswith(_OUTSIDE_TESTS) or key.suite.startswith(_OUTSIDE_TESTS):
             file = key.file or (key.name if is_file(key.name) else "")
@@ -112,11 +113,11 @@ class Jest(JavaScript):
         names = {suite: {key.name for key in own} for suite, own in suites.items()}
         in_files = defaultdict(list)
         for suite in filter(attrgetter("file"), suites):
-            in_files[suite.root, suite.within.partition("\n")[0]].append(suite)
+            in_files[suite.root, _label_of(suite)].append(suite)
         files: dict[TestKey, str] = {}
         for suite, own in suites.items():
             if not suite.file and suite.within:
-                others = in_files[suite.root, suite.within.partition("\n")[0]]
+                others = in_files[suite.root, _label_of(suite)]
                 shown = {
                     other.file: names[other] for other in others if _is_one_file(names[suite], names[other])
                 }
@@ -127,7 +128,7 @@ class Jest(JavaScript):
     def _declaring(self, suite: TestKey, names: set[str], checkout: Checkout) -> list[str]:
         """The files with its label that declare the most of its tests."""
         root = "" if suite.root == TOP else suite.root
-        labelled = checkout.declaring(_label(suite.within.partition("\n")[0]))
+        labelled = checkout.declaring(_label(_label_of(suite)))
         counts = {
             path: sum(self.declares(TestName(name, "", ()), checkout.declared_in(path)) for name in names)
             for path in labelled
@@ -159,6 +160,11 @@ class Jest(JavaScript):
             doubt = "its file is unknown, so this runs every test of that name"
         pattern = f"--testNamePattern={start}{literally(full_name)}$"
         return Command(shell(test.root, "npx", "jest", *file, pattern), doubt)
+
+
+def _label_of(key: TestKey) -> str:
+    """Without the checksum of its suite's tests."""
+    return key.within.partition("\n")[0]
 
 
 def _is_one_file(names: set[str], known: set[str]) -> bool:

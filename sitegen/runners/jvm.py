@@ -6,7 +6,16 @@ from collections import Counter
 from collections.abc import Iterable
 
 from sitegen.grammar import SUITE_SETUP, WHOLE_SUITE
-from sitegen.runners.base import Command, FailingTest, Repeats, Runner, SuiteHeader, Surroundings, shell
+from sitegen.runners.base import (
+    Command,
+    FailingTest,
+    Repeats,
+    Runner,
+    SuiteHeader,
+    Surroundings,
+    first_match,
+    shell,
+)
 from sitegen.runners.checkout import Checkout, is_inside
 from sitegen.runners.names import Spelling, TestKey, TestName
 
@@ -160,7 +169,7 @@ def _outer_class(test: TestName) -> str:
 
 
 def _project(heading: re.Pattern[str], above: Iterable[str]) -> str:
-    match = next(filter(None, map(heading.fullmatch, above)), None)
+    match = first_match(heading, above)
     return match["project"] or "" if match else ""
 
 

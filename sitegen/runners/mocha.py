@@ -10,6 +10,7 @@ from sitegen.runners.base import (
     FailingTest,
     SuiteHeader,
     Surroundings,
+    first_match,
     literally,
     path_from_root,
     shell,
@@ -40,7 +41,7 @@ class Mocha(JavaScript):
     def failing_test(self, line: str, around: Surroundings) -> FailingTest | None:
         if not (numbered := _NUMBERED.fullmatch(line)):
             return None
-        count = next(filter(None, map(_COUNT.fullmatch, around.above("ing"))), None)
+        count = first_match(_COUNT, around.above("ing"))
         if not count or count["outcome"] != "failing":
             return None
         # Each title is on a line of its own, and the test's ends in a colon.

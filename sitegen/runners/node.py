@@ -10,7 +10,7 @@ from sitegen.runners.base import (
     Repeats,
     SuiteHeader,
     Surroundings,
-    indent_of,
+    first_match,
     literally,
     path_from_root,
     shell,
@@ -18,6 +18,7 @@ from sitegen.runners.base import (
 from sitegen.runners.checkout import Checkout, is_inside
 from sitegen.runners.javascript import SCRIPT, JavaScript, suite_called, twice
 from sitegen.runners.names import Spelling, TestKey, TestName, file_parts
+from sitegen.text import indent_of
 
 _BETWEEN_SUITES = " › "
 _GLOB = re.compile(r"[\[({*?]")
@@ -65,7 +66,7 @@ class NodeTest(JavaScript):
         fields = list(islice(around.below(), 6))
         if not any("failureType: " in field for field in fields):
             return None
-        file = next(filter(None, map(_TAP_FILE.fullmatch, fields)), None)
+        file = first_match(_TAP_FILE, fields)
         within = _suites(filter(None, map(_TAP_SUITE.fullmatch, around.above("# Subtest: "))), around.indent)
         test = self._logged(
             "test", name.replace("\\#", "#"), file[1] if file else "", within.replace("\\#", "#")

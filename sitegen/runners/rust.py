@@ -74,7 +74,8 @@ class Cargo(Runner):
             found = [path for path in found if _is_in_binary(path, path.rpartition("tests/")[0], binary)]
         # A module lives in a file of its name, or inside the file of a module around it.
         depths = {path: _depth_of(path, modules) for path in found}
-        return [path for path in found if depths[path] == max(depths.values())]
+        deepest = max(depths.values(), default=0)
+        return [path for path in found if depths[path] == deepest]
 
     def is_named_by_file(self, test: Spelling) -> bool:
         return False

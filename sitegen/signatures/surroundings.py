@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from sitegen.runners.base import Surroundings, indent_of
+from sitegen.runners.base import Surroundings
 from sitegen.signatures.cleaning import MAX_LINE_LENGTH, without_escapes, without_prefixes
+from sitegen.text import indent_of
 
 STEP_START = "##[group]Run "
 

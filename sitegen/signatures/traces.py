@@ -4,10 +4,9 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from sitegen.signatures.formats.common import indent_of
 from sitegen.signatures.model import Frame
 from sitegen.signatures.roots import Root
-from sitegen.text import shorten
+from sitegen.text import indent_of, shorten
 
 _MAX_OWN_FRAMES = 30
 _LIBRARY_FRAMES_LISTED = 8  # of each group; the raw text has the rest

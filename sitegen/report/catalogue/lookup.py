@@ -83,7 +83,8 @@ class Lookup:
         entries = self._named(rest, file, with_filler=BETWEEN_NAMES not in text)
         if not entries and (remark := _REMARK.search(rest)):
             entries = self._named(rest[: remark.start()], file, with_filler=False)
-        entries = [each for each in entries if f"/{each.file}".endswith(f"/{file_in_body}")] or entries
+        if file_in_body:
+            entries = [each for each in entries if f"/{each.file}".endswith(f"/{file_in_body}")] or entries
         counts = Counter(words(rest))
 
         def fit(entry: _Entry) -> tuple[int | bool, ...]:

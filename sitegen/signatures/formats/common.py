@@ -42,7 +42,3 @@ def read_stack(
         elif frames and is_end(line):
             break
     return frames
-
-
-def indent_of(line: str) -> int:
-    return len(line) - len(line.lstrip())

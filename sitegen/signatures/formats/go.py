@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from sitegen.signatures.cleaning import Cleaned
-from sitegen.signatures.formats.common import detail_after, indent_of, read_stack
+from sitegen.signatures.formats.common import detail_after, read_stack
 from sitegen.signatures.model import Error, Frame, Weight
+from sitegen.text import indent_of
 
 _PANIC = re.compile(r"(?P<kind>panic|fatal error): (?P<message>.*?)(?: \[recovered[^\]]*\])?")
 _PLACE = re.compile(r"\s*(?P<file>\S+\.(?:go|s)):(?P<line>\d+)(?: \+0x.*)?$")

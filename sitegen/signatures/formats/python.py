@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from sitegen.signatures.cleaning import Cleaned
-from sitegen.signatures.formats.common import EXCEPTION, MESSAGE, detail_after, indent_of
+from sitegen.signatures.formats.common import EXCEPTION, MESSAGE, detail_after
 from sitegen.signatures.model import Error, Frame
+from sitegen.text import indent_of
 
 _CAUSE = "The above exception was the direct cause"
 _CONTEXT = "During handling of the above exception"
