@@ -6,7 +6,7 @@ a new one needs a default, and a renamed one needs a migration.
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from typing import Literal, NamedTuple, Self
 
@@ -17,6 +17,10 @@ from sitegen.runners.names import TOP, TestKey
 OTHER_PLATFORM = "other"  # for results whose job names no platform
 NO_DURATION = -1
 MAX_NAME_LENGTH = 1000  # of a test, its suite or its file
+GHOST = "ghost"  # GitHub's name for a deleted account
+MERGE_QUEUE = "merge_group"  # GitHub's event
+QUEUE_BRANCHES = "gh-readonly-queue/"  # the name of the branch to merge into follows
+CLOCK_SKEW = timedelta(days=1)  # a date from further in the future comes from a wrong clock
 
 
 def utc(moment: datetime) -> datetime:
@@ -47,6 +51,10 @@ class Repository(Struct, frozen=True):
     def is_trunk(self, branch: str | None, at: datetime) -> bool:
         was_default = any(branch == former.name and at <= former.until for former in self.former_branches)
         return branch == self.default_branch or was_default
+
+    def is_queue_for_trunk(self, branch: str, at: datetime) -> bool:
+        target = branch.removeprefix(QUEUE_BRANCHES).rpartition("/")[0]
+        return branch.startswith(QUEUE_BRANCHES) and self.is_trunk(target, at)
 
     @classmethod
     def named(cls, name: str) -> Self:
@@ -80,6 +88,7 @@ class Event(Struct, frozen=True, omit_defaults=True):
     text: str = ""  # the comment, the label, the previous title or the reason for closing
     url: str = ""
     reference: Reference | None = None
+    association: str = "NONE"  # of a comment's author
 
 
 class Issue(Struct, frozen=True, omit_defaults=True):
@@ -99,6 +108,10 @@ class Issue(Struct, frozen=True, omit_defaults=True):
     assignees: tuple[str, ...] = ()
     events: tuple[Event, ...] = ()
     edited_at: datetime | None = None  # when its body was last changed
+    editor: str | None = None  # by whom; None if that is not known
+    # What it said when it was labelled, if its untrusted author has changed that since.
+    vouched_title: str | None = None
+    vouched_body: str | None = None
 
 
 # Equal to its TestKey, and far cheaper to make by the million.
@@ -127,7 +140,7 @@ class Results(Struct):
     durations: list[int] = []  # of each of those, in milliseconds; NO_DURATION if the report has none
 
 
-class Job(Struct, frozen=True):
+class Job(Struct, frozen=True, cache_hash=True):
     """One execution of a CI job."""
 
     key: str  # what makes it this execution and no other
@@ -147,6 +160,16 @@ class Job(Struct, frozen=True):
     pull: int | None = None  # the pull request that it tested
     ended_at: datetime | None = None
 
+    @property
+    def is_queued(self) -> bool:
+        """It tested trunk together with pull requests that were waiting to merge."""
+        return self.event == MERGE_QUEUE
+
+    @property
+    def code(self) -> str:
+        """Equal for the jobs that are known to have tested the same code."""
+        return self.commit or self.run or self.key
+
 
 class TestSet:
     """A set of test ids as a bitmap: a few bytes for each job, once compressed."""
@@ -157,6 +180,9 @@ class TestSet:
     def __contains__(self, test_id: int) -> bool:
         index = test_id >> 3
         return index < len(self.bitmap) and bool(self.bitmap[index] >> (test_id & 7) & 1)
+
+    def __int__(self) -> int:
+        return int.from_bytes(self.bitmap, "little")
 
     def adding(self, test_ids: Collection[int]) -> "TestSet":
         size = max(test_ids) // 8 + 1 if test_ids else 0
@@ -250,6 +276,12 @@ class SkipMessage(NamedTuple):
     text: str
 
 
+class UnreadRun(NamedTuple):
+    at: datetime
+    workflow: str
+    is_green: bool  # at its first attempt
+
+
 class Coverage(Struct, frozen=True):
     """How many of the known trunk runs have been read."""
 
@@ -335,6 +367,8 @@ class Snapshot(Struct, frozen=True):
     failures: list[RecordedFailure]
     samples: dict[int, Sample]
     skip_messages: list[SkipMessage]
+    unread_runs: list[UnreadRun]  # oldest first
+    reverts: frozenset[str]  # the commits that take an earlier one back
     files: dict[str, str]  # as in Source, but from GitHub
     diagnoses: list[Diagnosis]
     freshness: Freshness

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from sitegen.act.plan import Action
 from sitegen.errors import SitegenError, UsageError
-from sitegen.model import Diagnosis, PullRequest
+from sitegen.model import CLOCK_SKEW, Diagnosis, PullRequest
 from sitegen.project import Project
 from sitegen.report import Report
+from sitegen.report.admission import admitted
 from sitegen.report.advice import advise, diagnosis
 from sitegen.report.catalogue import build_catalogue
 from sitegen.report.catalogue.joining import cited_numbers
@@ -19,8 +20,8 @@ from sitegen.report.catalogue.owners import files_with_owners
 from sitegen.report.evidence import gather_evidence
 
 
-def sync(project: Project, *, with_results: bool = True) -> bool:
-    """Bring the store up to date. Returns whether it now has all of trunk's recent results."""
+def sync(project: Project, *, with_results: bool = True, with_participants: bool = False) -> bool:
+    """Bring the store up to date. Returns whether trunk's latest results came in without an error."""
     from sitegen.collect.issue_sync import IssueSync
     from sitegen.collect.ownership import HEADER_LIFETIME, sync_ownership
 
@@ -29,7 +30,11 @@ def sync(project: Project, *, with_results: bool = True) -> bool:
 
     issues = IssueSync(reader, store, project.convention, project.feedback)
     issues.run(project.now)
-    is_whole = with_results and _sync_results(project)
+    if with_participants:
+        issues.check_participants(
+            project.now - timedelta(days=project.config.quarantine.quiet_days), project.now
+        )
+    is_sound = with_results and _sync_results(project)
 
     # These issues matter whatever their titles.
     numbers = list(cited_numbers(project.repository, project.source, store.history.skip_messages()))
@@ -42,7 +47,7 @@ def sync(project: Project, *, with_results: bool = True) -> bool:
         files = files_with_owners(store.issues.all(only_open=True), failed, project.convention)
         sync_ownership(reader, context, files)
     context.prune()
-    return is_whole
+    return is_sound
 
 
 def _sync_results(project: Project) -> bool:
@@ -54,15 +59,17 @@ def _sync_results(project: Project) -> bool:
         if not clickhouse.sync_failures(project.context):
             return False
         with project.store.snapshot(project.repository) as snapshot:
-            catalogue = build_catalogue(snapshot, project.source, project.config, project.convention)
+            catalogue = build_catalogue(
+                snapshot, project.source, project.config, project.convention, to_show=True
+            )
         return clickhouse.sync_totals(project.context, catalogue.by_name)
     if project.config.actions.enabled:
         return sync_actions(project.github, project.context, project.repository)
     return True
 
 
-def make_report(project: Project) -> Report:
-    """Work out every answer from what the store holds."""
+def make_report(project: Project, *, to_show: bool = False) -> Report:
+    """Work out every answer from what the store holds. Only a report `to_show` has what strangers say of tests."""
     if project.store.issues_incomplete.get():
         raise SitegenError(
             "The last sync stopped before it had found every issue, so the skip list would be too short. "
@@ -70,9 +77,10 @@ def make_report(project: Project) -> Report:
         )
     project.feedback.progress("Working out the report")
     config, convention, now = project.config, project.convention, project.now
-    with project.store.snapshot(project.repository) as snapshot:
-        catalogue = build_catalogue(snapshot, project.source, config, convention)
-        evidence = gather_evidence(catalogue, snapshot, project.analyser, config.verdicts)
+    with project.store.snapshot(project.repository) as stored:
+        snapshot = admitted(stored, now)
+        catalogue = build_catalogue(snapshot, project.source, config, convention, to_show=to_show)
+        evidence = gather_evidence(catalogue, snapshot, project.analyser, config)
     advice = advise(catalogue, evidence, config, convention, now)
     diagnoses, freshness = snapshot.diagnoses, snapshot.freshness
     return Report(catalogue, evidence, advice, diagnoses, freshness, config, convention, now)
@@ -83,7 +91,7 @@ def build(project: Project, out: Path, base_url: str | None, *, is_preview: bool
     from sitegen.render.output import drafting
     from sitegen.render.site import Site
 
-    report, feedback = make_report(project), project.feedback
+    report, feedback = make_report(project, to_show=True), project.feedback
     if report.repository.private and not (project.config.site.publish_private or is_preview):
         raise UsageError(
             f"{report.repository.name} is private, but a GitHub Pages site is usually public. If the "
@@ -101,21 +109,42 @@ def build(project: Project, out: Path, base_url: str | None, *, is_preview: bool
     return report
 
 
-def plan_quarantine(project: Project, base_url: str | None) -> list[Action]:
+def plan_quarantine(project: Project, base_url: str | None, *, force: bool = False) -> list[Action]:
     from sitegen.act.quarantine import Quarantine
 
     if project.convention.titles:
         raise UsageError(
             "quarantine writes DISABLED issues, which this convention's `titles` would not read."
         )
-    # An unread run may hold the failure that makes a test broken, or not fixed.
-    if not sync(project):
+    # The evidence allows for runs that the budget left unread. An error may have hidden any of them.
+    if not sync(project, with_participants=True):
         raise SitegenError(
             "Some recent CI runs could not be read, so nothing was decided. Run the command again."
         )
     project.remember_login()
     report = make_report(project)
-    return Quarantine(report, _disabled_at(project, report), base_url, project.feedback).plan()
+    quarantine = Quarantine(report, _disabled_at(project, report), base_url, project.feedback)
+    return _without_repeated_questions(project, quarantine.plan(force=force))
+
+
+def _without_repeated_questions(project: Project, actions: list[Action]) -> list[Action]:
+    """The brake asks once. Its question's first line says what it is about."""
+    from sitegen.act.brake import ASK_AGAIN_AFTER
+
+    if not any(action.kind == "ask" for action in actions):
+        return actions
+    authors = sorted({*(project.store.own_logins.get() or ()), *project.convention.bots})
+    bodies = project.writer.bodies_by(
+        authors, project.now - timedelta(days=365), closed_since=project.now - ASK_AGAIN_AFTER
+    )
+    asked = {body.partition("\n")[0].strip() for body in bodies}
+    return [
+        action
+        for action in actions
+        if not (
+            action.kind == "ask" and action.new_issue and action.new_issue.body.partition("\n")[0] in asked
+        )
+    ]
 
 
 def _disabled_at(project: Project, report: Report) -> dict[str, datetime]:
@@ -134,7 +163,7 @@ def _disabled_at(project: Project, report: Report) -> dict[str, datetime]:
         issues, report.catalogue.tests, store.own_logins.get() or (), convention
     ):
         disabled_at[url] = max(at, disabled_at.get(url, at))
-    return disabled_at
+    return {url: at for url, at in disabled_at.items() if at <= project.now + CLOCK_SKEW}
 
 
 def plan_links(project: Project, base_url: str) -> list[Action]:

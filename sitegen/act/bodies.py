@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from datetime import datetime
+from operator import itemgetter
 from typing import NamedTuple
 
 from sitegen.act.comments import FILED_MARKER, LINK_MARKER, link_text
@@ -37,6 +38,13 @@ class Flake(NamedTuple):
         return self.seen.test
 
     @property
+    def error(self) -> SeenError | None:
+        """That of most of these failures."""
+        own = set(self.failures)
+        counts = [(len(own.intersection(error.failures)), error) for error in self.seen.errors]
+        return max((pair for pair in counts if pair[0]), key=itemgetter(0), default=(0, None))[1]
+
+    @property
     def job_count(self) -> int:
         return len({failure.job.key for failure in self.failures})
 
@@ -58,7 +66,7 @@ def new_issue(
     parts = (
         opening,
         _counts(flakes, hours),
-        _sample(first.seen.errors[0]) if first.seen.errors else "",
+        _sample(first.error) if first.error else "",
         _to_reproduce(first.command) if first.command else "",
         f"Test file path: `{quotable(file, 300)}`" if file else "",
         _page(flakes, base_url),
@@ -160,6 +168,6 @@ def _page(flakes: list[Flake], base_url: str | None) -> str:
     if len(flakes) == 1:
         return f"{LINK_MARKER}\n{link_text(base_url + flakes[0].test.url)}"
     # The issue's own page has its number in it, so `link` adds that later.
-    errors = flakes[0].seen.errors
-    url = cause_url(errors[0].signature.id) if errors else flakes[0].test.url
+    error = flakes[0].error
+    url = cause_url(error.signature.id) if error else flakes[0].test.url
     return f"Errors, history and owners: {base_url}{url}"

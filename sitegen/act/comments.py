@@ -46,6 +46,8 @@ def plan_validations(report: Report, busy: Container[int | None]) -> Iterator[Ac
     for issue in reversed(report.catalogue.issues):
         if not issue.open or issue.number in busy or issue.parsed.kind in ("cited", "labelled"):
             continue
+        if not issue.trust.granted:  # or anyone could use up the writes; the audit names such an issue
+            continue
         mistakes = [f"{each.message} {each.remedy}" for each in report.advice.mistakes[issue]]
         earlier = [event.text for event, note in issue.thread if note and note.kind == "validation"]
         if any(not text.startswith(_VALIDATE_MARKER) for text in earlier):

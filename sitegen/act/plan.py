@@ -5,8 +5,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+from sitegen.conventions.trust import Trust
 from sitegen.feedback import Feedback
 from sitegen.report import Report
+from sitegen.report.catalogue import TrackedIssue
 
 
 class Comment(Struct, frozen=True):
@@ -46,6 +48,13 @@ class Action(Struct, frozen=True):
         if self.issue:
             subject = f"#{self.issue} {subject}" if subject else f"#{self.issue}"
         return f"{self.kind:<9}{subject}: {self.reason}"
+
+
+def of_vouched_text(edit: Callable[[str], str], issue: TrackedIssue) -> Callable[[str], str]:
+    """Our edit would vouch for whatever a stranger has written into their issue by then, so it leaves that out."""
+    if issue.trust is Trust.AUTHOR:
+        return edit
+    return lambda _: edit(issue.body)
 
 
 def without_locked(actions: Iterable[Action], report: Report, feedback: Feedback) -> list[Action]:

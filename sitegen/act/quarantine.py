@@ -7,8 +7,9 @@ from functools import cached_property, partial
 
 from sitegen.act import bodies
 from sitegen.act.bodies import Flake
+from sitegen.act.brake import find_holds, question
 from sitegen.act.comments import plan_validations
-from sitegen.act.plan import Action, Comment, without_locked
+from sitegen.act.plan import Action, Comment, of_vouched_text, without_locked
 from sitegen.act.receipts import receipt
 from sitegen.act.resolution import plan_resolutions
 from sitegen.config import Config, Convention
@@ -19,10 +20,7 @@ from sitegen.model import OTHER_PLATFORM, iso
 from sitegen.report import Report
 from sitegen.report.catalogue.tests import Disable, Test
 from sitegen.report.evidence import Failure
-from sitegen.report.evidence.patterns import flaky_failures
 from sitegen.text import listing, plural, quotable
-
-_SETTLED = ("duplicate", "not_planned")  # a person has decided, and that stands
 
 
 def window_hours(config: Config, convention: Convention) -> int:
@@ -42,34 +40,55 @@ class Quarantine:
         self._settings = report.config.quarantine
         self._hours = window_hours(report.config, report.convention)
 
-    def plan(self) -> list[Action]:
-        planned = [*plan_resolutions(self._report), *self._disablings()]
-        actions = [action for action in planned if action.kind in self._settings.actions]
-        if "validate" in self._settings.actions:
+    def plan(self, *, force: bool = False) -> list[Action]:
+        """`force`: without the brake."""
+        wanted = self._settings.actions
+        actions = [*(plan_resolutions(self._report) if "resolve" in wanted else ()), *self._disablings(force)]
+        if "validate" in wanted:
             actions += plan_validations(self._report, busy={action.issue for action in actions})
         return without_locked(actions, self._report, self._feedback)
 
-    def _disablings(self) -> Iterator[Action]:
-        unfiled = []
-        for test in self._report.catalogue.tests:
-            failures = self._unused_failures(test)
-            if test.status == "disabled":
-                yield from self._extension(test, failures)
-            elif flake := self._flake(test, self._since_re_enabled(test, failures)):
-                if disable := self._reopenable(test):
-                    yield self._reopening(flake, disable)
-                elif not any(issue.state_reason in _SETTLED for issue in test.believed_issues[-1:]):
-                    unfiled.append(flake)
-        yield from self._filings(unfiled)
+    def _disablings(self, force: bool) -> Iterator[Action]:
+        wanted = self._settings.actions
+        candidates = [
+            (flake, action)
+            for flake, action in filter(None, map(self._candidate, self._report.catalogue.tests))
+            if (action.kind if action else "file") in wanted
+        ]
+        holds = (
+            [] if force else find_holds([flake for flake, _ in candidates], self._disabled_at, self._report)
+        )
+        for hold in holds:
+            self._feedback.note(
+                f"{plural(len(hold.flakes), 'flaky test')} left on, since {hold.reason}. "
+                "If that is right, add --force."
+            )
+            if "file" in wanted:
+                yield question(hold, self._base_url)
+        held = {flake.test for hold in holds for flake in hold.flakes}
+        free = [(flake, action) for flake, action in candidates if flake.test not in held]
+        yield from (action for _, action in free if action)
+        yield from self._filings([flake for flake, action in free if not action])
+
+    def _candidate(self, test: Test) -> tuple[Flake, Action | None] | None:
+        """A test that has flaked enough, and what to do to its issue. No action: it needs a new one."""
+        failures = self._unused_failures(test)
+        if test.status == "disabled":
+            return self._extension(test, failures)
+        if not (flake := self._flake(test, self._since_re_enabled(test, failures))):
+            return None
+        if disable := self._reopenable(test):
+            return flake, self._reopening(flake, disable)
+        return None if any(issue.is_settled for issue in test.believed_issues[-1:]) else (flake, None)
 
     def _unused_failures(self, test: Test) -> list[Failure]:
         seen = self._report.evidence.of(test)
-        if seen.verdict.kind == "broken":
+        if seen.verdict.kind in ("broken", "fixed"):
             return []
         since = self._report.now - timedelta(hours=self._hours)
-        failures = flaky_failures(seen.history, seen.errors, self._report.evidence.trunk, since)
         used_until = self._disabled_at.get(test.url)
-        return [failure for failure in failures if not used_until or failure.job.at > used_until]
+        recent = (failure for failure in seen.flakes if failure.job.at >= since and not failure.job.rerun)
+        return [failure for failure in recent if not used_until or failure.job.at > used_until]
 
     def _flake(self, test: Test, failures: list[Failure]) -> Flake | None:
         """None: they are too few."""
@@ -121,16 +140,16 @@ class Quarantine:
                     flakes = [flake for flake in flakes if subject_of(flake) != key]
         return groups + [("", [flake]) for flake in flakes]
 
-    def _extension(self, test: Test, failures: list[Failure]) -> Iterator[Action]:
+    def _extension(self, test: Test, failures: list[Failure]) -> tuple[Flake, Action] | None:
         own = [disable for disable in test.in_effect if not disable.through]
         # The one list of platforms of a title with several tests is that of them all.
         own = [each for each in own if each.issue.parsed.is_list or not each.issue.parsed.is_shared]
         if not own or not test.platforms:
-            return
+            return None
         covered = {*test.platforms, OTHER_PLATFORM}
         flake = self._flake(test, [failure for failure in failures if failure.job.platform not in covered])
         if not flake or not flake.platforms:
-            return
+            return None
         reason = self._reason(flake)
         text = f"`{quotable(test.name, 300)}` is disabled on more platforms: it was {reason}."
         earlier = [iso(self._disabled_at[test.url])] if test.url in self._disabled_at else []
@@ -139,14 +158,15 @@ class Quarantine:
             marker, f"{text} {bodies.log_links(flake.failures)}\n\n{receipt([test], self._report.now)}"
         )
         edit = _adding(own[-1], flake)
-        yield Action("extend", own[-1].issue.number, reason, [test.name], comment, edit, disables=[test.url])
+        number = own[-1].issue.number
+        return flake, Action("extend", number, reason, [test.name], comment, edit, disables=[test.url])
 
     @staticmethod
     def _reopenable(test: Test) -> Disable | None:
         """Reopening a shared issue would disable its other tests too."""
         own = (each for each in reversed(test.disables) if each.issue.disables and not each.through)
         last = next((disable for disable in own if disable.issue.state_reason != "duplicate"), None)
-        if last and not last.issue.parsed.is_shared and last.issue.state_reason not in _SETTLED:
+        if last and not last.issue.parsed.is_shared and not last.issue.is_settled:
             return last
         return None
 
@@ -171,14 +191,16 @@ class Quarantine:
 def _adding(disable: Disable, flake: Flake) -> Callable[[str], str]:
     missing = [name for name in flake.platforms if name not in map(canonical_platform, disable.platforms)]
     if disable.issue.parsed.is_list:
-        return partial(bodies.with_listed_platforms, key=disable.key, platforms=missing)
-    return partial(bodies.with_platforms, platforms=missing)
+        edit = partial(bodies.with_listed_platforms, key=disable.key, platforms=missing)
+    else:
+        edit = partial(bodies.with_platforms, platforms=missing)
+    return of_vouched_text(edit, disable.issue)
 
 
 def _cause_of(flake: Flake) -> tuple[str, str] | None:
-    if not flake.seen.errors:
+    if not (error := flake.error):
         return None
-    return flake.seen.errors[0].signature.id, f"with one cause: {quotable(flake.seen.headline, 120)}"
+    return error.signature.id, f"with one cause: {quotable(error.signature.headline, 120)}"
 
 
 def _file_of(flake: Flake) -> tuple[str, str] | None:

@@ -5,7 +5,7 @@ from datetime import timedelta
 from functools import partial
 
 from sitegen.act.bodies import without_tests
-from sitegen.act.plan import Action, Comment
+from sitegen.act.plan import Action, Comment, of_vouched_text
 from sitegen.conventions.bot import own_marker
 from sitegen.conventions.markdown import fence
 from sitegen.model import iso
@@ -52,7 +52,8 @@ def _shortening(issue: TrackedIssue, fixed: dict[str, TestEvidence]) -> Action:
     tests, keys = list(fixed.values()), fence("\n".join(fixed))
     text = f"These tests are fixed, so they leave the list:\n{keys}\n\n{_evidence(tests)}"
     comment = Comment(own_marker("remove", digest(iso(issue.periods[-1].start), *fixed)), text)
-    names, edit = [seen.test.name for seen in tests], partial(without_tests, keys=fixed.keys())
+    names = [seen.test.name for seen in tests]
+    edit = of_vouched_text(partial(without_tests, keys=fixed.keys()), issue)
     return Action("resolve", issue.number, tests[0].verdict.evidence, names, comment, edit)
 
 

@@ -37,10 +37,11 @@ def link(apply: bool, as_json: bool, base_url: str | None, **options: Any) -> No
 
 @click.command()
 @apply_option
+@click.option("--force", is_flag=True, help="Disable tests even where the brake would stop and ask.")
 @json_option
 @base_url_option
 @project_options
-def quarantine(apply: bool, as_json: bool, base_url: str | None, **options: Any) -> None:
+def quarantine(apply: bool, force: bool, as_json: bool, base_url: str | None, **options: Any) -> None:
     """File, extend, reopen and resolve disable issues.
 
     It syncs first, and prints its plan with reasons.
@@ -48,7 +49,7 @@ def quarantine(apply: bool, as_json: bool, base_url: str | None, **options: Any)
     from sitegen import pipeline
 
     with opened(**options) as (project, console):
-        actions = pipeline.plan_quarantine(project, project.base_url(base_url))
+        actions = pipeline.plan_quarantine(project, project.base_url(base_url), force=force)
         _carry_out(project, console, actions, apply, as_json)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sitegen.cli.options import PATH, json_option, opened, project_options, store_option
-from sitegen.errors import SitegenError
+from sitegen.errors import SitegenError, UsageError
 
 if TYPE_CHECKING:
     from sitegen.collect.files import ImportSummary
@@ -59,6 +59,7 @@ def import_(
     """Add issue dumps, test reports and job logs, as files, folders or zips."""
     from sitegen.collect.files import Importer, Origin
     from sitegen.collect.roots import checked_root
+    from sitegen.model import CLOCK_SKEW, iso
     from sitegen.project import parse_time
 
     origin = Origin(
@@ -68,11 +69,19 @@ def import_(
         **{name: options.pop(name) for name in _ORIGIN},
     )
     with opened(**options) as (project, console):
+        for flag, moment in (("--at", origin.at), ("--ended", origin.ended_at)):
+            if moment and moment > project.now + CLOCK_SKEW:
+                raise UsageError(
+                    f"{flag} is {iso(moment)}, which is in the future: it is now {iso(project.now)}. "
+                    "Nothing was imported. Check the date, and this machine's clock."
+                )
         importer = Importer(project.context, project.repository)
         importer.add(paths, origin)
-        project.context.prune()
         summary = importer.summary
-        if summary.off_trunk:
+        project.context.prune(by_todays_imports=summary.is_dated)
+        if summary.is_queued:
+            console.note("In a merge queue, a failure counts only if the test also passed on that commit.")
+        elif summary.off_trunk:
             tested = origin.branch or "A pull request"
             console.note(f"{tested} is not trunk, so these results are no evidence about any test.")
         if as_json:

@@ -14,7 +14,7 @@ from sitegen.collect.roots import configured_root, possible_roots
 from sitegen.config import Config, Convention
 from sitegen.conventions.platforms import platform_of_job
 from sitegen.feedback import Feedback
-from sitegen.model import Problem, Results
+from sitegen.model import CLOCK_SKEW, Problem, Results
 from sitegen.runners import Checkout, spelled
 from sitegen.runners.names import TOP
 from sitegen.signatures import Analyser
@@ -70,8 +70,14 @@ class Context:
         self.feedback.warn(f"Skipped {source}: {reason}")
         self.store.note_problem(Problem(shown_as or source, reason, self.now, url))
 
-    def prune(self) -> None:
-        self.store.prune(self.now, timedelta(days=self.config.history.retention_days))
+    def prune(self, *, by_todays_imports: bool = False) -> None:
+        """Age is measured from the newest result, so that a clock which runs ahead deletes nothing.
+
+        An import without a date has the clock's, and so does not count on its first day.
+        """
+        imports_until = self.now if by_todays_imports else self.now - CLOCK_SKEW
+        newest = self.store.history.newest(self.now, imports_until)
+        self.store.prune(self.now, newest, timedelta(days=self.config.history.retention_days))
 
     def with_likeness(self, results: Results) -> Results:
         """Ready to be recorded. This is the slow part of reading a report, and needs no store."""

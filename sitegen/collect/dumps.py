@@ -32,6 +32,7 @@ _REST_NAMES = {
     "createdAt": "created_at",
     "updatedAt": "updated_at",
     "closedAt": "closed_at",
+    "lastEditedAt": "last_edited_at",
     "stateReason": "state_reason",
     "isMinimized": "minimized",
 }
@@ -71,6 +72,7 @@ class _Event(Struct):
     created_at: datetime | None = None
     user: _Person | None = None
     actor: _Person | None = None
+    author_association: str | None = None
     body: str | None = None
     html_url: str = ""
     url: str = ""
@@ -95,6 +97,8 @@ class _Issue(Struct):
     body: str | None = None
     user: _Person | None = None
     author_association: str | None = None
+    last_edited_at: datetime | None = None
+    editor: _Person | str | None = None
     state_reason: str | None = None
     locked: bool = False
     html_url: str = ""
@@ -199,6 +203,7 @@ class _Converter:
         if isinstance(raw.comments, list) and not any(event.event == "commented" for event in raw_events):
             raw_events = raw_events + raw.comments
         events = filter(None, (self._event(event, created_at) for event in raw_events))
+        editor = _Person(raw.editor) if isinstance(raw.editor, str) else raw.editor
         url = raw.html_url or raw.url
         if not _ISSUE_URL.fullmatch(url):
             url = f"{self._repository.url}/issues/{raw.number}"
@@ -218,6 +223,8 @@ class _Converter:
             labels=tuple(label if isinstance(label, str) else label.name for label in raw.labels or ()),
             assignees=tuple(filter(None, map(_login, raw.assignees or ()))),
             events=tuple(sorted(events, key=lambda event: event.at)),
+            edited_at=raw.last_edited_at and utc(raw.last_edited_at),
+            editor=_login(editor or raw.user) if raw.last_edited_at else None,
         )
 
     def _event(self, raw: _Event, fallback_time: datetime) -> Event | None:
@@ -230,7 +237,8 @@ class _Converter:
             if f"{actor}[bot]" in self._bots:
                 actor = f"{actor}[bot]"
         text = raw.body or (raw.label and raw.label.name) or raw.rename.get("from") or raw.state_reason or ""
-        return Event(kind, utc(raw.created_at or fallback_time), actor, text, url, reference)
+        association = (raw.author_association or "NONE").upper()
+        return Event(kind, utc(raw.created_at or fallback_time), actor, text, url, reference, association)
 
     def _reference(self, raw: _Event) -> Reference | None:
         if raw.event == "closed" and raw.commit_id:

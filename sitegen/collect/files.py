@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -18,15 +18,14 @@ from sitegen.collect.junit import CaseCounts, JUnitReport, is_go_events, is_xml,
 from sitegen.collect.logs import results_in_log, suites_of, without_reported
 from sitegen.errors import UnreadableError
 from sitegen.grammar import canonical_platform
-from sitegen.model import USUAL_TRUNKS, Job, Repository, Results, iso
+from sitegen.model import CLOCK_SKEW, MERGE_QUEUE, QUEUE_BRANCHES, USUAL_TRUNKS, Job, Repository, Results, iso
 from sitegen.parallel import in_order
-from sitegen.text import digest, opening
+from sitegen.text import day, digest, opening
 
 MAX_FILE_BYTES = 2 << 30
 
 _DUMP_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _SUFFIXES = (*_DUMP_SUFFIXES, ".xml", ".log", ".txt", ".zip")
-_CLOCK_SKEW = timedelta(days=1)  # a report from further in the future has a wrong clock
 _JSON_START = re.compile(r'\s*(?:\[\s*)*(?:\{\s*"|\]\s*$)')
 
 
@@ -56,6 +55,8 @@ class ImportSummary:
     files: int = 0
     repeats: int = 0  # files that the store had already
     off_trunk: bool = False
+    is_queued: bool = False
+    is_dated: bool = False  # by more than the clock
     rejected: list[tuple[str, str]] = field(default_factory=list)
 
 
@@ -92,13 +93,17 @@ class Importer:
 
     def _is_trunk(self, at: datetime) -> bool:
         branch = self._origin.branch.removeprefix("refs/heads/")
-        if self._origin.pull or self._origin.event.startswith(("pull_request", "merge_group")):
+        if self._origin.pull or self._event().startswith(("pull_request", MERGE_QUEUE)):
             return False
         if not branch:
             return True
         if self._repository and self._repository.default_branch:
             return self._repository.is_trunk(branch, at)
         return branch in USUAL_TRUNKS
+
+    def _event(self) -> str:
+        is_queued = self._origin.branch.removeprefix("refs/heads/").startswith(QUEUE_BRANCHES)
+        return self._origin.event or (MERGE_QUEUE if is_queued else "")
 
     def _files_in(self, path: Path) -> list[Path]:
         if not path.is_dir():
@@ -166,11 +171,16 @@ class Importer:
     def _add_dump(self, file: IO[bytes]) -> None:
         context, store = self._context, self._context.store
         dump = read_dump(file.read(), self._repository, context.convention.bots, context.now)
+        newest = max((max(issue.created_at, issue.updated_at) for issue in dump.issues), default=context.now)
+        self._refuse_future(newest)
         store.issues.save_imported(dump.issues)
         self.summary.issues += len(dump.issues)
         self._repository = dump.repository or self._repository
-        newest = max((issue.updated_at for issue in dump.issues), default=context.now)
         store.issues_as_of.set(max(newest, store.issues_as_of.get() or newest))
+
+    def _refuse_future(self, moment: datetime) -> None:
+        if moment > (now := self._context.now) + CLOCK_SKEW:
+            raise UnreadableError(f"it is dated {day(moment)}, but today is {day(now)}. Check the clocks")
 
     def _add_report(self, label: str, content: bytes, report: JUnitReport) -> None:
         self.summary.counts += report.counts
@@ -217,6 +227,13 @@ class Importer:
             results = self._context.with_root(results, [label, self._origin.job])
         self.summary.repeats += not self._recorder.add(job, content, results, is_report=is_report)
         self.summary.off_trunk |= not job.trunk
+        self.summary.is_queued |= job.is_queued
+        self.summary.is_dated |= bool(self._origin.at) or job.at == results.at
+        if results.at and not self._origin.at and job.at != results.at:
+            self._context.feedback.warn(
+                f"{label} is dated {day(results.at)}, which is in the future. That date is refused, and its "
+                "results count as of now. Check the clocks, or give the right time with --at."
+            )
         as_of.set(max(job.at, as_of.get() or job.at))
 
     def _job(self, label: str, content: bytes, results: Results) -> Job:
@@ -229,7 +246,7 @@ class Importer:
         which = [platform]
         if not origin.run:
             which = [origin.platform, iso(origin.at) if origin.at else "", content.hex()]
-        written_at = results.at if results.at and results.at < now + _CLOCK_SKEW else now
+        written_at = results.at if results.at and results.at < now + CLOCK_SKEW else now
         url = f"{repository.url}/actions/runs/{origin.run}" if repository and origin.run.isdecimal() else ""
         return Job(
             key=f"import/{digest(*told, *which, length=24)}",
@@ -242,7 +259,7 @@ class Importer:
             platform=platform,
             trunk=self._is_trunk(origin.at or written_at),
             rerun=results.rerun,
-            event=origin.event,
+            event=self._event(),
             pull=origin.pull,
             ended_at=origin.ended_at,
         )

@@ -13,11 +13,12 @@ from msgspec import Struct
 
 from sitegen.config import Convention
 from sitegen.conventions.issues import could_concern_tests
-from sitegen.conventions.trust import trust_in
+from sitegen.conventions.trust import remembering, trust_in, trusted_events
 from sitegen.feedback import Feedback
 from sitegen.github import ForbiddenError, OutOfBudgetError
 from sitegen.github.issues import IssueReader
 from sitegen.github.nodes import Stub
+from sitegen.model import Issue
 from sitegen.store import Store
 from sitegen.store.issues import IssueVersion
 from sitegen.text import digest, plural
@@ -64,6 +65,19 @@ class IssueSync:
     def add(self, numbers: Iterable[int]) -> None:
         """Fetch issues whatever their titles. From then on they are kept current like the rest."""
         self._fetch(sorted(set(numbers) - self._versions.keys()))
+
+    def check_participants(self, since: datetime, now: datetime) -> None:
+        """Of those who have lately commented on an open issue or linked to it, learn who has write access."""
+        table, logins = self._store.issues, set()
+        writers = table.writers()
+        for issue in table.all(only_open=True):
+            if (trust := trust_in(issue, self._convention, writers)).granted:
+                known = {event.actor for event in trusted_events(issue, trust, self._convention, writers)}
+                logins |= {event.actor for event in issue.events if event.at >= since} - known
+        people = sorted(login for login in logins if login and not login.endswith("[bot]"))
+        due = [login for login in people if self._age_of_answer(login, now) >= _REFUSAL_LIFETIME]
+        with suppress(OutOfBudgetError, ForbiddenError):
+            self._ask_about(due[:_PAST_AUTHORS_A_SYNC], now)
 
     def _resume(self) -> _Cursors:
         titles = [title.pattern for title in self._convention.titles]
@@ -133,15 +147,14 @@ class IssueSync:
         table = self._store.issues
         is_open_by: dict[str, bool] = defaultdict(bool)  # the authors that nothing else vouches for
         for issue in table.all():
-            is_ours = could_concern_tests(issue.title, self._convention)
-            if issue.author and is_ours and not trust_in(issue, self._convention, ()).granted:
+            is_ours = could_concern_tests(issue.vouched_title or issue.title, self._convention)
+            if issue.author and is_ours and self._needs_permission(issue):
                 is_open_by[issue.author] |= issue.open
 
         writers = table.writers()
         for_skip_list, for_history = [], []
         for author, is_open in sorted(is_open_by.items()):
-            checked_at = table.permission_checked_at(author)
-            age = now - checked_at if checked_at else timedelta.max
+            age = self._age_of_answer(author, now)
             if is_open and (author.lower() not in writers or age >= _PERMISSION_LIFETIME):
                 for_skip_list.append(author)
             # A closed issue has done its work, even if its author has left since.
@@ -153,6 +166,14 @@ class IssueSync:
                 self._ask_about(for_history[:_PAST_AUTHORS_A_SYNC], now)
         except ForbiddenError:
             self._feedback.note("This token cannot see who has write access, so the label decides.")
+
+    def _needs_permission(self, issue: Issue) -> bool:
+        is_changed = issue.vouched_title is not None or issue.vouched_body is not None
+        return is_changed or not trust_in(issue, self._convention, ()).granted
+
+    def _age_of_answer(self, login: str, now: datetime) -> timedelta:
+        checked_at = self._store.issues.permission_checked_at(login)
+        return now - checked_at if checked_at and checked_at <= now else timedelta.max
 
     def _ask_about(self, authors: list[str], now: datetime) -> None:
         for author in authors:
@@ -176,8 +197,15 @@ class IssueSync:
                     self._versions[number] = IssueVersion(issue.open, issue.updated_at)
                 self._changed += not issue or before != self._versions[number]
             with self._store.transaction():
-                self._store.issues.save_synced(filter(None, batch.values()), self._cursors.sync_number)
+                issues = [self._remembering(issue) for issue in batch.values() if issue]
+                self._store.issues.save_synced(issues, self._cursors.sync_number)
                 self._store.issues.remove(number for number, issue in batch.items() if not issue)
                 # Half of the news may hold a closing, and lack the issue that takes its place.
                 if self._changed and not self._is_done:
                     self._store.issues_incomplete.set(True)
+
+    def _remembering(self, issue: Issue) -> Issue:
+        is_changed = issue.edited_at or any(event.kind == "renamed" for event in issue.events)
+        if is_changed and (earlier := self._store.issues.one(issue.number)):
+            return remembering(issue, earlier, self._convention, self._store.own_logins.get() or ())
+        return issue

@@ -15,7 +15,7 @@ _REQUESTS_A_SYNC = 2
 
 def sync_ownership(reader: IssueReader, context: Context, test_files: set[str]) -> None:
     store = context.store
-    due = sorted(test_files - store.files_checked_since(context.now - HEADER_LIFETIME))
+    due = sorted(test_files - store.files_checked_between(context.now - HEADER_LIFETIME, context.now))
     try:
         store.save_files(reader.files(CODEOWNERS_PATHS), context.now)
         for start in range(0, len(due), _HEADERS_A_REQUEST)[:_REQUESTS_A_SYNC]:

@@ -61,7 +61,9 @@ def _failed_jobs(
         log = _log_of(job, actions, context)
         if job.conclusion != "cancelled" or (log and any(f.test and not f.recovered for f in log.failed)):
             url = job.html_url or run.html_url
-            failed.append((Job(str(job.id), run.created_at, job.name, workflow, url=url), log))
+            platform = context.platform_of([job.name, *job.labels])
+            started = job.started_at or run.created_at
+            failed.append((Job(str(job.id), started, job.name, workflow, url=url, platform=platform), log))
     # As when its file is invalid, or only a reporter's check failed.
     if not failed and run.conclusion in (*api.FAILED, "startup_failure"):
         failed.append((Job(str(run.id), run.created_at, workflow, workflow, url=run.html_url), None))

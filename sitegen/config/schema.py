@@ -133,6 +133,10 @@ class VerdictSettings(Struct, frozen=True):
     gone_days: Days = 14
 
 
+class IncidentSettings(Struct, frozen=True):
+    min_tests: Annotated[int, Meta(ge=2)] = 10
+
+
 class AuditSettings(Struct, frozen=True):
     grace_hours: Count = 24
     stale_days: Days = 90
@@ -153,6 +157,8 @@ class QuarantineSettings(Struct, frozen=True):
     shared_from: Annotated[int, Meta(ge=2)] = 5
     max_issues: Count = 10
     quiet_days: Count = 14
+    brake_tests: Positive = 20
+    brake_percent: Annotated[int, Meta(ge=0, le=100)] = 20
 
 
 class SiteSettings(Struct, frozen=True):
@@ -180,6 +186,7 @@ class Config(Struct, frozen=True):
     history: HistorySettings = HistorySettings()
     signatures: SignatureSettings = SignatureSettings()
     verdicts: VerdictSettings = VerdictSettings()
+    incidents: IncidentSettings = IncidentSettings()
     audit: AuditSettings = AuditSettings()
     owners: OwnerSettings = OwnerSettings()
     quarantine: QuarantineSettings = QuarantineSettings()

@@ -1,12 +1,19 @@
-"""Whose issues may switch a test off. Anyone can file one."""
+"""Whose word counts. Anyone can file an issue, comment on one, and edit or close their own.
 
-from collections.abc import Container
+Such text may be shown. It decides nothing until someone trusted vouches for that very text.
+"""
+
+from collections.abc import Container, Sequence
 from enum import Enum
 
+from msgspec import structs
+
 from sitegen.config import Convention
-from sitegen.model import Issue
+from sitegen.model import GHOST, Event, Issue
 
 _INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
+_UNKNOWN = "?"  # nobody's login
+_OPEN_TO_ANYONE = ("commented", "referenced")
 
 
 class Trust(Enum):
@@ -15,6 +22,7 @@ class Trust(Enum):
     STRANGER = "its author has no write access"
     SELF_LABELLED = "its author has no write access, and put the label on"
     RETITLED = "its author has no write access, and changed the title after it was labelled"
+    EDITED = "its author has no write access, and edited it after it was labelled"
 
     @property
     def granted(self) -> bool:
@@ -36,7 +44,74 @@ def trust_in(issue: Issue, convention: Convention, writers: Container[str]) -> T
     return next((verdict for verdict in verdicts if verdict is not Trust.STRANGER), Trust.STRANGER)
 
 
+def as_vouched(issue: Issue, trust: Trust) -> Issue:
+    """With the title and body that its label vouches for."""
+    if issue.vouched_title is None and issue.vouched_body is None:
+        return issue
+    if trust is not Trust.LABEL:
+        return structs.replace(issue, vouched_title=None, vouched_body=None)
+    body = issue.body if issue.vouched_body is None else issue.vouched_body
+    return structs.replace(issue, title=issue.vouched_title or issue.title, body=body)
+
+
+def remembering(
+    issue: Issue, earlier: Issue, convention: Convention, own_logins: Container[str | None]
+) -> Issue:
+    """GitHub shows only an issue's latest text. If a stranger has changed it, keep what was vouched for."""
+    if trust_in(earlier, convention, ()) is not Trust.LABEL:
+        return issue
+    vouched = as_vouched(earlier, Trust.LABEL)
+    for label in convention.labels:
+        since = _since_labelled(issue, label.lower())
+        if since is None:
+            continue
+        # Another bot's edit builds on the stranger's, and vouches for nothing.
+        is_by_other_bot = (issue.editor or "").endswith("[bot]") and issue.editor not in own_logins
+        is_still_edited = is_by_other_bot and earlier.vouched_body is not None and _is_edited(issue, since)
+        return structs.replace(
+            issue,
+            vouched_title=vouched.title if _is_retitled_by_author(issue, since) else None,
+            vouched_body=vouched.body if is_still_edited or _is_edited_by_author(issue, since) else None,
+        )
+    return issue
+
+
+def trusted_events(
+    issue: Issue, trust: Trust, convention: Convention, writers: Container[str]
+) -> list[Event]:
+    """Without what strangers did. Only its author and those with rights can close, retitle or label an issue."""
+    insiders = {*issue.assignees, *(event.actor for event in issue.events if event.association in _INSIDERS)}
+    insiders.update(
+        event.actor
+        for event in issue.events
+        if event.kind not in _OPEN_TO_ANYONE and event.actor != issue.author
+    )
+    if trust is Trust.AUTHOR:
+        insiders.add(issue.author)
+
+    def is_trusted(event: Event) -> bool:
+        if event.actor is None:  # a deleted account
+            return event.association in _INSIDERS or event.kind not in _OPEN_TO_ANYONE
+        return event.actor in insiders or event.actor.lower() in writers or is_bot(event.actor, convention)
+
+    return list(filter(is_trusted, issue.events))
+
+
 def _trust_in_label(issue: Issue, label: str) -> Trust:
+    since = _since_labelled(issue, label)
+    if since is None:
+        return Trust.STRANGER
+    if since[0].actor == issue.author:
+        return Trust.SELF_LABELLED
+    if _is_retitled_by_author(issue, since) and issue.vouched_title is None:
+        return Trust.RETITLED
+    if _is_edited_by_author(issue, since) and issue.vouched_body is None:
+        return Trust.EDITED
+    return Trust.LABEL
+
+
+def _since_labelled(issue: Issue, label: str) -> Sequence[Event] | None:
+    """The events from its last labelling on. None: it lacks the label."""
     labellings = [
         position
         for position, event in enumerate(issue.events)
@@ -44,11 +119,22 @@ def _trust_in_label(issue: Issue, label: str) -> Trust:
     ]
     # Some projects take the label off on closing. The issue did its work all the same.
     if label not in map(str.lower, issue.labels) and (issue.open or not labellings):
-        return Trust.STRANGER
+        return None
+    if labellings:
+        return issue.events[labellings[-1] :]
     # Without a timeline, as in a dump, the label may have been there from the start.
-    since = issue.events[labellings[-1] :] if labellings else issue.events
-    if labellings and since[0].actor == issue.author:
-        return Trust.SELF_LABELLED
-    if any(event.kind == "renamed" and event.actor == issue.author for event in since):
-        return Trust.RETITLED
-    return Trust.LABEL
+    return (Event("labeled", issue.created_at, _UNKNOWN, label), *issue.events)
+
+
+def _is_retitled_by_author(issue: Issue, since: Sequence[Event]) -> bool:
+    renamers = [event.actor for event in since if event.kind == "renamed"]
+    return renamers[-1:] == [issue.author]
+
+
+def _is_edited(issue: Issue, since: Sequence[Event]) -> bool:
+    return issue.edited_at is not None and issue.edited_at >= since[0].at
+
+
+def _is_edited_by_author(issue: Issue, since: Sequence[Event]) -> bool:
+    """Anyone else who can edit it has write access, and vouches for the text by that."""
+    return _is_edited(issue, since) and issue.editor == (issue.author or GHOST)

@@ -1,5 +1,6 @@
 """Reading one repository's workflow runs, jobs, artifacts and logs."""
 
+import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from datetime import datetime, timedelta
@@ -18,6 +19,7 @@ T = TypeVar("T")
 _MOST_RUNS_LISTED = 1000
 _MOST_ARTIFACT_PAGES = 10
 _ONLY_ON_DEFAULT_BRANCH = ("schedule", "issues", "workflow_run")
+_REVERT = re.compile(r'(?im)^(?:revert\b|back out "|this reverts commit)')
 FAILED = ("failure", "timed_out")
 
 
@@ -27,6 +29,10 @@ class _Name(Struct):
 
 class _Branch(Struct):
     name: str
+
+
+class _Commit(Struct):
+    message: str = ""
 
 
 class Workflow(Struct):
@@ -46,6 +52,7 @@ class Run(Struct):
     path: str = ""
     head_branch: str | None = None
     head_repository: _Name | None = None
+    head_commit: _Commit | None = None
     status: str | None = None
     conclusion: str | None = None
     run_attempt: int = 1
@@ -56,6 +63,10 @@ class Run(Struct):
         if home.lower() != repository.name.lower():
             return False
         return self.event in _ONLY_ON_DEFAULT_BRANCH or repository.is_trunk(self.head_branch, self.created_at)
+
+    @property
+    def is_of_a_revert(self) -> bool:
+        return bool(self.head_commit and _REVERT.search(self.head_commit.message))
 
     @property
     def file(self) -> str:

@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct, field
 
-from sitegen.model import Event, EventKind, Issue, Reference, Repository
+from sitegen.model import GHOST, Event, EventKind, Issue, Reference, Repository
 
 T = TypeVar("T")
 
@@ -101,6 +101,7 @@ class TimelineItem(Node):
     url: str = ""
     body: str = ""
     is_minimized: bool = False
+    author_association: str = "NONE"
     state_reason: str | None = None
     previous_title: str = ""
     label: Named | None = None
@@ -123,6 +124,7 @@ class WholeIssue(Stub):
     closed_at: datetime | None
     author_association: str
     author: Actor | None
+    editor: Actor | None
     labels: Page[Named] | None
     assignees: Page[Actor]
     timeline_items: Page[TimelineItem]
@@ -147,6 +149,7 @@ def to_issue(node: WholeIssue, timeline: list[TimelineItem], repository: Reposit
         assignees=tuple(user.login for user in node.assignees.items),
         events=tuple(event for event in events if event),
         edited_at=node.last_edited_at,
+        editor=(_login(node.editor) or GHOST) if node.last_edited_at else None,
     )
 
 
@@ -164,7 +167,8 @@ def _to_event(item: TimelineItem, repository: Repository) -> Event | None:
         return None
     label = item.label.name if item.label else ""
     text = item.body or label or item.previous_title or (item.state_reason or "").lower()
-    return Event(kind, item.created_at, _login(item.actor or item.author), text, item.url, reference)
+    actor = _login(item.actor or item.author)
+    return Event(kind, item.created_at, actor, text, item.url, reference, item.author_association)
 
 
 def _to_reference(item: TimelineItem, repository: Repository) -> Reference | None:

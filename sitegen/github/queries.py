@@ -49,7 +49,7 @@ fragment Timeline on IssueTimelineItemsConnection {
   pageInfo { hasNextPage endCursor }
   nodes {
     __typename
-    ... on IssueComment { createdAt url body isMinimized author { ...Who } }
+    ... on IssueComment { createdAt url body isMinimized authorAssociation author { ...Who } }
     ... on ClosedEvent { createdAt stateReason actor { ...Who } closer {
       __typename
       ... on Commit { oid }
@@ -75,6 +75,7 @@ fragment Who on Actor { __typename login }
 _WHOLE = f"""
 fragment Whole on Issue {{
   ...Stub url body stateReason locked createdAt lastEditedAt closedAt authorAssociation author {{ ...Who }}
+  editor {{ ...Who }}
   labels(first: 100) {{ nodes {{ name }} }}
   assignees(first: 10) {{ nodes {{ login }} }}
   timelineItems(first: 50, itemTypes: {_EVENT_TYPES}) {{ ...Timeline }}

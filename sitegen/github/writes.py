@@ -1,6 +1,6 @@
 """Writing to issues, and the fresh reads that keep a write from being repeated."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from msgspec import Struct
@@ -23,6 +23,7 @@ class Comment(Struct):
 class _Issue(Struct):
     number: int
     body: str | None = None
+    closed_at: datetime | None = None
     pull_request: object = None
 
 
@@ -37,8 +38,18 @@ class Writer:
 
     def own_issues(self, since: datetime) -> list[int]:
         """Those that this account filed and that have changed since then, whatever they are called now."""
-        issues = self._github.get_all(self._issues, _Issue, creator=self.login, state="all", since=iso(since))
-        return [issue.number for issue in issues if not issue.pull_request]
+        return [issue.number for issue in self._filed_by(self.login, since)]
+
+    def bodies_by(self, authors: Iterable[str], since: datetime, closed_since: datetime) -> Iterator[str]:
+        """Of their issues that have changed since then, and are open or were closed lately."""
+        for author in authors:
+            for issue in self._filed_by(author, since):
+                if not issue.closed_at or issue.closed_at >= closed_since:
+                    yield issue.body or ""
+
+    def _filed_by(self, login: str, since: datetime) -> list[_Issue]:
+        issues = self._github.get_all(self._issues, _Issue, creator=login, state="all", since=iso(since))
+        return [issue for issue in issues if not issue.pull_request]
 
     def body(self, number: int) -> str:
         return self._github.get(f"{self._issues}/{number}", _Issue).body or ""

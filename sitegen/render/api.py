@@ -11,7 +11,7 @@ from sitegen.render.output import File
 from sitegen.report import Report
 from sitegen.report.advice.findings import Finding
 from sitegen.report.catalogue import Test, TrackedIssue
-from sitegen.report.evidence import Cause, TestEvidence
+from sitegen.report.evidence import Cause, Incident, TestEvidence
 
 FORMAT = 1
 
@@ -26,6 +26,7 @@ def api_files(report: Report) -> Iterator[File]:
         "tests": (_test(seen, report) for seen in report.evidence.by_test.values()),
         "disabled": (_disabled(test) for test in report.catalogue.tests if test.in_effect),
         "signatures": (_signature(ranked.cause) for ranked in report.advice.worklist),
+        "incidents": map(_incident, report.evidence.incidents),
         "findings": map(_finding, report.advice.findings),
     }
     for name, rows in documents.items():
@@ -52,9 +53,9 @@ def _keys_in_list(target: Target, issue: TrackedIssue, report: Report) -> list[s
         return [target.key]
     catalogue = report.catalogue
     tests = catalogue.by_issue.get(issue.number, [])
-    named = [test for test in tests if any(disable.key == target.key for disable in test.disables)]
+    named = [test for test in tests if any(each.key == target.key for each in test.as_trusted.disables)]
     named += [catalogue.by_name[name] for test in named if test.id.is_whole_suite for name in test.members]
-    return [key for test in named if (key := catalogue.names.key_in_list(test.spelling))]
+    return [test.key_in_list for test in named if test.key_in_list]
 
 
 def _disabled(test: Test) -> dict[str, Any]:
@@ -108,6 +109,7 @@ def _test(seen: TestEvidence, report: Report) -> dict[str, Any]:
         "verdicts": {platform: verdict.kind for platform, verdict in seen.by_platform.items()},
         "projects": {name: own.totals._asdict() for name, own in seen.history.in_projects().items()},
         "evidence": seen.verdict.evidence,
+        "incidents": [incident.id for incident in seen.incidents],
     }
 
 
@@ -118,6 +120,24 @@ def _signature(cause: Cause) -> dict[str, Any]:
         "url": cause.url,
         "tests": [test.url for test in cause.tests],
         "failures": cause.count,
+    }
+
+
+def _incident(incident: Incident) -> dict[str, Any]:
+    good, mended = incident.last_good, incident.next_good
+    return {
+        "id": incident.id,
+        "kind": incident.kind,
+        "url": incident.url,
+        "start": iso(incident.began),
+        "end": None if incident.goes_on else iso((mended or incident.jobs[-1]).at),
+        "commits": incident.commits,
+        "last_good": (good and good.commit) or None,
+        "next_good": (mended and mended.commit) or None,
+        "cause": incident.cause and incident.cause.headline,
+        "signature": incident.cause and incident.cause.id,
+        "jobs": len(incident.jobs),
+        "tests": [test.url for test in incident.failures],
     }
 
 

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from sitegen.report import Report
 from sitegen.report.catalogue import Test
-from sitegen.report.evidence.trunk import History, total
+from sitegen.report.evidence.history import History, total
 from sitegen.text import day
 
 STRIP_DAYS = 60

@@ -55,7 +55,8 @@ class Successors:
         if record.marks and url.startswith("signatures/"):
             return next((self._by_text[mark] for mark in record.marks if mark in self._by_text), None)
         parent, _, last = url.rstrip("/").rpartition("/")
-        return f"{parent}/" if "." in last else None  # a later page of a list, or a test's second page
+        # A later page of a list, a test's second page, or an incident that more history has explained otherwise.
+        return f"{parent}/" if "." in last or parent == "incidents" else None
 
     def _test_like(self, record: PublishedUrl) -> str | None:
         """The same name in a module that fits, or whatever its issue is about now."""

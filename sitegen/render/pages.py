@@ -13,7 +13,7 @@ from sitegen.render.content import Content
 from sitegen.render.forwarding import Successors, record_of_cause, record_of_test
 from sitegen.render.output import File, Maker
 from sitegen.render.templating import Templates, root_of
-from sitegen.render.views import View, lists, page_url, paginate, plain
+from sitegen.render.views import View, incidents, lists, page_url, paginate, plain
 from sitegen.render.views.overview import OverviewPage
 from sitegen.render.views.test import EVERYTHING, FIRST_PAGE_LIMITS, TestPage
 from sitegen.report import Report
@@ -51,6 +51,7 @@ class Pages:
         yield from self._tests()
         yield from self._issues()
         yield from self._causes()
+        yield from self._incidents()
         yield from self._owners()
         yield from self._paged("audit/", advice.findings, lists.AuditPage, lists.kind_tags(advice.findings))
         jobs = [issue for issue in reversed(catalogue.issues) if issue.parsed.job]
@@ -144,6 +145,14 @@ class Pages:
             first, *later = self._paged(cause.url, cause.tests, lists.CausePage, cause, notes, self._report)
             yield first._replace(record=record_of_cause(cause))
             yield from later
+
+    def _incidents(self) -> Iterator[Page]:
+        report = self._report
+        yield from self._paged("incidents/", report.evidence.incidents, incidents.IncidentsPage)
+        for incident in report.evidence.incidents:
+            yield from self._paged(
+                incident.url, list(incident.failures), incidents.IncidentPage, incident, report
+            )
 
     def _owners(self) -> Iterator[Page]:
         report, owners = self._report, list(self._report.catalogue.owners.values())

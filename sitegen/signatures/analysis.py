@@ -10,6 +10,7 @@ from sitegen.signatures import vocabulary
 from sitegen.signatures.cleaning import MAX_LINE_LENGTH, Cleaned, clean
 from sitegen.signatures.masks import essence, mask
 from sitegen.signatures.model import Error, Weight
+from sitegen.signatures.origins import Origin, origin_of
 from sitegen.signatures.roots import Root, find_roots
 from sitegen.signatures.scope import Failure, scope_of_failure, scope_of_function
 from sitegen.signatures.traces import Trace, trace_of
@@ -36,8 +37,12 @@ class Signature(Struct, frozen=True, array_like=True):
     reasons: tuple[str, ...]  # why these failures are together
     trace: Trace
     is_generic: bool = False
-    is_infrastructure: bool = False
+    origin: Origin = "code"
     scope_is_test: bool = False
+
+    @property
+    def is_infrastructure(self) -> bool:
+        return self.origin != "code"
 
     @property
     def is_only_a_kind(self) -> bool:
@@ -72,7 +77,7 @@ class Analyser:
             peers = [best]
         found: dict[str, Signature] = {}
         for root in peers:
-            signature = self._after_rules(self._signature(root, failure), root.error)
+            signature = self._after_rules(self._signature(root, failure, text), root.error)
             found.setdefault(signature.id, signature)
         return Analysis(tuple(found.values())[:MAX_SIGNATURES], best.error.weight > Weight.MENTION)
 
@@ -80,7 +85,7 @@ class Analyser:
         """Each is a text and its test. A build asks for all at once, which lets a subclass be quicker."""
         return [self.analyse(text, test) for text, test in failures]
 
-    def _signature(self, root: Root, failure: Failure) -> Signature:
+    def _signature(self, root: Root, failure: Failure, text: str) -> Signature:
         error = root.error
         kind, message = _short_kind(error.kind), self._masked(_whole_message(error))
         family = self._family(root, message)
@@ -108,7 +113,7 @@ class Analyser:
             trace=trace_of(root, failure.cleaned.lines),
             is_generic=family is not None,
             scope_is_test=bool(failure.test),
-            is_infrastructure=_is_infrastructure(error, in_test=bool(failure.test)),
+            origin=origin_of(error, text, in_test=bool(failure.test)),
         )
 
     def _masked(self, message: str) -> str:
@@ -137,7 +142,9 @@ class Analyser:
             by_text = rule.match and (rule.match.search(error.text) or rule.match.search(signature.headline))
             if by_text or signature.id in rule.ids:
                 if rule.infrastructure is not None:
-                    signature = structs.replace(signature, is_infrastructure=rule.infrastructure)
+                    signature = structs.replace(
+                        signature, origin="outside" if rule.infrastructure else "code"
+                    )
                 return structs.replace(
                     signature,
                     id=rule.ids[0] if rule.ids else digest("rule", rule.name),
@@ -186,10 +193,3 @@ def _after_comparison(message: str) -> str:
     if len(_WORD.findall(words)) >= 3:
         return words
     return comparison if words else message
-
-
-def _is_infrastructure(error: Error, *, in_test: bool) -> bool:
-    text = " ".join([error.text, *error.detail[:1]])
-    if vocabulary.INFRASTRUCTURE.search(text):
-        return True
-    return not in_test and bool(vocabulary.INFRASTRUCTURE_OF_TOOLS.search(text))

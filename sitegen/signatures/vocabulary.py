@@ -96,19 +96,3 @@ SLIPS = _any_of(
     r"^Cannot (?:read|set) propert(?:y|ies) .*of (?:undefined|null)",
     r"^'NoneType' object is not \w+|^called `Option::unwrap\(\)` on a `None` value|^Index <n> out of bounds",
 )
-
-# The machine or a service failed, not the code.
-INFRASTRUCTURE = _any_of(
-    r"No space left on device|ENOSPC|not enough space on the disk|Disk quota exceeded",
-    r"Temporary failure (?:in name resolution|resolving)|Could not resolve host|EAI_AGAIN",
-    r"(?i:API rate limit exceeded|toomanyrequests)",
-    r"runner has received a shutdown signal|lost communication with the server|pod failed to come online",
-    r"hudson\.remoting|ChannelClosedException|Agent went offline|No CUDA GPUs are available|uncorrectable ECC",
-)
-# In a test these could be the code's fault; outside any test they are the surroundings'.
-INFRASTRUCTURE_OF_TOOLS = _any_of(
-    r"(?i:(?:failed|unable) to (?:download|fetch|pull|upload|connect)|error (?:while )?(?:fetching|cloning))",
-    r"Error response from daemon|Cannot connect to the Docker daemon|unable to access|RPC failed|early EOF",
-    r"(?i:credentials|AccessDenied|(?:connection|operation|read) (?:reset|timed out)|TLS handshake)",
-    r"ECONNRESET|ETIMEDOUT|curl: \((?:6|7|28|35|56)\)|Bad Gateway|Service Unavailable|Gateway Time-?out",
-)

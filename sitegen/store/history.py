@@ -102,11 +102,16 @@ class History:
             for test_id, platform_id, rerun, passed, failed, skipped in rows:
                 yield DailyTotal(test_id, date, platforms[platform_id], rerun, passed, failed, skipped)
 
-    def prune(self, now: datetime, retention: timedelta) -> None:
+    def newest(self, until: datetime, imports_until: datetime) -> datetime | None:
+        query = "SELECT max(at) FROM jobs WHERE at <= iif(key GLOB 'import/*', ?, ?)"
+        (at,) = self._db.execute(query, (to_seconds(imports_until), to_seconds(until))).fetchone()
+        return from_seconds(at) if at else None
+
+    def prune(self, now: datetime, newest: datetime, retention: timedelta) -> None:
         """Drop whole days that are past the retention, unless some of their results came in lately."""
         days = self._db.execute(
             "SELECT at / 86400 AS day FROM jobs GROUP BY day HAVING day < ? AND max(recorded_at) < ?",
-            (to_day(now - retention), to_seconds(now - min(retention, _JUST_RECORDED))),
+            (to_day(newest - retention), to_seconds(now - min(retention, _JUST_RECORDED))),
         ).fetchall()
         self._db.executemany("DELETE FROM daily_totals WHERE day = ?", days)
         self._db.executemany("DELETE FROM jobs WHERE at / 86400 = ?", days)

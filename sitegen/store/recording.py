@@ -79,6 +79,9 @@ class Recorder:
         if saved.trunk:
             self._add_totals(saved, passed, failed, skipped)
             self._add_skip_messages(saved, results.skip_messages, root)
+        elif job.is_queued:  # a failure that stays may be that of a pull request
+            flakes = {test_id: count for test_id, count in failed.items() if test_id not in still_failing}
+            self._add_totals(saved, passed, flakes, {})
         return True
 
     def flush(self) -> None:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from sitegen.model import Coverage
+from sitegen.model import Coverage, UnreadRun
 from sitegen.store.database import from_seconds, to_seconds
 
 Outcome = Literal["read", "expired", "unreadable"]
 
-_COLUMNS = "id, created_at, workflow, commit_sha, url, event, conclusion, attempt"
+_COLUMNS = "id, created_at, workflow, commit_sha, url, event, conclusion, attempt, is_revert"
 _UNREAD = "conclusion IS NOT NULL AND attempt_read < attempt"
 
 
@@ -23,6 +23,7 @@ class KnownRun(NamedTuple):
     event: str
     conclusion: str | None
     attempt: int
+    is_revert: bool
 
 
 class RunTable:
@@ -31,7 +32,7 @@ class RunTable:
 
     def save(self, runs: Sequence[KnownRun]) -> None:
         query = f"""
-            INSERT INTO runs ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+            INSERT INTO runs ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
             SET workflow = excluded.workflow, conclusion = excluded.conclusion, attempt = excluded.attempt
         """
         self._db.executemany(query, ((run.id, to_seconds(run.created_at), *run[2:]) for run in runs))
@@ -47,6 +48,21 @@ class RunTable:
 
     def unread(self) -> list[KnownRun]:
         return self._where(_UNREAD)
+
+    def begun(self) -> list[KnownRun]:
+        """Unread runs that have given some results already."""
+        return self._where(f"{_UNREAD} AND (attempt_read OR id IN (SELECT run_id FROM downloads))")
+
+    def gaps(self) -> list[UnreadRun]:
+        return [
+            UnreadRun(run.created_at, run.workflow, run.conclusion == "success" and run.attempt == 1)
+            for run in reversed(self.unread())
+        ]
+
+    def reverts(self) -> frozenset[str]:
+        return frozenset(
+            commit for (commit,) in self._db.execute("SELECT commit_sha FROM runs WHERE is_revert")
+        )
 
     def mark_read(self, run: KnownRun) -> None:
         self._db.execute("UPDATE runs SET attempt_read = ? WHERE id = ?", (run.attempt, run.id))

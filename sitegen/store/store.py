@@ -60,8 +60,9 @@ class Store:
     def summary_recorder(self, now: datetime, samples: int) -> SummaryRecorder:
         return SummaryRecorder(self._db, now, samples)
 
-    def files_checked_since(self, moment: datetime) -> set[str]:
-        rows = self._db.execute("SELECT path FROM files WHERE checked_at >= ?", (to_seconds(moment),))
+    def files_checked_between(self, start: datetime, end: datetime) -> set[str]:
+        query = "SELECT path FROM files WHERE checked_at BETWEEN ? AND ?"
+        rows = self._db.execute(query, (to_seconds(start), to_seconds(end)))
         return {path for (path,) in rows}
 
     def save_files(self, files: dict[str, str | None], now: datetime) -> None:
@@ -102,11 +103,15 @@ class Store:
     def clear_problem(self, source: str) -> None:
         self._db.execute("DELETE FROM problems WHERE source = ?", (redact(source),))
 
-    def prune(self, now: datetime, retention: timedelta) -> None:
+    def prune(self, now: datetime, newest: datetime | None, retention: timedelta) -> None:
+        """`newest`: the time of the newest result, from which age is measured."""
         with self.transaction():
-            self.history.prune(now, retention)
-            self.runs.prune(now - retention)
-            self._db.execute("DELETE FROM diagnoses WHERE at < ?", (to_seconds(now - _DIAGNOSES_KEPT),))
+            if newest:
+                self.history.prune(now, newest, retention)
+                self.runs.prune(newest - retention)
+            query = "DELETE FROM diagnoses WHERE at < min(?, max(?, (SELECT max(at) FROM diagnoses))) - ?"
+            kept = _DIAGNOSES_KEPT.total_seconds()
+            self._db.execute(query, (to_seconds(now), to_seconds(newest) if newest else 0, kept))
             query = """
                 DELETE FROM problems WHERE at < ?
                 OR source NOT IN (SELECT source FROM problems ORDER BY at DESC, source LIMIT ?)
@@ -131,6 +136,8 @@ class Store:
                 failures=self.history.failures(),
                 samples=self.history.samples(),
                 skip_messages=self.history.skip_messages(),
+                unread_runs=self.runs.gaps(),
+                reverts=self.runs.reverts(),
                 files=dict(self._db.execute("SELECT path, text FROM files WHERE text NOT NULL").fetchall()),
                 diagnoses=self.diagnoses(),
                 freshness=Freshness(*as_of, self.runs.coverage(), problems),

@@ -130,6 +130,7 @@ class _Graph:
             "createdAt": stamp(issue.created_at),
             "updatedAt": stamp(issue.updated_at),
             "lastEditedAt": stamp(issue.edited_at),
+            "editor": _actor(issue.editor),
             "closedAt": stamp(issue.closed_at),
             "author": _actor(issue.author),
             "authorAssociation": issue.association,

@@ -97,6 +97,7 @@ class Rest:
             "event": run.event,
             "head_branch": run.branch,
             "head_sha": run.sha,
+            "head_commit": {"message": run.message},
             "head_repository": {"full_name": run.fork or self.world.name},
             "html_url": f"https://github.com/{self.world.name}/actions/runs/{run.id}",
             "status": "completed" if run.finished else "in_progress",
@@ -174,7 +175,7 @@ class Rest:
     def issues(self):
         assert self.params["state"] == "all"
         rows = [
-            {"number": issue.number}
+            {"number": issue.number, "body": issue.body, "closed_at": stamp(issue.closed_at)}
             for issue in self.world.issues.values()
             if issue.author == self.params["creator"] and stamp(issue.updated_at) >= self.params["since"]
         ]
@@ -215,7 +216,7 @@ class Rest:
     def edit_issue(self, number):
         issue = self.world.issues[number]
         if "body" in self.body:
-            issue.edit(self.text())
+            issue.edit(self.text(), by=self.world.viewer)
         if "state" in self.body:
             (issue.close if self.body["state"] == "closed" else issue.reopen)(by=self.world.viewer)
         return {}

@@ -35,6 +35,7 @@ class Issue:
     assignees: list = field(default_factory=list)
     events: list = field(default_factory=list)
     edited_at: datetime | None = None
+    editor: str | None = None
     closed_at: datetime | None = None
     state_reason: str | None = None
     locked: bool = False
@@ -55,10 +56,13 @@ class Issue:
         return self.events[-1]
 
     def comment(self, body, by="maintainer", minimized=False):
-        return self.record("IssueComment", by, body=body, isMinimized=minimized)
+        association = "MEMBER" if by == "maintainer" else "NONE"
+        return self.record(
+            "IssueComment", by, body=body, isMinimized=minimized, authorAssociation=association
+        )
 
-    def edit(self, body):
-        self.body = body
+    def edit(self, body, by="maintainer"):
+        self.body, self.editor = body, by
         self.edited_at = self.updated_at = self.world.now
 
     def close(self, by="maintainer", reason="completed", closer=None):
@@ -82,7 +86,7 @@ class Issue:
         self.record("RenamedTitleEvent", by, previousTitle=self.title)
         self.title = title
 
-    def mention_in_pull(self, number, title, repository=None, private=False, closes=True):
+    def mention_in_pull(self, number, title, repository=None, private=False, closes=True, by="maintainer"):
         home = repository or self.world.name
         source = {
             "__typename": "PullRequest",
@@ -92,7 +96,7 @@ class Issue:
             "state": "OPEN",
             "repository": {"nameWithOwner": home, "isPrivate": private},
         }
-        self.record("CrossReferencedEvent", "maintainer", source=source, willCloseTarget=closes)
+        self.record("CrossReferencedEvent", by, source=source, willCloseTarget=closes)
 
 
 @dataclass
@@ -124,6 +128,7 @@ class Run:
     sha: str
     workflow: str = "CI"
     run_name: str | None = None  # GitHub gives it in place of the workflow's name
+    message: str = "A change"  # of its commit
     event: str = "push"
     branch: str = "main"
     fork: str | None = None

@@ -1,5 +1,6 @@
-"""CI results from the trunk runs of GitHub Actions. A budget of requests goes to the most useful runs first."""
+"""CI results from the trunk runs of GitHub Actions. A budget of requests goes to the newest first."""
 
+from collections.abc import Callable
 from datetime import timedelta
 
 from sitegen.collect.actions.branches import with_former_branches
@@ -9,8 +10,8 @@ from sitegen.collect.actions.runs import RunReader
 from sitegen.collect.context import Context
 from sitegen.conventions.platforms import without_shard
 from sitegen.github import ForbiddenError, GitHub, GitHubError, OutOfBudgetError
-from sitegen.github.actions import FAILED, ActionsReader
-from sitegen.model import Problem, PullRequest, Repository
+from sitegen.github.actions import ActionsReader
+from sitegen.model import MERGE_QUEUE, Problem, PullRequest, Repository
 from sitegen.store.runs import KnownRun
 from sitegen.text import plural
 
@@ -22,12 +23,13 @@ _REQUESTS_A_FAILED_JOB = 80
 
 
 def sync_actions(github: GitHub, context: Context, repository: Repository) -> bool:
-    """Returns whether every recent run has been read.
+    """Returns whether the last day's runs were read without an error, as far as the budget went.
 
     Incomplete results may be published, so a failure here is a warning and a line on the status page.
     """
     reader, store, settings = ActionsReader(github, repository), context.store, context.config.actions
-    before, is_listed = store.runs.coverage().read, False
+    before, is_sound = store.runs.coverage().read, False
+    troubled: list[KnownRun] = []
     store.clear_problem(_SOURCE)
     try:
         with github.budget.limited(settings.max_requests, settings.reserve_percent):
@@ -35,9 +37,9 @@ def sync_actions(github: GitHub, context: Context, repository: Repository) -> bo
             if not RunLister(reader, context, repository).update():
                 store.note_problem(Problem(_SOURCE, "Older runs have yet to be listed.", context.now))
             store.results_as_of.set(context.now)
-            is_listed = True
+            is_sound = True
             collect_diagnoses(reader, context, repository)
-            _read_runs(RunReader(reader, context), context)
+            _read_runs(RunReader(reader, context), context, troubled.append)
     except OutOfBudgetError:
         reason = "The request budget ran out. The next sync goes on from here."
         context.feedback.note(reason)
@@ -45,11 +47,11 @@ def sync_actions(github: GitHub, context: Context, repository: Repository) -> bo
     except GitHubError as error:
         context.feedback.warn(f"CI results are incomplete. {error}")
         store.note_problem(Problem(_SOURCE, str(error), context.now))
+        troubled += store.runs.unread()
     coverage = store.runs.coverage()
     waiting = f", {coverage.waiting:,} waiting" if coverage.waiting else ""
     context.feedback.note(f"CI: {plural(max(coverage.read - before, 0), 'new run')} read{waiting}.")
-    since = context.now - timedelta(days=context.config.verdicts.recent_days)
-    return is_listed and not any(run.created_at >= since for run in store.runs.unread())
+    return is_sound and not any(context.now - run.created_at < _NEW for run in troubled)
 
 
 def sync_for_pull(github: GitHub, context: Context, repository: Repository, pull: PullRequest) -> None:
@@ -79,7 +81,12 @@ def sync_for_pull(github: GitHub, context: Context, repository: Repository, pull
 
 def _compare(reader: RunReader, context: Context, workflow: str, jobs: set[str], pull: PullRequest) -> int:
     """Read these jobs in one workflow's runs. Returns how many runs were passed over."""
-    finished, unread = context.store.runs.finished(), set(context.store.runs.unread())
+    finished = [
+        run
+        for run in context.store.runs.finished()
+        if run.event != MERGE_QUEUE or run.commit == pull.merge_base
+    ]
+    unread = set(context.store.runs.unread())
     # Some projects test trunk in another workflow, with jobs of the same names.
     runs = [run for run in finished if run.workflow == workflow] or finished
     runs.sort(key=lambda run: (run.commit == pull.merge_base, run.created_at, run.id), reverse=True)
@@ -92,12 +99,14 @@ def _compare(reader: RunReader, context: Context, workflow: str, jobs: set[str],
     return 0
 
 
-def _read_runs(reader: RunReader, context: Context) -> None:
-    def usefulness(run: KnownRun) -> tuple[bool, bool]:
-        went_wrong = run.conclusion in FAILED or run.attempt > 1
-        return context.now - run.created_at < _NEW, went_wrong or context.is_rerun(run.workflow)
+def _read_runs(reader: RunReader, context: Context, on_error: Callable[[KnownRun], None]) -> None:
+    """How a run ended must not decide whether it is read, or every rate would be biased."""
+    begun = set(context.store.runs.begun())
 
-    runs = sorted(context.store.runs.unread(), key=usefulness, reverse=True)  # newest first among equals
+    def urgency(run: KnownRun) -> tuple[bool, bool]:
+        return run in begun, context.is_rerun(run.workflow)
+
+    runs = sorted(context.store.runs.unread(), key=urgency, reverse=True)  # newest first among equals
     failures = 0
     for position, run in enumerate(runs, 1):
         context.feedback.progress(f"Reading run {position:,} of {len(runs):,}")
@@ -110,6 +119,7 @@ def _read_runs(reader: RunReader, context: Context) -> None:
             if failures == _FAILURES_IN_A_ROW:
                 raise
             context.reject(f"run {run.id}", str(error), run.url)
+            on_error(run)
         else:
             failures = 0
             context.store.clear_problem(f"run {run.id}")

@@ -12,7 +12,7 @@ from msgspec import Struct
 from sitegen.collect.context import Context
 from sitegen.github import NotFoundError
 from sitegen.github.actions import ActionsReader, Run, RunFilter, Workflow
-from sitegen.model import Repository
+from sitegen.model import MERGE_QUEUE, Repository
 from sitegen.store.database import Fact
 from sitegen.store.runs import KnownRun
 
@@ -71,6 +71,9 @@ class RunLister:
                 filters += self._filters_on(former.name)
             else:  # its runs can no longer change
                 filters += [each for each in self._filters_on(former.name) if not self._is_listed(each)]
+        # The merge queue has a branch of its own for each run.
+        workflow_ids = [each.id for each in self._chosen_workflows] if self._settings.workflows else [None]
+        filters += [RunFilter(event=MERGE_QUEUE, workflow_id=each) for each in workflow_ids]
         return list(dict.fromkeys(filters))
 
     def _filters_on(self, branch: str) -> list[RunFilter]:
@@ -91,9 +94,8 @@ class RunLister:
         return chosen
 
     def _cursor(self, wanted: RunFilter) -> Fact[_Cursor]:
-        return self._context.store.fact(
-            f"runs.cursor {wanted.branch} {wanted.event or wanted.workflow_id}", _Cursor
-        )
+        parts = " ".join(str(part) for part in wanted if part)
+        return self._context.store.fact(f"runs.cursor {parts}", _Cursor)
 
     def _is_listed(self, wanted: RunFilter) -> bool:
         return (self._cursor(wanted).get() or _Cursor()).has_reached(self._start)
@@ -138,7 +140,11 @@ class RunLister:
             self._context.store.runs.save(known)
 
     def _is_trunk(self, run: Run) -> bool:
-        if run.event not in TRUNK_EVENTS or not run.is_on_default_branch_of(self._repository):
+        is_on_trunk = run.event in TRUNK_EVENTS and run.is_on_default_branch_of(self._repository)
+        is_queued = run.event == MERGE_QUEUE and self._repository.is_queue_for_trunk(
+            run.head_branch or "", run.created_at
+        )
+        if not (is_on_trunk or is_queued):
             return False
         if self._settings.workflows and all(run.workflow_id != each.id for each in self._chosen_workflows):
             return False
@@ -148,7 +154,8 @@ class RunLister:
     def _known(self, run: Run) -> KnownRun:
         conclusion = (run.conclusion or "unknown") if run.status == "completed" else None
         workflow, commit, url = self._reader.workflow_name(run), run.head_sha, run.html_url
-        return KnownRun(run.id, run.created_at, workflow, commit, url, run.event, conclusion, run.run_attempt)
+        ending = conclusion, run.run_attempt
+        return KnownRun(run.id, run.created_at, workflow, commit, url, run.event, *ending, run.is_of_a_revert)
 
 
 def _is_called(wanted: str, name: str, path: str) -> bool:

@@ -16,7 +16,7 @@ from sitegen.conventions.platforms import without_shard
 from sitegen.errors import UnreadableError
 from sitegen.github import NotFoundError
 from sitegen.github import actions as api
-from sitegen.model import OTHER_PLATFORM, Job, Results
+from sitegen.model import MERGE_QUEUE, OTHER_PLATFORM, Job, Results
 from sitegen.store.runs import KnownRun, Outcome
 
 _JSON = (".json", ".jsonl")
@@ -176,4 +176,5 @@ class RunReader:
 
 def _job_of(run: KnownRun, key: str, name: str, started_at: datetime | None) -> Job:
     key, at = f"actions/{run.id}/{key}", started_at or run.created_at
-    return Job(key, at, name, run.workflow, run.commit, str(run.id), run.attempt, run.url, event=run.event)
+    origin = run.workflow, run.commit, str(run.id), run.attempt, run.url
+    return Job(key, at, name, *origin, trunk=run.event != MERGE_QUEUE, event=run.event)

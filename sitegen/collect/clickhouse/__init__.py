@@ -26,6 +26,7 @@ class _Progress(Struct):
 
     basis: str  # what the rest was read with
     listed_at: int = 0  # by the server's clock
+    first_day: int = 0
     days: set[int] = set()
     need_failures: set[int] = set()
     need_totals: set[int] = set()
@@ -95,8 +96,10 @@ def _with_new_rows(server: Server, context: Context, progress: _Progress | None)
     if last_run := context.store.runs.newest_read():  # those results would count twice
         first = max(first, to_day(last_run) + 1)
     basis = repr((resolve_mapping(settings), settings.lookback_days))
-    if not progress or progress.basis != basis:
+    # After a clock that ran ahead, the first day goes back.
+    if not progress or progress.basis != basis or first < progress.first_day:
         progress = _Progress(basis)
+    progress.first_day = first
     ((progress.listed_at, changed),) = server.rows(
         queries.CHANGED_DAYS,
         tuple[int, set[int]],

@@ -18,6 +18,7 @@ from sitegen.text import day, digest, plural
 _SECTIONS = {
     "Tests": "tests/",
     "Causes": "signatures/",
+    "Incidents": "incidents/",
     "Owners": "owners/",
     "Audit": "audit/",
     "Jobs": "jobs/",
@@ -43,7 +44,17 @@ class Layout(Frozen):
         self.data_age = Markup(f'<time data-as-of datetime="{as_of}">{day(as_of)}</time>')
         self.stale_hours = settings.stale_hours
         self.is_stale = report.now - report.data_as_of > timedelta(hours=settings.stale_hours)
+        self.unread = _unread(report)
         self.lacks_results = bool(report.freshness.coverage.waiting or report.freshness.problems)
+
+
+def _unread(report: Report) -> str:
+    coverage = report.freshness.coverage
+    if not coverage.waiting:
+        return ""
+    finished = coverage.read + coverage.waiting
+    share = f"{coverage.waiting:,} of {plural(finished, 'CI run')} ({coverage.waiting / finished:.0%})"
+    return f"{share} {'is' if coverage.waiting == 1 else 'are'} still unread."
 
 
 class StatusPage(View):

@@ -9,6 +9,7 @@ from sitegen.render import charts
 from sitegen.render.content import Document
 from sitegen.render.views import Frozen, Link, TestRow, View, cc_line
 from sitegen.render.views.errors import ErrorCard
+from sitegen.render.views.incidents import IncidentRow
 from sitegen.render.views.next_steps import new_issue_url, next_steps
 from sitegen.render.views.timeline import TimelineEntry, newest_that_fit, timeline
 from sitegen.report import Report
@@ -60,6 +61,8 @@ class TestPage(View):
 
         self.main_error = MainError(seen, report) if seen.errors else None
         self.verdict = seen.verdict
+        is_said = seen.verdict.missing in seen.verdict.evidence or seen.verdict.kind != "flaky"
+        self.missing_proof = seen.verdict.missing if test.status == "disabled" and not is_said else ""
         self.last_reported = None if seen.history.failures else test.last_reported
         self.owners = [OwnerGroup(test, role, report, most) for role in _ROLES if test.owners(role)]
         self.cc_line = cc_line(test.people)
@@ -83,6 +86,10 @@ class TestPage(View):
             ErrorCard(error, report, raw_length=limits.raw_text // (2 * n + 1), with_stack=n < limits.stacks)
             for n, error in enumerate(seen.errors[: limits.errors])
         ]
+        self.incidents = [IncidentRow(each, test) for each in seen.incidents[: most // 3]]
+        self.incident_count = len(seen.incidents)
+        self.failures_in_incidents = sum(f.attempts for each in seen.incidents for f in each.failures[test])
+        self.failure_count = seen.history.totals.failed
         self.error_count = len(seen.errors)
         self.members = [TestRow(catalogue.by_name[name], report) for name in test.members[: most // 3]]
         self.member_count = len(test.members)
@@ -93,6 +100,7 @@ class TestPage(View):
         lists = test.ownerships, test.labels, findings, test.skips, seen.by_platform, test.issues
         has_all_errors = len(self.errors) == len(seen.errors) and all(error.raw for error in self.errors)
         is_whole = has_all_errors and len(self.timeline) == len(story) and max(map(len, lists)) <= most
+        is_whole = is_whole and len(self.incidents) == len(seen.incidents)
         self.second_page = None if is_whole or limits is EVERYTHING else SECOND_PAGE
 
 

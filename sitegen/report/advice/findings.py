@@ -14,7 +14,7 @@ from sitegen.report.advice.mistakes import Mistakes
 from sitegen.report.catalogue import Catalogue, Test, TrackedIssue
 from sitegen.report.catalogue.tests import issues_of
 from sitegen.report.evidence import Cause, Evidence
-from sitegen.report.evidence.trunk import total
+from sitegen.report.evidence.history import total
 from sitegen.text import day, listing, plural, quotable
 
 HEADINGS: dict[FindingKind, str] = {
@@ -66,6 +66,7 @@ class Audit:
             for kind, message, remedy in mistakes.get(issue, ()):
                 yield Finding(kind, message, remedy, issue, tests)
             yield self._unknown_test(issue, tests)
+            yield self._changed_by_stranger(issue, tests)
             yield self._stale(issue, tests)
         for test in self._catalogue.tests:
             yield self._duplicate(test)
@@ -90,6 +91,15 @@ class Audit:
         message = f"No report or log has had `{quotable(unknown[0].key, 200)}`, which #{issue.number} names."
         remedy = "Copy the title from the test's page, and check that its job uploads a report."
         return Finding("unknown-test", message, remedy, issue, unknown)
+
+    def _changed_by_stranger(self, issue: TrackedIssue, tests: list[Test]) -> Finding | None:
+        if not issue.open or (issue.vouched_title is None and issue.vouched_body is None):
+            return None
+        message = (
+            f"The author of #{issue.number} changed it after it was labelled. Its earlier text still counts."
+        )
+        remedy = "If the new text is right, a maintainer should take the label off and put it on again."
+        return Finding("untrusted-author", message, remedy, issue, tests)
 
     def _stale(self, issue: TrackedIssue, tests: list[Test]) -> Finding | None:
         is_idle = self._now - issue.last_touched >= timedelta(days=self._settings.stale_days)
@@ -127,12 +137,14 @@ class Audit:
         if not total(last).runs:
             return False
         failed_in = (failure.job for failure in history.failures if failure.job.at >= since)
-        return any(not job.rerun for job in (*failed_in, *self._evidence.trunk.passes(history, since)))
+        passes = self._evidence.trunk.passes(history).items()
+        passed_in = (series for series, mask in passes if 1 in mask[series.after(since) :])
+        return any(not job.rerun for job in failed_in) or any(not series.rerun for series in passed_in)
 
     def _platform_missing(self, test: Test) -> Finding | None:
         if not test.platforms or not test.in_effect:
             return None
-        failures = self._evidence.of(test).history.failures
+        failures = self._evidence.of(test).own_failures
         jobs = (f.job for f in failures if f.job.at >= self._recent and not f.job.rerun)
         # PyTorch's runner skips a test if any of the job's platforms is listed: an ASAN job is linux too.
         covered = test.platforms if self._convention.pytorch_runner else ()
@@ -167,7 +179,7 @@ class Audit:
         return Finding("closed-still-skipped", message, remedy, issue, [test])
 
     def _relapsed(self, test: Test) -> Finding | None:
-        periods, failures = test.disabled_periods, self._evidence.of(test).history.failures
+        periods, failures = test.disabled_periods, self._evidence.of(test).own_failures
         if test.status == "disabled" and len(periods) > 1 and (ended := periods[-2].end):
             gap = (periods[-1].start - ended).days
             when = f"{plural(gap, 'day')} later" if gap else "within a day"

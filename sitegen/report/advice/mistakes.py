@@ -10,6 +10,7 @@ from sitegen.config import Config, Convention
 from sitegen.config.schema import FindingKind
 from sitegen.conventions.issues import ParsedIssue
 from sitegen.conventions.platforms import usual_platforms
+from sitegen.conventions.trust import Trust
 from sitegen.report.catalogue import TrackedIssue
 from sitegen.text import quotable
 
@@ -58,6 +59,8 @@ def _mistakes(issue: TrackedIssue, convention: Convention, platforms: set[str]) 
         yield Mistake("unknown-platform", message, f"{advice}Correct the issue's list of platforms.")
     if convention.disables and not issue.trust.granted and (parsed.targets or parsed.job):
         vouch = f"put the label `{convention.labels[0]}` on it" if convention.labels else "file it anew"
+        if issue.trust is not Trust.STRANGER:
+            vouch = f"take the label `{convention.labels[0]}` off and put it on again"
         message = f"#{number} disables nothing: {issue.trust.value}."
         yield Mistake("untrusted-author", message, f"If it is right, a maintainer should {vouch}.")
 

@@ -9,11 +9,11 @@ from msgspec import Struct
 from sitegen.config import Config, Convention
 from sitegen.model import Repository, Snapshot, Source
 from sitegen.report.catalogue.issues import TrackedIssue, track_issues
-from sitegen.report.catalogue.joining import SkipReader, cited_numbers, join_tests
+from sitegen.report.catalogue.joining import SkipReader, cited_numbers, join_tests, with_strangers
 from sitegen.report.catalogue.naming import Names
 from sitegen.report.catalogue.owners import Owner, OwnershipRules, owners_of
 from sitegen.report.catalogue.tests import Test
-from sitegen.report.catalogue.tracebacks import with_tracebacks
+from sitegen.report.catalogue.tracebacks import with_file, with_quotes
 from sitegen.report.catalogue.urls import urls_of_labels
 from sitegen.runners import Checkout, TestName
 
@@ -32,7 +32,10 @@ class Catalogue(Struct, frozen=True):
     label_urls: dict[str, str]
 
 
-def build_catalogue(snapshot: Snapshot, source: Source, config: Config, convention: Convention) -> Catalogue:
+def build_catalogue(
+    snapshot: Snapshot, source: Source, config: Config, convention: Convention, *, to_show: bool
+) -> Catalogue:
+    """Tests are made from trusted issues alone. Strangers' issues are added to them only `to_show`."""
     cited = cited_numbers(snapshot.repository, source, snapshot.skip_messages)
     checkout = Checkout(
         source.paths,
@@ -51,12 +54,22 @@ def build_catalogue(snapshot: Snapshot, source: Source, config: Config, conventi
         track_issues(snapshot.issues(), cited, convention, *people, partial(names.understand, jobs=jobs))
     )
     skip_reader = SkipReader(snapshot.repository, issues, timedelta(hours=config.audit.grace_hours))
-    tests = join_tests(snapshot, names, issues, source, skip_reader, convention)
+    skips = list(skip_reader.in_source(source, names))
+    trusted = [issue for issue in issues if issue.trust.granted]
+    texts = _failure_texts(snapshot)
+    joined = join_tests(snapshot, names, trusted, skips, skip_reader, convention)
+    tests = [with_file(test, texts, checkout) for test in with_quotes(joined)]
+    if to_show and (untrusted := [issue for issue in issues if not issue.trust.granted]):
+        known = {test.id for test in tests}
+        tests = [
+            test if test.id in known else with_file(test, texts, checkout)
+            for test in with_quotes(with_strangers(tests, names, untrusted, skips, convention))
+        ]
 
     number = config.owners.subscriptions_issue
     subscriptions = snapshot.issue(number) if number else None
     rules = OwnershipRules(source, snapshot.files, subscriptions, config)
-    tests = [rules.with_owners(test) for test in with_tracebacks(tests, _failure_texts(snapshot), checkout)]
+    tests = [rules.with_owners(test) for test in tests]
     return Catalogue(
         repository=snapshot.repository,
         issues=tuple(issues),

@@ -10,7 +10,7 @@ from sitegen.config import Convention
 from sitegen.conventions.body import read_body
 from sitegen.conventions.bot import OWN_MARK, BotNote, read_bot_comment
 from sitegen.conventions.issues import MAX_TITLE_LENGTH, ParsedIssue, read_issue
-from sitegen.conventions.trust import Trust, is_bot, trust_in
+from sitegen.conventions.trust import Trust, as_vouched, is_bot, trust_in, trusted_events
 from sitegen.model import Event, Issue
 
 MAX_UNTRUSTED_TESTS = 100  # each gets a page, and anyone can file an issue
@@ -30,7 +30,8 @@ class TrackedIssue(Issue, frozen=True, eq=False, kw_only=True):
     disables: bool  # False: it only reports
     thread: tuple[tuple[Event, BotNote | None], ...]  # each event, with its facts if the bot wrote it
     periods: tuple[Period, ...]  # when it was open
-    last_touched: datetime  # by a person
+    last_touched: datetime  # by a trusted person
+    is_settled: bool  # one of them has closed it as a duplicate or as not planned, and that stands
     is_own: bool  # sitegen filed it
 
     @property
@@ -59,7 +60,9 @@ def track_issues(
     understand: Callable[[str, ParsedIssue], ParsedIssue],
 ) -> Iterator[TrackedIssue]:
     """`cited`: the issues that a skip refers to, whatever their titles. `understand` knows the tests of CI."""
-    for issue in issues:
+    for stored in issues:
+        trust = trust_in(stored, convention, writers)
+        issue = as_vouched(stored, trust)
         parsed = read_issue(issue.title, issue.body, convention)
         if not parsed and issue.number in cited:
             parsed = ParsedIssue("cited", read_body(issue.body, convention))
@@ -68,7 +71,7 @@ def track_issues(
         if not parsed:
             continue
         parsed = understand(issue.title, parsed)
-        trust = trust_in(issue, convention, writers)
+        events = trusted_events(issue, trust, convention, writers)
         if not trust.granted:
             parsed = structs.replace(parsed, targets=parsed.targets[:MAX_UNTRUSTED_TESTS])
         fields = structs.asdict(issue)
@@ -84,7 +87,8 @@ def track_issues(
             thread=tuple((event, _note_in(event, convention, own_logins)) for event in issue.events),
             periods=_open_periods(issue),
             is_own=OWN_MARK in issue.body,
-            last_touched=_last_touched(issue, convention),
+            last_touched=_last_touched(issue, events, convention),
+            is_settled=_is_settled(issue, events),
         )
 
 
@@ -107,9 +111,16 @@ def _note_in(event: Event, convention: Convention, own_logins: Container[str | N
     return None
 
 
-def _last_touched(issue: Issue, convention: Convention) -> datetime:
+def _is_settled(issue: Issue, trusted: list[Event]) -> bool:
+    closings = [event for event in issue.events if event.kind == "closed"]
+    return issue.state_reason in ("duplicate", "not_planned") and all(
+        each in trusted for each in closings[-1:]
+    )
+
+
+def _last_touched(issue: Issue, events: list[Event], convention: Convention) -> datetime:
     """Bots do not count, nor does sitegen under a person's token."""
-    own = [event for event in issue.events if OWN_MARK in event.text][-_OWN_COMMENTS_READ:]
+    own = [event for event in events if OWN_MARK in event.text][-_OWN_COMMENTS_READ:]
 
     def is_a_persons(event: Event) -> bool:
         if (event.actor or "").endswith("[bot]") or is_bot(event.actor, convention) or OWN_MARK in event.text:
@@ -117,7 +128,7 @@ def _last_touched(issue: Issue, convention: Convention) -> datetime:
         near = (each for each in own if abs(event.at - each.at) <= _SAME_ACTION)
         return event.kind == "commented" or not any(each.actor == event.actor for each in near)
 
-    return max([issue.created_at, *(event.at for event in issue.events if is_a_persons(event))])
+    return max([issue.created_at, *(event.at for event in events if is_a_persons(event))])
 
 
 def _open_periods(issue: Issue) -> tuple[Period, ...]:

@@ -93,19 +93,12 @@ def join_tests(
     snapshot: Snapshot,
     names: Names,
     issues: list[TrackedIssue],
-    source: Source,
+    skips: list[tuple[Named, Skip]],
     skip_reader: SkipReader,
     convention: Convention,
 ) -> list[Test]:
-    """Every test that an issue or a skip names, or that has failed on trunk, in alphabetical order."""
-    skips = list(skip_reader.in_source(source, names))
-    disables = _disables(issues, skips, names)
-    drafts: dict[TestName, _Draft] = defaultdict(_Draft)
-    reasons: list[tuple[Named, Disable | Skip]] = [*disables, *skips]
-    for named, reason in reasons:
-        _apply(reason, named, drafts, names)
-    for named, _ in reversed((*skips, *disables)):
-        drafts[names.identities.of(named.spelling)].in_issues.append(named.spelling)
+    """Every test that one of these issues or a skip names, or that has failed on trunk, in alphabetical order."""
+    drafts = _drafts(_disables(issues, skips, names), skips, names)
     for message in _current_skip_messages(snapshot):
         name = names.of_result[message.test_id]
         draft = drafts.get(name, _Draft())
@@ -116,10 +109,51 @@ def join_tests(
     for result_id, name in names.of_result.items():
         if name in drafts or name in failed:
             drafts[name].result_ids.append(result_id)
-
     urls = urls_of_tests(drafts)
-    in_order = sorted(drafts, key=lambda name: (name.name.lower(), name))
-    return [_test(name, drafts[name], names, urls[name], convention) for name in in_order]
+    return _in_order(_test(name, draft, names, urls[name], convention) for name, draft in drafts.items())
+
+
+def with_strangers(
+    tests: list[Test],
+    names: Names,
+    issues: list[TrackedIssue],
+    skips: list[tuple[Named, Skip]],
+    convention: Convention,
+) -> list[Test]:
+    """Add untrusted issues, to be shown. They come last, so they change no test's name, file, URL or members."""
+    drafts = _drafts(_disables(issues, skips, names), [], names)
+    by_name = {test.id: test for test in tests}
+    for result_id, name in names.of_result.items():
+        if name in drafts:
+            drafts[name].result_ids.append(result_id)
+    urls = urls_of_tests({*by_name, *drafts})
+    for name, draft in drafts.items():
+        if known := by_name.get(name):
+            disables = _oldest_first([*known.disables, *draft.disables])
+            by_name[name] = structs.replace(known, disables=disables, before_strangers=known)
+        else:
+            by_name[name] = _test(name, draft, names, urls[name], convention)
+    return _in_order(by_name.values())
+
+
+def _drafts(
+    disables: list[tuple[Named, Disable]], skips: list[tuple[Named, Skip]], names: Names
+) -> dict[TestName, _Draft]:
+    drafts: dict[TestName, _Draft] = defaultdict(_Draft)
+    reasons: list[tuple[Named, Disable | Skip]] = [*disables, *skips]
+    for named, reason in reasons:
+        _apply(reason, named, drafts, names)
+    for named, _ in reversed((*skips, *disables)):
+        drafts[names.identities.of(named.spelling)].in_issues.append(named.spelling)
+    return drafts
+
+
+def _in_order(tests: Iterable[Test]) -> list[Test]:
+    return sorted(tests, key=lambda test: (test.name.lower(), test.id))
+
+
+def _oldest_first(disables: list[Disable]) -> tuple[Disable, ...]:
+    return tuple(sorted(disables, key=lambda each: (each.issue.created_at, each.issue.number)))
 
 
 def _disables(
@@ -207,8 +241,9 @@ def _test(name: TestName, draft: _Draft, names: Names, url: str, convention: Con
         test_root=convention.test_root,
         result_ids=tuple(draft.result_ids),
         members=tuple(sorted(draft.members)),
-        disables=tuple(sorted(draft.disables, key=lambda each: (each.issue.created_at, each.issue.number))),
+        disables=_oldest_first(draft.disables),
         skips=tuple(sorted(draft.skips, key=lambda skip: bool(skip.through))),
+        key_in_list=names.key_in_list(spelling) if any(each.is_open for each in draft.disables) else None,
     )
 
 

@@ -65,6 +65,15 @@ class Test(Struct, frozen=True, eq=False, dict=True):
     quoted: tuple[tuple[TrackedIssue, str], ...] = ()  # the errors that its issues quote for it
     is_file_guessed: bool = False
     ownerships: tuple[Ownership, ...] = ()
+    key_in_list: str | None = (
+        None  # if it is disabled: its node id, where the pytest plugin can skip it by that
+    )
+    before_strangers: "Test | None" = None  # as it was before their issues were added, for show
+
+    @property
+    def as_trusted(self) -> "Test":
+        """What verdicts go by."""
+        return self.before_strangers or self
 
     @property
     def id(self) -> TestName:

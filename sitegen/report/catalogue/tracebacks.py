@@ -21,8 +21,7 @@ _MAX_ANALYSED = 4_000_000  # characters of a shared issue's errors, counted once
 _CHECKOUT = re.compile(r"^(?:/|\w:).*?/(?:test/|(?=tests/))")
 
 
-def with_tracebacks(tests: Iterable[Test], in_ci: dict[int, list[str]], checkout: Checkout) -> Iterator[Test]:
-    """`in_ci`: the texts of trunk's failures for each result id."""
+def with_quotes(tests: Iterable[Test]) -> Iterator[Test]:
     excerpts_of = cache(_excerpts)
     for test in tests:
         name = without_parameters(test.name)
@@ -32,10 +31,15 @@ def with_tracebacks(tests: Iterable[Test], in_ci: dict[int, list[str]], checkout
             for text, about in excerpts_of(issue)
             if not about or name in about
         ]
-        texts = [text for result_id in test.result_ids for text in in_ci.get(result_id, ())]
-        texts += [text for _, text in reversed(quoted)]
-        placed = test if test.path else _with_file(test, texts, checkout)
-        yield structs.replace(placed, quoted=tuple(quoted))
+        yield structs.replace(test, quoted=tuple(quoted))
+
+
+def with_file(test: Test, in_ci: dict[int, list[str]], checkout: Checkout) -> Test:
+    """`in_ci`: the texts of trunk's failures for each result id."""
+    if test.path:
+        return test
+    texts = [text for result_id in test.result_ids for text in in_ci.get(result_id, ())]
+    return _with_file(test, texts + [text for _, text in reversed(test.quoted)], checkout)
 
 
 def _excerpts(issue: TrackedIssue) -> list[tuple[str, set[str]]]:

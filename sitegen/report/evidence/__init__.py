@@ -1,29 +1,54 @@
 """The second stage: what happened in CI, and what that shows about each test."""
 
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 from msgspec import Struct
 
-from sitegen.config.schema import VerdictSettings
+from sitegen.config import Config
 from sitegen.conventions.body import find_repro
 from sitegen.model import DailyTotal, Snapshot
 from sitegen.report.catalogue import Catalogue, Test
-from sitegen.report.evidence.causes import Cause, SeenError, find_errors, group_errors
-from sitegen.report.evidence.trunk import Failure, History, Trunk
-from sitegen.report.evidence.verdicts import Verdict, judge
+from sitegen.report.evidence.causes import Cause, SeenError, find_errors, group_errors, ranked
+from sitegen.report.evidence.crowds import find_crowds
+from sitegen.report.evidence.history import Failure, History
+from sitegen.report.evidence.incidents import Incident, find_incidents
+from sitegen.report.evidence.proof import Charges
+from sitegen.report.evidence.spells import Spell, find_spells
+from sitegen.report.evidence.trunk import Trunk
+from sitegen.report.evidence.verdicts import Case, Verdict, judge
 from sitegen.signatures import Analyser
 
-__all__ = ["Cause", "Evidence", "Failure", "SeenError", "TestEvidence", "gather_evidence"]
+__all__ = ["Cause", "Evidence", "Failure", "Incident", "SeenError", "TestEvidence", "gather_evidence"]
 
 
 class TestEvidence(Struct, frozen=True, dict=True):
     test: Test
     history: History
     errors: Sequence[SeenError]  # the one that matters most first
+    spells: Sequence[Spell]  # oldest first
+    incidents: Sequence[Incident]  # newest first
     verdict: Verdict
     by_platform: dict[str, Verdict]
+
+    @cached_property
+    def flakes(self) -> list[Failure]:
+        """One for each time that it flaked, oldest first.
+
+        Without a pass on the same commit, that commit may have been at fault, so its failures count once.
+        """
+        found: dict[str, Failure] = {}
+        for spell in self.spells:
+            if spell.kind == "flake":
+                found.setdefault(spell.first.key if spell.is_proven else spell.first.code, spell.failures[0])
+        return list(found.values())
+
+    @cached_property
+    def own_failures(self) -> list[Failure]:
+        """Those that no crowd explains, oldest first."""
+        in_crowds = {failure for spell in self.spells if spell.kind == "crowd" for failure in spell.failures}
+        return [failure for failure in self.history.failures if failure not in in_crowds]
 
     @property
     def headline(self) -> str:
@@ -68,6 +93,7 @@ class Evidence(Struct, frozen=True):
     trunk: Trunk
     by_test: dict[Test, TestEvidence]
     causes: dict[str, Cause]  # by the signature's id
+    incidents: Sequence[Incident]  # newest first
 
     def of(self, test: Test) -> TestEvidence:
         return self.by_test[test]
@@ -76,15 +102,55 @@ class Evidence(Struct, frozen=True):
         return self.causes[error.signature.id]
 
 
-def gather_evidence(
-    catalogue: Catalogue, snapshot: Snapshot, analyser: Analyser, settings: VerdictSettings
-) -> Evidence:
-    trunk = Trunk(snapshot.jobs, snapshot.failures, snapshot.samples, catalogue.names.of_result)
+def gather_evidence(catalogue: Catalogue, snapshot: Snapshot, analyser: Analyser, config: Config) -> Evidence:
+    """Ask what happened before asking whose fault it is: crowds first, then each test's spells, then verdicts."""
+    trunk = Trunk(snapshot, catalogue.names.of_result)
     histories = _histories(catalogue.tests, trunk, snapshot)
-    errors = find_errors(histories, trunk, analyser)
-    verdicts = judge(histories, trunk, settings)
-    by_test = {t: TestEvidence(t, histories[t], errors[t], *verdicts[t.id]) for t in catalogue.tests}
-    return Evidence(trunk, by_test, group_errors(errors))
+    errors, signatures = find_errors(histories, trunk, analyser)
+    headlines = {failure: signature.headline for failure, signature in signatures.items()}
+
+    least = config.incidents.min_tests
+    crowds = find_crowds(histories, signatures, trunk, least)
+    spells = {test: find_spells(history, trunk, crowds, headlines) for test, history in histories.items()}
+    recent = (trunk.newest or datetime.max.replace(tzinfo=UTC)) - timedelta(days=config.verdicts.recent_days)
+    incidents = find_incidents(spells, signatures, least, recent)
+    hit_by: dict[Test, list[Incident]] = {test: [] for test in histories}
+    for incident in incidents:
+        for test in incident.failures:
+            hit_by[test].append(incident)
+
+    errors = {test: ranked(own, crowds.explained) for test, own in errors.items()}
+    cases = {
+        test: Case(history, spells[test], _charges(test, spells[test], errors[test], headlines))
+        for test, history in histories.items()
+    }
+    verdicts = judge(cases, trunk, config.verdicts)
+    by_test = {
+        test: TestEvidence(test, history, errors[test], spells[test], hit_by[test], *verdicts[test.id])
+        for test, history in histories.items()
+    }
+    return Evidence(trunk, by_test, group_errors(errors), incidents)
+
+
+def _charges(
+    test: Test, spells: Sequence[Spell], errors: Sequence[SeenError], headlines: Mapping[Failure, str]
+) -> Charges:
+    """A crowd's failure does not hold a test back, unless it has the very error that the test is known for."""
+    reported_at = test.as_trusted.last_reported
+    failures = sorted((each for spell in spells for each in spell.failures), key=lambda each: each.job.at)
+    own = {failure for spell in spells if spell.kind != "crowd" for failure in spell.failures}
+    known_for = {headlines.get(failure) for failure in own}
+    known_for.update(error.signature.headline for error in errors if error.is_quoted)
+    if not known_for:
+        known_for = {
+            headlines.get(each) for each in failures if not reported_at or each.job.at <= reported_at
+        }
+    return Charges(
+        failures=[failure for failure in failures if headlines.get(failure) in known_for],
+        flakes={failure for spell in spells if not spell.is_incident for failure in spell.failures},
+        errors=headlines,
+        reported_at=reported_at,
+    )
 
 
 def _histories(tests: Sequence[Test], trunk: Trunk, snapshot: Snapshot) -> dict[Test, History]:

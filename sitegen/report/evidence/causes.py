@@ -1,16 +1,18 @@
 """Grouping failures, from CI and quoted in issues, by signature."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from datetime import datetime
 from functools import cached_property
+from itertools import chain
 
 from msgspec import Struct
 
 from sitegen.model import Job
 from sitegen.report.catalogue import Test, TrackedIssue
 from sitegen.report.catalogue.urls import cause_url
-from sitegen.report.evidence.trunk import Failure, History, Trunk
+from sitegen.report.evidence.history import Failure, History
+from sitegen.report.evidence.trunk import Trunk
 from sitegen.signatures import Analyser, Analysis, Signature
 
 _DAYS_UNTIL_OVER = 14
@@ -26,6 +28,10 @@ class Example(Struct, frozen=True):
     sample_id: int | None = None
     issue: TrackedIssue | None = None
 
+    @property
+    def is_a_strangers(self) -> bool:
+        return self.issue is not None and not self.issue.trust.granted
+
 
 class SeenError(Struct, frozen=True):
     """One signature in one test."""
@@ -33,6 +39,7 @@ class SeenError(Struct, frozen=True):
     test: Test
     signature: Signature
     is_primary: bool  # in some example it is the root error, not one beside it
+    is_quoted: bool  # in an issue that someone trusted vouches for
     example: Example  # the newest
     texts: tuple[str, ...]  # of all its examples
     failures: tuple[Failure, ...]  # oldest first
@@ -66,24 +73,32 @@ class Cause(Struct, frozen=True, eq=False, dict=True):
 
 def find_errors(
     histories: dict[Test, History], trunk: Trunk, analyser: Analyser
-) -> dict[Test, list[SeenError]]:
-    """Each test's errors, the one that matters most first."""
+) -> tuple[dict[Test, list[SeenError]], dict[Failure, Signature]]:
+    """Each test's errors, and the root error of each failure that has a text."""
     wanted = []
     for test, history in histories.items():
         wanted += [(text, test.full_name) for _, text in test.quoted]
         wanted += [(trunk.sample(sample_id)[0], test.full_name) for sample_id in _sample_ids(history)]
     analyses = iter(analyser.analyse_all(wanted))
-    signatures: dict[str, Signature] = {}  # the first of each id speaks for all
-    errors = {}
+    examples = {test: list(_examples(test, history, trunk, analyses)) for test, history in histories.items()}
+
+    # The first of each id speaks for all, and a stranger's only if there is no other.
+    signatures: dict[str, Signature] = {}
+    for example in sorted(chain(*examples.values()), key=lambda example: example.is_a_strangers):
+        for signature in example.analysis.signatures:
+            signatures.setdefault(signature.id, signature)
+
+    errors: dict[Test, list[SeenError]] = {}
+    roots: dict[Failure, Signature] = {}
     for test, history in histories.items():
-        by_signature = defaultdict(list)
-        for example in _examples(test, history, trunk, analyses):
+        by_signature, of_sample = defaultdict(list), {}
+        for example in examples[test]:
+            of_sample[example.sample_id] = signatures[example.analysis.signatures[0].id]
             for signature in example.analysis.signatures:
-                signatures.setdefault(signature.id, signature)
                 by_signature[signature.id].append(example)
-        found = [_error(test, signatures[key], examples, history) for key, examples in by_signature.items()]
-        errors[test] = _ranked(found)
-    return errors
+        errors[test] = [_error(test, signatures[key], alike, history) for key, alike in by_signature.items()]
+        roots |= {failure: of_sample[failure.sample_id] for failure in history.failures if failure.sample_id}
+    return errors, roots
 
 
 def group_errors(errors: dict[Test, list[SeenError]]) -> dict[str, Cause]:
@@ -122,6 +137,7 @@ def _error(test: Test, signature: Signature, examples: list[Example], history: H
         test=test,
         signature=signature,
         is_primary=any(example.analysis.signatures[0].id == signature.id for example in examples),
+        is_quoted=any(issue.trust.granted for issue in issues),
         example=max(examples, key=lambda example: example.at),
         texts=tuple(example.text for example in examples),
         failures=tuple(failures),
@@ -132,14 +148,18 @@ def _error(test: Test, signature: Signature, examples: list[Example], history: H
     )
 
 
-def _ranked(errors: list[SeenError]) -> list[SeenError]:
-    """What still happens comes before what happened more."""
-    if not errors:
-        return []
-    newest = max(error.last_seen for error in errors)
+def ranked(errors: list[SeenError], in_crowds: Container[Failure]) -> list[SeenError]:
+    """The one that matters most first: its own before a crowd's, and what still happens before what happened more."""
 
-    def rank(error: SeenError) -> tuple[bool, bool, int]:
-        is_over = (newest - error.last_seen).days >= _DAYS_UNTIL_OVER
-        return not error.is_primary, is_over, -error.count
+    def is_a_crowds(error: SeenError) -> bool:
+        return (
+            bool(error.failures) and not error.is_quoted and all(each in in_crowds for each in error.failures)
+        )
+
+    own = [error for error in errors if not is_a_crowds(error)] or errors
+
+    def rank(error: SeenError) -> tuple[bool, bool, bool, int]:
+        is_over = (max(each.last_seen for each in own) - error.last_seen).days >= _DAYS_UNTIL_OVER
+        return not error.is_primary, is_a_crowds(error), is_over, -error.count
 
     return sorted(errors, key=rank)

@@ -1,27 +1,71 @@
-"""How many passes it takes to believe that a test is fixed, and how many it has."""
+"""What it takes to believe that a test is fixed, and how much of that it has."""
 
 import math
 import re
-from datetime import datetime, timedelta
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime, time, timedelta
+from itertools import compress, pairwise
 from typing import NamedTuple
 
-from sitegen.model import Job
-from sitegen.report.evidence.trunk import Failure, History, Trunk, total
+from msgspec import Struct
+
+from sitegen.model import Job, TestSet
+from sitegen.report.evidence.history import Failure, History, total
+from sitegen.report.evidence.places import Places
+from sitegen.report.evidence.series import Series
+from sitegen.report.evidence.trunk import Passes, Trunk
 
 CONFIDENCE = 0.95
 ASSUMED_RATE = 0.02
 MIN_PASSES = 20
 MIN_COMMITS = 3
+TIMES_THE_LONGEST_GAP = 3
 
 _Z = 1.645  # one-sided 95%
 _FAILURES_FOR_A_RATE = 3
 _LEAD_IN = timedelta(days=7)
+_ONE_BURST = timedelta(days=1)
 _SHORT_HASH = re.compile(r"[0-9a-f]{7,}")
+_NEVER = datetime.min.replace(tzinfo=UTC)
 
 
-class Passes(NamedTuple):
-    total: int
+class Charges(NamedTuple):
+    """What a test has to answer for, on any platform."""
+
+    failures: Sequence[Failure]  # oldest first
+    flakes: set[Failure]  # those of them that no incident explains
+    errors: Mapping[Failure, str]
+    reported_at: (
+        datetime | None
+    )  # an issue being filed or reopened is a failure too, though CI may not know it
+
+
+class Shortfall(NamedTuple):
+    job: str
+    passes: int
+    needed: int
+
+
+class Proof(Struct, frozen=True):
+    """For one platform."""
+
+    last_failure: datetime | None
+    since: datetime | None  # passes count from then
+    rate: float | None  # None: it is assumed
+    passes: int
+    needed: int
     commits: int  # counted no further than MIN_COMMITS
+    quiet: timedelta  # from `since` to its last pass
+    quiet_needed: timedelta
+    short_in: Sequence[Shortfall]  # the jobs that it failed in, and that lack their part of the passes
+    elsewhere: int  # passes in other jobs, which do not count
+    alone: int  # passes without the other tests, which do not count
+    unread: int  # runs that may hold a failure
+
+    @property
+    def is_enough(self) -> bool:
+        has_passes = self.passes >= self.needed and self.commits >= MIN_COMMITS and not self.short_in
+        return has_passes and self.quiet >= self.quiet_needed
 
 
 def cautious_rate(failed: int, runs: int) -> float:
@@ -44,64 +88,168 @@ def passes_needed(rate: float, restarts: int = 0) -> int:
     return max(math.ceil(math.log(luck) / math.log(1 - rate)), MIN_PASSES)
 
 
-def restarts(history: History) -> int:
+def quiet_needed(failures: Sequence[datetime]) -> timedelta:
+    """Flakes come in bursts. A silence means something only if it is far longer than any between them."""
+    longest = max((later - earlier for earlier, later in pairwise(failures)), default=timedelta())
+    return TIMES_THE_LONGEST_GAP * longest if longest >= _ONE_BURST else timedelta()
+
+
+def prove(history: History, charges: Charges, trunk: Trunk, after_unread: timedelta) -> Proof:
+    """`history` is of one platform. `after_unread`: the silence that it takes when earlier runs are unread."""
+    here = set(history.failures)
+    failures = [failure for failure in charges.failures if failure in here]
+    flakes = [failure for failure in failures if failure in charges.flakes]
+    last_failure = history.last_unnamed_failure or (failures[-1].job.at if failures else None)
+    since = max(filter(None, (last_failure, charges.reported_at)), default=None)
+    quiet = quiet_needed([failure.job.at for failure in charges.failures]) if failures else timedelta()
+
+    counter = _PassCounter(history, trunk)
+    places = Places(flakes or failures, charges.errors, counter.everywhere, trunk)
+    in_place = {series: mask for series, mask in counter.everywhere.items() if places.counts(series)}
+    valid = _in_company(in_place, failures, history, trunk)
+
+    start = since or _NEVER
+    workflows = {job.workflow for job in _last_passes(valid, start)}
+    unread = [run.at for workflow in workflows for run in trunk.unread(workflow, start)]
+    if unread:
+        start, quiet = max(unread), max(quiet, after_unread)
+
+    rate = _old_rate(flakes or failures, in_place, counter, trunk)
+    if rate and not flakes:  # a breakage has no rate, and does not come back by chance
+        rate = max(rate, ASSUMED_RATE)
+    needed = passes_needed(rate or ASSUMED_RATE, _restarts(history))
+    part = math.ceil(needed / max(len(places.failed_in) + len(places.peers), 1))
+    short_in = []
+    for failed in places.failed_in:
+        there = {series: mask for series, mask in valid.items() if places.stands_for(series, failed)}
+        if (count := counter.since(start, there)) < part:
+            short_in.append(Shortfall(failed.name, count, part))
+    passes, in_any_company = counter.since(start, valid), counter.since(start, in_place)
+    return Proof(
+        last_failure=last_failure,
+        since=since,
+        rate=rate,
+        passes=passes,
+        needed=needed,
+        commits=_commits(valid, start),
+        quiet=max((job.at for job in _last_passes(valid, start)), default=start) - start,
+        quiet_needed=quiet,
+        short_in=short_in,
+        elsewhere=counter.since(start, counter.everywhere) - in_any_company,
+        alone=in_any_company - passes,
+        unread=len(unread),
+    )
+
+
+class _PassCounter:
+    """Totals are exact, but by day and platform. Of a job, only the most passes of any one test are known."""
+
+    def __init__(self, history: History, trunk: Trunk) -> None:
+        self._history = history
+        self.everywhere = trunk.passes(history)
+
+    def since(self, moment: datetime, among: Passes) -> int:
+        """Never more than there were."""
+        jobs, at_most = _after(moment, among)
+        all_jobs, at_most_in_all = _after(moment, self.everywhere)
+        in_all = self._in_all_jobs(moment)
+        if jobs == all_jobs:
+            return in_all
+        return max(jobs, min(in_all - (at_most_in_all - at_most), at_most))
+
+    def _in_all_jobs(self, moment: datetime) -> int:
+        today, days = moment.date(), self._history.days
+        later_days = total(day for day in days if day.day > today).passed
+        if not (on_that_day := total(day for day in days if day.day == today).passed):
+            return later_days
+        midnight = datetime.combine(today, time.min, UTC) - timedelta(seconds=1)
+        _, since_midnight = _after(midnight, self.everywhere)
+        jobs, at_most = _after(moment, self.everywhere)
+        jobs_later, at_most_later = _after(midnight + timedelta(days=1), self.everywhere)
+        failed_in = {
+            f.job for f in self._history.failures if midnight < f.job.at <= moment and not f.recovered
+        }
+        at_most_before = since_midnight - at_most + sum(job.repeats for job in failed_in)
+        # ClickHouse names only a day's newest jobs, so the passes left over need not be later ones.
+        return later_days + max(min(on_that_day - at_most_before, at_most - at_most_later), jobs - jobs_later)
+
+
+def _after(moment: datetime, passes: Passes) -> tuple[int, int]:
+    """In how many jobs it has passed since then, and how often at most."""
+    jobs = at_most = 0
+    for series, mask in passes.items():
+        start = series.after(moment)
+        jobs += mask.count(1, start)
+        at_most += sum(compress(series.repeats[start:], mask[start:]))
+    return jobs, at_most
+
+
+def _in_company(passes: Passes, failures: Sequence[Failure], history: History, trunk: Trunk) -> Passes:
+    """Another test may be what makes it fail, and then a pass without the others proves nothing.
+
+    Two things clear it: a failure alone, and a retry that passed after the same tests.
+    """
+    own = int(TestSet().adding(history.result_ids))
+
+    def others_in(job: Job) -> int:
+        return int(trunk.passed_in(job) or 0) & ~own
+
+    if not failures or any(each.recovered or each.job.rerun or not others_in(each.job) for each in failures):
+        return passes
+    company = others_in(failures[-1].job)
+
+    def has_company(job: Job) -> bool:
+        return (others_in(job) & company).bit_count() * 2 >= company.bit_count()
+
+    def without_lone_jobs(series: Series, mask: bytes) -> bytes:
+        kept = bytearray(mask)
+        for position in range(series.after(failures[-1].job.at), len(mask)):
+            job = series.jobs[position]
+            if mask[position] and (job.rerun or (job.repeats > 1 and not others_in(job))):
+                kept[position] = has_company(job)
+        return bytes(kept)
+
+    return {
+        series: without_lone_jobs(series, mask) if series.rerun or max(series.repeats) > 1 else mask
+        for series, mask in passes.items()
+    }
+
+
+def _old_rate(
+    failures: Sequence[Failure], passes: Passes, counter: _PassCounter, trunk: Trunk
+) -> float | None:
+    """From a week before its first failure to its last. Logs name only failures, so they give no rate."""
+    failures = [failure for failure in failures if trunk.passed_in(failure.job) is not None]
+    if not failures:
+        return None
+    # Retries in one job tend to fail together, so they count once. Deliberate reruns are samples.
+    failed = len({f.job.key for f in failures if not f.job.rerun})
+    failed += sum(f.attempts for f in failures if f.job.rerun)
+    passed = counter.since(failures[0].job.at - _LEAD_IN, passes) - counter.since(failures[-1].job.at, passes)
+    return cautious_rate(failed, failed + max(passed, 0))
+
+
+def _restarts(history: History) -> int:
     """The days on which it failed while being rerun."""
     return sum(bool(day.rerun and day.failed) for day in history.days)
 
 
-def old_rate(history: History, trunk: Trunk) -> float:
-    """From a week before its first failure to its last. Logs name only failures, so they give no rate."""
-    failures = [failure for failure in history.failures if trunk.has_report(failure.job)]
-    if not failures:
-        return ASSUMED_RATE
-    first, last = failures[0].job.at - _LEAD_IN, failures[-1].job.at
-    # Retries in one job tend to fail together, so they count once. Deliberate reruns are samples.
-    failed = len({f.job.key for f in failures if not f.job.rerun})
-    failed += sum(f.attempts for f in failures if f.job.rerun)
-    passed = total(day for day in history.days if day.day >= first.date()).passed
-    return cautious_rate(failed, failed + passed - passes_since(last, history, trunk).total)
+def _last_passes(passes: Passes, since: datetime) -> Iterator[Job]:
+    for series, mask in passes.items():
+        if (position := mask.rfind(1, series.after(since))) >= 0:
+            yield series.jobs[position]
 
 
-def passes_in_company(moment: datetime, history: History, trunk: Trunk) -> Passes | None:
-    """Another test may be what makes it fail, and then passes without the others prove nothing.
-
-    None: all its passes count. Two things clear it: a failure alone, and a retry that passed after the same tests.
-    """
-
-    def is_alone(job: Job) -> bool:
-        return job.rerun or (job.repeats > 1 and not trunk.had_company(job, history))
-
-    def may_be_anothers(failure: Failure) -> bool:
-        return not (failure.recovered or failure.job.rerun) and trunk.had_company(failure.job, history)
-
-    if not history.failures or not all(map(may_be_anothers, history.failures)):
-        return None
-    passed_in = [job for job in trunk.passes(history, moment) if job.at > moment]
-    in_company = [job for job in passed_in if not is_alone(job)]
-    if len(in_company) == len(passed_in):
-        return None
-    return Passes(len(in_company), min(len({job.commit for job in in_company} - {""}), MIN_COMMITS))
-
-
-def passes_since(moment: datetime, history: History, trunk: Trunk) -> Passes:
-    """Never more than there were. `history` is of one platform."""
-    today = moment.date()
-    same_day = History(history.result_ids, [day for day in history.days if day.day == today])
-    passed_in = list(trunk.passes(same_day))
-    failed_in = [failure.job for failure in history.failures if failure.job.at.date() == today]
-    # Totals are by day. Take off the most that the day's earlier jobs can have added.
-    at_most_before = sum(job.repeats for job in {*passed_in, *failed_in} if job.at <= moment)
-    later = [job for job in passed_in if job.at > moment]
-    # ClickHouse names only a day's newest jobs, so the passes left over need not be later ones.
-    left_over = min(same_day.totals.passed - at_most_before, sum(job.repeats for job in later))
-    that_day = max(left_over, len(later))
+def _commits(passes: Passes, since: datetime) -> int:
     commits: list[str] = []
-    for job in trunk.passes(history, moment):
-        if job.at > moment and job.commit and not any(_is_same_commit(job.commit, each) for each in commits):
-            commits.append(job.commit)
-        if len(commits) == MIN_COMMITS:
-            break
-    return Passes(that_day + total(day for day in history.days if day.day > today).passed, len(commits))
+    for series, mask in passes.items():
+        start = series.after(since)
+        for job in compress(series.jobs[start:], mask[start:]):
+            if job.commit and not any(_is_same_commit(job.commit, each) for each in commits):
+                commits.append(job.commit)
+            if len(commits) == MIN_COMMITS:
+                return MIN_COMMITS
+    return len(commits)
 
 
 def _is_same_commit(one: str, other: str) -> bool:

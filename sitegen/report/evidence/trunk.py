@@ -1,129 +1,48 @@
-"""Trunk's results: one test's history, and the jobs, indexed to tell quickly where a test passed."""
+"""Trunk's jobs and their results, and the runs that have not been read."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import UTC, date, datetime, time
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 from functools import cached_property
-from typing import NamedTuple
+from operator import attrgetter
 
-from msgspec import Struct
-
-from sitegen.conventions.platforms import without_shard
-from sitegen.model import DailyTotal, Job, RecordedFailure, RecordedJob, Sample, TestSet
+from sitegen.model import Job, RecordedFailure, RecordedJob, Snapshot, TestSet, UnreadRun
+from sitegen.report.evidence.history import History
+from sitegen.report.evidence.series import Series, SeriesKey, series_key
 from sitegen.runners import TestName
 
-JobSeries = tuple[str, str, str]  # the platform, the workflow and the name
 Span = tuple[datetime, datetime]
-
-
-class Totals(NamedTuple):
-    passed: int = 0
-    failed: int = 0
-    skipped: int = 0
-
-    @property
-    def runs(self) -> int:
-        """A skip is no run."""
-        return self.passed + self.failed
-
-
-class Failure(NamedTuple):
-    job: Job
-    attempts: int
-    recovered: bool  # it also passed in this job
-    sample_id: int | None
-    result_id: int
-
-
-class History(Struct, frozen=True):
-    result_ids: Sequence[int]  # the store's, one for each spelling
-    days: Sequence[DailyTotal]  # oldest first
-    failures: Sequence[Failure] = ()  # oldest first
-    projects: Mapping[int, str] = {}  # Playwright's, for the result ids that have one
-
-    @property
-    def totals(self) -> Totals:
-        return total(self.days)
-
-    @property
-    def platforms(self) -> list[str]:
-        return sorted({day.platform for day in self.days})
-
-    @property
-    def last_failure(self) -> datetime | None:
-        """ClickHouse may hand over only some of a day's failures, but its totals are exact."""
-        known = self.failures[-1].job.at if self.failures else None
-        last_day = next((each.day for each in reversed(self.days) if each.failed), None)
-        if last_day and (not known or last_day > known.date()):
-            return datetime.combine(last_day, time.max, UTC)
-        return known
-
-    def on(self, platform: str) -> "History":
-        days = [day for day in self.days if day.platform == platform]
-        failures = [failure for failure in self.failures if failure.job.platform == platform]
-        return History(self.result_ids, days, failures, self.projects)
-
-    def in_projects(self) -> dict[str, "History"]:
-        return {project: self._in(project) for project in sorted(set(self.projects.values()))}
-
-    def where_it_failed(self) -> dict[str, "History"]:
-        """For each project that it failed in, since a pass in one browser says nothing of another.
-
-        Results without a project count in each. The name is empty where no failure has one.
-        """
-        failed_in = {self.projects.get(failure.result_id, "") for failure in self.failures} - {""}
-        return {project: self._in(project) for project in sorted(failed_in)} or {"": self}
-
-    def _in(self, project: str) -> "History":
-        ids = [result_id for result_id in self.result_ids if self.projects.get(result_id, project) == project]
-        days = [day for day in self.days if day.test_id in ids]
-        return History(ids, days, [failure for failure in self.failures if failure.result_id in ids])
-
-
-def total(days: Iterable[DailyTotal]) -> Totals:
-    passed = failed = skipped = 0
-    for day in days:
-        passed, failed, skipped = passed + day.passed, failed + day.failed, skipped + day.skipped
-    return Totals(passed, failed, skipped)
-
-
-def series_of(job: Job) -> JobSeries:
-    """One job over time. Tests move between shards, so the shards of a job are one series."""
-    return job.platform, job.workflow, without_shard(job.name)
+Passes = dict[Series, bytes]  # the mask of one test's passes, in each series that has any
 
 
 class Trunk:
-    def __init__(
-        self,
-        jobs: dict[int, RecordedJob],
-        failures: list[RecordedFailure],
-        samples: dict[int, Sample],
-        tests: dict[int, TestName],
-    ) -> None:
-        self._by_id, self._samples, self._tests = jobs, samples, tests
-        self._recorded = [each for each in jobs.values() if each.job.trunk]
+    def __init__(self, snapshot: Snapshot, tests: dict[int, TestName]) -> None:
+        self._by_id, self._samples, self._tests = snapshot.jobs, snapshot.samples, tests
+        self._recorded = [each for each in snapshot.jobs.values() if each.job.trunk]
         self.jobs = [each.job for each in self._recorded]  # oldest first
         self.newest = self.jobs[-1].at if self.jobs else None
         self.platforms = sorted({job.platform for job in self.jobs})
+        self.reverts = snapshot.reverts
         self._failures: dict[str, list[RecordedFailure]] = defaultdict(list)
-        for failure in failures:
-            self._failures[jobs[failure.job_id].job.key].append(failure)
-        self._reported: dict[tuple[str, date], list[tuple[Job, TestSet]]] = defaultdict(list)
-        self._on_commit: dict[tuple[JobSeries, str], list[RecordedJob]] = defaultdict(list)
-        self._unreported: dict[tuple[JobSeries, str], list[Job]] = defaultdict(list)
-        self._without_report = set()
+        for failure in snapshot.failures:
+            self._failures[snapshot.jobs[failure.job_id].job.key].append(failure)
+        self._unread: dict[str, list[UnreadRun]] = defaultdict(list)
+        for run in snapshot.unread_runs:
+            self._unread[run.workflow].append(run)
+        alike: dict[SeriesKey, list[RecordedJob]] = defaultdict(list)
         for each in self._recorded:
-            job = each.job
-            if each.passed is not None:
-                self._reported[job.platform, job.at.date()].append((job, each.passed))
-            else:
-                self._without_report.add(job.key)
-                # Logs that were imported without --job may be of any jobs.
-                if job.name and (job.conclusion == "success" or self.names_failed_tests(job)):
-                    self._unreported[series_of(job), job.name].append(job)
-            if job.commit or job.run:
-                self._on_commit[series_of(job), job.commit or job.run].append(each)
+            alike[series_key(each.job)].append(each)
+        self.series = [Series(key, recorded) for key, recorded in alike.items()]
+        self._series_of = {job.key: series for series in self.series for job in series.jobs}
+        self._series_on: dict[str, list[Series]] = defaultdict(list)
+        for series in self.series:
+            self._series_on[series.platform].append(series)
+        self._unreported: dict[tuple[Series, str], tuple[bytes, bytes]] = {}
         self._suite_spans: dict[tuple[tuple[str, ...], str], Span | None] = {}
+
+    def series_of(self, job: Job) -> Series:
+        return self._series_of[job.key]
 
     def failures_in(self, job: Job) -> Sequence[RecordedFailure]:
         return self._failures.get(job.key, ())
@@ -139,34 +58,36 @@ class Trunk:
         job_id, text = self._samples[sample_id]
         return text, self._by_id[job_id].job if job_id in self._by_id else None
 
-    def has_report(self, job: Job) -> bool:
-        return job.key not in self._without_report
+    def passed_in(self, job: Job) -> TestSet | None:
+        """None: the job left no report."""
+        series = self.series_of(job)
+        return series.passed[series.position[job.key]]
 
-    def passes(self, history: History, since: datetime | None = None) -> Iterator[Job]:
-        """The jobs whose reports say that the test passed, newest day first."""
-        days = dict.fromkeys((day.platform, day.day) for day in reversed(history.days) if day.passed)
-        for platform, day in days:
-            if since and day < since.date():
-                return
-            for job, passed in reversed(self._reported.get((platform, day), ())):
-                if (not since or job.at >= since) and any(
-                    result_id in passed for result_id in history.result_ids
-                ):
-                    yield job
+    def passes(self, history: History) -> Passes:
+        wanted = sum(1 << result_id for result_id in history.result_ids)
+        on_platforms = (series for name in history.platforms for series in self._series_on[name])
+        return {series: series.passes(history.result_ids) for series in on_platforms if series.tests & wanted}
 
-    def had_company(self, job: Job, history: History) -> bool:
-        """Whether the job's reports show another test passing."""
-        passed = self._passed_in.get(job.key)
-        return passed is not None and bool(_as_bits(passed) & ~_as_bits(TestSet().adding(history.result_ids)))
+    def without_report(self, job: Job) -> tuple[bytes, bytes]:
+        """Two masks of that very job's runs that left no report: the green ones, and those in which tests failed.
 
-    def spared(self, failed: Job, history: History) -> list[Job]:
-        """Runs of that job that left no report, and went green or failed in other tests.
-
-        That is no pass, but it is the one sign that a test does not fail every time.
+        Neither proves a fix, but they are the one sign that a test does not fail every time.
         """
-        failed_in = {failure.job.key for failure in history.failures}
-        unreported = self._unreported.get((series_of(failed), failed.name), ())
-        return [job for job in unreported if job.key not in failed_in]
+        series = self.series_of(job)
+        if (series, job.name) not in self._unreported:
+            # Logs that were imported without --job may be of any jobs.
+            runs = [
+                each if job.name and each.name == job.name and passed is None else None
+                for each, passed in zip(series.jobs, series.passed, strict=True)
+            ]
+            green = bytes(each is not None and each.conclusion == "success" for each in runs)
+            red = bytes(each is not None and self.names_failed_tests(each) for each in runs)
+            self._unreported[series, job.name] = green, red
+        return self._unreported[series, job.name]
+
+    def unread(self, workflow: str, after: datetime, before: datetime | None = None) -> list[UnreadRun]:
+        runs, at = self._unread.get(workflow, []), attrgetter("at")
+        return runs[bisect_right(runs, after, key=at) : bisect_left(runs, before, key=at) if before else None]
 
     def ran(self, test: TestName, jobs: Iterable[Job]) -> bool:
         """Whether it passed or failed in any of these jobs."""
@@ -177,28 +98,15 @@ class Trunk:
         sets = {each.passed for each in self._recorded if each.passed and each.job.key in keys}
         return any(result_id in passed for passed in sets for result_id in ids)
 
-    def passed_on_same_commit(self, failed: Job, history: History) -> bool:
-        for each in self._on_commit.get((series_of(failed), failed.commit or failed.run), ()):
-            if each.passed is None:
-                if each.job.conclusion == "success" and each.job.name == failed.name:
-                    return True
-            elif any(result_id in each.passed for result_id in history.result_ids):
-                return True
-        return False
-
     def span_of_suite(self, test: TestName, platform: str) -> Span | None:
         """When any test of its suite first and last passed in an ordinary job."""
         key = test.suite_key, platform
         if key not in self._suite_spans:
-            wanted = _as_bits(TestSet().adding(self._suites.get(test.suite_key, ())))
+            wanted = int(TestSet().adding(self._suites.get(test.suite_key, ())))
             spans = [span for passed, span in self._spans.get(platform, {}).items() if passed & wanted]
             moments = [moment for span in spans for moment in span]
             self._suite_spans[key] = (min(moments), max(moments)) if moments else None
         return self._suite_spans[key]
-
-    @cached_property
-    def _passed_in(self) -> dict[str, TestSet | None]:
-        return {each.job.key: each.passed for each in self._recorded}
 
     @cached_property
     def _suites(self) -> dict[tuple[str, ...], list[int]]:
@@ -212,14 +120,9 @@ class Trunk:
         """For each platform, when each set of tests was first and last the one that passed."""
         spans: dict[str, dict[TestSet, Span]] = defaultdict(dict)
         for each in self._recorded:
-            if each.passed and not each.job.rerun:
+            if each.passed and not each.job.rerun and not each.job.is_queued:
                 first, _ = spans[each.job.platform].get(each.passed, (each.job.at, None))
                 spans[each.job.platform][each.passed] = first, each.job.at
         return {
-            platform: {_as_bits(passed): span for passed, span in sets.items()}
-            for platform, sets in spans.items()
+            platform: {int(passed): span for passed, span in sets.items()} for platform, sets in spans.items()
         }
-
-
-def _as_bits(tests: TestSet) -> int:
-    return int.from_bytes(tests.bitmap, "little")

@@ -1,6 +1,8 @@
 """Is it fixed? One verdict for each platform and one overall, each with its evidence in a sentence."""
 
+import math
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import UTC, datetime, time, timedelta
 from typing import Literal, NamedTuple, get_args
 
@@ -9,18 +11,15 @@ from msgspec import Struct, structs
 from sitegen.config.schema import VerdictSettings
 from sitegen.model import OTHER_PLATFORM, Job
 from sitegen.report.catalogue import Test
-from sitegen.report.evidence.patterns import Pattern, pattern_of
-from sitegen.report.evidence.proof import (
-    MIN_COMMITS,
-    old_rate,
-    passes_in_company,
-    passes_needed,
-    passes_since,
-    restarts,
-)
-from sitegen.report.evidence.trunk import History, Trunk, total
+from sitegen.report.evidence.history import History, total
+from sitegen.report.evidence.places import RETIRED_AFTER
+from sitegen.report.evidence.proof import ASSUMED_RATE, MIN_COMMITS, Charges, Proof, prove
+from sitegen.report.evidence.spells import Spell
+from sitegen.report.evidence.trunk import Trunk
 from sitegen.runners import TestName
-from sitegen.text import day, listing, plural
+from sitegen.text import day, listing, plural, shorten
+
+_JOBS_NAMED = 3
 
 VerdictKind = Literal["broken", "flaky", "unknown", "gone", "fixed"]  # the worst first
 
@@ -30,6 +29,7 @@ class Verdict(Struct, frozen=True):
     evidence: str
     passes: int = 0  # since the last failure
     needed: int = 0
+    missing: str = ""  # what proof of a fix it still lacks
 
 
 class Verdicts(NamedTuple):
@@ -37,13 +37,19 @@ class Verdicts(NamedTuple):
     by_platform: dict[str, Verdict]
 
 
-def judge(
-    histories: dict[Test, History], trunk: Trunk, settings: VerdictSettings
-) -> dict[TestName, Verdicts]:
+class Case(NamedTuple):
+    """All that one test is judged on."""
+
+    history: History
+    spells: Sequence[Spell]
+    charges: Charges
+
+
+def judge(cases: dict[Test, Case], trunk: Trunk, settings: VerdictSettings) -> dict[TestName, Verdicts]:
     rules = _Rules(trunk, settings)
-    verdicts = {test.id: rules.verdicts(test, history) for test, history in histories.items()}
-    for test, history in histories.items():
-        if test.members and not history.days:
+    verdicts = {test.id: rules.verdicts(test.as_trusted, case) for test, case in cases.items()}
+    for test, case in cases.items():
+        if test.members and not case.history.days:
             verdicts[test.id] = _of_members([verdicts[member] for member in test.members])
     return verdicts
 
@@ -51,77 +57,67 @@ def judge(
 class _Rules:
     def __init__(self, trunk: Trunk, settings: VerdictSettings) -> None:
         self._trunk, self._settings = trunk, settings
+        self._lately = timedelta(days=settings.recent_days)
 
-    def verdicts(self, test: Test, history: History) -> Verdicts:
-        required = _required_platforms(test, history)
+    def verdicts(self, test: Test, case: Case) -> Verdicts:
+        history, required = case.history, _required_platforms(test, case)
         if not required:  # one that has never appeared may be gone from anywhere
             required = [name for name in self._trunk.platforms if self._gone(test, history, name)]
         by_platform = {
-            name: self._gone(test, history, name) or self._in_projects(test, history.on(name), name)
+            name: self._gone(test, history, name) or self._in_projects(case, name)
             for name in sorted({*required, *history.platforms})
         }
         return Verdicts(_overall(test, by_platform, required), by_platform)
 
-    def _in_projects(self, test: Test, history: History, platform: str) -> Verdict:
+    def _in_projects(self, case: Case, platform: str) -> Verdict:
         """The worst of its verdicts in the Playwright projects where it has failed."""
         verdicts = [
-            self._on_platform(test, own, (f" in {project}" if project else "") + _on(platform))
-            for project, own in history.where_it_failed().items()
+            self._on_platform(case, own, (f" in {project}" if project else "") + _on(platform))
+            for project, own in case.history.on(platform).where_it_failed().items()
         ]
         return min(verdicts, key=lambda verdict: get_args(VerdictKind).index(verdict.kind))
 
-    def _on_platform(self, test: Test, history: History, where: str) -> Verdict:
-        last_failure = history.last_failure
-        # An issue being filed or reopened is a failure too, though CI may have no record of it.
-        since = max(filter(None, (last_failure, test.last_reported)), default=None)
-        start = since or datetime.min.replace(tzinfo=UTC)
-        in_company = passes_in_company(start, history, self._trunk)
-        passes = in_company or passes_since(start, history, self._trunk)
-        rate = old_rate(history, self._trunk)
-        needed = passes_needed(rate, restarts(history))
-        if passes.total >= needed and passes.commits >= MIN_COMMITS:
-            after = "its last failure" if since == last_failure else "it was reported"
-            basis = "its old rate" if history.failures else "an assumed rate"
-            proof = (
-                f"It has had {passes.total:,} passes{where} since {after}, "
-                f"too many for a test that still fails at {basis} of {_percent(rate)}."
-            )
-            return Verdict("fixed", proof, passes.total, needed)
-        if last_failure and self._is_recent(last_failure):
-            pattern = pattern_of(history, self._trunk)
-            if pattern and pattern.kind != "mended":
-                return Verdict(pattern.kind, self._still_fails(pattern, history, where), passes.total, needed)
-        if passes.total >= needed:
-            commits = f"{passes.commits} of the {MIN_COMMITS} commits needed"
-            lack = f"It has had {passes.total:,} passes{where}, but on {commits}"
+    def _on_platform(self, case: Case, history: History, where: str) -> Verdict:
+        proof = prove(history, case.charges, self._trunk, self._lately)
+        here = set(history.failures)
+        spells = [spell for spell in case.spells if spell.failures[0] in here]
+        recent = [spell for spell in spells if self._is_recent(spell.last.at)]
+        missing = "" if proof.is_enough else _lacking(proof, history, where)
+        kind: VerdictKind
+        if streak := _streak(recent, spells, history):
+            kind, evidence = "broken", self._has_failed_since(streak, where)
+        elif proof.is_enough:
+            kind, evidence = "fixed", _enough(proof, where)
+        elif flakes := [spell for spell in recent if not spell.is_incident]:
+            kind, evidence = "flaky", self._how_often(flakes, recent, history, where)
         else:
-            lack = f"So far it has {passes.total:,} of {needed:,} passes{where} needed to count as fixed"
-            skips = total(each for each in history.days if not since or each.day >= since.date()).skipped
-            if in_company:
-                lack += " (reruns count for nothing, since it has only ever failed among the other tests)"
-            elif skips > 1 and not passes.total:
-                lack += f" ({plural(skips, 'skip')} count for nothing)"
-        return Verdict("unknown", f"{lack}.", passes.total, needed)
+            excuse = f"Its recent failures{where} were all part of incidents. " if recent else ""
+            kind, evidence = "unknown", excuse + missing
+        return Verdict(kind, evidence, proof.passes, proof.needed, missing)
 
     def _is_recent(self, moment: datetime) -> bool:
         """Measured from the newest result, so that old data still tells its story."""
-        return (self._trunk.newest or moment) - moment <= timedelta(days=self._settings.recent_days)
+        return (self._trunk.newest or moment) - moment <= self._lately
 
-    def _still_fails(self, pattern: Pattern, history: History, where: str) -> str:
-        if pattern.first_bad:
-            good = self._before(pattern.last_good) if pattern.last_good else ""
-            runs = f"all {pattern.streak:,} jobs" if pattern.streak > 1 else "the one job"
-            return f"It has failed{where} in {runs} since {_commit(pattern.first_bad)}{good}."
-        last = history.failures[-1].job
-        start = ((self._trunk.newest or last.at) - timedelta(days=self._settings.recent_days)).date()
-        recent = total(each for each in history.days if each.day >= start)
-        share = plural(recent.failed, "time")
-        if recent.passed:
-            share = f"{recent.failed:,} of {plural(recent.runs, 'run')}"
-        return f"It failed {share}{where} in {self._settings.recent_days} days, last on {day(last.at)}."
+    def _has_failed_since(self, streak: list[Spell], where: str) -> str:
+        first, length = streak[0], sum(spell.length for spell in streak)
+        good = self._before(first.last_good) if first.last_good else ""
+        runs = f"all {length:,} jobs" if length > 1 else "the one job"
+        return f"It has failed{where} in {runs} since {_commit(first.first)}{good}."
+
+    def _how_often(self, flakes: list[Spell], recent: list[Spell], history: History, where: str) -> str:
+        last = max(spell.last.at for spell in flakes)
+        start = ((self._trunk.newest or last) - self._lately).date()
+        passed, failed, _ = total(each for each in history.days if each.day >= start)
+        in_incidents = (failure for spell in recent if spell.is_incident for failure in spell.failures)
+        explained = sum(failure.attempts for failure in in_incidents if failure.job.at.date() >= start)
+        failed -= explained
+        share = f"{failed:,} of {plural(failed + passed, 'run')}" if passed else plural(failed, "time")
+        apart = f", apart from {plural(explained, 'failure')} in incidents" if explained else ""
+        return f"It failed {share}{where} in {self._settings.recent_days} days, last on {day(last)}{apart}."
 
     def _before(self, last_good: Job) -> str:
-        if self._trunk.has_report(last_good):
+        if self._trunk.passed_in(last_good) is not None:
             return f", after last passing on {_commit(last_good)}"
         return f", and not in that job's log for {_commit(last_good)}"
 
@@ -140,16 +136,83 @@ class _Rules:
         return Verdict("gone", f"Its suite still runs{_on(platform)}, but the test {seen}, even as skipped.")
 
 
-def _required_platforms(test: Test, history: History) -> list[str]:
-    """Where it must prove itself."""
-    if test.platforms:
-        return list(test.platforms)
-    if test.status == "untracked":
-        return sorted({failure.job.platform for failure in history.failures})
-    ran = {each.platform for each in history.days if each.passed or each.failed}
+def _streak(recent: list[Spell], spells: list[Spell], history: History) -> list[Spell]:
+    """The spells that make up an unbroken run of failures in one job, if that is more than a flake's bad luck."""
+    last_run = max((each.day for each in history.days if each.passed or each.failed), default=None)
+    has_flaked = any(not (spell.goes_on or spell.is_incident) for spell in spells)
+    for spell in recent:
+        is_retired = last_run and last_run - spell.last.at.date() > RETIRED_AFTER
+        may_be_luck = not spell.is_incident and (has_flaked or spell.is_proven)
+        if spell.goes_on and not is_retired and not may_be_luck:
+            return [each for each in spells if each.goes_on and each.series is spell.series]
+    return []
+
+
+def _enough(proof: Proof, where: str) -> str:
+    after = "its last failure" if proof.since == proof.last_failure else "it was reported"
+    if proof.unread:
+        after = "the last unread run"
+    basis = "its old rate" if proof.rate else "an assumed rate"
+    return (
+        f"It has had {proof.passes:,} passes{where} since {after}, "
+        f"too many for a test that still fails at {basis} of {_percent(proof.rate or ASSUMED_RATE)}."
+    )
+
+
+def _lacking(proof: Proof, history: History, where: str) -> str:
+    """The first thing that is missing, and why some passes do not count."""
+    has = f"It has had {plural(proof.passes, 'pass', 'passes')}{where}"
+    if proof.passes < proof.needed:
+        lack = f"So far it has {proof.passes:,} of {proof.needed:,} passes{where} needed to count as fixed"
+        skips = total(
+            each for each in history.days if not proof.since or each.day >= proof.since.date()
+        ).skipped
+        if skips > 1 and not (proof.passes or proof.alone or proof.elsewhere):
+            lack += f" ({plural(skips, 'skip')} count for nothing)"
+    elif proof.short_in:
+        job, passes, needed = proof.short_in[0]
+        lack = f"{has}, but only {passes:,} of the {needed:,} needed in {_job(job)}, where it failed"
+    elif proof.commits < MIN_COMMITS:
+        lack = f"{has}, but on {proof.commits} of the {MIN_COMMITS} commits needed"
+    else:
+        lack = f"{has}, but over {proof.quiet.days} of the {_whole_days(proof.quiet_needed)} days needed"
+        if not proof.unread:
+            lack += ": it has come back after a long silence before"
+    sentences = [f"{lack}."]
+    if proof.alone:
+        sentences.append(
+            "Its reruns count for nothing, since it has only ever failed among the other tests. "
+            "It must pass in a run of the whole suite."
+        )
+    if proof.elsewhere and proof.short_in and proof.passes < proof.needed:
+        names = list(dict.fromkeys(_job(each.job) for each in proof.short_in))
+        jobs = listing([*names[:_JOBS_NAMED], "others"] if len(names) > _JOBS_NAMED else names)
+        sentences.append(
+            f"Passes in other jobs ({proof.elsewhere:,}) count for nothing: it failed in {jobs}."
+        )
+    if proof.unread:
+        runs = plural(proof.unread, "unread run")
+        sentences.append(f"{runs} may hold a failure, so only later passes count.")
+    return " ".join(sentences)
+
+
+def _required_platforms(test: Test, case: Case) -> list[str]:
+    """Where it must prove itself: where it failed, and where it is disabled."""
+    history = case.history
+    required = {failure.job.platform for failure in case.charges.failures}
+    if test.platforms or test.status == "untracked":
+        return sorted(required.union(test.platforms or ()))
     # An issue for all platforms does not excuse those that another issue names.
-    named = {name for disable in test.in_effect for name in disable.platforms}
-    return sorted(ran | named) or history.platforms
+    required.update(name for disable in test.in_effect for name in disable.platforms)
+    required.update(each.platform for each in history.days if each.passed or each.failed)
+    # Where it was skipped though nothing disabled it, it is not meant to run. Elsewhere it may have failed.
+    began = test.disabled_periods[0].start.date() if test.disabled_periods else None
+    not_meant = {
+        each.platform
+        for each in history.days
+        if each.skipped and (each.rerun or not began or each.day < began or test.status != "disabled")
+    }
+    return sorted(required | (set(history.platforms) - not_meant)) or history.platforms
 
 
 def _overall(test: Test, by_platform: dict[str, Verdict], required: list[str]) -> Verdict:
@@ -162,7 +225,7 @@ def _overall(test: Test, by_platform: dict[str, Verdict], required: list[str]) -
     if not proofs:
         return Verdict("unknown", "CI has no results for this test, so only its issues speak for it.")
     fixed = _together(proofs)
-    # It may not be meant to run there, so that is not held against it. Whoever re-enables it should know.
+    # Whoever re-enables it should know where it is not meant to run.
     untried = [platform for platform in by_platform if platform not in proofs]
     if test.platforms == () and untried:
         caveat = f"On {listing(untried)} it has only been skipped."
@@ -201,6 +264,14 @@ def _worst(verdicts: list[Verdict]) -> Verdict:
 
 def _on(platform: str) -> str:
     return "" if platform == OTHER_PLATFORM else f" on {platform}"
+
+
+def _job(name: str) -> str:
+    return f"“{shorten(name, 120)}”" if name else "a job without a name"
+
+
+def _whole_days(span: timedelta) -> int:
+    return math.ceil(span / timedelta(days=1))
 
 
 def _commit(job: Job) -> str:

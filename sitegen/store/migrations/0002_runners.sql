@@ -12,6 +12,8 @@ ALTER TABLE jobs ADD COLUMN pull INTEGER;
 ALTER TABLE jobs ADD COLUMN ended_at INTEGER;
 UPDATE jobs SET event = ifnull((SELECT event FROM runs WHERE id = jobs.run), '') WHERE key GLOB 'actions/*';
 
+ALTER TABLE runs ADD COLUMN is_revert INTEGER NOT NULL DEFAULT 0;  -- by its commit's message
+
 -- Most reports list the same tests in the same order as the one before, so they share a list.
 CREATE TABLE orders (
     id INTEGER PRIMARY KEY,

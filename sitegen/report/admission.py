@@ -1,0 +1,91 @@
+"""Which of the store's results count at all. Every stage of the report sees only these."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from datetime import datetime
+
+from msgspec import structs
+
+from sitegen.model import CLOCK_SKEW, DailyTotal, Job, Problem, RecordedFailure, Snapshot, TestSet
+from sitegen.text import day, plural
+
+
+def admitted(snapshot: Snapshot, now: datetime) -> Snapshot:
+    return _with_merge_queue(_without_the_future(snapshot, now))
+
+
+def _without_the_future(snapshot: Snapshot, now: datetime) -> Snapshot:
+    """What was recorded under a wrong clock would be the newest result for ever, and make all others old."""
+    limit, freshness = now + CLOCK_SKEW, snapshot.freshness
+    jobs = {job_id: each for job_id, each in snapshot.jobs.items() if each.job.at <= limit}
+    if freshness.results_as_of and freshness.results_as_of > limit:
+        newest = max((each.job.at for each in jobs.values()), default=None)
+        freshness = structs.replace(freshness, results_as_of=newest)
+    if freshness.issues_as_of and freshness.issues_as_of > limit:
+        freshness = structs.replace(freshness, issues_as_of=None)
+    if len(jobs) == len(snapshot.jobs):
+        return structs.replace(snapshot, freshness=freshness)
+
+    def daily_totals(test_ids: Collection[int]) -> Iterator[DailyTotal]:
+        return (total for total in snapshot.daily_totals(test_ids) if total.day <= limit.date())
+
+    latest = max(each.job.at for each in snapshot.jobs.values())
+    reason = (
+        f"The results of {plural(len(snapshot.jobs) - len(jobs), 'job')} are left out, since they are dated in "
+        f"the future, up to {day(latest)}. Check the clocks."
+    )
+    return structs.replace(
+        snapshot,
+        jobs=jobs,
+        failures=[failure for failure in snapshot.failures if failure.job_id in jobs],
+        skip_messages=[message for message in snapshot.skip_messages if message.at <= limit],
+        daily_totals=daily_totals,
+        freshness=structs.replace(freshness, problems=[Problem("Dates", reason, now), *freshness.problems]),
+    )
+
+
+def _with_merge_queue(snapshot: Snapshot) -> Snapshot:
+    """The queue's jobs join trunk's, without the failures that may be a pull request's own.
+
+    What is left are the failures of tests that also passed on that very commit.
+    """
+    queued = {job_id: each for job_id, each in snapshot.jobs.items() if each.job.is_queued}
+    if not queued:
+        return snapshot
+    attempts: dict[tuple[str, ...], list[tuple[Job, TestSet | None]]] = defaultdict(list)
+    for each in queued.values():
+        attempts[_task(each.job)].append((each.job, each.passed))
+
+    def passed_when_rerun(failure: RecordedFailure, test_id: int) -> bool:
+        return any(
+            job.conclusion == "success" if passed is None else test_id in passed
+            for job, passed in attempts[_task(queued[failure.job_id].job)]
+        )
+
+    failures, uncounted = [], []
+    for failure in snapshot.failures:
+        if failure.job_id not in queued or failure.recovered:
+            failures.append(failure)
+        elif failure.test_id and passed_when_rerun(failure, failure.test_id):
+            failures.append(failure)
+            job = queued[failure.job_id].job
+            uncounted.append(
+                DailyTotal(failure.test_id, job.at.date(), job.platform, False, 0, failure.attempts, 0)
+            )
+
+    def daily_totals(test_ids: Collection[int]) -> list[DailyTotal]:
+        wanted = (total for total in uncounted if total.test_id in test_ids)
+        return sorted([*snapshot.daily_totals(test_ids), *wanted], key=lambda total: total.day)
+
+    on_trunk = {
+        job_id: structs.replace(each, job=structs.replace(each.job, trunk=True))
+        for job_id, each in queued.items()
+    }
+    return structs.replace(
+        snapshot, jobs=snapshot.jobs | on_trunk, failures=failures, daily_totals=daily_totals
+    )
+
+
+def _task(job: Job) -> tuple[str, ...]:
+    """Equal for the attempts at one job on one commit."""
+    return job.code, job.platform, job.workflow, job.name

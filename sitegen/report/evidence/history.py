@@ -1,0 +1,79 @@
+"""One test's results."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime, time
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from sitegen.model import DailyTotal, Job
+
+
+class Totals(NamedTuple):
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+
+    @property
+    def runs(self) -> int:
+        """A skip is no run."""
+        return self.passed + self.failed
+
+
+class Failure(NamedTuple):
+    job: Job
+    attempts: int
+    recovered: bool  # it also passed in this job
+    sample_id: int | None
+    result_id: int
+
+
+class History(Struct, frozen=True):
+    result_ids: Sequence[int]  # the store's, one for each spelling
+    days: Sequence[DailyTotal]  # oldest first
+    failures: Sequence[Failure] = ()  # oldest first
+    projects: Mapping[int, str] = {}  # Playwright's, for the result ids that have one
+
+    @property
+    def totals(self) -> Totals:
+        return total(self.days)
+
+    @property
+    def platforms(self) -> list[str]:
+        return sorted({day.platform for day in self.days})
+
+    @property
+    def last_unnamed_failure(self) -> datetime | None:
+        """ClickHouse may hand over only some of a day's failures, but its totals are exact."""
+        last_day = next((each.day for each in reversed(self.days) if each.failed), None)
+        if last_day and (not self.failures or last_day > self.failures[-1].job.at.date()):
+            return datetime.combine(last_day, time.max, UTC)
+        return None
+
+    def on(self, platform: str) -> "History":
+        days = [day for day in self.days if day.platform == platform]
+        failures = [failure for failure in self.failures if failure.job.platform == platform]
+        return History(self.result_ids, days, failures, self.projects)
+
+    def in_projects(self) -> dict[str, "History"]:
+        return {project: self._in(project) for project in sorted(set(self.projects.values()))}
+
+    def where_it_failed(self) -> dict[str, "History"]:
+        """For each project that it failed in, since a pass in one browser says nothing of another.
+
+        Results without a project count in each. The name is empty where no failure has one.
+        """
+        failed_in = {self.projects.get(failure.result_id, "") for failure in self.failures} - {""}
+        return {project: self._in(project) for project in sorted(failed_in)} or {"": self}
+
+    def _in(self, project: str) -> "History":
+        ids = [result_id for result_id in self.result_ids if self.projects.get(result_id, project) == project]
+        days = [day for day in self.days if day.test_id in ids]
+        return History(ids, days, [failure for failure in self.failures if failure.result_id in ids])
+
+
+def total(days: Iterable[DailyTotal]) -> Totals:
+    passed = failed = skipped = 0
+    for day in days:
+        passed, failed, skipped = passed + day.passed, failed + day.failed, skipped + day.skipped
+    return Totals(passed, failed, skipped)
