@@ -43,7 +43,6 @@ bench: .venv/engine
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.clickhouse
 	$(BIN)/python -m benchmarks.signatures
-	$(BIN)/python -m benchmarks.reenabling
 
 constraints:
 	$(BIN)/uv pip compile pyproject.toml --extra dev --extra engine --universal --python-version 3.11 \

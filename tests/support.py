@@ -48,6 +48,13 @@ class Sitegen:
         words = [f"--{name}" if value is True else f"--{name}={value}" for name, value in flags.items()]
         self("import", self.write("report.xml", junit(*cases)), *words)
 
+    def plan(self, *flags, **options):
+        """Quarantine's, without its validations."""
+        actions = json.loads(self("quarantine", "--json", *flags, **options).stdout)["actions"]
+        return [
+            (each["kind"], each["issue"], each["tests"]) for each in actions if each["kind"] != "validate"
+        ]
+
     def json(self, path):
         return json.loads((self.site / path).read_text("utf-8"))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sitegen.collect.context import Context
 from sitegen.collect.files import Importer, Origin
-from sitegen.demo.ci import pull_request, simulate_ci
+from sitegen.demo.ci import pull_request, simulate_ci, simulate_outage
 from sitegen.demo.issues import write_issues
 from sitegen.demo.script import FOLDER, load_script
 from sitegen.model import NO_REPOSITORY, PullRequest
@@ -21,7 +21,7 @@ def import_demo(context: Context, scratch: Path) -> PullRequest:
     dump.write_text(json.dumps(write_issues(script)), "utf-8")
     with context.store.transaction():
         importer.add([dump], Origin())
-        for origin, xml in simulate_ci(script):
+        for origin, xml in (*simulate_ci(script), *simulate_outage(script)):
             report.write_text(xml, "utf-8")
             importer.add([report], origin)
         # As after a sync.

@@ -1,4 +1,4 @@
-"""The demo's CI: two commits a day on three platforms, a nightly rerun of disabled tests, and a pull request."""
+"""The demo's CI: two commits a day on three platforms, a nightly rerun, an outage and a pull request."""
 
 import random
 from collections.abc import Iterator
@@ -37,6 +37,24 @@ def simulate_ci(script: Script) -> Iterator[tuple[Origin, str]]:
                 yield origin, f"<testsuite>{''.join(cases)}</testsuite>"
                 if platform == "linux":
                     yield from _other_runners(script, origin, days_ago, rerun=rerun)
+
+
+def simulate_outage(script: Script) -> Iterator[tuple[Origin, str]]:
+    """One more run, in which a service is down, and its second attempt."""
+    day, cause = script.outage.days_ago, script.outage.cause
+    stories = [each for each in script.stories if each.runner == "pytest" and each.cause]
+    running = [story for story in stories if not story.is_disabled(day, "linux")]
+    for attempt, rate in ((1, 1), (2, 0)):
+        days_ago = day + 0.3 - attempt / 50
+        hit = [
+            structs.replace(each, cause=cause, fails_on=PLATFORMS, rate=rate, began=DAYS, fixed=None)
+            for each in running
+        ]
+        cases = _test_cases(script, hit, random.Random(4), days_ago, "linux", rerun=False)
+        origin = Origin(
+            _commit(day, 1), job=_job_name("linux"), run="8500", attempt=attempt, at=script.time(days_ago)
+        )
+        yield origin, f"<testsuite>{''.join(cases)}</testsuite>"
 
 
 def _other_runners(

@@ -86,6 +86,11 @@ class OtherIssue(Struct, forbid_unknown_fields=True):
     author: str
 
 
+class Outage(Struct, forbid_unknown_fields=True):
+    days_ago: int
+    cause: str
+
+
 class Pull(Struct, forbid_unknown_fields=True):
     number: int
     title: str
@@ -97,6 +102,7 @@ class Script(Struct, frozen=True):
     causes: dict[str, str]
     stories: list[Story]
     other_issues: list[OtherIssue]
+    outage: Outage
     pull: Pull
     code_owners: str
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.fake_github.world import stamp
-from tests.support import case, disabled, fenced, junit, traceback, zipped
+from tests.support import case, disabled, failure, fenced, flake, junit, traceback, zipped
 
 
 def failing(error="OSError: no till", test="test_add"):
@@ -32,11 +32,16 @@ def diagnose(sitegen, base, log, name="test", **fields):
     ("story", "verdict", "words"),
     [
         ("ggG", "new", "does not occur at the merge base"),
-        ("rrgG", "new", "does not occur at the merge base"),
+        ("rrgG", "new", "may bring the same bug back"),
+        ("grgG", "new", "may bring the same bug back"),
+        ("grgrgG", "new", "may bring the same bug back"),
+        ("Grg", "new", "may bring the same bug back"),
         ("grR", "upstream", "a rebase will not help"),
         ("grRg", "upstream", "Trunk is mended: rebase"),
         ("Grr", "upstream", "on trunk"),
-        ("rgrgG", "flaky", "flaky on trunk"),
+        ("grgrgrgG", "flaky", "flaky on trunk"),
+        ("grgrgrgR", "flaky", "flaky on trunk"),
+        ("grgrgrgrrrrrrrrR", "upstream", "a rebase will not help"),
         ("", "unknown", "no readable run"),
     ],
 )
@@ -265,3 +270,87 @@ def test_no_diagnosis_is_lost_to_the_order_of_ids_or_to_a_busy_hour(hub, sitegen
     sitegen("build")
     sitegen("build")
     assert len(list(sitegen.site.glob("pulls/*/index.html"))) == hub.count("/zip") == 40
+
+
+def reported(hub, *cases, name="test", **fields):
+    """One run, whose one job uploads a report."""
+    hub.advance(hours=1)
+    run = hub.run(**fields)
+    run.job(name, "failure" if "<failure" in "".join(cases) else "success")
+    run.artifact("junit", zipped({"junit.xml": junit(*cases)}))
+    return run
+
+
+PASSES = case("test_add", suite="shop.TestCart")
+FAILS = case("test_add", failure("OSError: no till"), suite="shop.TestCart")
+FLAKES = case("test_add", flake("OSError: no till"), suite="shop.TestCart")
+
+
+def test_a_known_flake_that_also_failed_at_the_merge_base_is_flaky(hub, sitegen):
+    *_, base = (reported(hub, each) for each in (PASSES, FLAKES, PASSES, FAILS))
+    assert diagnose(sitegen, base.sha, failing())["verdict"] == "flaky"
+
+
+@pytest.mark.parametrize(
+    ("log", "verdict"),
+    [
+        (failing("AssertionError: expected 200, got connection refused"), "new"),
+        (failing("AssertionError: 'No space left on device' not in the message"), "new"),
+        (failing("OSError: [Errno 28] No space left on device"), "new"),
+        (failing("socket.gaierror: [Errno -3] Temporary failure in name resolution"), "new"),
+        (step("./smoke.sh", "curl: (7) Failed to connect to shop port 80: Connection refused"), "new"),
+        (step("make check", "Error: Service Unavailable"), "new"),
+        (step("make", "shop/pay.c:9:3: error: unknown type name 'credentials'"), "new"),
+        (step("python serve.py", traceback("OSError: unable to connect")), "new"),
+        (step("docker pull acme/tll", "Error response from daemon: manifest unknown"), "new"),
+        (step("npm ci && npm run e2e", "Error: read ECONNRESET"), "new"),
+        (step("npm ci", "npm error network read ECONNRESET"), "flaky"),
+        (
+            step("actions/checkout@v6", "fatal: unable to access 'https://x/': Could not resolve host: x"),
+            "flaky",
+        ),
+        (step("make", "cp: error writing 'out/a': No space left on device"), "flaky"),
+    ],
+)
+def test_infrastructure_is_told_by_where_a_failure_came_from(hub, sitegen, log, verdict):
+    assert diagnose(sitegen, trunk(hub, "G"), log)["verdict"] == verdict
+
+
+def test_a_rule_can_call_a_tests_error_infrastructure(hub, sitegen):
+    sitegen.configure(signatures={"rules": [{"name": "Tills", "match": "no till", "infrastructure": True}]})
+    assert diagnose(sitegen, trunk(hub, "G"), failing())["verdict"] == "flaky"
+
+
+@pytest.mark.parametrize(("in_the_queue", "verdict"), [(FLAKES, "flaky"), (FAILS, "new")])
+def test_in_a_merge_queue_only_a_pass_on_retry_is_evidence(hub, sitegen, in_the_queue, verdict):
+    for number in range(4):
+        base = reported(hub, PASSES)
+        reported(hub, in_the_queue, event="merge_group", branch=f"gh-readonly-queue/main/pr-{number}-abc")
+    sitegen("sync")
+    assert diagnose(sitegen, base.sha, failing())["verdict"] == verdict
+
+
+@pytest.mark.parametrize(("job", "verdict"), [("test (windows)", "flaky"), ("test (ubuntu)", "new")])
+def test_a_flake_excuses_nothing_on_another_platform(hub, sitegen, job, verdict):
+    reported(hub, FLAKES, name="test (windows)")
+    base = reported(hub, PASSES, name="test (ubuntu)")
+    sitegen("sync")
+    assert diagnose(sitegen, base.sha, failing(), job)["verdict"] == verdict
+
+
+def test_a_rare_flake_does_not_explain_a_failure_in_every_job(hub, sitegen):
+    *_, base = (reported(hub, each) for each in (FLAKES, *[PASSES] * 40))
+    sitegen("sync")
+    pull, run = hub.pull("head", base.sha), hub.run("head", event="pull_request")
+    for name in ("test", "test (3.13)", "test (3.14)"):
+        run.job(name, "failure", failing())
+    jobs = json.loads(sitegen("diagnose", "--pr", pull.number, "--json").stdout)["jobs"]
+    assert {job["verdict"] for job in jobs} == {"unknown"}
+
+
+@pytest.mark.parametrize(("days_later", "verdict"), [(0, "flaky"), (2, "new")])
+def test_an_outage_excuses_a_failure_only_while_it_lasts(hub, sitegen, days_later, verdict):
+    base = reported(hub, PASSES)
+    reported(hub, FLAKES, *(case(f"test_{n}", flake("OSError: no till")) for n in range(30)))
+    hub.advance(days=days_later)
+    assert diagnose(sitegen, base.sha, failing())["verdict"] == verdict

@@ -1,4 +1,3 @@
-import json
 import math
 import re
 
@@ -6,14 +5,9 @@ import pytest
 
 from sitegen.conventions.body import read_body
 from sitegen.conventions.markdown import blocks
-from tests.support import case, disabled, failure, fenced, flake, preset
+from tests.support import Sitegen, case, disabled, failure, fenced, flake, preset
 
 ADD = case("test_add", flake())
-
-
-def plan(sitegen, *flags, **options):
-    actions = json.loads(sitegen("quarantine", "--json", *flags, **options).stdout)["actions"]
-    return [(each["kind"], each["issue"], each["tests"]) for each in actions if each["kind"] != "validate"]
 
 
 def thrice(sitegen, *cases, **flags):
@@ -28,9 +22,9 @@ def prove_fixed(sitegen, name="test_add"):
 def test_a_flaky_test_gets_an_issue_that_is_read_back(hub, sitegen):
     hub.files = {"CODEOWNERS": "* @acme/qa", "tests/test_cart.py": '# Owner(s): ["area: cart"]'}
     thrice(sitegen, ADD, platform="windows")
-    assert plan(sitegen) == [("file", None, ["test_add"])]
+    assert sitegen.plan() == [("file", None, ["test_add"])]
     assert hub.issues == {}
-    assert plan(sitegen, "--apply", "--base-url", "https://example.com/w") == [("file", 1, ["test_add"])]
+    assert sitegen.plan("--apply", "--base-url", "https://example.com/w") == [("file", 1, ["test_add"])]
     [issue] = hub.issues.values()
     assert (issue.title, issue.labels) == (disabled("test_add"), ["skipped", "area: cart"])
     body = read_body(issue.body, preset("pytorch"))
@@ -59,14 +53,14 @@ def test_a_flaky_test_gets_an_issue_that_is_read_back(hub, sitegen):
 def test_what_is_not_filed(sitegen, results, flags, is_filed):
     for result in results:
         sitegen.add_results(result, **flags)
-    assert bool(plan(sitegen)) == is_filed
+    assert bool(sitegen.plan()) == is_filed
 
 
 def test_pytorchs_window_is_six_hours(sitegen):
     thrice(sitegen, ADD, hours=4)
-    assert plan(sitegen)
+    assert sitegen.plan()
     sitegen.configure(convention="pytorch")
-    assert not plan(sitegen)
+    assert not sitegen.plan()
 
 
 def test_five_share_an_issue_and_the_rest_are_capped(hub, sitegen):
@@ -76,8 +70,8 @@ def test_five_share_an_issue_and_the_rest_are_capped(hub, sitegen):
     ]
     thrice(sitegen, *one_cause, *one_file, case("test_alone", flake(), suite="test_z.TestZ"))
     sitegen.configure(quarantine={"max_issues": 2})
-    assert [len(tests) for _, _, tests in plan(sitegen, "--apply")] == [5, 5]
-    assert plan(sitegen, "--apply") == [("file", 3, ["test_alone"])]
+    assert [len(tests) for _, _, tests in sitegen.plan("--apply")] == [5, 5]
+    assert sitegen.plan("--apply") == [("file", 3, ["test_alone"])]
     sitegen("build")
     assert [entry[2] for entry in sitegen.skip_list().values()] == [["linux"]] * 11
 
@@ -110,8 +104,8 @@ def test_a_log_cannot_break_out_of_its_fence(hub, sitegen):
 def test_extend_changes_nothing_but_the_platforms(hub, sitegen, title, before, after):
     issue = hub.issue(title, before)
     thrice(sitegen, ADD)
-    assert plan(sitegen, "--apply") == [("extend", 1, ["test_add"])]
-    assert (issue.body, plan(sitegen)) == (after, [])
+    assert sitegen.plan("--apply") == [("extend", 1, ["test_add"])]
+    assert (issue.body, sitegen.plan()) == (after, [])
 
 
 @pytest.mark.parametrize(
@@ -129,7 +123,7 @@ def test_reopen(hub, sitegen, reason, commit_is_old, expected):
     hub.advance(hours=1)
     issue.close(reason=reason)
     thrice(sitegen, ADD, **({"commit": "old"} if commit_is_old else {}))
-    assert [kind for kind, *_ in plan(sitegen, "--apply")] == expected
+    assert [kind for kind, *_ in sitegen.plan("--apply")] == expected
     assert (issue.closed_at is None) == bool(expected)
 
 
@@ -139,10 +133,10 @@ def test_resolve_waits_for_people_but_not_for_itself(hub, sitegen):
     hub.advance(days=10)
     issue.comment("I am looking at it.")
     hub.advance(days=13)
-    assert plan(sitegen, "--apply") == []
+    assert sitegen.plan("--apply") == []
     sitegen("link", "--apply", "--base-url", "https://example.com")
     hub.advance(days=2)
-    assert plan(sitegen, "--apply") == [("resolve", 1, ["test_add"])]
+    assert sitegen.plan("--apply") == [("resolve", 1, ["test_add"])]
     assert issue.closed_at
     assert "150 passes on linux" in issue.comments[-1].fields["body"]
 
@@ -154,7 +148,7 @@ def test_only_the_fixed_tests_leave_a_shared_issue(hub, sitegen):
     )
     prove_fixed(sitegen)
     hub.advance(days=15)
-    assert plan(sitegen, "--apply") == [("resolve", 1, ["test_add"])]
+    assert sitegen.plan("--apply") == [("resolve", 1, ["test_add"])]
     sitegen("build")
     assert (issue.closed_at, [test["status"] for test in sitegen.tests()]) == (None, ["enabled", "disabled"])
 
@@ -180,9 +174,9 @@ def test_no_write_is_repeated_whichever_reply_is_lost(hub, sitegen, fault, write
     hub.advance(days=15)
     thrice(sitegen, ADD, case("test_back", flake()), case("test_fixed"))
     hub.fail(fault, match="(POST|PATCH) /repos", after=write)
-    plan(sitegen, "--apply", exit_code=1)
-    plan(sitegen, "--apply")
-    assert plan(sitegen) == []
+    sitegen.plan("--apply", exit_code=1)
+    sitegen.plan("--apply")
+    assert sitegen.plan() == []
     assert (len(hub.issues), bool(fixed.closed_at), bool(relapsed.closed_at)) == (3, True, False)
     assert (len(fixed.events), len(relapsed.events)) == (2, 3)
 
@@ -200,19 +194,19 @@ def test_one_bad_commit_across_a_matrix_is_no_flake(sitegen):
     for commit, result in enumerate([case("test_add"), case("test_add", failure()), case("test_add")]):
         for python in ("3.11", "3.12", "3.13"):
             sitegen.add_results(result, commit=f"{commit}" * 7, job=f"test ({python})")
-    assert plan(sitegen) == []
+    assert sitegen.plan() == []
 
 
 def plan_and_forget(sitegen, *flags):
     """As in a workflow run that cannot save the store."""
     store = sitegen.folder / ".sitegen/store.db"
     before = store.read_bytes()
-    planned = plan(sitegen, *flags)
+    planned = sitegen.plan(*flags)
     store.write_bytes(before)
     return planned
 
 
-@pytest.mark.parametrize("run", [plan, plan_and_forget])
+@pytest.mark.parametrize("run", [Sitegen.plan, plan_and_forget])
 @pytest.mark.parametrize("viewer", ["github-actions[bot]", "maintainer"])
 def test_a_person_who_undoes_it_is_overruled_only_by_newer_failures(hub, sitegen, run, viewer):
     hub.viewer = viewer
@@ -236,22 +230,22 @@ def test_a_filing_is_known_days_later_without_its_title_body_or_label(hub, siteg
     hub.issues[1].unlabel("skipped")
     hub.advance(days=3)
     hub.issue("Unrelated", labels=[])
-    assert plan(sitegen) == []
+    assert sitegen.plan() == []
 
 
 def test_a_test_that_a_person_took_off_a_list_stays_off(hub, sitegen):
     thrice(sitegen, *(case(f"test_{number}", flake()) for number in range(5)))
     plan_and_forget(sitegen, "--apply")
     hub.issues[1].edit(re.sub(r"test_3 \(.*\n", "", hub.issues[1].body))
-    assert plan(sitegen) == []
+    assert sitegen.plan() == []
 
 
 def test_an_extension_whose_edit_was_lost_is_finished(hub, sitegen):
     issue = hub.issue(disabled("test_add"), "Platforms: windows")
     thrice(sitegen, ADD)
     hub.fail("502", match="PATCH")
-    plan(sitegen, "--apply", exit_code=1)
-    plan(sitegen, "--apply")
+    sitegen.plan("--apply", exit_code=1)
+    sitegen.plan("--apply")
     assert issue.body == "Platforms: windows, linux"
     assert sum("more platforms" in str(comment) for comment in issue.comments) == 1
 
@@ -264,7 +258,7 @@ def test_a_stranger_cannot_use_up_a_tests_failures(hub, sitegen):
     copy.comment(ours.body, by="stranger")
     copy.edit(ours.body)
     copy.retitle("Nothing", by="stranger")
-    assert plan(sitegen) == [("file", None, ["test_add"])]
+    assert sitegen.plan() == [("file", None, ["test_add"])]
 
 
 def test_an_issue_for_all_platforms_does_not_excuse_a_named_one(hub, sitegen):
@@ -272,4 +266,4 @@ def test_an_issue_for_all_platforms_does_not_excuse_a_named_one(hub, sitegen):
     hub.issue(disabled("test_add"))
     hub.advance(days=15)
     prove_fixed(sitegen)
-    assert plan(sitegen) == []
+    assert sitegen.plan() == []

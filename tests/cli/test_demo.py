@@ -11,6 +11,10 @@ def test_the_demo_is_built_offline_and_says_that_it_is_made_up(hub, sitegen):
     assert all(
         words in sitegen.text("pulls/460") for words in ("does not occur", "is flaky on trunk", "fails alike")
     )
+    incidents = sitegen.json("api/v1/incidents.json")["incidents"]
+    assert [each["cause"] for each in incidents if each["kind"] == "outage"] == [
+        "HTTPError: HTTP Error 503: Service Unavailable"
+    ]
     assert hub.requests == []
     assert [path.name for path in sitegen.folder.iterdir()] == ["site"]
 

@@ -172,7 +172,7 @@ def test_expired_downloads_are_ordinary_and_bad_ones_are_named(hub, sitegen):
     assert "max_download_mb" in sitegen.text("status")
 
 
-def test_the_budget_takes_the_most_useful_first_leaves_a_reserve_and_goes_on(hub, sitegen):
+def test_the_budget_takes_the_newest_first_leaves_a_reserve_and_goes_on(hub, sitegen):
     failing_run(hub)
     for _ in range(20):
         hub.advance(hours=1)
@@ -183,7 +183,7 @@ def test_the_budget_takes_the_most_useful_first_leaves_a_reserve_and_goes_on(hub
     hub.hourly_limit = hub.remaining = 40
     sitegen("build", "--strict")
     assert hub.remaining == 12
-    assert sitegen.test("test_add")["results"]["failed"] == 1
+    assert sitegen.tests() == []
     assert "budget ran out" in sitegen.text("status")
     hub.remaining = hub.hourly_limit = 1000
     sitegen("build")

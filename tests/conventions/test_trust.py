@@ -2,7 +2,9 @@ import math
 
 import pytest
 
-from tests.support import disabled
+from tests.support import case, disabled, fenced, flake
+
+EVERYTHING = fenced("__main__.TestCart")
 
 
 def is_listed(sitegen):
@@ -37,17 +39,55 @@ def test_a_configured_bot_is_trusted(hub, sitegen):
     assert is_listed(sitegen)
 
 
-def test_a_maintainers_label_vouches_until_the_stranger_retitles(hub, sitegen):
-    issue = hub.issue(disabled("test_typo"), author="stranger", labels=[])
-    issue.retitle(disabled("test_other"), by="stranger")
+@pytest.mark.parametrize("was_synced", [True, False])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda issue: issue.retitle("DISABLED MULTIPLE x", by="stranger"),
+        lambda issue: issue.edit(
+            "Platforms: all\ndisable the following tests:\n" + EVERYTHING, by="stranger"
+        ),
+    ],
+    ids=["title", "body"],
+)
+def test_a_label_vouches_only_for_the_text_that_it_was_put_on(hub, sitegen, change, was_synced):
+    body = "Platforms: mac\ndisable the following tests:\n" + EVERYTHING
+    issue = hub.issue(disabled("test_typo"), body, author="stranger", labels=[])
+    issue.retitle(disabled("test_add"), by="stranger")
     issue.label("skipped")
-    issue.retitle(disabled("test_add"))
-    assert is_listed(sitegen)
-    issue.retitle(disabled("test_add", "TestCart "), by="stranger")
-    assert not is_listed(sitegen)
+    if was_synced:
+        sitegen("sync")
+    hub.advance(minutes=1)
+    change(issue)
+    sitegen("build")
+    vouched = {"test_add (__main__.TestCart)": ["1", issue.url, ["mac"]]}
+    assert sitegen.skip_list() == (vouched if was_synced else {})
+    assert "after it was labelled" in sitegen.text("audit")
+    hub.advance(minutes=1)
     issue.unlabel("skipped")
     issue.label("skipped")
+    sitegen("build")
+    assert sitegen.skip_list() not in ({}, vouched)
+
+
+def test_a_maintainers_edit_vouches_too(hub, sitegen):
+    issue = hub.issue(disabled("test_add"), author="stranger")
+    issue.edit("Platforms: all", by="stranger")
+    issue.edit("Platforms: mac")
     assert is_listed(sitegen)
+
+
+def test_our_own_edit_does_not_vouch_for_a_strangers(hub, sitegen):
+    listing = "disable the following tests:\n```\ntest_add (TestCart): mac\n{}```"
+    issue = hub.issue("DISABLED MULTIPLE x", listing.format(""), author="stranger")
+    sitegen("sync")
+    hub.advance(minutes=1)
+    issue.edit(listing.format("test_pay (TestCart)\n"), by="stranger")
+    for _ in range(3):
+        sitegen.add_results(case("test_add", flake()))
+    assert sitegen.plan("--apply") == [("extend", 1, ["test_add"])]
+    sitegen("build")
+    assert sitegen.skip_list() == {"test_add (TestCart)": ["1", issue.url, ["mac", "linux"]]}
 
 
 def test_a_label_from_an_issue_template_does_not_vouch(hub, sitegen):

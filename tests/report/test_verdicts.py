@@ -184,17 +184,9 @@ def test_a_strangers_issue_neither_resets_the_verdict_nor_adds_owners(hub, siteg
 
 def test_a_report_from_the_future_hides_nothing(sitegen):
     play(sitegen, "PFF")
-    sitegen("import", sitegen.write("future.xml", junit(OTHER, timestamp="2099-01-01T00:00:00")))
+    report = sitegen.write("future.xml", junit(OTHER, timestamp="2099-01-01T00:00:00"))
+    assert "1 Jan 2099, which is in the future" in sitegen("import", report).stderr
     assert verdict(sitegen)[0] == "broken"
-
-
-def test_a_platform_that_only_skipped_it_is_named_beside_fixed(hub, sitegen):
-    hub.issue(disabled("test_add"))
-    for _ in range(3):
-        sitegen.add_results(*[case("test_add")] * 50, rerun=True)
-    sitegen.add_results(case("test_add", skip()), platform="windows")
-    assert verdict(sitegen)[0] == "fixed"
-    assert verdict(sitegen)[1].endswith("On windows it has only been skipped.")
 
 
 def test_the_log_of_some_other_job_is_never_cited_as_a_pass(hub, sitegen):

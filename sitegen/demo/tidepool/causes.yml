@@ -116,3 +116,12 @@ redraw: |
 dialog: |
   Error: locator.click: the dialog "Delete topic" was detached from the page
       at $root/console/e2e/topics.spec.ts:31:44
+registry: |
+  Traceback (most recent call last):
+    $where
+      schema = fetch_schema("orders")
+    File "$root/tests/support/schemas.py", line 19, in fetch_schema
+      return json.load(urlopen(f"{REGISTRY}/{name}"))
+    File "$lib/urllib/request.py", line 639, in http_error_default
+      raise HTTPError(req.full_url, code, msg, hdrs, fp)
+  urllib.error.HTTPError: HTTP Error 503: Service Unavailable

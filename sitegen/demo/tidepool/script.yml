@@ -279,6 +279,10 @@ other_issues:
     filed: 10
     author: demo-net-dev
 
+outage:
+  days_ago: 17
+  cause: registry
+
 pull:
   number: 460
   title: Give retention its own settings

@@ -10,12 +10,12 @@ from sitegen.model import OTHER_PLATFORM, Job, PullVerdict
 from sitegen.report.evidence import Evidence, Failure, TestEvidence
 from sitegen.report.evidence.places import Places
 from sitegen.report.evidence.proof import cautious_rate
+from sitegen.report.evidence.spells import TOO_UNLUCKY
 from sitegen.signatures import Signature
 from sitegen.text import day, plural
 
 _TIMES_FOR_A_HABIT = 3  # without a pass on the same commit, fewer may be one bug that was landed again
 _DURING = timedelta(hours=1)
-_IMPLAUSIBLE = 0.01
 
 
 class Opinion(NamedTuple):
@@ -46,7 +46,7 @@ def known_flake(
     errors = [error for error in seen.errors if is_alike(signature, error.signature)]
     alike = {failure for error in errors for failure in error.failures}
     flakes = [each for each in seen.flakes if each in alike]
-    if flakes and jobs_failed > 1 and _rate(seen, flakes, evidence) ** (jobs_failed - 1) < _IMPLAUSIBLE:
+    if flakes and jobs_failed > 1 and _rate(seen, flakes, evidence) ** (jobs_failed - 1) < TOO_UNLUCKY:
         reason = (
             f"This test is flaky on trunk, but too seldom to explain why it failed in {jobs_failed} jobs."
         )

@@ -73,6 +73,8 @@ def _jobs_of(series: Series, hits: Mapping[str, list[_Hit]]) -> Iterator[_Job]:
     still_failing: dict[str, dict[tuple[Test, str], Failure]] = defaultdict(dict)  # in each shard
     for job, passed in zip(series.jobs, series.passed, strict=True):
         own, before = hits.get(job.key, []), still_failing[job.name]
+        if job.rerun:  # known flakes, tried many times each, do fail in crowds
+            own = [hit for hit in own if not hit.failure.recovered]
         if own or passed is not None or job.conclusion == "success":
             yield _Job(
                 new=[hit for hit in own if hit.symptom not in before],

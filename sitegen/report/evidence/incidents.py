@@ -14,6 +14,7 @@ from sitegen.report.evidence.spells import Spell
 from sitegen.signatures import Signature
 from sitegen.text import digest
 
+_INSTANT = timedelta(seconds=1)
 _ONE_RUN = timedelta(hours=6)  # the jobs of a commit start within this
 
 IncidentKind = Literal["breakage", "outage", "regression"]
@@ -69,7 +70,8 @@ def find_incidents(
                 draft = _Draft([], first.at)
                 drafts.append(draft)
         draft.spells.append((test, spell))
-        draft.until = max(draft.until, spell.last.at)
+        passed_again = spell.next_good.at - _INSTANT if spell.next_good else spell.last.at
+        draft.until = max(draft.until, spell.last.at, passed_again)
         by_code[first.code] = draft, began
         if error:
             by_error[error.id] = draft

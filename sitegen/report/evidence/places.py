@@ -37,9 +37,8 @@ class Places:
             start = series.after(failures[0].job.at - _MEANWHILE)
             meanwhile[series] = mask.count(1, start, series.after(failures[-1].job.at + _MEANWHILE))
         failing_names = {series.name for series in self._errors}
-        self._spared = [
-            series for series in +meanwhile if not series.rerun and series.name not in ("", *failing_names)
-        ]
+        others = (each for each in +meanwhile if not each.rerun and each.name not in ("", *failing_names))
+        self._spared = [each for each in others if not any(_is_renamed(old, each) for old in self._errors)]
         # Whether the failures keep to their jobs more than chance would make them.
         runs = len(failures) + sum(meanwhile[series] for series in self._errors)
         share = runs / max(runs + sum(meanwhile[series] for series in self._spared), 1)
@@ -60,20 +59,36 @@ class Places:
             return True
         if series.rerun and not self._errors.get(series, set()).isdisjoint(self._errors[failed]):
             return True  # it has shown that it can see this failure
-        is_heir = series.jobs[0].at > failed.jobs[-1].at
         is_unplaced = not (series.name and failed.name and failed.tests)
-        if not (series.rerun or failed.rerun or is_heir or is_unplaced):
+        if not (series.rerun or failed.rerun or is_unplaced or _is_renamed(failed, series)):
             return False
         if self._is_confined:
             return all(_is_nearer(series.name, failed.name, other.name) for other in self._spared)
         # A name that is used only once holds a run's number, not a version.
+        if len(series.jobs) == len(failed.jobs) == 1:
+            return True
         alike = self.failed_in if series.rerun else [failed]
-        return len(series.jobs) == 1 or not all(_versions_differ(series.name, each.name) for each in alike)
+        return not all(_versions_differ(series.name, each.name) for each in alike)
+
+
+def _is_renamed(old: Series, new: Series) -> bool:
+    """One began when the other had ended, and has its matrix values, or its words with some more or fewer."""
+    if new.jobs[0].at <= old.jobs[-1].at:
+        return False
+    if len(old.jobs) == len(new.jobs) == 1:  # each run has a name of its own
+        return True
+    (_, _, old_values), (_, _, new_values) = old.name.partition("("), new.name.partition("(")
+    shorter, longer = sorted((_words(old.name), _words(new.name)), key=len)
+    return bool(old_values and old_values == new_values) or shorter <= longer
+
+
+def _words(name: str) -> set[str]:
+    return set(_WORD.findall(name.lower()))
 
 
 def _is_nearer(name: str, failed: str, spared: str) -> bool:
     """Whether a job's name has what tells the failing job from one that never failed."""
-    own, in_failed, in_spared = (set(_WORD.findall(each.lower())) for each in (name, failed, spared))
+    own, in_failed, in_spared = _words(name), _words(failed), _words(spared)
     if not own.isdisjoint(in_spared - in_failed) or _versions_differ(name, failed):
         return False
     return in_failed <= in_spared or not own.isdisjoint(in_failed - in_spared)

@@ -1,16 +1,16 @@
 """What it takes to believe that a test is fixed, and how much of that it has."""
 
 import math
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from datetime import UTC, datetime, time, timedelta
-from itertools import compress, pairwise
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from sitegen.model import Job, TestSet
-from sitegen.report.evidence.history import Failure, History, total
+from sitegen.report.evidence.history import Failure, History
+from sitegen.report.evidence.passes import MIN_COMMITS, PassCounter, count_commits, last_passes
 from sitegen.report.evidence.places import Places
 from sitegen.report.evidence.series import Series
 from sitegen.report.evidence.trunk import Passes, Trunk
@@ -18,14 +18,12 @@ from sitegen.report.evidence.trunk import Passes, Trunk
 CONFIDENCE = 0.95
 ASSUMED_RATE = 0.02
 MIN_PASSES = 20
-MIN_COMMITS = 3
 TIMES_THE_LONGEST_GAP = 3
 
 _Z = 1.645  # one-sided 95%
 _FAILURES_FOR_A_RATE = 3
 _LEAD_IN = timedelta(days=7)
 _ONE_BURST = timedelta(days=1)
-_SHORT_HASH = re.compile(r"[0-9a-f]{7,}")
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
 
@@ -103,13 +101,13 @@ def prove(history: History, charges: Charges, trunk: Trunk, after_unread: timede
     since = max(filter(None, (last_failure, charges.reported_at)), default=None)
     quiet = quiet_needed([failure.job.at for failure in charges.failures]) if failures else timedelta()
 
-    counter = _PassCounter(history, trunk)
+    counter = PassCounter(history, trunk)
     places = Places(flakes or failures, charges.errors, counter.everywhere, trunk)
     in_place = {series: mask for series, mask in counter.everywhere.items() if places.counts(series)}
     valid = _in_company(in_place, failures, history, trunk)
 
     start = since or _NEVER
-    workflows = {job.workflow for job in _last_passes(valid, start)}
+    workflows = {job.workflow for job in last_passes(valid, start)}
     unread = [run.at for workflow in workflows for run in trunk.unread(workflow, start)]
     if unread:
         start, quiet = max(unread), max(quiet, after_unread)
@@ -131,57 +129,14 @@ def prove(history: History, charges: Charges, trunk: Trunk, after_unread: timede
         rate=rate,
         passes=passes,
         needed=needed,
-        commits=_commits(valid, start),
-        quiet=max((job.at for job in _last_passes(valid, start)), default=start) - start,
+        commits=count_commits(valid, start),
+        quiet=max((job.at for job in last_passes(valid, start)), default=start) - start,
         quiet_needed=quiet,
         short_in=short_in,
         elsewhere=counter.since(start, counter.everywhere) - in_any_company,
         alone=in_any_company - passes,
         unread=len(unread),
     )
-
-
-class _PassCounter:
-    """Totals are exact, but by day and platform. Of a job, only the most passes of any one test are known."""
-
-    def __init__(self, history: History, trunk: Trunk) -> None:
-        self._history = history
-        self.everywhere = trunk.passes(history)
-
-    def since(self, moment: datetime, among: Passes) -> int:
-        """Never more than there were."""
-        jobs, at_most = _after(moment, among)
-        all_jobs, at_most_in_all = _after(moment, self.everywhere)
-        in_all = self._in_all_jobs(moment)
-        if jobs == all_jobs:
-            return in_all
-        return max(jobs, min(in_all - (at_most_in_all - at_most), at_most))
-
-    def _in_all_jobs(self, moment: datetime) -> int:
-        today, days = moment.date(), self._history.days
-        later_days = total(day for day in days if day.day > today).passed
-        if not (on_that_day := total(day for day in days if day.day == today).passed):
-            return later_days
-        midnight = datetime.combine(today, time.min, UTC) - timedelta(seconds=1)
-        _, since_midnight = _after(midnight, self.everywhere)
-        jobs, at_most = _after(moment, self.everywhere)
-        jobs_later, at_most_later = _after(midnight + timedelta(days=1), self.everywhere)
-        failed_in = {
-            f.job for f in self._history.failures if midnight < f.job.at <= moment and not f.recovered
-        }
-        at_most_before = since_midnight - at_most + sum(job.repeats for job in failed_in)
-        # ClickHouse names only a day's newest jobs, so the passes left over need not be later ones.
-        return later_days + max(min(on_that_day - at_most_before, at_most - at_most_later), jobs - jobs_later)
-
-
-def _after(moment: datetime, passes: Passes) -> tuple[int, int]:
-    """In how many jobs it has passed since then, and how often at most."""
-    jobs = at_most = 0
-    for series, mask in passes.items():
-        start = series.after(moment)
-        jobs += mask.count(1, start)
-        at_most += sum(compress(series.repeats[start:], mask[start:]))
-    return jobs, at_most
 
 
 def _in_company(passes: Passes, failures: Sequence[Failure], history: History, trunk: Trunk) -> Passes:
@@ -210,13 +165,13 @@ def _in_company(passes: Passes, failures: Sequence[Failure], history: History, t
         return bytes(kept)
 
     return {
-        series: without_lone_jobs(series, mask) if series.rerun or max(series.repeats) > 1 else mask
+        series: without_lone_jobs(series, mask) if series.rerun or series.has_repeats else mask
         for series, mask in passes.items()
     }
 
 
 def _old_rate(
-    failures: Sequence[Failure], passes: Passes, counter: _PassCounter, trunk: Trunk
+    failures: Sequence[Failure], passes: Passes, counter: PassCounter, trunk: Trunk
 ) -> float | None:
     """From a week before its first failure to its last. Logs name only failures, so they give no rate."""
     failures = [failure for failure in failures if trunk.passed_in(failure.job) is not None]
@@ -232,26 +187,3 @@ def _old_rate(
 def _restarts(history: History) -> int:
     """The days on which it failed while being rerun."""
     return sum(bool(day.rerun and day.failed) for day in history.days)
-
-
-def _last_passes(passes: Passes, since: datetime) -> Iterator[Job]:
-    for series, mask in passes.items():
-        if (position := mask.rfind(1, series.after(since))) >= 0:
-            yield series.jobs[position]
-
-
-def _commits(passes: Passes, since: datetime) -> int:
-    commits: list[str] = []
-    for series, mask in passes.items():
-        start = series.after(since)
-        for job in compress(series.jobs[start:], mask[start:]):
-            if job.commit and not any(_is_same_commit(job.commit, each) for each in commits):
-                commits.append(job.commit)
-            if len(commits) == MIN_COMMITS:
-                return MIN_COMMITS
-    return len(commits)
-
-
-def _is_same_commit(one: str, other: str) -> bool:
-    shorter, longer = sorted((one, other), key=len)
-    return shorter == longer or (_SHORT_HASH.fullmatch(shorter) is not None and longer.startswith(shorter))

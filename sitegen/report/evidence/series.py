@@ -44,6 +44,7 @@ class Series:
         self.jobs = [each.job for each in in_order]
         self.passed = [each.passed for each in in_order]  # None: the job left no report
         self.repeats = [job.repeats for job in self.jobs]
+        self.has_repeats = max(self.repeats) > 1
         self.position = {job.key: position for position, job in enumerate(self.jobs)}
         self.on_code: dict[str, list[int]] = defaultdict(list)
         for position, job in enumerate(self.jobs):

@@ -12,8 +12,9 @@ from sitegen.config.schema import VerdictSettings
 from sitegen.model import OTHER_PLATFORM, Job
 from sitegen.report.catalogue import Test
 from sitegen.report.evidence.history import History, total
+from sitegen.report.evidence.passes import MIN_COMMITS
 from sitegen.report.evidence.places import RETIRED_AFTER
-from sitegen.report.evidence.proof import ASSUMED_RATE, MIN_COMMITS, Charges, Proof, prove
+from sitegen.report.evidence.proof import ASSUMED_RATE, Charges, Proof, prove
 from sitegen.report.evidence.spells import Spell
 from sitegen.report.evidence.trunk import Trunk
 from sitegen.runners import TestName

@@ -1,0 +1,186 @@
+import pytest
+
+from tests.support import case, failure, flake, junit, zipped
+
+UNAVAILABLE = "HTTPError: HTTP Error 503: Service Unavailable"
+MATRIX = ("test (3.12)", "test (3.13)", "test (3.14)")
+
+
+def suite(size, outcome="", hit=None):
+    """`outcome` is that of the first `hit` tests, or of all."""
+    return [case(f"test_{n}", outcome if n < (hit or size) else "") for n in range(size)]
+
+
+def run(sitegen, cases, jobs=("test",), **flags):
+    number = next(sitegen.hub.ids)
+    flags = {"run": number, "commit": f"{number:x}"[::-1]} | flags
+    for position, job in enumerate(jobs):
+        sitegen.add_results(*cases, job=job, hours=0 if position else 1, **flags)
+    return flags
+
+
+def own_cause(number):
+    return f"OSError: no {chr(103 + number % 20) * 2}{chr(103 + number // 20) * 3}"
+
+
+def incidents(sitegen):
+    sitegen("build")
+    return sitegen.json("api/v1/incidents.json")["incidents"]
+
+
+@pytest.mark.parametrize("error", [UNAVAILABLE, "assert 503 == 200"])
+def test_an_outage_disables_nothing_and_is_published(sitegen, error):
+    good = run(sitegen, suite(300), MATRIX)
+    bad = run(sitegen, suite(300, failure(error)), MATRIX)
+    run(sitegen, suite(300), MATRIX, **bad, attempt=2)
+    assert sitegen.plan() == []
+    [incident] = incidents(sitegen)
+    assert (incident["kind"], len(incident["tests"]), incident["jobs"]) == ("outage", 300, 3)
+    assert (incident["last_good"], incident["commits"]) == (good["commit"], [bad["commit"]])
+    assert (incident["start"], incident["end"]) == ("2026-03-02T11:00:00Z", "2026-03-02T12:00:00Z")
+    assert incident["cause"] in sitegen.text("incidents")
+    assert "300 of its 300 tests had this error" in sitegen.text(incident["url"])
+    test = sitegen.test("test_7")
+    assert (test["verdict"], test["incidents"]) == ("unknown", [incident["id"]])
+    assert "These explain 3 of its 3 failures" in sitegen.text(test["url"])
+
+
+def test_a_short_outage_of_two_tests_across_the_matrix_is_one_event(sitegen):
+    for _ in range(4):
+        run(sitegen, suite(5), MATRIX)
+    run(sitegen, suite(5, flake(UNAVAILABLE), hit=2), MATRIX)
+    assert sitegen.plan() == []
+    assert [(each["kind"], len(each["tests"])) for each in incidents(sitegen)] == [("outage", 2)]
+
+
+@pytest.mark.parametrize(
+    ("outcome", "hit", "jobs", "kind"),
+    [
+        (failure(), 200, ["test"], "breakage"),
+        (failure(), 3, ["test"], "regression"),
+        (failure(), 1, MATRIX[:2], "regression"),
+        (failure(tag="rerun") + failure(), 1, ["test"], "regression"),
+    ],
+    ids=["many tests", "a few tests", "in every job", "on every retry"],
+)
+def test_three_bad_commits_each_reverted_disable_nothing(sitegen, outcome, hit, jobs, kind):
+    run(sitegen, suite(200), jobs)
+    for _ in range(3):
+        run(sitegen, suite(200, outcome, hit), jobs)
+        run(sitegen, suite(200), jobs)
+    assert sitegen.plan() == []
+    assert [(each["kind"], len(each["tests"])) for each in incidents(sitegen)] == [(kind, hit)] * 3
+
+
+@pytest.mark.parametrize(("message", "is_filed"), [('Revert "Add a till"', False), ("Add a van", True)])
+def test_a_revert_tells_one_tests_bad_commits_from_flakes(hub, sitegen, message, is_filed):
+    for fails in (False, True) * 3 + (False,):
+        hub.advance(hours=1)
+        pushed = hub.run(message="Add a till" if fails else message)
+        pushed.job(conclusion="failure" if fails else "success")
+        pushed.artifact("junit", zipped({"a.xml": junit(*suite(1, failure() if fails else ""))}))
+    assert bool(sitegen.plan()) == is_filed
+
+
+@pytest.mark.parametrize("story", ["RRR", "PRPPRPR", "RRRRRRRRRP"])
+def test_a_race_in_a_shared_fixture_is_no_tests_flake(sitegen, story):
+    for letter in story:
+        run(sitegen, suite(700, flake("RuntimeError: the pool is closed") if letter == "R" else "", hit=600))
+    assert sitegen.plan() == []
+    assert {(each["cause"], len(each["tests"])) for each in incidents(sitegen)} == {
+        ("RuntimeError: the pool is closed", 600)
+    }
+    assert "flaky" not in {test["verdict"] for test in sitegen.tests()}
+
+
+def test_a_flaky_test_that_an_incident_hit_too_is_filed_for_its_own_error(hub, sitegen):
+    for outcome in (flake(), flake(UNAVAILABLE), flake(), flake()):
+        run(sitegen, suite(50, outcome, hit=50 if "503" in outcome else 1))
+    assert sitegen.plan("--apply") == [("file", 1, ["test_0"])]
+    assert ("KeyError" in hub.issues[1].body, "503" in hub.issues[1].body) == (True, False)
+    sitegen("build")
+    assert "apart from 1 failure in incidents" in sitegen.test("test_0")["evidence"]
+
+
+def test_a_flake_is_seen_through_a_long_breakage(sitegen):
+    for outcome in ("", flake(), "", flake(), flake()):
+        run(sitegen, [*suite(50, failure("ImportError: no till")), case("test_pay", outcome)])
+    assert sitegen.plan() == [("file", None, ["test_pay"])]
+    [incident] = incidents(sitegen)
+    assert (incident["kind"], incident["end"], len(incident["tests"])) == ("breakage", None, 50)
+
+
+def test_the_everyday_flakes_of_a_huge_suite_are_no_incident(sitegen):
+    for number in range(10):
+        flaky = (case(f"test_{n}", flake(own_cause(n))) for n in range(number * 25, number * 25 + 25))
+        run(sitegen, flaky)
+    assert incidents(sitegen) == []
+
+
+def test_an_incident_keeps_its_url_while_it_grows(sitegen):
+    run(sitegen, suite(12))
+    run(sitegen, suite(12, failure()))
+    [begun] = incidents(sitegen)
+    run(sitegen, suite(12, failure()))
+    mended = run(sitegen, suite(12))
+    [ended] = incidents(sitegen)
+    assert (ended["url"], len(ended["commits"]), ended["next_good"]) == (begun["url"], 2, mended["commit"])
+
+
+@pytest.mark.parametrize(
+    ("outcome", "is_rerun", "is_filed"), [(flake(), 0, 1), (failure(), 1, 1), (failure(), 0, 0)]
+)
+def test_in_a_merge_queue_only_a_pass_on_the_same_commit_shows_a_flake(sitegen, outcome, is_rerun, is_filed):
+    for number in range(3):
+        run(sitegen, suite(1), event="merge_group")
+        flags = run(sitegen, suite(1, outcome), branch=f"gh-readonly-queue/main/pr-{number}-abc")
+        if is_rerun:
+            run(sitegen, suite(1), **flags, attempt=2)
+    run(sitegen, suite(1), event="merge_group")
+    assert len(sitegen.plan()) == is_filed
+    sitegen("build")
+    assert [test["results"]["failed"] for test in sitegen.tests()] == [3] * is_filed
+
+
+def take_turns(sitegen, flaky, size, error_of, first=0):
+    """Each of the flaky tests flakes three times, five of them in a run."""
+    for start in [*range(first, first + flaky, 5)] * 3:
+        run(
+            sitegen,
+            [case(f"test_{n}", flake(error_of(n)) if start <= n < start + 5 else "") for n in range(size)],
+        )
+
+
+def one_cause(_):
+    return "RuntimeError: the pool is closed"
+
+
+@pytest.mark.parametrize(
+    ("size", "error_of", "reason"),
+    [(1000, one_cause, "25 for one cause"), (60, own_cause, "25 of the 60 tests of the job `test`")],
+)
+def test_the_brake_stops_and_asks_once(hub, sitegen, size, error_of, reason):
+    take_turns(sitegen, 25, size, error_of)
+    assert [(kind, len(tests)) for kind, _, tests in sitegen.plan("--apply")] == [("ask", 25)]
+    assert reason in hub.issues[1].body
+    assert reason in sitegen("quarantine", "--apply").stderr
+    hub.issues[1].close()
+    hub.viewer = "maintainer"
+    assert sitegen.plan("--apply") == []
+    sitegen("build")
+    assert (sitegen.skip_list(), sitegen.json("api/v1/findings.json")["findings"]) == ({}, [])
+    assert [(kind, len(tests)) for kind, _, tests in sitegen.plan("--force")] == [("file", 25)]
+
+
+def test_the_brake_counts_what_earlier_runs_disabled_and_holds_only_that_cause(sitegen):
+    take_turns(sitegen, 15, 1000, one_cause)
+    assert [kind for kind, *_ in sitegen.plan("--apply")] == ["file"]
+    take_turns(sitegen, 10, 1000, one_cause, first=15)
+    for _ in range(3):
+        run(sitegen, [case("test_pay", flake())])
+    assert [(kind, len(tests)) for kind, _, tests in sitegen.plan()] == [("ask", 10), ("file", 1)]
+
+
+def test_a_small_share_of_a_large_suite_needs_no_question(sitegen):
+    take_turns(sitegen, 25, 1000, own_cause)
+    assert [kind for kind, *_ in sitegen.plan()] == ["file"]

@@ -1,0 +1,120 @@
+"""Passes prove a fix only where the test failed, and only after a silence that is long for this test."""
+
+import pytest
+
+from tests.support import case, disabled, failure, flake, skip
+
+PASSES, FLAKES = case("test_add"), case("test_add", flake())
+OLD, NEW = "test (ubuntu, 3.11)", "test (ubuntu, 3.14)"
+
+
+def flake_in(sitegen, *jobs, beside=(), hours=1, **flags):
+    for job in (jobs * 3)[:3]:
+        sitegen.add_results(FLAKES, job=job, hours=hours, **flags)
+        for other in beside:
+            sitegen.add_results(PASSES, job=other, hours=0)
+
+
+def pass_in(sitegen, job, hours=1, **flags):
+    for _ in range(3):
+        sitegen.add_results(*[PASSES] * 100, job=job, hours=hours, **flags)
+
+
+def outcome(sitegen):
+    sitegen.hub.advance(days=15)
+    is_resolved = [kind for kind, *_ in sitegen.plan()] == ["resolve"]
+    sitegen("build")
+    test = sitegen.test("test_add")
+    assert is_resolved == (test["verdict"] == "fixed")
+    return is_resolved, sitegen.text(test["url"])
+
+
+@pytest.mark.parametrize(
+    ("failed_in", "spared", "passed_in", "is_fixed"),
+    [
+        ([NEW], [OLD], OLD, False),
+        ([NEW], [], OLD, False),
+        ([NEW], [OLD], NEW, True),
+        ([NEW], [OLD], "rerun disabled (ubuntu, 3.11)", False),
+        ([NEW], [], "rerun disabled (ubuntu, 3.11)", False),
+        ([NEW], [OLD], "rerun disabled (ubuntu)", False),
+        ([NEW], [OLD], "rerun disabled (3.14)", True),
+        ([NEW], [], "rerun disabled (ubuntu-24.04)", True),
+        ([NEW, OLD], [], OLD, False),
+        ([NEW, OLD], [], "rerun disabled (ubuntu)", True),
+        ([NEW], [OLD], "unit tests (ubuntu, 3.14)", True),
+        (["integration"], ["unit"], "unit", False),
+        (["test (gpu)"], [], "test (cpu)", False),
+    ],
+)
+def test_passes_count_in_the_job_that_failed_or_one_that_stands_for_it(
+    hub, sitegen, failed_in, spared, passed_in, is_fixed
+):
+    flake_in(sitegen, *failed_in, beside=spared)
+    hub.issue(disabled("test_add"), "Platforms: linux")
+    pass_in(sitegen, passed_in)
+    is_resolved, page = outcome(sitegen)
+    assert is_resolved == is_fixed
+    assert (f"in “{failed_in[0]}”" in page) != is_fixed
+
+
+@pytest.mark.parametrize("body", ["", "Platforms: linux"])
+def test_reruns_on_linux_prove_nothing_of_a_flake_on_windows(hub, sitegen, body):
+    flake_in(sitegen, "test", platform="windows")
+    hub.issue(disabled("test_add"), body)
+    pass_in(sitegen, "rerun disabled", hours=24 * 6)
+    is_resolved, page = outcome(sitegen)
+    assert (is_resolved, "0 of 20 passes on windows" in page) == (False, True)
+
+
+@pytest.mark.parametrize("was_skipped_before", [False, True])
+def test_a_platform_is_excused_only_if_the_test_is_not_meant_to_run_there(hub, sitegen, was_skipped_before):
+    if was_skipped_before:
+        sitegen.add_results(case("test_add", skip()), platform="windows")
+    hub.advance(days=1)
+    hub.issue(disabled("test_add"))
+    sitegen.add_results(case("test_add", skip()), platform="windows")
+    pass_in(sitegen, "rerun disabled")
+    is_resolved, page = outcome(sitegen)
+    assert is_resolved == was_skipped_before
+    assert ("On windows it has only been skipped" if is_resolved else "0 of 149 passes on windows") in page
+
+
+@pytest.mark.parametrize("has_company", [False, True])
+def test_a_test_that_failed_among_others_must_pass_among_them(hub, sitegen, has_company):
+    others = [case(f"test_{n}") for n in range(10)]
+    for fails in (False, True) * 3:
+        sitegen.add_results(case("test_add", failure() if fails else ""), *others, job="test")
+    hub.issue(disabled("test_add"))
+    for _ in range(3):
+        sitegen.add_results(*[PASSES] * 100, *others[: 10 if has_company else 1], job="rerun disabled")
+    is_resolved, page = outcome(sitegen)
+    assert (is_resolved, "It must pass in a run of the whole suite" in page) == (has_company, not has_company)
+
+
+def test_an_outage_in_the_rerun_job_does_not_hold_back_a_cured_flake(hub, sitegen):
+    flake_in(sitegen, "test")
+    hub.issue(disabled("test_add"))
+    pass_in(sitegen, "rerun disabled")
+    names = ["add", *range(20)]
+    sitegen.add_results(*(case(f"test_{n}", failure("OSError: no van")) for n in names), job="rerun disabled")
+    sitegen.add_results(PASSES, job="rerun disabled")
+    assert outcome(sitegen)[0]
+
+
+def test_a_silence_must_be_three_times_the_longest_that_it_has_broken(hub, sitegen):
+    flake_in(sitegen, "test", hours=24 * 10)
+    hub.issue(disabled("test_add"))
+    pass_in(sitegen, "test", hours=24 * 7)
+    is_resolved, page = outcome(sitegen)
+    assert (is_resolved, "over 21 of the 30 days needed" in page) == (False, True)
+    sitegen.add_results(PASSES, job="test")
+    assert outcome(sitegen)[0]
+
+
+def test_a_fixed_test_is_never_filed(sitegen):
+    flake_in(sitegen, "test")
+    assert sitegen.plan()
+    pass_in(sitegen, "test")
+    sitegen("build")
+    assert (sitegen.test("test_add")["verdict"], sitegen.plan()) == ("fixed", [])
