@@ -67,7 +67,7 @@ class Convention(Struct, frozen=True):
     job_platforms: dict[str, Pattern] = {}
     platform_variables: dict[str, str] = {}
     test_root: str = ""
-    window_hours: Positive = 168
+    window_hours: Positive = 336
     pytorch_runner: bool = False
 
     def __post_init__(self) -> None:
