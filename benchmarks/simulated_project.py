@@ -17,6 +17,7 @@ RERUNS_A_NIGHT = 20
 
 _SCOPES = [JOBS, JOBS, JOBS[:2], JOBS[2:], JOBS[1::2], JOBS[1:2]]  # the jobs that one fault shows in
 _IN_A_BURST, _BETWEEN_BURSTS = 4, 0.25  # times its rate; a fifth of the days are in a burst
+_LATEST_FIRST_OUTAGE = 6  # so that a short simulation has one too
 _UNAVAILABLE = "urllib.error.HTTPError: HTTP Error 503: Service Unavailable"
 
 
@@ -114,7 +115,8 @@ class SimulatedProject:
         message = self._next_commit()
         if self._outage and not self._outage.runs_left:
             self._outage = None
-        if not self._outage and self._dice.random() < 1 / (9 * RUNS_A_DAY):
+        is_overdue = day >= _LATEST_FIRST_OUTAGE and "outages" not in self.counts
+        if not self._outage and (is_overdue or self._dice.random() < 1 / (9 * RUNS_A_DAY)):
             self._outage = self._new_outage()
         run = self.hub.run(message=message)
         self.tip = run.sha

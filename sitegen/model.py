@@ -336,6 +336,7 @@ class PullRequest(Struct, frozen=True):
     texts: tuple[str, ...]  # its body and its commits' messages
     failed: list[tuple[Job, Results | None]]  # None: the job has no log
     pending: tuple[str, ...]
+    earlier: list[Results] = []  # of those jobs' earlier attempts
 
 
 class PublishedUrl(Struct, frozen=True, omit_defaults=True):

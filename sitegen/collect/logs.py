@@ -13,14 +13,19 @@ from sitegen.signatures.logs import read_log
 from sitegen.text import decoded_blocks
 
 
-def results_in_log(file: IO[bytes], *, failed: bool) -> Results:
-    """Only failures: a log is no reliable list of what passed. `failed`: the job is known to have failed."""
+def results_in_log(file: IO[bytes], *, failed: bool, every_report: bool = False) -> Results:
+    """Only failures: a log is no reliable list of what passed. `failed`: the job is known to have failed.
+
+    `every_report`: also a test's later reports. Many only repeat the first, so they must not be counted.
+    """
     log = read_log(decoded_blocks(file))
     results = Results(at=log.started_at)
     for each in log.tests:
         # A test that the log only names may be the one whose error was found elsewhere.
         text = log.excerpt.text if each.test == log.culprit else each.excerpt.text
         results.failed.append(FailedAttempts(each.test, text, recovered=each.recovered))
+        if every_report and not each.recovered:
+            results.failed += [FailedAttempts(each.test, report.text) for report in each.later_reports]
     has_culprit = any(not failure.recovered for failure in results.failed)
     if not has_culprit and (failed or log.has_error) and log.excerpt.text.strip():
         results.failed.append(FailedAttempts(None, log.excerpt.text))

@@ -36,6 +36,7 @@ def read_pull_request(github: GitHub, context: Context, repository: Repository, 
     runs = sorted(actions.runs_of_commit(pull.head.sha), key=lambda run: (run.created_at, run.id))
     newest = {(run.path, run.event): run for run in runs if not run.file.startswith("sitegen")}
     failed: list[tuple[Job, Results | None]] = []
+    earlier: list[Results] = []
     pending = []
     for run in newest.values():
         if run.conclusion in _NOTHING_TO_SEE:
@@ -45,9 +46,12 @@ def read_pull_request(github: GitHub, context: Context, repository: Repository, 
         if not jobs and run.status != "completed":
             pending.append(workflow)
         failed += _failed_jobs(run, jobs, actions, context)
+        earlier += _earlier_attempts(run, jobs, actions, context)
     texts = pull.body or "", *pulls.commit_messages(pull)
     base = pulls.merge_base(pull)
-    return PullRequest(number, pull.title, pull.html_url, pull.head.sha, base, texts, failed, tuple(pending))
+    return PullRequest(
+        number, pull.title, pull.html_url, pull.head.sha, base, texts, failed, tuple(pending), earlier
+    )
 
 
 def _failed_jobs(
@@ -63,16 +67,30 @@ def _failed_jobs(
             url = job.html_url or run.html_url
             platform = context.platform_of([job.name, *job.labels])
             started = job.started_at or run.created_at
-            failed.append((Job(str(job.id), started, job.name, workflow, url=url, platform=platform), log))
+            facts = Job(str(job.id), started, job.name, workflow, url=url, platform=platform)
+            failed.append((msgspec.structs.replace(facts, conclusion=job.conclusion or ""), log))
     # As when its file is invalid, or only a reporter's check failed.
     if not failed and run.conclusion in (*api.FAILED, "startup_failure"):
         failed.append((Job(str(run.id), run.created_at, workflow, workflow, url=run.html_url), None))
     return failed
 
 
+def _earlier_attempts(
+    run: api.Run, latest: list[api.Job], actions: api.ActionsReader, context: Context
+) -> list[Results]:
+    """Of the jobs that failed again when they were rerun. A flake seldom does."""
+    again = {job.name: job for job in latest if job.conclusion in api.FAILED and job.run_attempt > 1}
+    logs = [
+        _log_of(job, actions, context)
+        for job in (actions.jobs(run.id) if again else ())
+        if job.name in again and job.conclusion in api.FAILED and job.started_at != again[job.name].started_at
+    ]
+    return [log for log in logs if log]
+
+
 def _log_of(job: api.Job, actions: api.ActionsReader, context: Context) -> Results | None:
     context.feedback.progress(f"Reading the log of {job.name}")
     limit = context.config.actions.max_download_mb << 20
     with suppress(NotFoundError, UnreadableError), actions.download_log(job, limit) as file:
-        return context.with_root(results_in_log(file, failed=True), [job.name])
+        return context.with_root(results_in_log(file, failed=True, every_report=True), [job.name])
     return None

@@ -14,6 +14,7 @@ MAX_PLATFORMS = 100
 _FILLER = re.compile(r"and|or|on|only|mostly|none|platforms?|[\d.]+")
 _EXCLUSION = re.compile(r"\b(?:except|but|not)\b")
 _NAME = re.compile(r"[a-z0-9][a-z0-9_.+-]{0,39}")
+_TWO_NUMBERS = re.compile(r", (\d+), (\d\d+)(?=[,)])")
 _SHARD = re.compile(r", \d+, \d+(?=[,)])|\d+ ?(?:/|of) ?\d+|(?<=shard)\W{0,2}\d+", re.IGNORECASE)
 
 
@@ -80,3 +81,13 @@ def _is_known(word: str, convention: Convention) -> bool:
 @lru_cache(maxsize=4096)
 def without_shard(job_name: str) -> str:
     return _SHARD.sub("", job_name)
+
+
+def jobs_of_shards(job_names: Iterable[str]) -> dict[str, str]:
+    """Each name without its shard. `(linux, 14, 22)` holds two versions, unless there is a shard 1 of 22."""
+    pairs = {name: _TWO_NUMBERS.search(name) for name in job_names}
+    sharded = {without_shard(name) for name, pair in pairs.items() if pair and int(pair[1]) <= 1}
+    return {
+        name: without_shard(name) if not pair or without_shard(name) in sharded else name
+        for name, pair in pairs.items()
+    }

@@ -23,6 +23,7 @@ class Trust(Enum):
     SELF_LABELLED = "its author has no write access, and put the label on"
     RETITLED = "its author has no write access, and changed the title after it was labelled"
     EDITED = "its author has no write access, and edited it after it was labelled"
+    REOPENED = "its author has no write access, and reopened it after someone else had closed it"
 
     @property
     def granted(self) -> bool:
@@ -107,6 +108,8 @@ def _trust_in_label(issue: Issue, label: str) -> Trust:
         return Trust.RETITLED
     if _is_edited_by_author(issue, since) and issue.vouched_body is None:
         return Trust.EDITED
+    if issue.open and _is_reopened_by_author(issue, since):
+        return Trust.REOPENED
     return Trust.LABEL
 
 
@@ -129,6 +132,16 @@ def _since_labelled(issue: Issue, label: str) -> Sequence[Event] | None:
 def _is_retitled_by_author(issue: Issue, since: Sequence[Event]) -> bool:
     renamers = [event.actor for event in since if event.kind == "renamed"]
     return renamers[-1:] == [issue.author]
+
+
+def _is_reopened_by_author(issue: Issue, since: Sequence[Event]) -> bool:
+    """Whether the last of the others to close or reopen it closed it."""
+    by_others = [
+        each.kind for each in since if each.kind in ("closed", "reopened") and each.actor != issue.author
+    ]
+    return by_others[-1:] == ["closed"] and any(
+        each.kind == "reopened" and each.actor == issue.author for each in since
+    )
 
 
 def _is_edited(issue: Issue, since: Sequence[Event]) -> bool:

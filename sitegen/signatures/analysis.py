@@ -10,7 +10,7 @@ from sitegen.signatures import vocabulary
 from sitegen.signatures.cleaning import MAX_LINE_LENGTH, Cleaned, clean
 from sitegen.signatures.masks import essence, mask
 from sitegen.signatures.model import Error, Weight
-from sitegen.signatures.origins import Origin, origin_of
+from sitegen.signatures.origins import CHECK, Origin, origin_of
 from sitegen.signatures.roots import Root, find_roots
 from sitegen.signatures.scope import Failure, scope_of_failure, scope_of_function
 from sitegen.signatures.traces import Trace, trace_of
@@ -48,6 +48,11 @@ class Signature(Struct, frozen=True, array_like=True):
     def is_only_a_kind(self) -> bool:
         """Gradle's log gives an exception's class and place, and keeps its message for the report."""
         return bool(_KIND_AND_PLACE.fullmatch(self.line))
+
+    @property
+    def is_a_bare_check(self) -> bool:
+        """Such as `assert 1 == 2`. All those of one test share an id, and only their places tell them apart."""
+        return self.is_generic and bool(CHECK.search(self.headline))
 
     @property
     def plain_line(self) -> str:

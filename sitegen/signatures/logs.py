@@ -8,7 +8,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from sitegen.runners import LOG_WORDS, TestKey
 from sitegen.runners.base import FailingTest
 from sitegen.runners.python import key_of_node_id
 from sitegen.signatures.cleaning import MAX_LINE_LENGTH, clean
+from sitegen.signatures.complaints import COVERAGE_GATE, complaints_in
 from sitegen.signatures.model import Weight
 from sitegen.signatures.roots import find_roots
 from sitegen.signatures.surroundings import STEP_START, InLog, plain_line
@@ -36,6 +37,7 @@ _NUMBER = re.compile(rf"\) (?:{'|'.join(_NUMBERS)})")
 _TAP_QUOTE = re.compile(r"(?:.*\n){1,6}?.*stack: \|-\r?\n(?:.*\n)*?(?:\S+ )?  \.\.\.\r?$", re.MULTILINE)
 _MAX_STEPS = 4
 _MAX_MENTIONS = 100
+_MAX_LATER_REPORTS = 8
 _MAX_LOOKS = 300_000  # at the lines around those that name tests
 _SECTION_END = re.compile(
     r"={5,}|Ran \d+ tests? in|(?:not )?ok \d+ |(?:FAIL|ok|PASS)(?:\s|$)|=== RUN|--- (?:PASS|SKIP)|failures:$|##\["
@@ -55,6 +57,7 @@ class LoggedTest:
     has_report: bool  # False: the excerpt is only the line that names it
     recovered: bool = False
     mentions: int = 1
+    later_reports: list[Excerpt] = field(default_factory=list)  # of a retry, or of another environment
 
 
 @dataclass
@@ -63,7 +66,7 @@ class Log:
     excerpt: Excerpt  # the part that holds the job's root error
     culprit: TestKey | None  # the test that the excerpt is about
     started_at: datetime | None
-    later_errors: list[Excerpt]  # of steps that failed after the first
+    later_errors: list[Excerpt]  # that no failing test accounts for
 
     @property
     def has_error(self) -> bool:
@@ -102,19 +105,25 @@ class _Scan:
         self._started_at: datetime | None = None
         self._window, self._first_line, self._quoted_until = "", 1, 0
         self._looks = 0
+        self._end_of_tests = 0  # the number of the line after all that is said of failing tests
 
     def read(self, window: str, start: int, end: int, first_line: int) -> None:
         self._window, self._first_line, self._quoted_until = window, first_line, 0
         if not self._started_at and (timestamp := _TIMESTAMP.match(window)):
             with suppress(ValueError):
                 self._started_at = datetime.fromisoformat(f"{timestamp[1]}Z")
+        last: tuple[FailingTest, int] | None = None
         for line_start, line in self._lines_with((*LOG_WORDS, _RECOVERED), start, end):
             if line_start < self._quoted_until:
                 continue
             if len(self._tests) < MAX_TESTS and (named := self._failing_test(line, line_start)):
                 self._add_test(named, line_start)
+                last = named, line_start
             elif _RECOVERED in line:
                 self._recovered.update(_listed_node_ids(line))
+        if last:
+            section = self._section(*last)
+            self._end_of_tests = section.first_line + max(section.text.count("\n"), 1)
         if not self._steps:
             self._note_report(start, end)
         self._add_failed_steps(start, end)
@@ -133,7 +142,19 @@ class _Scan:
         # A step that names a failing test is told of by that test.
         later_steps = [step for step in self._steps[1:] if not any(name in step.text for name in self._tests)]
         later_errors = [step for step in later_steps if _weight_of(step) > Weight.TOOL]
+        if culprit and len(self._tests) < MAX_TESTS:
+            later_errors = [*self._beside_the_tests(), *later_errors]
         return Log(tests, excerpt, culprit, self._started_at, later_errors)
+
+    def _beside_the_tests(self) -> Iterator[Excerpt]:
+        """One step may run tests and then more, as tox and make do. What only passes their failure on is left out."""
+        for text, first_line in self._steps[:1]:
+            if gate := COVERAGE_GATE.search(text):
+                yield Excerpt(gate[0], first_line + text.count("\n", 0, gate.start()))
+            skipped = max(self._end_of_tests - first_line, 0)
+            rest = Excerpt("\n".join(text.split("\n")[skipped:]), first_line + skipped)
+            if skipped and _has_an_error_of_its_own(rest):
+                yield rest
 
     def _root_error(self, failing: list[LoggedTest]) -> tuple[Excerpt, TestKey | None]:
         for test in sorted(failing, key=lambda test: not test.has_report):
@@ -188,6 +209,8 @@ class _Scan:
         is_bare = not known.has_report or known.excerpt.text.strip().count("\n") < 2
         if is_bare and known.mentions < _MAX_MENTIONS and (has_report or tells_error):
             known.excerpt, known.has_report = self._section(named, line_start), has_report
+        elif has_report and len(known.later_reports) < _MAX_LATER_REPORTS:
+            known.later_reports.append(self._section(named, line_start))
         known.test = max(known.test, new, key=lambda test: len(test.suite + test.file))
 
     def _section(self, named: FailingTest, line_start: int) -> Excerpt:
@@ -264,6 +287,12 @@ def _may_be_one(one: TestKey, other: TestKey) -> bool:
 def _listed_node_ids(line: str) -> list[TestKey]:
     """PyTorch lists the tests that passed when run again in a new process."""
     return [key_of_node_id(node_id) for node_id in re.findall(r"'([^':]+\.py::[^']+)'", line)]
+
+
+def _has_an_error_of_its_own(excerpt: Excerpt) -> bool:
+    roots = [root for root in find_roots(clean(excerpt.text), ()) if root.is_central and not root.is_wrapper]
+    is_grave = any(root.error.weight in (Weight.ENDING, Weight.REPORT) for root in roots)
+    return is_grave or bool(complaints_in(excerpt.text))
 
 
 def _weight_of(excerpt: Excerpt) -> int:

@@ -30,6 +30,7 @@ class Root:
     wrappers: list[Error]  # the other errors of its chain
     is_wrapper: bool  # nothing better was found
     rank: tuple[int, ...] = ()  # higher is better; roots of one rank are equally good signatures
+    is_central: bool = True  # False: it was merely logged, or came of cleaning up
 
 
 def find_roots(cleaned: Cleaned, own_wrappers: Sequence[re.Pattern[str]]) -> list[Root]:
@@ -52,7 +53,7 @@ def find_roots(cleaned: Cleaned, own_wrappers: Sequence[re.Pattern[str]]) -> lis
         error = _root_of(real or chain)
         is_central = first_row <= outermost.row <= last_row and not _is_ignored(cleaned, error)
         rank = _tier(error, is_wrapper=not real), is_central, not ECHOES.search(error.text), error.weight
-        roots.append(Root(error, [each for each in chain if each is not error], not real, rank))
+        roots.append(Root(error, [each for each in chain if each is not error], not real, rank, is_central))
 
     def position(error: Error) -> int:
         """A tool's last complaint is the one that it died of. An error's first report has the cause."""

@@ -1,5 +1,6 @@
 """A failure laid out for reading: its root error, that error's stack, and what wrapped it."""
 
+import re
 from itertools import groupby
 
 from msgspec import Struct
@@ -10,6 +11,8 @@ from sitegen.text import indent_of, shorten
 
 _MAX_OWN_FRAMES = 30
 _LIBRARY_FRAMES_LISTED = 8  # of each group; the raw text has the rest
+_MARKED_SOURCE = re.compile(r"> {3,}(\S.*)")
+_MOST_LINES_OF_A_MESSAGE = 60
 
 
 class OwnFrame(Struct, frozen=True, array_like=True):
@@ -31,6 +34,15 @@ class Trace(Struct, frozen=True, array_like=True):
     message: str  # as it was written
     groups: tuple[FrameGroup, ...]  # innermost first
     wrappers: tuple[str, ...]
+
+    def ends_like(self, other: "Trace") -> bool:
+        """Whether both may have failed at one statement. Its text says more than its number, which edits move."""
+        own, others = (
+            next((group.own[0] for group in each.groups if group.own), None) for each in (self, other)
+        )
+        if not own or not others:
+            return True
+        return own.source == others.source if own.source and others.source else own.line == others.line
 
 
 def trace_of(root: Root, lines: list[str]) -> Trace:
@@ -59,7 +71,15 @@ def _listed(frames: list[Frame]) -> str:
 
 
 def _own(frame: Frame, lines: list[str]) -> OwnFrame:
-    below = "".join(lines[frame.row + 1 : frame.row + 2])
-    has_source = frame.file.endswith(".py") and indent_of(below) > indent_of(lines[frame.row])
-    source = shorten(below.strip(), 160) if has_source else ""
+    source = shorten(_source(frame, lines), 160) if frame.file.endswith(".py") else ""
     return OwnFrame(frame.file.replace("\\", "/"), frame.line, shorten(frame.function, 120), source)
+
+
+def _source(frame: Frame, lines: list[str]) -> str:
+    below = "".join(lines[frame.row + 1 : frame.row + 2])
+    if indent_of(below) > indent_of(lines[frame.row]):
+        return below.strip()
+    # pytest's long style lists the function above the frame's place, and marks the line.
+    is_long_style = lines[frame.row].startswith(frame.file)
+    above = lines[max(frame.row - _MOST_LINES_OF_A_MESSAGE, 0) : frame.row] if is_long_style else []
+    return next((marked[1] for line in reversed(above) if (marked := _MARKED_SOURCE.match(line))), "")

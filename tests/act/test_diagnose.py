@@ -291,6 +291,13 @@ def test_a_known_flake_that_also_failed_at_the_merge_base_is_flaky(hub, sitegen)
     assert diagnose(sitegen, base.sha, failing())["verdict"] == "flaky"
 
 
+PIP_RETRY = (
+    "WARNING: Retrying (Retry(total={}, connect=None)) after connection broken by 'NewConnectionError("
+    "[Errno -3] Temporary failure in name resolution')': /simple/till/\n"
+    "ERROR: No matching distribution found for till"
+)
+
+
 @pytest.mark.parametrize(
     ("log", "verdict"),
     [
@@ -305,6 +312,9 @@ def test_a_known_flake_that_also_failed_at_the_merge_base_is_flaky(hub, sitegen)
         (step("docker pull acme/tll", "Error response from daemon: manifest unknown"), "new"),
         (step("npm ci && npm run e2e", "Error: read ECONNRESET"), "new"),
         (step("npm ci", "npm error network read ECONNRESET"), "flaky"),
+        (step("npm ci", "npm error code ECONNRESET\nnpm error network check your proxy"), "flaky"),
+        (step("if [ -f dev.txt ]; then pip install -r dev.txt; fi", PIP_RETRY.format(0)), "flaky"),
+        (step("pip install till", PIP_RETRY.format(4)), "new"),
         (
             step("actions/checkout@v6", "fatal: unable to access 'https://x/': Could not resolve host: x"),
             "flaky",
@@ -354,3 +364,93 @@ def test_an_outage_excuses_a_failure_only_while_it_lasts(hub, sitegen, days_late
     reported(hub, FLAKES, *(case(f"test_{n}", flake("OSError: no till")) for n in range(30)))
     hub.advance(days=days_later)
     assert diagnose(sitegen, base.sha, failing())["verdict"] == verdict
+
+
+def known_flake(hub, sitegen, outcome=FLAKES):
+    *_, base = (reported(hub, each) for each in (outcome, *[PASSES] * 40))
+    sitegen("sync")
+    return base.sha
+
+
+SUMMARY = "Ran 9 tests in 0.1s\n\nFAILED (errors=1)\n"
+
+
+@pytest.mark.parametrize(
+    ("then", "verdict"),
+    [
+        ("py311: exit 1\nmake: *** [Makefile:3: test] Error 1", "flaky"),
+        (failing() + SUMMARY, "flaky"),
+        (failing("KeyError: 'sku'") + SUMMARY, "new"),
+        (NEW_TYPE_ERROR, "new"),
+        ("F401 [*] `os` imported but unused\n --> shop/pay.py:1:8\nFound 1 error.", "new"),
+        ("Coverage failure: total of 71 is less than fail-under=90", "new"),
+        ("Segmentation fault (core dumped)", "new"),
+    ],
+    ids=["only echoes", "itself again", "another error", "mypy", "ruff", "coverage", "a crash"],
+)
+def test_a_known_flake_hides_nothing_else_in_its_step(hub, sitegen, then, verdict):
+    log = step("tox", failing() + SUMMARY + then)
+    assert diagnose(sitegen, known_flake(hub, sitegen), log)["verdict"] == verdict
+
+
+def test_a_known_flake_does_not_explain_a_job_that_hung(hub, sitegen):
+    pull = hub.pull("head", known_flake(hub, sitegen))
+    hub.run("head", event="pull_request", ended_as="cancelled").job("test", "cancelled", failing())
+    assert "stopped before it finished" in sitegen("diagnose", "--pr", pull.number).stdout
+
+
+def test_a_rare_flake_does_not_explain_a_failure_in_every_attempt(hub, sitegen):
+    pull, run = hub.pull("head", known_flake(hub, sitegen)), hub.run("head", event="pull_request")
+    verdicts = []
+    for run.attempt in (1, 2, 3):
+        hub.advance(minutes=10)
+        run.job("test", "failure", failing())
+        [job] = json.loads(sitegen("diagnose", "--pr", pull.number, "--json").stdout)["jobs"]
+        verdicts.append(job["verdict"])
+    assert (verdicts[0], verdicts[-1]) == ("flaky", "unknown")
+
+
+@pytest.mark.parametrize(
+    ("statement", "line", "verdict"), [("assert total == 2", 19, "flaky"), ("assert tax == 2", 12, "new")]
+)
+def test_another_check_of_a_flaky_test_is_another_failure(hub, sitegen, statement, line, verdict):
+    def report(statement, line):
+        source = f"    def test_add(self):\n>       {statement}\nE       assert 1 == 2\n"
+        return f"{source}\nshop.py:{line}: AssertionError\n"
+
+    flakes = case(
+        "test_add", f"<flakyFailure>{report('assert total == 2', 12)}</flakyFailure>", suite="shop.TestCart"
+    )
+    base = known_flake(hub, sitegen, flakes)
+    log = f"____ TestCart.test_add ____\n{report(statement, line)}"
+    assert diagnose(sitegen, base, log)["verdict"] == verdict
+
+
+UNUSED = "F401 [*] `os` imported but unused\n --> shop/{}.py:{}:8\n"
+FIXABLE = "[*] 1 fixable with the `--fix` option."
+
+
+@pytest.mark.parametrize(
+    ("on_trunk", "in_pull", "verdict"),
+    [
+        (UNUSED.format("cart", 1) + FIXABLE, UNUSED.format("cart", 3) + FIXABLE, "upstream"),
+        (
+            UNUSED.format("cart", 1) + FIXABLE,
+            UNUSED.format("cart", 1) + UNUSED.format("pay", 1) + FIXABLE,
+            "new",
+        ),
+        (KNOWN_TYPE_ERROR, KNOWN_TYPE_ERROR + "\n" + KNOWN_TYPE_ERROR.replace("cart", "pay"), "new"),
+    ],
+)
+def test_a_linter_that_is_red_on_trunk_excuses_only_trunks_complaints(
+    hub, sitegen, on_trunk, in_pull, verdict
+):
+    base = trunk(hub, "rR", step("make lint", on_trunk))
+    assert diagnose(sitegen, base, step("make lint", in_pull))["verdict"] == verdict
+
+
+def test_one_commit_in_a_merge_queue_is_one_flake(hub, sitegen):
+    run = hub.run(event="merge_group", branch="gh-readonly-queue/main/pr-7-abc")
+    for name in ("test (3.12)", "test (3.13)", "test (3.14)"):
+        run.artifact(f"junit-{run.job(name).id}", zipped({"junit.xml": junit(FLAKES)}))
+    assert sitegen.plan() == []

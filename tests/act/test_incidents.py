@@ -184,3 +184,78 @@ def test_the_brake_counts_what_earlier_runs_disabled_and_holds_only_that_cause(s
 def test_a_small_share_of_a_large_suite_needs_no_question(sitegen):
     take_turns(sitegen, 25, 1000, own_cause)
     assert [kind for kind, *_ in sitegen.plan()] == ["file"]
+
+
+def kinds(sitegen):
+    return [(each["kind"], len(each["tests"]), each["end"] is None) for each in incidents(sitegen)]
+
+
+def good_record(sitegen, size, jobs=("test",)):
+    for _ in range(10):
+        run(sitegen, suite(size), jobs)
+
+
+def test_the_shards_of_a_job_share_one_outage(sitegen):
+    for number, outcome in enumerate(["", *[flake(UNAVAILABLE)] * 3, ""]):
+        for shard in range(4):
+            cases = suite(20, outcome)[shard * 5 : shard * 5 + 5]
+            sitegen.add_results(*cases, job=f"test ({shard + 1}/4)", run=number, commit=number, hours=0.1)
+    assert (sitegen.plan(), kinds(sitegen)) == ([], [("outage", 20, False)])
+
+
+@pytest.mark.parametrize(
+    ("story", "is_filed"),
+    [("RRR", False), ("RRRP", False), ("RRRPPRRRP", False), ("RPRPR", True), ("R" * 9, True)],
+)
+def test_a_few_bad_hours_are_an_outage_even_of_one_test(sitegen, story, is_filed):
+    good_record(sitegen, 3)
+    for letter in story:
+        run(sitegen, suite(3, flake(UNAVAILABLE) if letter == "R" else "", hit=1))
+    assert bool(sitegen.plan()) == is_filed
+    assert kinds(sitegen) == [("outage", 1, False)] * (0 if is_filed else story.count("RRR"))
+
+
+def test_an_outage_reaches_a_job_that_runs_only_one_of_its_tests(sitegen):
+    for _ in range(3):
+        run(sitegen, suite(30, flake(UNAVAILABLE)))
+        sitegen.add_results(*suite(1, flake(UNAVAILABLE)), job="smoke", hours=0.25)
+        sitegen.add_results(*suite(1), job="smoke", hours=24)
+    assert sitegen.plan() == []
+
+
+def test_the_parameters_of_one_function_are_no_crowd(sitegen):
+    for outcome in (flake(), "") * 3:
+        run(sitegen, [case(f"test_pay[{n}]", outcome) for n in range(12)])
+    assert [(kind, len(tests)) for kind, _, tests in sitegen.plan()] == [("file", 12)]
+
+
+def test_a_few_tests_that_keep_failing_together_are_flaky_in_the_end(sitegen):
+    for outcome in ("", "", failure()) * 5 + ("",):
+        run(sitegen, suite(5, outcome, hit=3))
+    assert (len(sitegen.plan()), kinds(sitegen)) == (3, [])
+
+
+def test_lone_failures_with_different_errors_may_be_bad_commits(sitegen):
+    for number in range(3):
+        run(sitegen, suite(1))
+        run(sitegen, suite(1, failure(own_cause(number))))
+    run(sitegen, suite(1))
+    assert sitegen.plan() == []
+
+
+def test_a_regression_that_begins_during_an_outage_is_apart_from_it(sitegen):
+    run(sitegen, [*suite(25), case("test_pay")])
+    for outcome in (flake(UNAVAILABLE), "", ""):
+        run(sitegen, [*suite(25, outcome), case("test_pay", failure())])
+    assert sorted(kinds(sitegen)) == [("outage", 25, False), ("regression", 1, True)]
+    assert len({each["url"] for each in incidents(sitegen)}) == 2
+
+
+@pytest.mark.parametrize("own_error", [UNAVAILABLE, "KeyError: 'till'"])
+def test_a_broken_test_neither_joins_nor_prolongs_the_breakages_that_hit_it(sitegen, own_error):
+    run(sitegen, [*suite(25), case("test_pay")])
+    for outcome in ("", "", "", failure(UNAVAILABLE)) * 2 + ("", "", ""):
+        sitegen.hub.advance(days=1)
+        run(sitegen, [*suite(25, outcome), case("test_pay", outcome or failure(own_error))])
+    found = [(kind, goes_on) for kind, _, goes_on in kinds(sitegen)]
+    assert found == [("breakage", False), ("breakage", False), ("regression", True)]

@@ -41,7 +41,7 @@ def test_a_flaky_test_gets_an_issue_that_is_read_back(hub, sitegen):
     ("results", "flags", "is_filed"),
     [
         ([ADD] * 2, {}, False),
-        ([ADD] * 3, {"hours": 100}, False),
+        ([ADD] * 3, {"hours": 200}, False),
         ([ADD] * 3, {"branch": "change"}, False),
         ([case("test_add", flake("OSError: [Errno 28] No space left on device"))] * 3, {}, False),
         ([case("test_add", failure())] * 5, {}, False),

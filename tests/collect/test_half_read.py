@@ -57,3 +57,4 @@ def test_one_failure_among_unread_runs_may_be_all_that_was_seen_of_a_breakage(hu
     assert sitegen.plan() == []
     sitegen("build")
     assert sitegen.test("test_add")["results"] == {"passed": 4, "failed": 3, "skipped": 0}
+    assert "too many unread runs to tell" in sitegen.test("test_add")["evidence"]

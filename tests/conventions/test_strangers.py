@@ -49,6 +49,7 @@ deeds = st.one_of(
     st.tuples(st.just("file with the template's label"), titles, texts, st.none()),
     st.tuples(st.just("comment"), numbers, texts),
     st.tuples(st.just("mention"), numbers),
+    st.tuples(st.just("close and reopen")),
     st.tuples(st.just("edit"), texts),
     st.tuples(st.just("retitle"), titles),
 )
@@ -66,6 +67,10 @@ def do(hub, kind, *details):
             issue.close(by="stranger", reason=reason)
     elif kind == "comment":
         hub.issues[details[0]].comment(details[1], by="stranger")
+    elif kind == "close and reopen":
+        vouched.close(by="stranger")
+        hub.advance(seconds=1)
+        vouched.reopen(by="stranger")
     elif kind == "mention":
         hub.issues[details[0]].mention_in_pull(90, "A fix", by="stranger")
     else:
@@ -122,6 +127,7 @@ def test_a_stranger_changes_no_list_verdict_plan_or_diagnosis(hub, sitegen, proj
     @example([("file", disabled("test_broken_by_pull"), fenced(traceback(ERRORS[0])), None)])
     @example([("comment", 1, "Still flaky!")])
     @example([("retitle", "DISABLED __main__.TestCart"), ("edit", "")])
+    @example([("close and reopen",)])
     def check(story):
         shutil.copy(store, ".sitegen/store.db")
         hub.issues, hub.now = copy.deepcopy(issues, {id(hub): hub}), start
@@ -155,3 +161,18 @@ def test_closing_ones_own_labelled_issue_as_not_planned_settles_nothing(hub, sit
     for _ in range(3):
         sitegen.add_results(case("test_add", flake()))
     assert sitegen.plan() == [("reopen", 1, ["test_add"])]
+
+
+def test_a_stranger_cannot_restart_the_proof_nor_undo_a_resolution(hub, sitegen):
+    issue = hub.issue(disabled("test_add"), author="stranger")
+    hub.advance(days=15)
+    for _ in range(3):
+        sitegen.add_results(*[case("test_add")] * 50)
+    issue.close(by="stranger")
+    hub.advance(minutes=1)
+    issue.reopen(by="stranger")
+    assert sitegen.plan("--apply") == [("resolve", 1, ["test_add"])]
+    hub.advance(minutes=1)
+    issue.reopen(by="stranger")
+    sitegen("build")
+    assert sitegen.skip_list() == {}

@@ -43,6 +43,8 @@ def outcome(sitegen):
         ([NEW, OLD], [], OLD, False),
         ([NEW, OLD], [], "rerun disabled (ubuntu)", True),
         ([NEW], [OLD], "unit tests (ubuntu, 3.14)", True),
+        (["test (ubuntu, 14, 22)"], ["test (ubuntu, 14, 20)"], "test (ubuntu, 14, 20)", False),
+        (["test (ubuntu, 14, 22)"], ["test (ubuntu, 1, 22)"], "test (ubuntu, 2, 22)", True),
         (["integration"], ["unit"], "unit", False),
         (["test (gpu)"], [], "test (cpu)", False),
     ],
@@ -118,3 +120,11 @@ def test_a_fixed_test_is_never_filed(sitegen):
     pass_in(sitegen, "test")
     sitegen("build")
     assert (sitegen.test("test_add")["verdict"], sitegen.plan()) == ("fixed", [])
+
+
+@pytest.mark.parametrize(("days", "is_fixed"), [(5, False), (15, True)])
+def test_a_job_that_has_left_the_matrix_is_not_waited_for(hub, sitegen, days, is_fixed):
+    flake_in(sitegen, OLD, beside=[NEW])
+    hub.issue(disabled("test_add"), "Platforms: linux")
+    pass_in(sitegen, NEW, hours=24 * days)
+    assert outcome(sitegen)[0] == is_fixed

@@ -16,7 +16,7 @@ _SHOWN = 10  # commits, and jobs
 _MEANINGS: dict[IncidentKind, str] = {
     "outage": "The tests also passed on the same commit, or the machine itself failed. No change of code is to blame.",
     "breakage": "Many tests began to fail together, and did not pass again on the same commit.",
-    "regression": "The failures lasted too long, or showed in too many jobs at once, to be a flake's bad luck.",
+    "regression": "A few tests failed more than bad luck explains, and did not pass again on the same commit.",
 }
 
 

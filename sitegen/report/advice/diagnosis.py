@@ -24,6 +24,7 @@ from sitegen.report.catalogue.identity import Speaker
 from sitegen.report.evidence import Evidence, TestEvidence
 from sitegen.runners import TestKey, TestName, spelled, spelling_of
 from sitegen.signatures import Analyser, Signature
+from sitegen.signatures.complaints import complaints_in
 from sitegen.text import day, plural, shorten
 
 _LOOK_BACK = timedelta(days=14)
@@ -37,6 +38,10 @@ def diagnose(
     jobs = [comparison.of_job(job, results) for job, results in pull.failed]
     jobs.sort(key=lambda job: (_GRAVEST_FIRST.index(job.verdict), job.name))
     return Diagnosis(pull.number, pull.title, pull.url, pull.commit, now, tuple(jobs), pull.pending)
+
+
+def _key_of(failure: model.FailedAttempts, results: model.Results) -> TestKey | None:
+    return failure.test._replace(root=results.root) if failure.test else None
 
 
 class _TrunkComparison:
@@ -55,20 +60,31 @@ class _TrunkComparison:
         self._since = min(now, self._base_time or now) - _LOOK_BACK
         self._jobs_failed = Counter(
             test
-            for _, results in pull.failed
-            for test in {each.test for each in (results.failed if results else ()) if not each.recovered}
+            for results in (*(results for _, results in pull.failed), *pull.earlier)
+            if results
+            for test in {_key_of(each, results) for each in results.failed if not each.recovered}
         )
 
     def of_job(self, job: Job, results: model.Results | None) -> JobDiagnosis:
         failures = [failure for failure in results.failed if not failure.recovered] if results else []
-        unstable, found = self._unstable(job), []
+        unstable, found, seen = self._unstable(job), [], set()
         for failure in failures:
             test = spelled(failure.test) if failure.test else None
-            key = failure.test._replace(root=results.root) if failure.test and results else None
+            key = _key_of(failure, results) if results else None
             for signature in self._signatures(failure.text, failure.test, job):
-                verdict, reason, urls = unstable or self._opinion(job, key, signature)
+                # A later report of a test may only repeat the first, or name it in a summary.
+                if key in seen and not signature.trace.groups:
+                    continue
+                verdict, reason, urls = unstable or self._opinion(job, key, signature, failure.text)
                 line, urls = shorten(signature.plain_line, 400), tuple(filter(None, urls))
                 found.append(FailureDiagnosis(test, verdict, signature.headline, line, reason, urls))
+            if key:
+                seen.add(key)
+        found = list({(each.test, each.headline, each.verdict): each for each in found}.values())
+        is_excused = all(each.test and each.verdict in ("flaky", "upstream") for each in found)
+        if found and is_excused and job.conclusion in ("cancelled", "timed_out"):
+            reason = "It was stopped before it finished, which its known failures do not explain."
+            found.append(FailureDiagnosis(None, "unknown", "", "", reason, ()))
         if not found:
             verdict, reason, urls = unstable or Opinion("unknown", "It left no log.")
             found.append(FailureDiagnosis(None, verdict, "", "", reason, urls))
@@ -93,7 +109,7 @@ class _TrunkComparison:
                 return Opinion("unstable", f"#{issue.number} marks this job as unstable.", (issue.url,))
         return None
 
-    def _opinion(self, job: Job, key: TestKey | None, signature: Signature) -> Opinion:
+    def _opinion(self, job: Job, key: TestKey | None, signature: Signature, text: str) -> Opinion:
         names = self._tests_called(key, job) if key else []
         tests = [self._catalogue.by_name[name] for name in names if name in self._catalogue.by_name]
         if claimed := self._claimed.intersection(n for test in tests for n in test.issue_numbers):
@@ -104,7 +120,7 @@ class _TrunkComparison:
         if sum(map(self._is_reported, names)) > 1:
             reason = "Several tests have this name, and the log does not say which of them failed."
             return Opinion("unknown", reason)
-        runs = self._on_trunk(job, key, names, signature)
+        runs = self._on_trunk(job, key, names, signature, text)
         flaky = comes_and_goes(runs) if key is None else None
         for seen in map(self._evidence.of, tests):
             if key and not self._is_broken_in(runs, seen):
@@ -153,14 +169,18 @@ class _TrunkComparison:
         return Opinion("new", reason, (runs[-1].job.url,))
 
     def _on_trunk(
-        self, job: Job, key: TestKey | None, names: list[TestName], signature: Signature
+        self, job: Job, key: TestKey | None, names: list[TestName], signature: Signature, text: str
     ) -> list[TrunkRun]:
         """The same job's runs, oldest first, and whether each has this failure."""
+        # A linter's last line, or the message of one error, is the same whoever has added to its list.
+        complaints = Counter[str]() if key else complaints_in(text)
 
         @cache
         def has_signature(sample_id: int) -> bool:
-            text, _ = self._trunk.sample(sample_id)
-            return any(is_alike(signature, other) for other in self._signatures(text, key, job))
+            on_trunk, _ = self._trunk.sample(sample_id)
+            if complaints and not complaints <= complaints_in(on_trunk):
+                return False
+            return any(is_alike(signature, other) for other in self._signatures(on_trunk, key, job))
 
         def is_same(failure: model.RecordedFailure) -> bool:
             other = self._trunk.test_of(failure)

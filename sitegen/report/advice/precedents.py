@@ -8,9 +8,9 @@ from typing import NamedTuple
 from sitegen.conventions.platforms import without_shard
 from sitegen.model import OTHER_PLATFORM, Job, PullVerdict
 from sitegen.report.evidence import Evidence, Failure, TestEvidence
+from sitegen.report.evidence.flakes import TOO_UNLUCKY
 from sitegen.report.evidence.places import Places
 from sitegen.report.evidence.proof import cautious_rate
-from sitegen.report.evidence.spells import TOO_UNLUCKY
 from sitegen.signatures import Signature
 from sitegen.text import day, plural
 
@@ -36,20 +36,20 @@ def is_alike(one: Signature, other: Signature) -> bool:
     """For one test. A log and a report may hold different frames, which a generic id depends on."""
     if one.is_only_a_kind or other.is_only_a_kind:
         return one.scope_is_test and one.headline.partition(":")[0] == other.headline.partition(":")[0]
+    if one.is_a_bare_check and one.scope_is_test and not one.trace.ends_like(other.trace):
+        return False
     return one.id == other.id or (one.is_generic and one.scope_is_test and one.headline == other.headline)
 
 
 def known_flake(
     seen: TestEvidence, signature: Signature, job: Job, jobs_failed: int, since: datetime, evidence: Evidence
 ) -> Opinion | None:
-    """`jobs_failed`: how many of the pull request's jobs have this failure."""
-    errors = [error for error in seen.errors if is_alike(signature, error.signature)]
+    """`jobs_failed`: how many of the pull request's jobs have this failure, counting each attempt."""
+    errors = [error for error in seen.errors if any(is_alike(signature, form) for form in error.forms)]
     alike = {failure for error in errors for failure in error.failures}
     flakes = [each for each in seen.flakes if each in alike]
     if flakes and jobs_failed > 1 and _rate(seen, flakes, evidence) ** (jobs_failed - 1) < TOO_UNLUCKY:
-        reason = (
-            f"This test is flaky on trunk, but too seldom to explain why it failed in {jobs_failed} jobs."
-        )
+        reason = f"This test is flaky on trunk, but too seldom to explain {jobs_failed} failures of it here."
         return Opinion("unknown", reason, _urls(flakes))
     is_known = bool(flakes) or any(error.is_quoted for error in errors)
     if is_known and seen.verdict.kind != "fixed" and _is_disabled_in(job, seen):

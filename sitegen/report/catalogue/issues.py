@@ -85,7 +85,7 @@ def track_issues(
             trust=trust,
             disables=trust.granted and (convention.disables or is_labelled),
             thread=tuple((event, _note_in(event, convention, own_logins)) for event in issue.events),
-            periods=_open_periods(issue),
+            periods=_open_periods(issue, events if trust.granted else issue.events),
             is_own=OWN_MARK in issue.body,
             last_touched=_last_touched(issue, events, convention),
             is_settled=_is_settled(issue, events),
@@ -131,14 +131,16 @@ def _last_touched(issue: Issue, events: list[Event], convention: Convention) -> 
     return max([issue.created_at, *(event.at for event in events if is_a_persons(event))])
 
 
-def _open_periods(issue: Issue) -> tuple[Period, ...]:
+def _open_periods(issue: Issue, trusted: Container[Event]) -> tuple[Period, ...]:
     periods = [Period(issue.created_at, None)]
     for event in issue.events:
         start, end = periods[-1]
         if event.kind == "closed" and end is None:
             periods[-1] = Period(start, event.at)
-        elif event.kind == "reopened" and end is not None:
+        elif event.kind == "reopened" and end is not None and event in trusted:
             periods.append(Period(event.at, None))
+        elif event.kind == "reopened":  # a stranger undoes their own closing, and reports no new failure
+            periods[-1] = Period(start, None)
     # The issue's own state has the last word: a dump may lack events.
     start, end = periods[-1]
     if issue.open and end is not None:

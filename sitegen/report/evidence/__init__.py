@@ -12,10 +12,11 @@ from sitegen.model import DailyTotal, Snapshot
 from sitegen.report.catalogue import Catalogue, Test
 from sitegen.report.evidence.causes import Cause, SeenError, find_errors, group_errors, ranked
 from sitegen.report.evidence.crowds import find_crowds
+from sitegen.report.evidence.flakes import find_spells
 from sitegen.report.evidence.history import Failure, History
 from sitegen.report.evidence.incidents import Incident, find_incidents
 from sitegen.report.evidence.proof import Charges
-from sitegen.report.evidence.spells import Spell, find_spells
+from sitegen.report.evidence.spells import Spell
 from sitegen.report.evidence.trunk import Trunk
 from sitegen.report.evidence.verdicts import Case, Verdict, judge
 from sitegen.signatures import Analyser
@@ -37,11 +38,13 @@ class TestEvidence(Struct, frozen=True, dict=True):
         """One for each time that it flaked, oldest first.
 
         Without a pass on the same commit, that commit may have been at fault, so its failures count once.
+        So do those in a merge queue, where the race may be a pull request's own.
         """
         found: dict[str, Failure] = {}
         for spell in self.spells:
             if spell.kind == "flake":
-                found.setdefault(spell.first.key if spell.is_proven else spell.first.code, spell.failures[0])
+                is_apart = spell.is_proven and not spell.first.is_queued
+                found.setdefault(spell.first.key if is_apart else spell.first.code, spell.failures[0])
         return list(found.values())
 
     @cached_property

@@ -42,6 +42,7 @@ class SeenError(Struct, frozen=True):
     is_quoted: bool  # in an issue that someone trusted vouches for
     example: Example  # the newest
     texts: tuple[str, ...]  # of all its examples
+    forms: tuple[Signature, ...]  # its signature in each of them but a stranger's
     failures: tuple[Failure, ...]  # oldest first
     count: int
     first_seen: datetime
@@ -140,6 +141,7 @@ def _error(test: Test, signature: Signature, examples: list[Example], history: H
         is_quoted=any(issue.trust.granted for issue in issues),
         example=max(examples, key=lambda example: example.at),
         texts=tuple(example.text for example in examples),
+        forms=tuple(each.analysis.signature(signature.id) for each in examples if not each.is_a_strangers),
         failures=tuple(failures),
         # An issue may quote one of the failures that CI has too, so the two are not added up.
         count=max(sum(failure.attempts for failure in failures), len(issues)),

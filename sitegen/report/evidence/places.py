@@ -6,13 +6,14 @@ from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from functools import lru_cache
 
+from sitegen.report.evidence.flakes import TOO_UNLUCKY
 from sitegen.report.evidence.history import Failure
 from sitegen.report.evidence.series import Series
-from sitegen.report.evidence.spells import TOO_UNLUCKY
 from sitegen.report.evidence.trunk import Passes, Trunk
 
 RETIRED_AFTER = timedelta(days=14)  # a job that no longer runs says nothing about today
 
+_DROPPED_AFTER = timedelta(days=35)  # a monthly job has run again by then
 _MEANWHILE = timedelta(days=1)
 _WORD = re.compile(r"[a-z]+|\d+(?:\.\d+)*")
 _VERSION = re.compile(r"(?<![\w.])[a-z]{0,6}((\d{1,4}\.)?\d{1,4})(?:\.\d+)*(?!\w)")
@@ -28,9 +29,8 @@ class Places:
         for failure in failures:
             self._errors[trunk.series_of(failure.job)].add(errors.get(failure, ""))
         newest = max((series.jobs[-1].at for series in self._errors), default=None)
-        self.failed_in = [
-            each for each in self._errors if newest and newest - each.jobs[-1].at <= RETIRED_AFTER
-        ]
+        running = (each for each in self._errors if newest and newest - each.jobs[-1].at <= RETIRED_AFTER)
+        self.failed_in = [each for each in running if not _is_dropped(each, trunk)]
 
         meanwhile: Counter[Series] = Counter()  # the passes while it was failing
         for series, mask in passes.items() if failures else ():
@@ -48,7 +48,7 @@ class Places:
 
     def counts(self, series: Series) -> bool:
         """Whether its passes are any proof."""
-        if not self.failed_in:  # only an issue knows of the failure
+        if not self.failed_in:  # only an issue knows of the failure, or its job is no more
             return not series.is_queued
         return series in self.peers or any(self.stands_for(series, failed) for failed in self.failed_in)
 
@@ -69,6 +69,13 @@ class Places:
             return True
         alike = self.failed_in if series.rerun else [failed]
         return not all(_versions_differ(series.name, each.name) for each in alike)
+
+
+def _is_dropped(old: Series, trunk: Trunk) -> bool:
+    """Its workflow has long gone on without it, as when a version leaves the matrix."""
+    others = [each for each in trunk.series if each.workflow == old.workflow and each.rerun == old.rerun]
+    goes_on = any(each.jobs[-1].at - old.jobs[-1].at > _DROPPED_AFTER for each in others)
+    return goes_on and not any(_is_renamed(old, each) for each in others)
 
 
 def _is_renamed(old: Series, new: Series) -> bool:

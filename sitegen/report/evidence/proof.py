@@ -108,6 +108,8 @@ def prove(history: History, charges: Charges, trunk: Trunk, after_unread: timede
 
     start = since or _NEVER
     workflows = {job.workflow for job in last_passes(valid, start)}
+    if not _is_skipped(history, start):  # if it is, those jobs' unread runs hold nothing about it
+        workflows.update(series.workflow for series in places.failed_in)
     unread = [run.at for workflow in workflows for run in trunk.unread(workflow, start)]
     if unread:
         start, quiet = max(unread), max(quiet, after_unread)
@@ -137,6 +139,10 @@ def prove(history: History, charges: Charges, trunk: Trunk, after_unread: timede
         alone=in_any_company - passes,
         unread=len(unread),
     )
+
+
+def _is_skipped(history: History, since: datetime) -> bool:
+    return any(each.skipped and not each.rerun and each.day >= since.date() for each in history.days)
 
 
 def _in_company(passes: Passes, failures: Sequence[Failure], history: History, trunk: Trunk) -> Passes:

@@ -8,7 +8,6 @@ from functools import cached_property, reduce
 from operator import or_
 from typing import NamedTuple
 
-from sitegen.conventions.platforms import without_shard
 from sitegen.model import Job, RecordedJob
 
 # For each bit, a table that turns every byte into the value of that bit.
@@ -21,10 +20,6 @@ class SeriesKey(NamedTuple):
     name: str  # tests move between shards, so the shards of a job are one series
     rerun: bool
     is_queued: bool
-
-
-def series_key(job: Job) -> SeriesKey:
-    return SeriesKey(job.platform, job.workflow, without_shard(job.name), job.rerun, job.is_queued)
 
 
 class Series:

@@ -7,9 +7,10 @@ from datetime import datetime
 from functools import cached_property
 from operator import attrgetter
 
+from sitegen.conventions.platforms import jobs_of_shards
 from sitegen.model import Job, RecordedFailure, RecordedJob, Snapshot, TestSet, UnreadRun
 from sitegen.report.evidence.history import History
-from sitegen.report.evidence.series import Series, SeriesKey, series_key
+from sitegen.report.evidence.series import Series, SeriesKey
 from sitegen.runners import TestName
 
 Span = tuple[datetime, datetime]
@@ -31,8 +32,12 @@ class Trunk:
         for run in snapshot.unread_runs:
             self._unread[run.workflow].append(run)
         alike: dict[SeriesKey, list[RecordedJob]] = defaultdict(list)
+        names = jobs_of_shards({job.name for job in self.jobs})
         for each in self._recorded:
-            alike[series_key(each.job)].append(each)
+            job = each.job
+            alike[SeriesKey(job.platform, job.workflow, names[job.name], job.rerun, job.is_queued)].append(
+                each
+            )
         self.series = [Series(key, recorded) for key, recorded in alike.items()]
         self._series_of = {job.key: series for series in self.series for job in series.jobs}
         self._series_on: dict[str, list[Series]] = defaultdict(list)
@@ -85,9 +90,12 @@ class Trunk:
             self._unreported[series, job.name] = green, red
         return self._unreported[series, job.name]
 
-    def unread(self, workflow: str, after: datetime, before: datetime | None = None) -> list[UnreadRun]:
+    def unread(
+        self, workflow: str, after: datetime | None, before: datetime | None = None
+    ) -> list[UnreadRun]:
         runs, at = self._unread.get(workflow, []), attrgetter("at")
-        return runs[bisect_right(runs, after, key=at) : bisect_left(runs, before, key=at) if before else None]
+        start = bisect_right(runs, after, key=at) if after else 0
+        return runs[start : bisect_left(runs, before, key=at) if before else None]
 
     def ran(self, test: TestName, jobs: Iterable[Job]) -> bool:
         """Whether it passed or failed in any of these jobs."""

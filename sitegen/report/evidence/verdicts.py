@@ -89,11 +89,10 @@ class _Rules:
             kind, evidence = "broken", self._has_failed_since(streak, where)
         elif proof.is_enough:
             kind, evidence = "fixed", _enough(proof, where)
-        elif flakes := [spell for spell in recent if not spell.is_incident]:
+        elif flakes := list(filter(_looks_flaky, recent)):
             kind, evidence = "flaky", self._how_often(flakes, recent, history, where)
         else:
-            excuse = f"Its recent failures{where} were all part of incidents. " if recent else ""
-            kind, evidence = "unknown", excuse + missing
+            kind, evidence = "unknown", _excuse(recent, where) + missing
         return Verdict(kind, evidence, proof.passes, proof.needed, missing)
 
     def _is_recent(self, moment: datetime) -> bool:
@@ -113,7 +112,9 @@ class _Rules:
         in_incidents = (failure for spell in recent if spell.is_incident for failure in spell.failures)
         explained = sum(failure.attempts for failure in in_incidents if failure.job.at.date() >= start)
         failed -= explained
-        share = f"{failed:,} of {plural(failed + passed, 'run')}" if passed else plural(failed, "time")
+        is_retried = any(each.recovered or each.attempts > 1 for spell in flakes for each in spell.failures)
+        tries = plural(failed + passed, "attempt" if is_retried else "run")
+        share = f"{failed:,} of {tries}" if passed else plural(failed, "time")
         apart = f", apart from {plural(explained, 'failure')} in incidents" if explained else ""
         return f"It failed {share}{where} in {self._settings.recent_days} days, last on {day(last)}{apart}."
 
@@ -135,6 +136,16 @@ class _Rules:
         seen = "last appeared on" if last_seen else "has not appeared since"
         seen += f" {day(last_seen or first_run)}"
         return Verdict("gone", f"Its suite still runs{_on(platform)}, but the test {seen}, even as skipped.")
+
+
+def _looks_flaky(spell: Spell) -> bool:
+    return spell.kind == "flake" or (spell.kind == "unsettled" and not spell.is_half_read)
+
+
+def _excuse(recent: list[Spell], where: str) -> str:
+    if any(spell.kind == "unsettled" for spell in recent):
+        return f"It has failed{where} lately, among too many unread runs to tell a flake from a breakage. "
+    return f"Its recent failures{where} were all part of incidents. " if recent else ""
 
 
 def _streak(recent: list[Spell], spells: list[Spell], history: History) -> list[Spell]:
@@ -178,7 +189,7 @@ def _lacking(proof: Proof, history: History, where: str) -> str:
     else:
         lack = f"{has}, but over {proof.quiet.days} of the {_whole_days(proof.quiet_needed)} days needed"
         if not proof.unread:
-            lack += ": it has come back after a long silence before"
+            lack += ": it has failed again after a long silence before"
     sentences = [f"{lack}."]
     if proof.alone:
         sentences.append(
