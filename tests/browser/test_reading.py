@@ -75,7 +75,7 @@ def test_filters_live_in_the_url_and_the_back_button_undoes_them(page, home):
     page.go_back()
     page.go_back()
     expect(page.get_by_label("Verdict")).to_have_value("")
-    expect(page.locator("#count")).to_have_text("13 tests")
+    expect(page.locator("#count")).to_have_text("14 tests")
     page.goto(
         f"{home}tests/index.html?priority=priority%3A+high&triage=triaged&platform=linux&owner=Demo-Cluster-Dev"
     )
@@ -84,14 +84,14 @@ def test_filters_live_in_the_url_and_the_back_button_undoes_them(page, home):
 
 def test_copying(page, home, demo):
     page.goto(home + str(min(demo.glob("tests/*failover*/index.html")).relative_to(demo)))
-    page.get_by_text("Raw text").click()
+    page.get_by_text("Raw text").first.click()
     for label, start in [
         ("command", "pytest 'tests/"),
         ("cc line", "cc @demo-cluster-dev @"),
         ("raw", "Traceback ("),
     ]:
-        page.get_by_label(label).click()
-        expect(page.get_by_label(label)).to_have_text("Copied")
+        page.get_by_label(label).first.click()
+        expect(page.get_by_label(label).first).to_have_text("Copied")
         assert page.evaluate("navigator.clipboard.readText()").startswith(start)
 
 

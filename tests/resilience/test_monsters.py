@@ -48,9 +48,7 @@ def test_a_stranger_gets_few_pages_and_a_comment_that_fits(hub, sitegen):
     people = " ".join(f"@dev-{n}" for n in range(4000))
     hub.issue("DISABLED MULTIPLE spam", f"{listing(2000)}\ncc {people}", author="stranger", labels=[])
     typos = ",".join(f"windows{n}" for n in range(900))
-    asked = hub.issue(
-        disabled("test_add"), f"Platforms: www.example.com,{typos}", author="stranger", labels=[]
-    )
+    asked = hub.issue(disabled("test_add"), f"Platforms: www.example.com,{typos}", author="stranger")
     sitegen("quarantine", "--apply")
     assert "on `www.example.com, windows0" in asked.comments[0].fields["body"]
     sitegen("build")

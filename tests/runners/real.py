@@ -49,6 +49,20 @@ SUITES = {
 }
 
 
+def environment():
+    path = os.pathsep.join([str(Path(sys.executable).parent), f"{TOOLS}/conda/bin", os.environ["PATH"]])
+    plain = {"LANG": "C.UTF-8", "CI": "1", "GOTOOLCHAIN": "local", "CGO_ENABLED": "0"}
+    return {"PATH": path, "HOME": os.environ["HOME"], **plain}
+
+
+def portable(text, folder):
+    text = text.replace(f"{TOOLS}/node_modules", f"{WORKSPACE}/node_modules")
+    text = re.sub(rf"(?:\.\./)+{str(TOOLS)[1:]}/node_modules", "../../node_modules", text)
+    text = text.replace(str(folder), WORKSPACE).replace(str(HERE.parents[1]), "/opt")
+    text = text.replace(f'hostname="{socket.gethostname()}"', 'hostname="ci"')
+    return re.sub(r'(?s)<properties>(?:(?!</properties>).)*?"java\.home".*?</properties>', "", text)
+
+
 class Monorepo:
     """A copy in which the runners may write."""
 
@@ -66,9 +80,7 @@ class Monorepo:
         """Its output, and the ids of the tests that ran."""
         ran = self.folder / "out.ran"
         ran.write_text("")
-        path = os.pathsep.join([str(Path(sys.executable).parent), f"{TOOLS}/conda/bin", os.environ["PATH"]])
-        env = {"PATH": path, "HOME": os.environ["HOME"], "LANG": "C.UTF-8", "CI": "1", "GOTOOLCHAIN": "local"}
-        env |= {"RAN": str(ran), "FAILING": failing, "CGO_ENABLED": "0", **variables}
+        env = environment() | {"RAN": str(ran), "FAILING": failing, **variables}
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         done = subprocess.run(command, shell=True, cwd=self.folder, env=env, text=True, check=False, **pipes)
         return done.stdout, ran.read_text().split()
@@ -79,16 +91,9 @@ class Monorepo:
             output, ran = self.run(f"cd {suite.root} && {suite.command}", failing)
             assert ran, f"{name} ran no test:\n{output}"
             (into / name).mkdir(parents=True)
-            (into / f"{name}.log").write_text(self._portable(output))
+            (into / f"{name}.log").write_text(portable(output, self.folder))
             for report in (self.folder / suite.root).glob(suite.reports) if suite.reports else ():
-                (into / name / report.name).write_text(self._portable(report.read_text()))
-
-    def _portable(self, text):
-        text = text.replace(f"{TOOLS}/node_modules", f"{WORKSPACE}/node_modules")
-        text = re.sub(rf"(?:\.\./)+{str(TOOLS)[1:]}/node_modules", "../../node_modules", text)
-        text = text.replace(str(self.folder), WORKSPACE).replace(str(HERE.parents[1]), "/opt")
-        text = text.replace(f'hostname="{socket.gethostname()}"', 'hostname="ci"')
-        return re.sub(r'(?s)<properties>(?:(?!</properties>).)*?"java\.home".*?</properties>', "", text)
+                (into / name / report.name).write_text(portable(report.read_text(), self.folder))
 
 
 if __name__ == "__main__":

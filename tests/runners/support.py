@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from tests.fake_github.world import stamp
 from tests.runners.real import FIXTURES, MONOREPO, SUITES
 
 
@@ -61,7 +62,8 @@ def use_checkout(sitegen, folder=MONOREPO):
 def import_reports(sitegen, *, with_roots, folder=FIXTURES, run=1):
     for name in WITH_REPORTS:
         root = ["--root", SUITES[name].root] if with_roots else []
-        sitegen("import", folder / name, "--job", name, "--run", run, "--strict", *root)
+        at = stamp(sitegen.hub.now)  # the reports were written after the fake GitHub's day
+        sitegen("import", folder / name, "--job", name, "--run", run, "--at", at, "--strict", *root)
 
 
 def summary(tests):

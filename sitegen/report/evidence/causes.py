@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from itertools import chain
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from sitegen.model import Job
 from sitegen.report.catalogue import Test, TrackedIssue
@@ -47,6 +47,7 @@ class SeenError(Struct, frozen=True):
     count: int
     first_seen: datetime
     last_seen: datetime
+    is_a_crowds: bool = False  # the test has had it only when many others failed too
 
 
 class Cause(Struct, frozen=True, eq=False, dict=True):
@@ -158,10 +159,11 @@ def ranked(errors: list[SeenError], in_crowds: Container[Failure]) -> list[SeenE
             bool(error.failures) and not error.is_quoted and all(each in in_crowds for each in error.failures)
         )
 
-    own = [error for error in errors if not is_a_crowds(error)] or errors
+    errors = [structs.replace(error, is_a_crowds=is_a_crowds(error)) for error in errors]
+    own = [error for error in errors if not error.is_a_crowds] or errors
 
     def rank(error: SeenError) -> tuple[bool, bool, bool, int]:
         is_over = (max(each.last_seen for each in own) - error.last_seen).days >= _DAYS_UNTIL_OVER
-        return not error.is_primary, is_a_crowds(error), is_over, -error.count
+        return not error.is_primary, error.is_a_crowds, is_over, -error.count
 
     return sorted(errors, key=rank)
