@@ -1,10 +1,13 @@
-"""The few rules that the site and the pytest plugin must agree on. Standard library only."""
+"""The few rules that the site, the gate and the pytest plugin must agree on. Standard library only."""
 
 import re
+import sys
+from collections.abc import Iterable
 
 WHOLE_SUITE = "*"
 SUITE_SETUP = "(suite setup)"  # stands for a failure outside any of a suite's tests
 RERUN_PROPERTY = "sitegen.rerun"  # in a JUnit report: every repeat in it is a sample
+DISABLED_IN_FULL = "api/v1/disabled.json"  # in a site
 
 PLATFORM_ALIASES = {
     "mac": "macos",
@@ -26,6 +29,15 @@ _FIXES = re.compile(
 
 def canonical_platform(word: str) -> str:
     return PLATFORM_ALIASES.get(word, word)
+
+
+def platforms_in(names: Iterable[str]) -> set[str]:
+    """Each name may be several, with commas between them."""
+    return {canonical_platform(name.strip().lower()) for name in ",".join(names).split(",")}
+
+
+def operating_system() -> str:
+    return canonical_platform(sys.platform if sys.platform == "win32" else sys.platform.rstrip("0123456789"))
 
 
 def is_class_name(name: str) -> bool:

@@ -10,6 +10,7 @@ import click
 from sitegen.cli.acting import diagnose, link, quarantine
 from sitegen.cli.collecting import import_, store, sync
 from sitegen.cli.explain import explain
+from sitegen.cli.gate import gate
 from sitegen.cli.init import doctor, init
 from sitegen.cli.pages import pages
 from sitegen.cli.site import build, demo, serve
@@ -67,6 +68,7 @@ for _command in (
     sync,
     import_,
     explain,
+    gate,
     link,
     quarantine,
     diagnose,

@@ -142,6 +142,7 @@ class AuditSettings(Struct, frozen=True):
     stale_days: Days = 90
     burst_tests: Annotated[int, Meta(ge=2)] = 5
     burst_hours: Positive = 24
+    muting: bool = False
     ignore: tuple[FindingKind, ...] = ()
 
 

@@ -1,4 +1,4 @@
-"""Skips what a site's disabled-tests.json lists. This loads in every pytest run, so it imports nothing more."""
+"""Skips or mutes what a site's disabled-tests.json lists. Every pytest run loads this, so it imports little."""
 
 from __future__ import annotations  # an old pytest lacks the types
 
@@ -6,6 +6,7 @@ import pytest
 
 # Installing sitegen does not choose the project's pytest, so this file must load under any.
 _IS_SUPPORTED = hasattr(pytest, "version_tuple")  # which came with 7.0
+_MODES = ("skip", "mute")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -26,6 +27,19 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="N",
         help="Run only the disabled tests, N times each. Their failures do not fail the run.",
     )
+    group.addoption(
+        "--disabled-tests-mode",
+        choices=_MODES,
+        help="skip (the default), or mute: run the disabled tests and record their failures, but stay green.",
+    )
+    group.addoption(
+        "--disabled-tests-budget",
+        type=float,
+        default=300,
+        metavar="SECONDS",
+        help="The time for repeating the tests that a pull request says it fixes. By default 300.",
+    )
+    parser.addini("disabled_tests_mode", "The default for --disabled-tests-mode.", default="skip")
     parser.addini("disabled_tests", "The default for --disabled-tests.")
     parser.addini(
         "disabled_tests_platform", "Further platforms, as for --disabled-tests-platform.", type="args"
@@ -43,13 +57,16 @@ def pytest_configure(config: pytest.Config) -> None:
         raise pytest.UsageError(
             "--disabled-tests-rerun takes a number from 1 up, and needs --disabled-tests."
         )
+    mode = config.getoption("disabled_tests_mode") or config.getini("disabled_tests_mode")
+    if mode not in _MODES:
+        raise pytest.UsageError(f"disabled_tests_mode is skip or mute, not {mode!r}.")
     if source:
         from sitegen.pytest_plugin.session import register
 
         if "://" not in source:
             folder = config.rootpath if given is None else config.invocation_params.dir
             source = str(folder / source)
-        register(config, source, reruns)
+        register(config, source, reruns, mode, config.getoption("disabled_tests_budget"))
 
 
 class _TooOld:

@@ -2,10 +2,8 @@
 
 import os
 import re
-import sys
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,12 +21,6 @@ class _Entry(NamedTuple):
     module: tuple[str, ...]  # the end of the file's path; empty matches any
     start: Path | None  # where that path starts, if it is whole
     url: str
-
-
-def platforms_here(extra: Iterable[str]) -> set[str]:
-    system = sys.platform if sys.platform == "win32" else sys.platform.rstrip("0123456789")
-    names = ",".join([system, *extra]).split(",")
-    return {canonical_platform(name.strip().lower()) for name in names}
 
 
 class Matcher:

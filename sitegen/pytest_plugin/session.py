@@ -2,49 +2,76 @@
 
 import os
 import re
-from contextlib import suppress
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 import pytest
 from _pytest.junitxml import xml_key
-from _pytest.runner import runtestprotocol
 from _pytest.terminal import TerminalReporter  # public only from pytest 8.4
 
-from sitegen.grammar import RERUN_PROPERTY
-from sitegen.pytest_plugin.fetching import SkipList, issues_being_fixed, load_list
-from sitegen.pytest_plugin.matching import Matcher, platforms_here
+from sitegen.claims import EVERY_ISSUE, issues_being_fixed
+from sitegen.grammar import operating_system, platforms_in
+from sitegen.pytest_plugin.fetching import Rates, SkipList, load_list, load_rates
+from sitegen.pytest_plugin.matching import Matcher
+from sitegen.pytest_plugin.muting import Muting
+from sitegen.pytest_plugin.repeating import Proving, Rerunning
 
 _SHARED = "sitegen_disabled_tests"
 _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
-def register(config: pytest.Config, source: str, reruns: int | None) -> None:
+class _Lists(NamedTuple):
+    disabled: SkipList
+    being_fixed: SkipList
+    rates: Rates
+
+
+def register(config: pytest.Config, source: str, reruns: int | None, mode: str, budget: float) -> None:
     if worker_input := getattr(config, "workerinput", None):
-        entries, warning = worker_input[_SHARED], None
+        lists, warning = _Lists(*worker_input[_SHARED]), None
     else:
-        entries, warning = load_list(source, getattr(config, "cache", None))
-        fixed = issues_being_fixed(config.rootpath) if entries and not reruns else set()
-        entries = {key: entry for key, entry in entries.items() if fixed.isdisjoint((str(entry[0]), "all"))}
+        lists, warning = _load(config, source, is_rerun=bool(reruns))
     named = [*config.getoption("disabled_tests_platform"), *config.getini("disabled_tests_platform")]
-    matcher = Matcher(entries, platforms_here(named), config.rootpath)
-    config.pluginmanager.register(_Reporting(config, entries, warning))
-    config.pluginmanager.register(_Rerunning(matcher, reruns) if reruns else _Skipping(matcher))
+    platforms = platforms_in([operating_system(), *named])
+    disabled = Matcher(lists.disabled, platforms, config.rootpath)
+    being_fixed = Matcher(lists.being_fixed, platforms, config.rootpath)
+
+    def issue_of(item: pytest.Item) -> str | None:
+        """A claim to fix a test outweighs any other issue that disables it."""
+        issue = disabled.issue_of(item)
+        return None if issue and being_fixed.issue_of(item) else issue
+
+    plugins = config.pluginmanager
+    plugins.register(_Reporting(config, lists, warning))
     if reruns:
+        plugins.register(Rerunning(disabled, reruns))
         config.option.maxfail = 0
         config.option.continue_on_collection_errors = True
+        return
+    plugins.register(Muting(config, issue_of) if mode == "mute" else _Skipping(issue_of))
+    if lists.being_fixed:
+        plugins.register(Proving(being_fixed, lists.rates, budget))
+
+
+def _load(config: pytest.Config, source: str, *, is_rerun: bool) -> tuple[_Lists, str | None]:
+    entries, warning = load_list(source, getattr(config, "cache", None))
+    claimed = issues_being_fixed(config.rootpath) if entries and not is_rerun else set()
+    being_fixed = {key: entry for key, entry in entries.items() if str(entry[0]) in claimed}
+    disabled = {} if EVERY_ISSUE in claimed else entries
+    return _Lists(disabled, being_fixed, load_rates(source) if being_fixed else {}), warning
 
 
 class _Reporting:
     """What xdist's workers, the terminal and the JUnit report are told."""
 
-    def __init__(self, config: pytest.Config, entries: SkipList, warning: str | None) -> None:
-        self._config, self._entries, self._warning = config, entries, warning
+    def __init__(self, config: pytest.Config, lists: _Lists, warning: str | None) -> None:
+        self._config, self._lists, self._warning = config, lists, warning
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         """xdist's workers must all collect the same tests, so they share one copy of the list."""
-        node.workerinput[_SHARED] = self._entries
+        node.workerinput[_SHARED] = tuple(self._lists)
 
     def pytest_terminal_summary(self, terminalreporter: TerminalReporter) -> None:
         """Not through `warnings`, which a project may have turned into errors."""
@@ -65,53 +92,10 @@ class _Reporting:
 
 
 class _Skipping:
-    def __init__(self, matcher: Matcher) -> None:
-        self._matcher = matcher
+    def __init__(self, issue_of: Callable[[pytest.Item], str | None]) -> None:
+        self._issue_of = issue_of
 
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         for item in items:
-            if url := self._matcher.issue_of(item):
+            if url := self._issue_of(item):
                 item.add_marker(pytest.mark.skip(reason=f"Disabled by {url}"))
-
-
-class _Rerunning:
-    def __init__(self, matcher: Matcher, times: int) -> None:
-        self._matcher, self._times = matcher, times
-
-    def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
-        disabled = {item: bool(self._matcher.issue_of(item)) for item in items}
-        config.hook.pytest_deselected(items=[item for item in items if not disabled[item]])
-        items[:] = [item for item in items if disabled[item]]
-        for item in items:
-            item.user_properties.append((RERUN_PROPERTY, "true"))
-
-    # Ahead of pytest-rerunfailures: each run is a sample, and none is retried.
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
-        for left in reversed(range(self._times)):
-            _forget_failed_fixtures(item)
-            item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-            # With the parent as next item, the test's own fixtures are torn down and wider ones stay.
-            runtestprotocol(item, nextitem=item.parent if left else nextitem)  # type: ignore[arg-type]
-            item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
-            item._report_sections.clear()
-            if isinstance(item.parent, pytest.Class):  # the next run gets a new `self`
-                vars(item).pop("_instance", None)
-                vars(item)["_obj"] = None
-        return True
-
-    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
-        if exitstatus in (pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED):
-            session.exitstatus = pytest.ExitCode.OK
-
-
-def _forget_failed_fixtures(item: pytest.Item) -> None:
-    """pytest replays a wide fixture's error to each later test, which would make one failure many."""
-    if not isinstance(item, pytest.Function):
-        return
-    for definitions in item._fixtureinfo.name2fixturedefs.values():
-        for fixture in (each for each in definitions if each.cached_result and each.cached_result[2]):
-            if not item._request:
-                item._initrequest()
-            with suppress(Exception):  # its failure is on record already
-                fixture.finish(item._request)  # type: ignore[arg-type]

@@ -24,7 +24,7 @@ def api_files(report: Report) -> Iterator[File]:
     about = {"format": FORMAT, "repo": report.repository.name or None, "data_as_of": iso(report.data_as_of)}
     documents = {
         "tests": (_test(seen, report) for seen in report.evidence.by_test.values()),
-        "disabled": (_disabled(test) for test in report.catalogue.tests if test.in_effect),
+        "disabled": (_disabled(test, report) for test in report.catalogue.tests if test.in_effect),
         "signatures": (_signature(ranked.cause) for ranked in report.advice.worklist),
         "incidents": map(_incident, report.evidence.incidents),
         "findings": map(_finding, report.advice.findings),
@@ -58,12 +58,22 @@ def _keys_in_list(target: Target, issue: TrackedIssue, report: Report) -> list[s
     return [test.key_in_list for test in named if test.key_in_list]
 
 
-def _disabled(test: Test) -> dict[str, Any]:
+def _disabled(test: Test, report: Report) -> dict[str, Any]:
     issues = [
         {"number": disable.issue.number, "url": disable.issue.url, "platforms": disable.platforms}
         for disable in test.in_effect
     ]
-    return {**_identity(test), "issues": issues}
+    reported = report.catalogue.names.in_reports(test.result_ids)
+    spellings = [
+        {"name": name, "group": group, "module": module} for name, group, module, _ in reported or [test.id]
+    ]
+    return {
+        **_identity(test),
+        "issues": issues,
+        "spellings": spellings,
+        "in_reports": bool(reported),
+        "proof": report.trial(test)._asdict(),
+    }
 
 
 def _identity(test: Test) -> dict[str, Any]:
@@ -103,6 +113,7 @@ def _test(seen: TestEvidence, report: Report) -> dict[str, Any]:
         "repro": seen.repro,
         "command": command and command.text,
         "command_doubt": command.doubt or None if command else None,
+        "proof": report.trial(test)._asdict(),
         "signatures": [error.signature.id for error in seen.errors],
         "results": seen.history.totals._asdict(),
         "verdict": seen.verdict.kind,

@@ -18,10 +18,10 @@ from sitegen.conventions.targets import read_target
 from sitegen.errors import UsageError
 from sitegen.render.markdown import page_html
 from sitegen.report.catalogue import Test
-from sitegen.report.catalogue.identity import overlap
 from sitegen.report.catalogue.urls import path_segment
 from sitegen.report.evidence import Cause
 from sitegen.runners import spelling_of
+from sitegen.runners.names import overlap
 from sitegen.text import decode, slugify
 
 _FRONT_MATTER = re.compile(

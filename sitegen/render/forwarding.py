@@ -9,10 +9,10 @@ from msgspec import structs
 from sitegen.model import PublishedUrl
 from sitegen.report import Report
 from sitegen.report.catalogue import Test
-from sitegen.report.catalogue.identity import is_python, overlap
+from sitegen.report.catalogue.identity import is_python
 from sitegen.report.catalogue.urls import cause_url
 from sitegen.report.evidence import Cause
-from sitegen.runners.names import path_parts, words
+from sitegen.runners.names import overlap, path_parts, words
 from sitegen.text import digest
 
 _EXAMPLES = 8

@@ -7,7 +7,7 @@ from msgspec import Struct
 from sitegen.config import Config, Convention
 from sitegen.model import Diagnosis, Freshness, Repository
 from sitegen.report.advice import Advice
-from sitegen.report.advice.reproduction import reproduction
+from sitegen.report.advice.reproduction import Trial, reproduction, trial
 from sitegen.report.catalogue import Catalogue, Test
 from sitegen.report.evidence import Evidence
 from sitegen.runners import Command
@@ -32,6 +32,9 @@ class Report(Struct, frozen=True):
         return reproduction(
             self.evidence.of(test), self.catalogue, self.convention, is_being_filed=is_being_filed
         )
+
+    def trial(self, test: Test) -> Trial:
+        return trial(self.evidence.of(test), self.catalogue)
 
     @property
     def data_as_of(self) -> datetime:

@@ -57,6 +57,12 @@ def spelling_of(key: TestKey, checkout: Checkout = _NO_CHECKOUT) -> Spelling:
     return placed(as_written(key, runner), runner, checkout)
 
 
+def unplaced(key: TestKey) -> Spelling:
+    """All that a report alone says of a test. The gate and the site can both work that out."""
+    runner = runner_of(key)
+    return runner.in_known_file(as_written(key, runner))
+
+
 def possible_files(key: TestKey, checkout: Checkout) -> list[str]:
     runner = runner_of(key)
     return files_of(as_written(key, runner), runner, checkout)

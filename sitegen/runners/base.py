@@ -8,6 +8,7 @@ from enum import Enum, auto
 from typing import Literal, NamedTuple
 
 from sitegen.runners.checkout import Checkout
+from sitegen.runners.endings import Mishap, Run, Sign
 from sitegen.runners.names import Spelling, TestKey, TestName, file_parts, is_file, split_suite
 
 _REGEX_MARKS = re.compile(r"[\\^$.|?*+()\[\]{}]")
@@ -84,6 +85,10 @@ class Runner:
     names_files_from_root = True
     may_omit_files = False  # though only files tell its namesakes apart
     log_words: tuple[str, ...] = ()  # a line can name a failing test only if it holds one of these
+    has_full_names = False  # its suites are named alike from any folder, and no two share a name
+    programs = ""  # a pattern for what a command calls it
+    bail_flags = r"--bail|--fail-fast|--stop-on-[\w-]+"  # a pattern for those that stop it at a failure
+    signs: tuple[tuple[Mishap, str], ...] = ()  # patterns for what it prints, or writes in its report
 
     # Reports and logs
 
@@ -117,6 +122,23 @@ class Runner:
 
     def _logged(self, suite: str, name: str, file: str = "", within: str = "", project: str = "") -> TestKey:
         return TestKey(suite, name, file, self.id, within, project, in_log=True)
+
+    # Whole runs
+
+    def exit_code(self, failures: int) -> int:
+        """When tests have failed, and nothing else has."""
+        return 1
+
+    def retries_are_cases(self, command: str) -> bool:
+        """Whether a case that fails and then passes under one name has left the run green."""
+        return False
+
+    def mishaps(self, run: Run) -> Iterator[Sign]:
+        if flag := re.search(rf"(?<![\w-])(?:{self.bail_flags})(?![\w-]|[= ](?:0|false)\b)", run.command):
+            yield Sign(Mishap.STOPPED, flag[0].split()[-1], "Leave that flag out.")
+        for mishap, pattern in self.signs:
+            if found := re.search(pattern, run.text):
+                yield Sign(mishap, found[0].strip())
 
     # Names and files
 
@@ -182,6 +204,10 @@ class Runner:
     def command(self, test: Spelling, checkout: Checkout) -> Command | None:
         """What runs it alone, from the top. Anyone may have chosen the name and the file, so quote them."""
         return None
+
+    def repeated(self, command: str, times: int) -> str:
+        """`command` is its own, without a change of folder. The result ends red if any of the runs does."""
+        return f"(for _ in $(seq {times}); do {command} || exit; done)"
 
 
 def shell(folder: str, *arguments: str) -> str:

@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice, takewhile
 
@@ -18,6 +18,7 @@ from sitegen.runners.base import (
     shell,
 )
 from sitegen.runners.checkout import Checkout, is_inside, joined
+from sitegen.runners.endings import Mishap, Run, Sign
 from sitegen.runners.names import Spelling, TestKey, TestName, path_parts
 
 OUTSIDE_TESTS = "TestMain"  # gotestsum's name for a failure of a whole package
@@ -42,6 +43,13 @@ class Go(Runner):
     sources = re.compile(r"_test\.go$|(?:^|/)go\.mod$")
     manifests = ("go.mod",)
     log_words = ("FAIL", _TIMEOUT, '"Action":"fail"')
+    has_full_names = True
+    programs = r"go test|gotestsum"
+    bail_flags = r"--?(?:test\.)?failfast|--max-fails"
+    signs = (
+        (Mishap.CRASH, r'(?:(?<=\n)|(?<=&#xA;)|(?<="Output":"))(?:panic|fatal error): [^\n&"]*'),
+        (Mishap.OUTSIDE_TESTS, r"\[(?:build|setup) failed\]|goleak: Errors on successful test run"),
+    )
 
     def wrote(self, suite: SuiteHeader) -> bool:
         is_of_package = f"/{suite.name}".endswith(f"/{suite.first.suite}")
@@ -79,6 +87,14 @@ class Go(Runner):
             test = self._logged(event.get("Package", ""), event["Test"])
             return FailingTest(test, "below", text="".join(reversed(output)))
         return None
+
+    def retries_are_cases(self, command: str) -> bool:
+        return "--rerun-fails" in command
+
+    def mishaps(self, run: Run) -> Iterator[Sign]:
+        yield from super().mishaps(run)
+        if any("=== RUN" in text and "--- FAIL" not in text for text in run.failures):
+            yield Sign(Mishap.CRASH, "a test began and never ended")
 
     def claims(self, key: TestKey) -> bool:
         is_in_go = not key.file or key.file.endswith(".go")
@@ -148,6 +164,9 @@ class Go(Runner):
         command = shell(test.root, "go", "test", package, "-count=1", *selection)
         is_sure = test.path or package == test.suite
         return Command(command, "" if is_sure else "the folder of its package is unknown")
+
+    def repeated(self, command: str, times: int) -> str:
+        return command.replace(" -count=1", f" -count={times}", 1)
 
 
 def _package_below(around: Surroundings) -> str:

@@ -16,6 +16,7 @@ class GoogleTest(Runner):
     language = "c++"
     sources = re.compile(r"(?i:test).*\.(?:cc|cpp|cxx|cu|mm)$")
     log_words = ("FAILED",)
+    bail_flags = r"--gtest_(?:fail_fast|break_on_failure|throw_on_failure)"
 
     def wrote(self, suite: SuiteHeader) -> bool:
         return suite.report.get("name") == "AllTests"
@@ -57,3 +58,6 @@ class GoogleTest(Runner):
         pattern = f"^{literally(f'{test.suite}.{test.name.name}')}( |$)"
         doubt = "a report does not name its program, so this counts on CTest and a folder called build"
         return Command(shell(test.root, "ctest", "--test-dir", "build", "-R", pattern), doubt)
+
+    def repeated(self, command: str, times: int) -> str:
+        return f"{command} --repeat until-fail:{times}"

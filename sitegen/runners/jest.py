@@ -19,6 +19,7 @@ from sitegen.runners.base import (
     shell,
 )
 from sitegen.runners.checkout import Checkout, is_inside
+from sitegen.runners.endings import Mishap
 from sitegen.runners.javascript import (
     DECLARATION,
     SCRIPT,
@@ -40,6 +41,12 @@ class Jest(JavaScript):
     id = "jest"
     may_omit_files = True
     log_words = ("● ",)
+    programs = "jest"
+    bail_flags = r"--bail|jest\b[^;&|]*? -b"
+    signs = (
+        (Mishap.STOPPED, r"Test Suites: (?:\d+ (?:failed|passed), )+\d+ of \d+ total"),
+        (Mishap.OUTSIDE_TESTS, r"Test suite failed to run|Got error running global\w+"),
+    )
 
     def wrote(self, suite: SuiteHeader) -> bool:
         usual = ("name", "errors", "failures", "skipped", "timestamp", "time", "tests")

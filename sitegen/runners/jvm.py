@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from sitegen.grammar import SUITE_SETUP, WHOLE_SUITE
 from sitegen.runners.base import (
@@ -17,6 +17,7 @@ from sitegen.runners.base import (
     shell,
 )
 from sitegen.runners.checkout import Checkout, is_inside
+from sitegen.runners.endings import Mishap, Run, Sign
 from sitegen.runners.names import Spelling, TestKey, TestName
 
 # A failure of a whole class is reported as a test of one of these names.
@@ -50,6 +51,9 @@ class Jvm(Runner):
     def repeats(self, name: str) -> Repeats | None:
         """JUnit 5 calls a row `[1] NL`, whichever method it is of."""
         return Repeats.ROWS if name.startswith("[") else None
+
+    def retries_are_cases(self, command: str) -> bool:
+        return self.id == Gradle.id
 
     def claims(self, key: TestKey) -> bool:
         return self.id == Jvm.id and not key.file and bool(_CLASS.fullmatch(key.suite))
@@ -100,6 +104,13 @@ class Maven(Jvm):
     sources = None
     manifests = ("pom.xml",)
     log_words = ("<<< ",)
+    programs = "mvnw?"
+    bail_flags = r"-D(?:surefire\.)?skipAfterFailureCount"
+    signs = (
+        (Mishap.CRASH, r"The forked VM terminated|There was (?:a timeout|an error)[\w ]* in the fork"),
+        (Mishap.OUTSIDE_TESTS, r"Failed to execute goal (?!\S*:maven-(?:surefire|failsafe)-plugin:)\S+"),
+        (Mishap.STOPPED, r"\.{3} SKIPPED"),
+    )
 
     def wrote(self, suite: SuiteHeader) -> bool:
         return "surefire" in suite.attributes.get("xsi:noNamespaceSchemaLocation", "")
@@ -110,6 +121,17 @@ class Maven(Jvm):
             return None
         project = _project(_MAVEN_PROJECT, around.above(" ---"))
         return FailingTest(self._logged(match["suite"], match["name"], within=project), "below")
+
+    def mishaps(self, run: Run) -> Iterator[Sign]:
+        yield from super().mishaps(run)
+        phase = re.search(r"mvnw?\b[^;&|]*? (package|verify|install|deploy)(?!\S)", run.command)
+        is_at_its_end = (
+            phase and phase[1] == "verify" and re.search(r"execute goal \S*:maven-failsafe", run.text)
+        )
+        if phase and not is_at_its_end:
+            yield Sign(
+                Mishap.STOPPED, phase[1], "Gate `mvn test`, and run the later phases with -DskipTests."
+            )
 
     def command(self, test: Spelling, checkout: Checkout) -> Command | None:
         method, row, doubt = _selection(test.name, checkout.declared_in(test.path))
@@ -130,6 +152,11 @@ class Gradle(Jvm):
     sources = None
     manifests = _GRADLE_FILES
     log_words = ("FAILED",)
+    programs = "gradlew?"
+    signs = (
+        (Mishap.CRASH, r"finished with non-zero exit value|Timeout has been exceeded"),
+        (Mishap.OUTSIDE_TESTS, r"Execution failed for task '[^']*'.*+(?!\r?\n> There were failing tests)"),
+    )
 
     def wrote(self, suite: SuiteHeader) -> bool:
         usual = ("name", "tests", "skipped", "failures", "errors", "timestamp", "hostname", "time")
@@ -146,6 +173,24 @@ class Gradle(Jvm):
             del names[0]
         project = _project(_GRADLE_PROJECT, around.above("> Task "))
         return FailingTest(self._logged(suite, " > ".join(names), within=project), "below")
+
+    def mishaps(self, run: Run) -> Iterator[Sign]:
+        """It starts no task after one has failed, and does not say which were left."""
+        yield from super().mishaps(run)
+        if "--continue" in run.command or "org.gradle.continue=true" in run.read("gradle.properties"):
+            return
+        tasks = re.findall(r" (:?[A-Za-z][\w:-]*)(?!\S)", re.sub(r"^.*gradlew?|--tests \S+", "", run.command))
+        tasks = [task for task in tasks if "test" in task.lower() or task in ("build", "check")]
+        tasks = [task for task in tasks if not task.startswith("clean")]
+        has_projects = "include" in run.read("settings.gradle") + run.read("settings.gradle.kts")
+        has_projects |= bool(re.search(r"Execution failed for task ':[^':]+:", run.text))
+        is_one_task = len(tasks) == 1 and (":" in tasks[0] or not has_projects) and "test" in tasks[0].lower()
+        if not is_one_task and (tasks or has_projects):
+            yield Sign(Mishap.STOPPED, "other tasks may have been due", "Add --continue.")
+
+    def repeated(self, command: str, times: int) -> str:
+        """Or else it takes a test that has passed to be up to date."""
+        return super().repeated(command.replace(" test --", " cleanTest test --no-build-cache --", 1), times)
 
     def command(self, test: Spelling, checkout: Checkout) -> Command | None:
         if " " in test.suite:  # a log gives only its display name

@@ -31,9 +31,14 @@ class Mocha(JavaScript):
     id = "mocha"
     sources = None
     may_omit_files = True  # for the tests outside any `describe`
+    programs = "mocha|cypress"
+    bail_flags = r"--bail|mocha\b[^;&|]*? -b"
 
     def wrote(self, suite: SuiteHeader) -> bool:
         return suite.report.get("name") == "Mocha Tests"
+
+    def exit_code(self, failures: int) -> int:
+        return min(failures, 255)
 
     def file_in_stack(self, failures: Iterable[str]) -> str:
         return outermost_file(_TEST_FRAME, failures)

@@ -97,6 +97,12 @@ def file_parts(file: str) -> Module:
     return tuple(filter(None, file.replace("\\", "/").split("/")))
 
 
+def overlap(one: Module, other: Module) -> bool:
+    """One ends in the other. Rust spells one crate with hyphens and with underscores."""
+    pairs = zip(reversed(one), reversed(other), strict=False)
+    return all(a == b or a.replace("-", "_") == b.replace("-", "_") for a, b in pairs)
+
+
 def words(text: str) -> tuple[str, ...]:
     """What is left of a name without the marks that runners and people put between its parts."""
     return tuple(filter(None, _BETWEEN_WORDS.split(text)))

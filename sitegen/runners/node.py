@@ -1,7 +1,7 @@
 """node:test. Its report calls every class `test`, so the suites around a test are what tells it apart."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from sitegen.runners.base import (
@@ -16,6 +16,7 @@ from sitegen.runners.base import (
     shell,
 )
 from sitegen.runners.checkout import Checkout, is_inside
+from sitegen.runners.endings import Mishap, Run, Sign
 from sitegen.runners.javascript import SCRIPT, JavaScript, suite_called, twice
 from sitegen.runners.names import Spelling, TestKey, TestName, file_parts
 from sitegen.text import indent_of
@@ -35,6 +36,8 @@ class NodeTest(JavaScript):
     sources = None
     may_omit_files = True  # before Node 22
     log_words = ("✖ ", "not ok ")
+    programs = r"node(?= .*--test\b)"
+    signs = ((Mishap.OUTSIDE_TESTS, r"failureType: 'hookFailed'|generated asynchronous activity after"),)
 
     def wrote(self, suite: SuiteHeader) -> bool:
         return suite.first.suite == "test" and not suite.report and not suite.first.file.endswith(".py")
@@ -72,6 +75,15 @@ class NodeTest(JavaScript):
             "test", name.replace("\\#", "#"), file[1] if file else "", within.replace("\\#", "#")
         )
         return FailingTest(test, "below", is_echo=any("subtestsFailed" in field for field in fields))
+
+    def mishaps(self, run: Run) -> Iterator[Sign]:
+        """Its report has no trace of a suite or a parent that fails by itself. Its list of failures has."""
+        yield from super().mishaps(run)
+        listed = len(re.findall(r"(?m)^test at .*\n✖ ", run.text))
+        if listed > len(run.failures):
+            yield Sign(
+                Mishap.OUTSIDE_TESTS, f"{listed} failures in its output, {len(run.failures)} in its report"
+            )
 
     def read(self, key: TestKey) -> Spelling:
         name, within = (

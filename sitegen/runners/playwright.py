@@ -15,6 +15,7 @@ from sitegen.runners.base import (
     shell,
 )
 from sitegen.runners.checkout import Checkout, from_top
+from sitegen.runners.endings import Mishap, Run, Sign
 from sitegen.runners.javascript import SCRIPT, JavaScript, doubt_about_case, doubt_about_file, is_script
 from sitegen.runners.names import Spelling, TestKey
 
@@ -32,6 +33,13 @@ class Playwright(JavaScript):
     sources = None
     names_files_from_root = False
     manifests = (*(f"playwright.config.{kind}" for kind in ("ts", "js", "mjs", "cjs", "mts")), "package.json")
+    programs = "playwright"
+    bail_flags = r"--max-failures[= ]1|playwright\b[^;&|]*? -x"
+    signs = (
+        (Mishap.STOPPED, r"Testing stopped early.*|  \d+ (?:did not run|interrupted)(?=\r?\n)"),
+        (Mishap.CRASH, r"worker process exited unexpectedly|Timed out waiting \S+ for the .*"),
+        (Mishap.OUTSIDE_TESTS, r"error(?: was|s were) not a part of any test"),
+    )
 
     def wrote(self, suite: SuiteHeader) -> bool:
         return "id" in suite.report and "hostname" in suite.attributes and is_script(suite.name)
@@ -54,6 +62,15 @@ class Playwright(JavaScript):
                     test = test._replace(name=listed["name"])
                     return FailingTest(test, "below", _END, recovered=outcome == " flaky")
         return FailingTest(test, "below", _END)
+
+    def mishaps(self, run: Run) -> Iterator[Sign]:
+        yield from super().mishaps(run)
+        configs = "".join(map(run.read, self.manifests[:-1]))
+        is_strict = "--fail-on-flaky-tests" in run.command or re.search(
+            r"failOnFlakyTests: (?!false)", configs
+        )
+        if is_strict and (flaky := re.search(r"  \d+ flaky\b", run.text)):
+            yield Sign(Mishap.OUTSIDE_TESTS, flaky[0].strip(), "This run is set to fail on flaky tests.")
 
     def read(self, key: TestKey) -> Spelling:
         test = super().read(key)
@@ -86,6 +103,9 @@ class Playwright(JavaScript):
         grep = f"--grep={literally(posixpath.basename(file))}{_TAGS} {titles}{_TAGS}$"
         command = shell(test.root, "npx", "playwright", "test", f"{literally(file)}$", grep)
         return Command(command, doubt_about_file(test, checkout) or doubt_about_case(test, checkout))
+
+    def repeated(self, command: str, times: int) -> str:
+        return f"{command} --repeat-each={times} --retries=0"
 
 
 def _listed_as(outcome: str, around: Surroundings) -> Iterator[re.Match[str]]:

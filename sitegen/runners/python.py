@@ -15,6 +15,7 @@ from sitegen.runners.base import (
     shell,
 )
 from sitegen.runners.checkout import Checkout, is_absolute
+from sitegen.runners.endings import Mishap
 from sitegen.runners.names import Module, Spelling, TestKey, TestName, path_parts, split_suite
 
 DTYPE = r"b?float\d+(?:_e\dm\d\w*)?|u?int\d+|complex\d+|bool"
@@ -76,6 +77,19 @@ class Python(Runner):
     language = "python"
     sources = re.compile(r"\.py$")
     log_words = ("FAIL", "ERROR", "__ ")
+    programs = "pytest"
+    bail_flags = (
+        r"--exitfirst|--maxfail[= ]1|--sw|--stepwise|(?i:pytest)(?:_ADDOPTS=|\b)[^;&|]*? -[qvsl]*x[qvsl]*"
+    )
+    signs = (
+        (
+            Mishap.STOPPED,
+            r"stopping after \d+ failures|!!! (?:Interrupted|_pytest\.outcomes\.Exit|KeyboardInt).*",
+        ),
+        (Mishap.CRASH, r"worker '\w+' crashed|Fatal Python error: .*|INTERNALERROR"),
+        # A wide fixture is torn down after whichever test comes last.
+        (Mishap.OUTSIDE_TESTS, r'(?<=message=")(?:collection failure|failed on teardown)'),
+    )
 
     def wrote(self, suite: SuiteHeader) -> bool:
         return suite.name == "pytest" or suite.report.get("name") == "pytest tests"
@@ -151,6 +165,9 @@ class Python(Runner):
         return Command(
             shell(test.root, "pytest", node_id(path_from_root(test), class_of(test), test.name.name))
         )
+
+    def repeated(self, command: str, times: int) -> str:
+        return super().repeated(f"REENABLED_ISSUES=all {command}", times)
 
 
 @lru_cache(maxsize=4096)

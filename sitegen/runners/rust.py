@@ -1,12 +1,13 @@
 """Rust: cargo-nextest, and the log of `cargo test`. A suite is a test binary, such as `ledger::replay`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import PurePosixPath
 
 from sitegen.runners.base import Command, FailingTest, Repeats, Runner, SuiteHeader, Surroundings, shell
 from sitegen.runners.checkout import Checkout, is_inside
+from sitegen.runners.endings import Mishap, Run, Sign
 from sitegen.runners.names import Spelling, TestKey, TestName, path_parts
 
 _FUNCTION = re.compile(r"\bfn +(\w+)")
@@ -35,6 +36,7 @@ class Cargo(Runner):
     manifests = ("Cargo.toml",)
     names_files_from_root = False  # but from the crate
     log_words: tuple[str, ...] = ("FAIL", "---- ")
+    has_full_names = True
 
     def failing_test(self, line: str, around: Surroundings) -> FailingTest | None:
         if match := _DOCTEST.fullmatch(line):
@@ -105,6 +107,8 @@ class Nextest(Cargo):
     id = "nextest"
     sources = None
     log_words = (*(f" {status}" for status in _NEXTEST_FAILURES),)
+    programs = "nextest"
+    signs = ((Mishap.CRASH, r'(?<=type=")(?:test abort|execution failure)'),)
 
     def wrote(self, suite: SuiteHeader) -> bool:
         return suite.report.get("name") == "nextest-run" or (
@@ -122,6 +126,14 @@ class Nextest(Cargo):
         passed = any(each and each["name"] == match["name"] and each["status"] == "PASS" for each in later)
         test = self._logged(match["binary"], match["name"])
         return FailingTest(test, "below", _END_OF_NEXTEST, recovered=passed and line.startswith("TRY"))
+
+    def exit_code(self, failures: int) -> int:
+        return 100
+
+    def mishaps(self, run: Run) -> Iterator[Sign]:
+        yield from super().mishaps(run)
+        if left := re.search(r"/\d+ tests? (?:were|was) not run", run.text):
+            yield Sign(Mishap.STOPPED, left[0].partition(" ")[2], "Add --no-fail-fast.")
 
     def claims(self, key: TestKey) -> bool:
         return not key.file and "::" in key.suite + key.name and key.suite.islower() and " " not in key.name

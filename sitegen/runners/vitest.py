@@ -1,6 +1,7 @@
 """Vitest."""
 
 import re
+from collections.abc import Iterator
 
 from sitegen.runners.base import (
     Command,
@@ -13,6 +14,7 @@ from sitegen.runners.base import (
     shell,
 )
 from sitegen.runners.checkout import Checkout
+from sitegen.runners.endings import Mishap, Run, Sign
 from sitegen.runners.javascript import SCRIPT, JavaScript, doubt_about_file
 from sitegen.runners.names import Spelling, TestKey
 
@@ -23,12 +25,15 @@ _HEADING = re.compile(
 )
 # Tests with one error are listed together above it, so another heading does not end it.
 _END = re.compile(r"⎯{3,}|Test Files |##\[")
+_SUMMARY = re.compile(r"Test(?:s| Files)  (?P<counts>\d+ failed[\w |]*) \((?P<total>\d{1,9})\)")
 
 
 class Vitest(JavaScript):
     id = "vitest"
     sources = None
     log_words = ("FAIL",)
+    programs = "vitest"
+    signs = ((Mishap.OUTSIDE_TESTS, r"Failed Suites \d+|Vitest caught \d+ unhandled errors?"),)
 
     def wrote(self, suite: SuiteHeader) -> bool:
         return suite.report.get("name") == "vitest tests"
@@ -41,6 +46,13 @@ class Vitest(JavaScript):
             return None
         project = (match["project"] or match["coloured"] or "").rpartition("/")[2]
         return FailingTest(self._logged(match["file"], match["name"], within=project), "below", _END)
+
+    def mishaps(self, run: Run) -> Iterator[Sign]:
+        """Its report has a test that never ran as a pass. Only the summary does not add up."""
+        yield from super().mishaps(run)
+        for summary in _SUMMARY.finditer(run.text):
+            if sum(map(int, re.findall(r"\d+", summary["counts"]))) < int(summary["total"]):
+                yield Sign(Mishap.STOPPED, summary[0], "Switch `bail` off.")
 
     def read(self, key: TestKey) -> Spelling:
         """A log names a file from the folder of its project."""

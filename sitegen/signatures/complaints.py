@@ -1,4 +1,4 @@
-"""What linters, compilers and coverage gates complain of. Each complaint fails a job by itself."""
+"""What linters and compilers complain of. Each complaint fails a job by itself."""
 
 import re
 from collections import Counter
@@ -11,11 +11,6 @@ _PLACED = re.compile(
 )
 _MERE_REMARK = re.compile(r": (?:warning|note)\b")
 _NUMBER = re.compile(r"(?<![A-Za-z\d])\d+")
-
-COVERAGE_GATE = re.compile(
-    r"(?:FAIL Required test coverage of|(?:ERROR: )?Coverage failure: |Jest: .{0,200}coverage threshold"
-    r"|ERROR: Coverage for \w+ \([\d.]+%\) does not meet).*"
-)
 
 
 def complaints_in(text: str) -> Counter[str]:

@@ -15,9 +15,10 @@ from typing import NamedTuple
 from sitegen import runners
 from sitegen.runners import LOG_WORDS, TestKey
 from sitegen.runners.base import FailingTest
+from sitegen.runners.endings import COVERAGE_GATE
 from sitegen.runners.python import key_of_node_id
 from sitegen.signatures.cleaning import MAX_LINE_LENGTH, clean
-from sitegen.signatures.complaints import COVERAGE_GATE, complaints_in
+from sitegen.signatures.complaints import complaints_in
 from sitegen.signatures.model import Weight
 from sitegen.signatures.roots import find_roots
 from sitegen.signatures.surroundings import STEP_START, InLog, plain_line
@@ -149,7 +150,7 @@ class _Scan:
     def _beside_the_tests(self) -> Iterator[Excerpt]:
         """One step may run tests and then more, as tox and make do. What only passes their failure on is left out."""
         for text, first_line in self._steps[:1]:
-            if gate := COVERAGE_GATE.search(text):
+            if gate := re.search(COVERAGE_GATE, text):
                 yield Excerpt(gate[0], first_line + text.count("\n", 0, gate.start()))
             skipped = max(self._end_of_tests - first_line, 0)
             rest = Excerpt("\n".join(text.split("\n")[skipped:]), first_line + skipped)

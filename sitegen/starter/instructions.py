@@ -1,12 +1,15 @@
 """What `init` tells the user: where the report will be, and the steps that are left."""
 
 import posixpath
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
 from sitegen.config.generators import SPARE_CONTENT, USUAL_CONTENT
 from sitegen.starter.destination import Destination
 from sitegen.starter.hosting import opening_in
+from sitegen.starter.origins import git
+from sitegen.starter.recipes import gate_steps
 from sitegen.starter.scaffold import STARTER_WORDS, Choices
 from sitegen.starter.survey import Survey
 from sitegen.text import plural
@@ -70,10 +73,25 @@ def steps_left(choices: Choices, survey: Survey) -> Iterator[str]:
     yield "Commit these files and push them to the default branch."
     yield "For verdicts, have each test job upload its JUnit XML as an artifact, also when it fails."
     if not choices.convention.titles and not choices.convention.pytorch_runner:
+        yield from _muting_steps(survey, url)
+
+
+def _muting_steps(survey: Survey, url: str) -> Iterator[str]:
+    paths = git("-C", str(survey.top), "ls-files", "-zco", "--exclude-standard").split("\0")
+    steps = "\n".join(gate_steps(survey.top, paths, url))
+    skipping = f"pytest --disabled-tests={url}disabled-tests.json"
+    if not steps:
         yield (
-            "For issues to skip tests, install sitegen in those jobs and run "
-            f"pytest --disabled-tests={url}disabled-tests.json"
+            "For issues to disable tests, install sitegen in those jobs, and put `sitegen gate` around the command "
+            f"that runs the tests (see `sitegen gate --help`). With pytest, run {skipping}"
         )
+        return
+    yield (
+        "For issues to disable tests, install sitegen in those jobs and run the tests like this. A disabled test "
+        f"still runs, but its failure is forgiven.\n{textwrap.indent(steps, ' ' * 6)}"
+    )
+    if "-- pytest " in steps:
+        yield f"pytest can also skip them, and prove their fixes, without the gate: {skipping}"
 
 
 def step_for_their_workflow(destination: Destination, survey: Survey) -> str | None:

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
+from sitegen import fetching
 from sitegen.collect.junit import read_junit
-from sitegen.pytest_plugin import fetching
 from sitegen.render.preview import serving
 
 SUITE = """

@@ -59,6 +59,7 @@ def portable(text, folder):
     text = text.replace(f"{TOOLS}/node_modules", f"{WORKSPACE}/node_modules")
     text = re.sub(rf"(?:\.\./)+{str(TOOLS)[1:]}/node_modules", "../../node_modules", text)
     text = text.replace(str(folder), WORKSPACE).replace(str(HERE.parents[1]), "/opt")
+    text = re.sub(r"npm warn .*\n", "", text).replace(f"{Path.home()}/", "/home/runner/")
     text = text.replace(f'hostname="{socket.gethostname()}"', 'hostname="ci"')
     return re.sub(r'(?s)<properties>(?:(?!</properties>).)*?"java\.home".*?</properties>', "", text)
 

@@ -1,11 +1,12 @@
 """With the real runners: make runners."""
 
 import re
+import shlex
 
 import pytest
 
-from tests.runners.real import Monorepo
-from tests.runners.support import FAILING, by_step, import_reports, summary
+from tests.runners.real import SUITES, Monorepo
+from tests.runners.support import FAILING, WITH_REPORTS, by_step, import_reports, summary
 
 pytestmark = pytest.mark.runners
 
@@ -49,6 +50,27 @@ def test_each_command_runs_its_test_and_no_other_though_it_is_disabled(hub, site
     rows = {"tax-reduced", "ok-tax-zero"}
     assert inexact == {"tax-reduced": rows, "ok-tax-zero": rows, "tax-rounds": {"tax-rounds", "tax-abroad"}}
     assert all(ran[step][1] for step in inexact)
+
+
+def test_the_gate_in_a_monorepo_and_the_commands_that_prove_a_fix(hub, sitegen, monorepo):
+    build(sitegen, monorepo, "some")
+    for test in sitegen.tests():
+        hub.issue(test["title"])
+    sitegen("build")
+    # Gradle's report gives the first row of each method one name, and go-json's command runs the tests twice.
+    for name in set(WITH_REPORTS) - {"gradle", "go-json"}:
+        suite = SUITES[name]
+        gate = shlex.join(["sitegen", "gate", f"--site={sitegen.site}", f"--report={suite.reports}"])
+        command = f"cd {suite.root} && {gate} -- sh -c {shlex.quote(suite.command)}"
+        assert "The run is green" in (output := monorepo.run(command, "some")[0]), output
+        assert "stays red" in (output := monorepo.run(command, "all")[0]), output
+
+    tests = by_step(sitegen)
+    for step in ("api-health", "cart-eur", "checkout-guest", "queue-two", "tax-abroad", "ledger-replays"):
+        proof = tests[step]["proof"]
+        twice = proof["command"].replace(str(proof["runs"]), "2")
+        assert monorepo.run(twice, "")[1].count(step) >= 2, twice
+        assert "is red" in monorepo.run(f"{twice} || echo is red", "all")[0]
 
 
 def test_a_retry_that_passes_is_a_flake(sitegen, monorepo):

@@ -33,13 +33,17 @@ def is_go_events(head: bytes) -> bool:
 
 
 def read_go_events(file: IO[bytes], *, rerun: bool = False) -> JUnitReport:
+    return report_of(go_suites(file), rerun=rerun)
+
+
+def go_suites(file: IO[bytes]) -> list[Suite]:
     packages, rest = _Packages(), ""
     for block in decoded_blocks(file):
         *lines, rest = (rest[-_MAX_LINE_LENGTH:] + block).split("\n")
         for line in lines:
             packages.add(line)
     packages.add(rest)
-    return report_of(packages.suites(), rerun=rerun)
+    return packages.suites()
 
 
 class _Packages:

@@ -55,11 +55,12 @@ def _re_enabling(disable: Disable, seen: TestEvidence, report: Report, root: str
     if seen.verdict.kind == "gone":
         return Markup("If it was deleted or renamed, close {}.").format(issue)
     step = Markup("Once it is fixed, close {} to re-enable it.").format(issue)
-    if seen.test.spelling.runner not in ("pytest", ""):  # only Python's runners read the skip list
-        return step
-    return step + Markup(" Writing <code>Fixes #{}</code> in a pull request runs it there.").format(
-        disable.issue.number
-    )
+    claim = Markup(" In a pull request that says <code>Fixes #{}</code>, ").format(disable.issue.number)
+    if report.convention.pytorch_runner:
+        return step + claim + "it runs again."
+    if seen.test.spelling.runner == "pytest":
+        return step + claim + f"the pytest plugin runs it {report.trial(seen.test).runs:,} times."
+    return step + claim + "the gate does not forgive it."
 
 
 def new_issue_url(seen: TestEvidence, report: Report) -> str:

@@ -69,6 +69,8 @@ class TestPage(View):
         command = report.command(test)
         self.command = shorten(command.text, 2000) if command else ""
         self.doubt = command.doubt if command else ""
+        needs_proof = test.in_effect and not seen.is_mended and test.spelling.runner != "pytest"
+        self.trial = report.trial(test) if needs_proof else None
         self.issue_title = test.issue_title
         has_button = test.status == "untracked"
         self.new_issue = Link("open one", new_issue_url(seen, report) if home and not has_button else "")

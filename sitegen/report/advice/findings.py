@@ -12,6 +12,7 @@ from sitegen.grammar import canonical_platform
 from sitegen.model import OTHER_PLATFORM
 from sitegen.report.advice.mistakes import Mistakes
 from sitegen.report.catalogue import Catalogue, Test, TrackedIssue
+from sitegen.report.catalogue.identity import is_python
 from sitegen.report.catalogue.tests import issues_of
 from sitegen.report.evidence import Cause, Evidence
 from sitegen.report.evidence.history import total
@@ -117,7 +118,7 @@ class Audit:
         return Finding("duplicate", message, remedy, issues[-1], [test])
 
     def _still_running(self, test: Test) -> Finding | None:
-        if not self._convention.disables:
+        if not self._convention.disables or self._is_muted(test):
             return None
         for disable in test.in_effect:
             widened = [at for at, note in disable.issue.notes("recurrence") if note.added_platforms]
@@ -126,10 +127,22 @@ class Audit:
             if where := listing(name for name in platforms if self._runs_on(test, name, since)):
                 message = f"#{disable.issue.number} disables it, yet ordinary jobs still run it on {where}."
                 remedy = (
-                    "Check that those jobs read the skip list, and that the title spells the test as they do."
+                    "Check that those jobs read the skip list, and that the title spells the test as they do. "
+                    "If they mute it on purpose, set audit.muting."
                 )
                 return Finding("still-running", message, remedy, disable.issue, [test])
         return None
+
+    def _is_muted(self, test: Test) -> bool:
+        """Then it is meant to run. Outside Python there is only the gate, which skips nothing."""
+        if self._settings.muting or (test.spelling.runner and not is_python(test.spelling)):
+            return True
+        final = [
+            each
+            for each in self._evidence.of(test).history.failures
+            if not (each.recovered or each.job.rerun)
+        ]
+        return any(failure.job.conclusion == "success" for failure in final[-1:])
 
     def _runs_on(self, test: Test, platform: str, since: datetime) -> bool:
         history = self._evidence.of(test).history.on(platform)

@@ -1,16 +1,36 @@
-"""The command that a person can paste to see a test fail."""
+"""The command that a person can paste to see a test fail, and the one that proves a fix."""
 
 import re
 import shlex
+from typing import NamedTuple
 
 from sitegen import runners
 from sitegen.config import Convention
+from sitegen.luck import ASSUMED_RATE, passes_needed
 from sitegen.report.catalogue import Catalogue, Test
 from sitegen.report.catalogue.identity import is_python
 from sitegen.report.evidence import TestEvidence
 from sitegen.runners import Command
 
 _CHANGE_OF_FOLDER = re.compile(r"^(?:cd (?:[^\s']|'[^']*')+ && )?")
+
+
+class Trial(NamedTuple):
+    """What it takes to believe a fix before it merges."""
+
+    rate: float | None  # None: it is assumed
+    runs: int
+    command: str | None
+
+
+def trial(seen: TestEvidence, catalogue: Catalogue) -> Trial:
+    spelling, runs = seen.test.spelling, passes_needed(seen.rate or ASSUMED_RATE)
+    runner = runners.named(spelling.runner)
+    if not (command := runner.command(spelling, catalogue.names.checkout)):
+        return Trial(seen.rate, runs, None)
+    once = _CHANGE_OF_FOLDER.sub("", command.text)
+    change_of_folder = command.text.removesuffix(once)
+    return Trial(seen.rate, runs, change_of_folder + runner.repeated(_in_its_projects(once, seen), runs))
 
 
 def reproduction(
@@ -32,8 +52,12 @@ def reproduction(
         text = _CHANGE_OF_FOLDER.sub(
             lambda start: start[0] + _variables(seen, convention, is_being_filed), text
         )
+    return Command(_in_its_projects(text, seen), doubt)
+
+
+def _in_its_projects(command: str, seen: TestEvidence) -> str:
     projects = [project for project in seen.history.where_it_failed() if project]
-    return Command(" ".join([text, *(shlex.quote(f"--project={name}") for name in projects)]), doubt)
+    return " ".join([command, *(shlex.quote(f"--project={name}") for name in projects)])
 
 
 def _is_file_given(test: Test) -> bool:

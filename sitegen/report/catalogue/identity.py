@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from sitegen import runners
-from sitegen.runners.names import Module, Spelling, TestName, words
+from sitegen.runners.names import Spelling, TestName, overlap, words
 
 # A runner started one folder higher or lower adds or drops these.
 ROOT_FOLDERS = frozenset({"test", "tests", "testing", "src", "python"})
@@ -125,12 +125,6 @@ class Identities:
 
 def is_python(spelling: Spelling) -> bool:
     return runners.named(spelling.runner).language == "python"
-
-
-def overlap(one: Module, other: Module) -> bool:
-    """One ends in the other. Rust spells one crate with hyphens and with underscores."""
-    pairs = zip(reversed(one), reversed(other), strict=False)
-    return all(a == b or a.replace("-", "_") == b.replace("-", "_") for a, b in pairs)
 
 
 def starts_agree(one: Spelling, other: Spelling) -> bool:

@@ -11,13 +11,14 @@ from sitegen.conventions.citations import cited_url
 from sitegen.conventions.targets import Target
 from sitegen.grammar import canonical_platform
 from sitegen.model import OTHER_PLATFORM, Citation, Repository, SkipMessage, Snapshot, Source, SourceSkip
-from sitegen.report.catalogue.identity import is_python, overlap
+from sitegen.report.catalogue.identity import is_python
 from sitegen.report.catalogue.issues import Period, TrackedIssue
 from sitegen.report.catalogue.naming import Named, Names
 from sitegen.report.catalogue.tests import Disable, Skip, Test
 from sitegen.report.catalogue.urls import urls_of_tests
 from sitegen.runners import Spelling, TestName
 from sitegen.runners.checkout import is_inside
+from sitegen.runners.names import overlap
 from sitegen.runners.python import runs_test
 
 

@@ -90,6 +90,11 @@ class Names:
         printable = "".join(char if char.isprintable() else " " for char in in_full(test)[0])
         return f"{_PREFIX}{shorten(' '.join(printable.split()), MAX_GITHUB_TITLE // 2)} [#{tag}]"
 
+    def in_reports(self, result_ids: Iterable[int]) -> list[TestName]:
+        """A test as its reports have it, before any checkout or root has placed it."""
+        keys = (self.keys[result_id] for result_id in result_ids)
+        return sorted({runners.unplaced(key).name for key in keys if not key.in_log})
+
     def key_in_list(self, test: Spelling) -> str | None:
         """Its node id, if the pytest plugin can skip it by that."""
         if not test.path.endswith(".py") or (test.name.is_whole_suite and not test.name.group):

@@ -9,10 +9,10 @@ from sitegen.report.catalogue.identity import (
     Identities,
     Speaker,
     is_python,
-    overlap,
     starts_agree,
 )
 from sitegen.runners import Spelling, TestName
+from sitegen.runners.names import overlap
 from sitegen.runners.python import PYTORCH_SUFFIX
 
 

@@ -58,6 +58,11 @@ class TestEvidence(Struct, frozen=True, dict=True):
         return self.errors[0].signature.headline if self.errors else ""
 
     @property
+    def rate(self) -> float | None:
+        """The lowest on any platform where it has failed, since that takes the most passes to rule out."""
+        return min(filter(None, (verdict.rate for verdict in self.by_platform.values())), default=None)
+
+    @property
     def is_mended(self) -> bool:
         """It is still disabled, but needs no fix."""
         return self.test.status == "disabled" and self.verdict.kind in ("fixed", "gone")

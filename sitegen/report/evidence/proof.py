@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from sitegen.luck import ASSUMED_RATE, passes_needed
 from sitegen.model import Job, TestSet
 from sitegen.report.evidence.history import Failure, History
 from sitegen.report.evidence.passes import MIN_COMMITS, PassCounter, count_commits, last_passes
@@ -15,9 +16,6 @@ from sitegen.report.evidence.places import Places
 from sitegen.report.evidence.series import Series
 from sitegen.report.evidence.trunk import Passes, Trunk
 
-CONFIDENCE = 0.95
-ASSUMED_RATE = 0.02
-MIN_PASSES = 20
 TIMES_THE_LONGEST_GAP = 3
 
 _Z = 1.645  # one-sided 95%
@@ -74,16 +72,6 @@ def cautious_rate(failed: int, runs: int) -> float:
     spread = _Z * math.sqrt(share * (1 - share) / runs + _Z**2 / (4 * runs**2))
     low = (share + _Z**2 / (2 * runs) - spread) / (1 + _Z**2 / runs)
     return low if failed >= _FAILURES_FOR_A_RATE else min(low, ASSUMED_RATE)
-
-
-def passes_needed(rate: float, restarts: int = 0) -> int:
-    """So many that a test still failing at `rate` would get through them only one time in twenty.
-
-    A test that is rerun every night gets a new try after each failure, and one try in twenty succeeds by
-    luck. So the one in twenty is shared among the tries that it has had.
-    """
-    luck = (1 - CONFIDENCE) / max(restarts, 1)
-    return max(math.ceil(math.log(luck) / math.log(1 - rate)), MIN_PASSES)
 
 
 def quiet_needed(failures: Sequence[datetime]) -> timedelta:

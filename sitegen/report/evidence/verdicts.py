@@ -9,12 +9,13 @@ from typing import Literal, NamedTuple, get_args
 from msgspec import Struct, structs
 
 from sitegen.config.schema import VerdictSettings
+from sitegen.luck import ASSUMED_RATE, percent
 from sitegen.model import OTHER_PLATFORM, Job
 from sitegen.report.catalogue import Test
 from sitegen.report.evidence.history import History, total
 from sitegen.report.evidence.passes import MIN_COMMITS
 from sitegen.report.evidence.places import RETIRED_AFTER
-from sitegen.report.evidence.proof import ASSUMED_RATE, Charges, Proof, prove
+from sitegen.report.evidence.proof import Charges, Proof, prove
 from sitegen.report.evidence.spells import Spell
 from sitegen.report.evidence.trunk import Trunk
 from sitegen.runners import TestName
@@ -31,6 +32,7 @@ class Verdict(Struct, frozen=True):
     passes: int = 0  # since the last failure
     needed: int = 0
     missing: str = ""  # what proof of a fix it still lacks
+    rate: float | None = None  # a cautious one, from when it was failing. None: it is unknown
 
 
 class Verdicts(NamedTuple):
@@ -93,7 +95,7 @@ class _Rules:
             kind, evidence = "flaky", self._how_often(flakes, recent, history, where)
         else:
             kind, evidence = "unknown", _excuse(recent, where) + missing
-        return Verdict(kind, evidence, proof.passes, proof.needed, missing)
+        return Verdict(kind, evidence, proof.passes, proof.needed, missing, proof.rate)
 
     def _is_recent(self, moment: datetime) -> bool:
         """Measured from the newest result, so that old data still tells its story."""
@@ -167,7 +169,7 @@ def _enough(proof: Proof, where: str) -> str:
     basis = "its old rate" if proof.rate else "an assumed rate"
     return (
         f"It has had {proof.passes:,} passes{where} since {after}, "
-        f"too many for a test that still fails at {basis} of {_percent(proof.rate or ASSUMED_RATE)}."
+        f"too many for a test that still fails at {basis} of {percent(proof.rate or ASSUMED_RATE)}."
     )
 
 
@@ -194,7 +196,7 @@ def _lacking(proof: Proof, history: History, where: str) -> str:
     if proof.alone:
         sentences.append(
             "Its reruns count for nothing, since it has only ever failed among the other tests. "
-            "It must pass in a run of the whole suite."
+            "It must pass in a run of the whole suite, as it can when it is muted."
         )
     if proof.elsewhere and proof.short_in and proof.passes < proof.needed:
         names = list(dict.fromkeys(_job(each.job) for each in proof.short_in))
@@ -288,7 +290,3 @@ def _whole_days(span: timedelta) -> int:
 
 def _commit(job: Job) -> str:
     return f"commit {job.commit[:7]} ({day(job.at)})" if job.commit else f"the run of {day(job.at)}"
-
-
-def _percent(rate: float) -> str:
-    return f"{rate * 100:.2g}%" if rate < 0.1 else f"{rate:.0%}"

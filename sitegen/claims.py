@@ -1,0 +1,44 @@
+"""The issues that the pull request under test says it fixes. Standard library only."""
+
+import json
+import os
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from sitegen.fetching import fetch
+from sitegen.grammar import fixed_issues
+
+EVERY_ISSUE = "all"  # in REENABLED_ISSUES: no test counts as disabled
+
+
+def issues_being_fixed(checkout: Path) -> set[str]:
+    # PyTorch's variable, which also serves any other CI.
+    numbers = set(os.environ.get("REENABLED_ISSUES", "").replace(",", " ").split())
+    with suppress(KeyError, TypeError, OSError, ValueError):
+        pull = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())["pull_request"]
+        repository = os.environ.get("GITHUB_REPOSITORY", "")
+        messages = _messages_in_git(pull, checkout) or _messages_on_github(pull, repository)
+        for text in (pull.get("body") or "", messages):
+            numbers.update(map(str, fixed_issues(text, repository)))
+    return numbers
+
+
+def _messages_in_git(pull: dict[str, Any], checkout: Path) -> str:
+    """Empty where the checkout is too shallow, as it is by default."""
+    with suppress(KeyError, OSError, subprocess.SubprocessError):
+        commits = f"{pull['base']['sha']}..{pull['head']['sha']}"
+        command = ["git", "log", "--format=%B", "--end-of-options", commits]
+        log = subprocess.run(command, cwd=checkout, capture_output=True, check=True, timeout=5)
+        return log.stdout.decode(errors="replace")
+    return ""
+
+
+def _messages_on_github(pull: dict[str, Any], repository: str) -> str:
+    token = os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN")
+    with suppress(KeyError, TypeError, OSError, ValueError):
+        url = f"{os.environ['GITHUB_API_URL']}/repos/{repository}/pulls/{pull['number']}/commits?per_page=100"
+        commits = json.loads(fetch(url, {"Authorization": f"token {token}"} if token else None))
+        return "\n".join(each["commit"]["message"] for each in commits)
+    return ""

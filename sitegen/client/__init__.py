@@ -1,0 +1,1 @@
+"""Readers of a published site. They need no token, config or store."""

@@ -1,0 +1,28 @@
+"""How many passes are more than luck. The site and the pytest plugin agree on it. Standard library only."""
+
+import math
+
+CONFIDENCE = 0.95
+ASSUMED_RATE = 0.02  # of a test whose rate is unknown
+MIN_PASSES = 20
+
+
+def passes_needed(rate: float, restarts: int = 0) -> int:
+    """So many that a test still failing at `rate` would get through them only one time in twenty.
+
+    A test that is rerun every night gets a new try after each failure, and one try in twenty succeeds by
+    luck. So the one in twenty is shared among the tries that it has had.
+    """
+    luck = (1 - CONFIDENCE) / max(restarts, 1)
+    return max(math.ceil(math.log(luck) / math.log(1 - rate)), MIN_PASSES)
+
+
+def luck(rate: float, passes: int) -> float:
+    """The chance that a test which still fails at that rate passes so many times in a row."""
+    return (1 - rate) ** passes
+
+
+def percent(share: float) -> str:
+    if share < 0.0001:
+        return "under 0.01%"
+    return f"{share * 100:.2g}%" if share < 0.1 else f"{share:.0%}"
