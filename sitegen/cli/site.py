@@ -65,28 +65,39 @@ def serve(port: int, **options: Any) -> None:
     It shows what the store holds, on 127.0.0.1, and leaves site/ alone.
     """
     from sitegen import pipeline
-    from sitegen.cli.console import Console, print_error
+    from sitegen.cli.console import print_error
     from sitegen.config.loading import DEFAULT_PATH
     from sitegen.render.preview import changes, serving
     from sitegen.resources import CONTENT, TEMPLATES
 
-    def rebuild() -> Path:
-        with opened(**options) as (project, _):
-            pipeline.build(project, Path(out), address, is_preview=True)
-            return project.content_folder
+    def rebuild() -> bool:
+        """The last good site stays up while a mistake is mended."""
+        try:
+            with opened(**options) as (project, _):
+                watched[0] = project.content_folder
+                pipeline.build(project, Path(out), address, is_preview=True)
+        except SitegenError as error:
+            print_error(str(error))
+            return False
+        return True
 
     if not options["store"].exists():
         raise _nothing_to_build(options["store"])
+    with opened(**options) as (project, console):
+        watched = [
+            project.content_folder,
+            CONTENT,
+            TEMPLATES,
+            options["config"] or DEFAULT_PATH,
+            options["store"],
+        ]
     with tempfile.TemporaryDirectory() as out, serving(Path(out), port) as address:
-        watched = [rebuild(), CONTENT, TEMPLATES, options["config"] or DEFAULT_PATH, options["store"]]
-        console, changed = Console(), changes(watched)
+        rebuild()
+        changed = changes(watched)
         console.result(f"Serving at {address}  (Ctrl-C stops it)")
         for _ in changed:
-            try:
-                watched[0] = rebuild()
+            if rebuild():
                 console.note("Rebuilt. Reload the page.")
-            except SitegenError as error:  # the last good site stays up while it is mended
-                print_error(str(error))
 
 
 def _build(project: "Project", console: "Console", out: Path, base_url: str | None) -> None:

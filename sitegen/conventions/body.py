@@ -1,6 +1,7 @@
 """What an issue's body says, whoever wrote it."""
 
 import re
+import textwrap
 from itertools import pairwise
 
 from msgspec import Struct
@@ -33,8 +34,11 @@ _REPRO_LABEL = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _UNFENCED_ERROR = re.compile(
-    r"Traceback \(most recent call last\):|^[\w.]*(?:Error|Exception): .*\n\s+at ", re.MULTILINE
+    r"Traceback \(most recent call last\):|^[\w.]*(?:Error|Exception): .*\n(?:.*\S.*\n){0,5}?\s+at ",
+    re.MULTILINE,
 )
+_INDENTED = re.compile(r"(?:\A|\n\n)((?:(?:    |\t).*(?:\n+|\Z))+)")
+_LINK = re.compile(r"\]\(https?://")
 _SOURCE_CODE = {"python", "py", "cpp", "c++", "diff", "yaml"}
 
 
@@ -63,7 +67,7 @@ def read_body(markdown: str, convention: Convention) -> Body:
         platforms=read_platforms(platforms, convention),
         counts=read_counts(prose),
         log_urls=tuple(dict.fromkeys(urls)),
-        excerpts=tuple(excerpt for part in parts if (excerpt := _excerpt(part))),
+        excerpts=_excerpts(parts),
         repro=None if repro in ("null", "undefined") else repro,  # a bot that had none
         file=field_in(markdown, fields.file) or (file[1] if file else None),
         cc=mentions(cc_lines)[:MAX_CC],
@@ -104,10 +108,24 @@ def _labelled_repro(parts: list[Block]) -> str | None:
     return None
 
 
-def _excerpt(part: Block) -> str | None:
-    """Prose counts only from a traceback on: the bot prints its own errors there."""
-    if part.is_code:
-        is_source = part.language in _SOURCE_CODE and "Traceback" not in part.text and "\nE " not in part.text
-        return None if is_source else part.text.strip("\n")
-    start = _UNFENCED_ERROR.search(part.text)
-    return part.text[part.text.rfind("\n", 0, start.start()) + 1 :].partition("\ncc @")[0] if start else None
+def excerpts_in(comment: str) -> tuple[str, ...]:
+    return _excerpts(blocks(comment[:MAX_BODY_LENGTH]))
+
+
+def _excerpts(parts: list[Block]) -> tuple[str, ...]:
+    found: list[str] = []
+    for part in parts:
+        text = part.text
+        if part.is_code:
+            is_source = part.language in _SOURCE_CODE and "Traceback" not in text and "\nE " not in text
+            found += [] if is_source or text.startswith("#!") else [text]
+        elif start := _UNFENCED_ERROR.search(text):  # a bot prints its own errors in prose
+            found.append(text[text.rfind("\n", 0, start.start()) + 1 :].partition("\ncc @")[0])
+        elif "\n    " in text or "\n\t" in text or text.startswith("    "):
+            # Some bots indent their sentences by mistake.
+            found += [textwrap.dedent(block) for block in _INDENTED.findall(text) if not _is_prose(block)]
+    return tuple(text.strip("\n") for text in found if text.strip())
+
+
+def _is_prose(block: str) -> bool:
+    return bool(_LINK.search(block)) or block.lstrip().startswith(("- ", "* "))

@@ -98,7 +98,7 @@ def badge_of(tests: list[Test], report: Report) -> str:
     if not tests:
         return _badge("test", "not tracked", _GREY)
     tests = [test for test in tests if test.status != "enabled"] or tests
-    status = "re-enabled" if tests[0].status == "enabled" else tests[0].status
+    status = "re-enabled" if tests[0].status_word == "enabled" else tests[0].status_word
     verdicts = {report.evidence.of(test).verdict.kind for test in tests}
     worst = next(kind for kind in _VERDICTS if kind in verdicts)
     return _badge(f"{len(tests)} {status}" if len(tests) > 1 else status, *_VERDICTS[worst])

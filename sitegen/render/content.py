@@ -1,5 +1,6 @@
 """content/: Markdown with front matter. A project's file replaces the bundled one of the same path."""
 
+import difflib
 import posixpath
 import re
 import tomllib
@@ -44,12 +45,17 @@ class FrontMatter(Struct, frozen=True):
     signature: str | list[str] | None = None
 
 
+_KEYS = (*FrontMatter.__struct_fields__, "published")
+_OTHER_TOOLS_KEYS = ("subtitle", "linktitle", "publishdate")  # which only look like slips
+
+
 @dataclass(frozen=True)
 class Document:
     path: PurePosixPath  # under content/
     title: str
     meta: FrontMatter
     markdown: str
+    warnings: tuple[str, ...] = ()
 
     @cached_property
     def url(self) -> str:
@@ -58,6 +64,17 @@ class Document:
     def html(self, root: str) -> Markup:
         """`root` leads from the page that shows it to the top of the site."""
         return page_html(self.markdown, lambda link: self._resolve(link, root))
+
+    def linked_paths(self) -> set[PurePosixPath]:
+        """Under content/."""
+        links: list[str] = []
+
+        def note(link: str) -> str:
+            links.append(self._resolve(link, ""))
+            return link
+
+        page_html(self.markdown, note)
+        return {PurePosixPath(unquote(re.split("[?#]", link)[0])) for link in links}
 
     def _resolve(self, link: str, root: str) -> str:
         try:
@@ -78,7 +95,8 @@ class Document:
 class Content:
     pages: list[Document] = field(default_factory=list)
     introduction: Document | None = None  # index.md, shown on the overview
-    images: dict[str, Path] = field(default_factory=dict)
+    files: dict[str, Path] = field(default_factory=dict)  # images, and whatever a page links to
+    warnings: list[str] = field(default_factory=list)
     notes: list[Document] = field(default_factory=list)
 
     def notes_on_test(self, test: Test) -> list[Document]:
@@ -115,10 +133,11 @@ def load_content(*folders: Path) -> Content:
     documents: dict[PurePosixPath, Document] = {}
     content = Content()
     for folder in folders:
-        own_documents, images = _published_in(folder)
+        own_documents, files = _published_in(folder)
         documents |= own_documents
-        content.images.update(images)
+        content.files.update(files)
     for _, document in sorted(documents.items()):
+        content.warnings += document.warnings
         if document.meta.test or document.meta.signature:
             content.notes.append(document)
         elif document.url:
@@ -130,39 +149,54 @@ def load_content(*folders: Path) -> Content:
 
 
 def _published_in(folder: Path) -> tuple[dict[PurePosixPath, Document], dict[str, Path]]:
-    """Its documents and images. A draft `FOLDER/index.md` holds back the images in that folder too."""
-    documents, images, drafted = {}, {}, set()
+    """Its documents and other files. A draft `FOLDER/index.md` holds back the files in that folder too."""
+    documents, others, drafted = {}, {}, set()
     for file in sorted(folder.rglob("*")):
         path = PurePosixPath(file.relative_to(folder).as_posix())
         if not file.is_file() or any(part.startswith(".") for part in path.parts):
             continue
-        if path.suffix.lower() in _IMAGES:
-            images[path] = file
-        elif path.suffix.lower() == ".md":
+        if path.suffix.lower() != ".md":
+            others[path] = file
+        else:
             document = _read(path, file)
             if not document.meta.draft:
                 documents[path] = document
             elif path.stem.lower() == "index" and path.parent.parts:
                 drafted.add(path.parent)
-    return documents, {str(path): file for path, file in images.items() if drafted.isdisjoint(path.parents)}
+    wanted = {path for path in others if path.suffix.lower() in _IMAGES}
+    if len(wanted) < len(others):
+        wanted.update(path for document in documents.values() for path in document.linked_paths())
+    files = {
+        str(path): file
+        for path, file in others.items()
+        if path in wanted and drafted.isdisjoint(path.parents)
+    }
+    return documents, files
 
 
 def _read(path: PurePosixPath, file: Path) -> Document:
     try:
-        meta, markdown = _split(decode(file.read_bytes()))
+        meta, markdown, keys = _split(decode(file.read_bytes()))
     except ValueError as error:
         raise UsageError(f"Cannot read the page {file}: {error}.") from None
     title = str(meta.title or "")
     if (heading := _FIRST_HEADING.match(markdown)) and title in ("", heading[1].strip()):
         title, markdown = heading[1].strip(), markdown[heading.end() :]
-    return Document(path, title or path.stem.replace("-", " ").capitalize(), meta, markdown)
+    warnings = tuple(
+        f"The page {file} has the key `{key}`, which means nothing here. Did you mean `{meant}`?"
+        for key in keys
+        for meant in difflib.get_close_matches(key, _KEYS, n=1, cutoff=0.75)
+        if key not in _KEYS
+    )
+    return Document(path, title or path.stem.replace("-", " ").capitalize(), meta, markdown, warnings)
 
 
-def _split(text: str) -> tuple[FrontMatter, str]:
+def _split(text: str) -> tuple[FrontMatter, str, list[str]]:
+    """Its front matter, its Markdown, and the keys that it has."""
     if _JSON_DRAFT.match(text):
-        return FrontMatter(draft=True), ""
+        return FrontMatter(draft=True), "", []
     if not (match := _FRONT_MATTER.match(text)):
-        return FrontMatter(), text
+        return FrontMatter(), text, []
     fence, written, unclosed = match.groups()
     if unclosed is not None:
         raise ValueError(f"its front matter has no closing `{fence}`")
@@ -174,13 +208,14 @@ def _split(text: str) -> tuple[FrontMatter, str]:
     given = {str(name).lower(): value for name, value in given.items()}
     is_draft = str(given.pop("draft", None)).lower() not in ("none", "false", "no")  # when in doubt, it is
     if is_draft or given.get("published") is False:  # Jekyll's word
-        return FrontMatter(draft=True), ""
+        return FrontMatter(draft=True), "", []
+    keys = [key for key in given if key not in _OTHER_TOOLS_KEYS]
     given = {key: value for key, value in given.items() if key in FrontMatter.__struct_fields__}
     if isinstance(given.get("signature"), int):  # an id of digits alone
         given["signature"] = f"{given['signature']:012}"
     if found := list(mistakes(given, FrontMatter)):
         raise ValueError("; ".join(found))
-    return convert(given, FrontMatter), text[match.end() :]
+    return convert(given, FrontMatter), text[match.end() :], keys
 
 
 def _url_of(path: PurePosixPath) -> str:

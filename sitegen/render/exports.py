@@ -6,7 +6,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from operator import itemgetter
 from xml.etree.ElementTree import Element, SubElement, tostring
 
@@ -14,21 +14,30 @@ import msgspec
 
 from sitegen.model import iso
 from sitegen.report import Report
+from sitegen.report.advice.worklist import changed_this_week
 from sitegen.report.catalogue import Test
+from sitegen.report.evidence import SeenError
 from sitegen.text import digest, listing, plural, shorten
 
 FEED_ENTRIES = 50
 MAX_SITEMAP_URLS = 50_000  # the protocol's limit
 
+_UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
+_LETTERS = re.compile(r"[^\W\d_]+")
+_WORDS_OF_A_LINE = 20
 _COLUMNS = "name", "suite", "file", "status", "platforms", "verdict", "issues", "owners", "error", "url"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")  # noqa: RUF001 - spreadsheets take the wide forms too
 
 
-def feed(title: str, tests: Iterable[Test], home: str, root: str, report: Report) -> str:
-    """`home` is the feed's own page, and `root` leads to the top of the site."""
-    every_change = (change for test in tests for change in _changes(test))
-    changes = heapq.nlargest(FEED_ENTRIES, every_change, key=itemgetter(0))
+def feed(
+    title: str, tests: Iterable[Test], home: str, root: str, report: Report, always: Iterable[Test] = ()
+) -> str:
+    """`home` is the feed's own page, and `root` leads to the top of the site. `always`: tests that never drop out."""
+    every_change = (change for test in tests for change in _changes(test, report))
+    newest = heapq.nlargest(FEED_ENTRIES, every_change, key=itemgetter(0))
+    latest = (max(_changes(test, report), key=itemgetter(0), default=None) for test in always)
+    changes = sorted(dict.fromkeys([*newest, *filter(None, latest)]), key=itemgetter(0), reverse=True)
     repository = report.repository.url
     document = Element("feed", xmlns="http://www.w3.org/2005/Atom")
     updated = changes[0][0] if changes else report.data_as_of
@@ -45,7 +54,13 @@ def feed(title: str, tests: Iterable[Test], home: str, root: str, report: Report
     return _xml(document)
 
 
-def _changes(test: Test) -> Iterator[tuple[datetime, str, Test]]:
+def _changes(test: Test, report: Report) -> Iterator[tuple[datetime, str, Test]]:
+    if not test.disables and not test.disabled_periods:
+        history = report.evidence.of(test).history
+        if history.failures:
+            yield history.failures[0].job.at, "Failing", test
+        elif test.skips:  # when it was added is unknown
+            yield _UNDATED, "Skipped", test
     for disable in test.disables:
         if not disable.issue.disables:
             yield disable.periods[0].start, "Reported", test
@@ -94,19 +109,22 @@ def search_index(report: Report) -> bytes:
         seen = report.evidence.of(test)
         row = (
             *(test.url, test.title, test.suite, test.file or "", test.status, seen.verdict.kind),
-            test.platforms == (),
-            numbered(seen.seen_on),
+            test.status_word,
+            numbered(seen.platforms),
             numbered(test.labels),
             numbered(login.lower() for login in test.people),
             test.issue_numbers,
             [positions[error.signature.id] for error in seen.errors],
             iso(seen.last_activity) if seen.last_activity else "",
             seen.history.totals.failed,
+            numbered(dict.fromkeys(map(_gist, seen.errors))),
+            changed_this_week(test, report.now),
         )
         rows.append(row)
     catalogue = report.catalogue
     without_tests = (issue for issue in catalogue.issues if issue.number not in catalogue.by_issue)
     index = {
+        "repository": report.repository.name.lower(),
         "tests": rows,
         "words": list(words),
         "causes": [(cause.url, cause.signature.headline, len(cause.tests)) for cause in causes],
@@ -114,6 +132,12 @@ def search_index(report: Report) -> bytes:
         "triaged": [word for word in words if report.config.site.triaged_labels.search(word)],
     }
     return b"window.sitegenIndex=" + msgspec.json.encode(index) + b";\n"
+
+
+def _gist(error: SeenError) -> str:
+    """The error's line as its page has it, without the numbers that would make each one differ."""
+    line = error.example.analysis.signature(error.signature.id).plain_line
+    return " ".join(_LETTERS.findall(line[:200].lower())[:_WORDS_OF_A_LINE])
 
 
 def job_summary(report: Report, base_url: str | None) -> str:

@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
@@ -71,6 +72,13 @@ class _PageRenderer(_Renderer):
     def __init__(self, resolve: Callable[[str], str]) -> None:
         super().__init__(escape=False)
         self._resolve = resolve
+        self._anchors: Counter[str] = Counter()
+
+    def heading(self, text: str, level: int, **attrs: Any) -> str:
+        anchor = anchor_of(Markup(text).striptags())
+        number = self._anchors[anchor]
+        self._anchors[anchor] += 1
+        return super().heading(text, level, id=f"{anchor}-{number}" if number else anchor)
 
     def link(self, text: str, url: str, title: str | None = None) -> str:
         return super().link(text, self._resolve(url), title)
@@ -91,7 +99,7 @@ _comment_cleaner = nh3.Cleaner(
 )
 _page_cleaner = nh3.Cleaner(
     tags=_TAGS | {"img"},
-    attributes=_ATTRIBUTES,
+    attributes=_ATTRIBUTES | {f"h{level}": {"id"} for level in range(1, 7)},
     set_tag_attribute_values=_SCROLLABLE,
     url_schemes={"http", "https", "mailto"},
     link_rel=None,
@@ -119,6 +127,11 @@ def _most_reopened(markup: str) -> int:
     styles = set(_STYLE.findall(markup))
     link = max((len(tag) for tag, name in styles if name.lower() == "a"), default=0)
     return (link + 3 * sum(len(tag) for tag, name in styles if name.lower() != "a")) * markup.count("<")
+
+
+def anchor_of(heading: str) -> str:
+    """As GitHub makes it, so that a link works there and here."""
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
 
 
 def page_html(text: str, resolve: Callable[[str], str]) -> Markup:

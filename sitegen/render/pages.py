@@ -15,11 +15,13 @@ from sitegen.render.output import File, Maker
 from sitegen.render.templating import Templates, root_of
 from sitegen.render.views import View, incidents, lists, page_url, paginate, plain
 from sitegen.render.views.overview import OverviewPage
+from sitegen.render.views.pull import PullPage
 from sitegen.render.views.test import EVERYTHING, FIRST_PAGE_LIMITS, TestPage
 from sitegen.report import Report
 from sitegen.report.advice.worklist import by_urgency, worklist
 from sitegen.report.catalogue import Test
 from sitegen.report.catalogue.urls import platform_url
+from sitegen.report.evidence import EVERY_PLATFORM
 
 MAX_TEST_PAGE_BYTES = 75_000  # with the stylesheet and the script, a first view stays under 100 KB
 
@@ -43,7 +45,7 @@ class Pages:
     def current(self) -> Iterator[Page]:
         report, catalogue, advice = self._report, self._report.catalogue, self._report.advice
         yield self._page("", partial(OverviewPage, report, self._content.introduction))
-        yield from self._paged("signatures/", advice.worklist, plain.CausesPage)
+        yield from self._paged("signatures/", advice.worklist, plain.CausesPage, report)
         disabled = sum(test.status == "disabled" for test in catalogue.tests)
         yield _file("badge.svg", partial(project_badge, disabled))._replace(record=None)
         yield self._feed("", f"Disabled tests of {self._templates.layout.title}", advice.tests)
@@ -60,7 +62,7 @@ class Pages:
         if report.diagnoses:
             yield from self._paged("pulls/", report.diagnoses, plain.PullsPage)
         for diagnosis in report.diagnoses:
-            yield self._page(f"pulls/{diagnosis.number}/", partial(plain.PullPage, diagnosis))
+            yield self._page(f"pulls/{diagnosis.number}/", partial(PullPage, diagnosis, report))
         for document in self._content.pages:  # whether these stay is for their authors to say
             view = partial(plain.ContentPage, document, root_of(document.url))
             yield self._page(document.url, view)._replace(record=None)
@@ -88,10 +90,13 @@ class Pages:
     def _test_lists(self) -> Iterator[Page]:
         report, tests = self._report, self._report.advice.tests
         by_label = _grouped(tests, lambda test: test.labels)
-        by_platform = _grouped(tests, lambda test: report.evidence.of(test).seen_on)
+        platforms = sorted({name for test in tests for name in report.evidence.of(test).seen_on})
+        by_platform = {
+            name: [test for test in tests if report.evidence.of(test).is_on(name)] for name in platforms
+        }
         most_used = sorted(by_label, key=lambda label: -len(by_label[label]))
         choices = {
-            "platform": list(by_platform)[:_FILTER_CHOICES],
+            "platform": [*platforms[:_FILTER_CHOICES], EVERY_PLATFORM] if platforms else [],
             "label": sorted(most_used[:_FILTER_CHOICES]),
             "owner": sorted(list(report.catalogue.owners)[:_FILTER_CHOICES]),
             "priority": [label for label in by_label if report.config.site.priority_labels.search(label)],
@@ -103,7 +108,7 @@ class Pages:
             yield from self._group(platform_url(platform), "platform", platform, alike)
 
     def _group(self, url: str, kind: str, name: str, tests: list[Test]) -> Iterator[Page]:
-        causes = worklist(tests, self._report.evidence, self._report.now)
+        causes = worklist(tests, self._report.evidence)
         return self._paged(url, tests, lists.GroupPage, kind, name, causes, self._report)
 
     def _tests(self) -> Iterator[Page]:
@@ -160,13 +165,17 @@ class Pages:
         for owner in owners:
             tests = by_urgency(owner.tests, report.evidence)
             current = [test for test in tests if test.status != "enabled"]
-            causes = worklist(current, report.evidence, report.now)
+            assigned = {test for test in current if "assignee" in owner.tests[test]}
+            current.sort(key=lambda test: test not in assigned)
+            causes = sorted(
+                worklist(current, report.evidence), key=lambda each: assigned.isdisjoint(each.tests)
+            )
             yield from self._paged(owner.url, current, lists.OwnerPage, owner, causes, report)
-            yield self._feed(owner.url, f"Tests of @{owner.login}", tests)
+            yield self._feed(owner.url, f"Tests of @{owner.login}", tests, always=current)
 
-    def _feed(self, url: str, title: str, tests: Sequence[Test]) -> Page:
+    def _feed(self, url: str, title: str, tests: Sequence[Test], always: Sequence[Test] = ()) -> Page:
         root = self._templates.layout.base_url or root_of(url)
-        feed = _file(f"{url}feed.xml", partial(exports.feed, title, tests, url, root, self._report))
+        feed = _file(f"{url}feed.xml", partial(exports.feed, title, tests, url, root, self._report, always))
         return feed._replace(record=PublishedUrl(title))
 
     def _paged(self, url: str, rows: Sequence[Any], view: Callable[..., View], *more: Any) -> Iterator[Page]:

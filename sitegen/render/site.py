@@ -47,6 +47,8 @@ class Site:
                 live[test.url + SECOND_PAGE] = PublishedUrl()
         retired = list(self._pages.retired(live))
         draft.add([page.make for page in retired])
+        for warning in self._content.warnings:
+            feedback.warn(warning)
         for note in self._content.unused_notes(report.catalogue.tests, report.evidence.causes.values()):
             feedback.warn(f"The note {note.path} names a test or signature that has no page.")
         return live | {page.url: page.record for page in retired if page.record}
@@ -55,7 +57,7 @@ class Site:
         yield ".nojekyll", ""
         yield AGE_FILE, f'window.sitegenDataAsOf = "{iso(self._report.data_as_of)}";\n'
         yield from ((f"assets/{name}", data) for name, data in self._assets.items())
-        yield from ((path, file.read_bytes()) for path, file in self._content.images.items())
+        yield from ((path, file.read_bytes()) for path, file in self._content.files.items())
         # This page is served at any depth, so its links start from the host.
         root = urlsplit(self._base_url).path if self._base_url else "./"
         yield "404.html", self._templates.render(NotFoundPage(), "404.html", root)

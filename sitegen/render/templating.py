@@ -1,6 +1,7 @@
 """The Jinja environment, and the filters that put values into words."""
 
 import re
+import traceback
 from collections.abc import MutableMapping
 from datetime import datetime
 from functools import lru_cache
@@ -34,7 +35,7 @@ class Templates:
     """A project's template replaces the bundled one of its name, which it can extend as `sitegen/NAME`."""
 
     def __init__(self, own_folder: Path, layout: Layout) -> None:
-        self.layout = layout
+        self.layout, self._own_folder = layout, own_folder.resolve()
         own, bundled = jinja2.FileSystemLoader(own_folder, "utf-8-sig"), jinja2.FileSystemLoader(TEMPLATES)
         self._environment = _Environment(
             loader=jinja2.ChoiceLoader([own, bundled, jinja2.PrefixLoader({"sitegen": bundled})]),
@@ -59,6 +60,14 @@ class Templates:
             raise UsageError(f"The template {name} asks for {error.name}, which does not exist.") from None
         except (jinja2.TemplateError, RecursionError, UnicodeDecodeError) as error:
             raise UsageError(f"The template {name} failed: {error}") from None
+        except Exception as error:  # a template can make any mistake that Python can
+            frames = traceback.extract_tb(error.__traceback__)
+            own = [
+                frame for frame in frames if Path(frame.filename).resolve().is_relative_to(self._own_folder)
+            ]
+            if not own:
+                raise
+            raise UsageError(f"The template {own[-1].filename}, line {own[-1].lineno}: {error}") from None
 
 
 def root_of(url: str) -> str:

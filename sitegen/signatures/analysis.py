@@ -39,6 +39,7 @@ class Signature(Struct, frozen=True, array_like=True):
     is_generic: bool = False
     origin: Origin = "code"
     scope_is_test: bool = False
+    is_wrapper: bool = False  # it only passes on the news of an error that the text does not hold
 
     @property
     def is_infrastructure(self) -> bool:
@@ -118,6 +119,7 @@ class Analyser:
             trace=trace_of(root, failure.cleaned.lines),
             is_generic=family is not None,
             scope_is_test=bool(failure.test),
+            is_wrapper=root.is_wrapper,
             origin=origin_of(error, text, in_test=bool(failure.test)),
         )
 

@@ -9,8 +9,9 @@
 
   const FILTERS = {
     status: (test, value) => test.status === value,
-    verdict: (test, value) => test.verdict === value,
-    platform: (test, value) => test.platforms.includes(value) || (test.everywhere && form.dataset.filter !== "platform"),
+    verdict: (test, value) => (value === "failing" ? ["broken", "flaky"] : [value]).includes(test.verdict),
+    platform: (test, value) => test.platforms.includes(value) || test.platforms.includes("all platforms"),
+    changed: (test) => test.isOfThisWeek,
     label: (test, value) => test.labels.includes(value),
     priority: (test, value) => test.labels.includes(value),
     owner: (test, value) => test.owners.includes(value.toLowerCase()),
@@ -45,9 +46,9 @@
       return { url, headline, about: `A cause in ${plural(size, "test")}`, words, text: headline.toLowerCase() };
     });
     const tests = index.tests.map((row) => {
-      const [url, name, suite, file, status, verdict, everywhere, platforms, labels, owners, issues, hit, active, failures] = row;
-      const test = { url, name, suite, status, verdict, everywhere, issues, active, failures, key: name.toLowerCase() };
-      Object.assign(test, { platforms: spelled(platforms), labels: spelled(labels), owners: spelled(owners) });
+      const [url, name, suite, file, status, verdict, word, platforms, labels, owners, issues, hit, active, failures, lines, isOfThisWeek] = row;
+      const test = { url, name, suite, status, verdict, word, issues, active, failures, isOfThisWeek, key: name.toLowerCase() };
+      Object.assign(test, { platforms: spelled(platforms), labels: spelled(labels), owners: spelled(owners), lines: spelled(lines) });
       test.causes = hit.map((number) => causes[number]);
       test.triaged = test.labels.some((label) => index.triaged.includes(label));
       test.stem = wordsOf(name)[0];
@@ -55,16 +56,32 @@
       return test;
     });
     const issues = index.issues.map(([number, headline]) => ({ number, url: `issues/${number}/`, headline, about: `Issue #${number}` }));
-    return { tests, causes, issues };
+    return { tests, causes, issues, repository: index.repository };
+  }
+
+  /** As people write it: 12, #12, owner/name#12, Fixes #12, or its address. */
+  function issueIn(query, repository) {
+    const found = query.match(/^(?:[a-z]+:? +)?(?:([\w.-]+\/[\w.-]+)?#|\S*\/([\w.-]+\/[\w.-]+)\/issues\/)(\d+)\S*$|^(\d+)$/i);
+    const home = found && (found[1] ?? found[2])?.toLowerCase();
+    return found && (!home || !repository || home === repository) ? Number(found[3] ?? found[4]) : null;
+  }
+
+  function search(index, query) {
+    const { tests, issues } = index;
+    const number = issueIn(query, index.repository);
+    const byIssue = { tests: tests.filter((test) => test.issues.includes(number)), related: issues.filter((each) => each.number === number) };
+    if (byIssue.tests.length || byIssue.related.length || /^#\d*$/.test(query)) return byIssue;
+
+    // A line from a test's own page always finds it. Its gist is made as in exports.py.
+    const gist = ` ${(query.toLowerCase().match(/\p{L}+/gu) ?? []).join(" ")}`;
+    const lowered = query.toLowerCase();
+    const isQuoted = (test) => test.lines.some((line) => (line ? gist.includes(` ${line}`) : gist === " ")) || test.causes.some((cause) => cause.text === lowered);
+    const byWords = searchWords(index, query);
+    return { ...byWords, tests: [...new Set([...byWords.tests, ...tests.filter(isQuoted)])] };
   }
 
   /** Tests that hold every word. Failing that, the query is taken for a pasted test id or error line. */
-  function search({ tests, causes, issues }, query) {
-    const issue = query.match(/^#?(\d+)$|\/issues\/(\d+)/);
-    const number = issue && Number(issue[1] ?? issue[2]);
-    const byIssue = { tests: tests.filter((test) => test.issues.includes(number)), related: issues.filter((each) => each.number === number) };
-    if (byIssue.tests.length || byIssue.related.length || query.startsWith("#")) return byIssue;
-
+  function searchWords({ tests, causes }, query) {
     const words = wordsOf(query);
     const given = new Set(words);
     const holdsAll = (text) => words.every((word) => text.includes(word));
@@ -97,10 +114,10 @@
   const plural = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
   function testRow(test) {
-    const facts = [test.suite, ...test.issues.slice(-3).map((number) => `#${number}`), test.platforms.filter((name) => name !== "other").join(", ")];
+    const facts = [test.suite, ...test.issues.slice(-3).map((number) => `#${number}`), test.platforms.join(", ")];
     const error = test.causes[0] && element("p", { className: "error" }, test.causes[0].headline);
     const about = element("div", {}, link(test, test.name), element("p", {}, facts.filter(Boolean).join(" · ")), error);
-    const pills = element("div", { className: "pills" }, pill(test.status), test.verdict !== "unknown" && pill(test.verdict));
+    const pills = element("div", { className: "pills" }, pill(test.word), test.verdict !== "unknown" && pill(test.verdict));
     return element("li", {}, about, pills);
   }
 
@@ -115,9 +132,12 @@
       more.hidden = list.children.length === tests.length;
     };
     more.addEventListener("click", extend);
-    extend();
+    const place = history.state ?? {};
+    do extend();
+    while (list.children.length < Math.min(place.rows, tests.length));
     const others = element("ul", { className: "rows", hidden: !related.length }, ...related.slice(0, 3).map(relatedRow));
     found.replaceChildren(others, list, element("p", { className: "pager" }, more));
+    if (place.top) scrollTo(0, place.top);
     count.textContent = tests.length ? plural(tests.length, "test") : "No test matches.";
   }
 
@@ -140,10 +160,12 @@
       return;
     }
     if (form.dataset.filter) state.set(form.dataset.filter, form.dataset.value);
+    const isWorklist = form.dataset.filter === "owner" && !state.has("status");
     let { tests, related } = state.has("q") ? search(index, state.get("q").trim()) : { tests: index.tests, related: [] };
     for (const [name, passes] of Object.entries(FILTERS)) {
       if (state.has(name)) tests = tests.filter((test) => passes(test, state.get(name)));
     }
+    if (isWorklist) tests = tests.filter((test) => test.status !== "enabled");
     const order = Object.hasOwn(ORDERS, state.get("sort")) && ORDERS[state.get("sort")];
     show(order ? [...tests].sort(order) : tests, form.dataset.filter ? [] : related);
   }
@@ -177,6 +199,10 @@
     isTyping = event.target.name === "q";
     history[method](null, "", chosen().size ? `?${chosen()}` : location.pathname);
     update();
+  });
+  // The browser cannot find the reader's place again by itself, since the list is drawn later.
+  found.addEventListener("click", (event) => {
+    if (event.target.closest("a")) history.replaceState({ rows: document.getElementById("found-tests").children.length, top: scrollY }, "");
   });
   form.addEventListener("focusin", () => loadIndex().catch(() => {}), { once: true });
   form.addEventListener("submit", (event) => event.preventDefault());

@@ -8,9 +8,8 @@ from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from msgspec import Struct
 
-from sitegen.model import OTHER_PLATFORM
 from sitegen.report import Report
-from sitegen.report.advice.worklist import LATELY, RankedCause
+from sitegen.report.advice.worklist import RankedCause
 from sitegen.report.catalogue import Test
 from sitegen.text import plural, shorten
 
@@ -63,23 +62,25 @@ class TestRow(Frozen):
     def __init__(self, test: Test, report: Report, *, aside: str = "", with_error: bool = True) -> None:
         seen = report.evidence.of(test)
         issues = [f"#{number}" for number in test.issue_numbers[-3:]]
-        where = ", ".join(name for name in seen.seen_on[:6] if name != OTHER_PLATFORM)
+        where = shorten(", ".join(seen.platforms), 200)
         self.url = test.url
         self.title = shorten(test.title, 240)
         self.facts = " · ".join(filter(None, (shorten(test.suite, 120), *issues, where, aside)))
         self.error = seen.headline if with_error else ""
-        self.pills = [word for word in (test.status, seen.verdict.kind) if word != "unknown"]
+        self.pills = [word for word in (test.status_word, seen.verdict.kind) if word != "unknown"]
 
 
 class CauseRow(Frozen):
-    def __init__(self, ranked: RankedCause) -> None:
-        facts = plural(len(ranked.tests), "test")
+    def __init__(self, ranked: RankedCause, report: Report) -> None:
+        facts = plural(len(ranked.cause.tests), "test")
+        if len(ranked.tests) < len(ranked.cause.tests):
+            facts = f"{len(ranked.tests):,} of its {facts}"
         if ranked.cause.signature.is_generic:
             facts += f" ({shorten(ranked.tests[0].title, 80)})"
         if ranked.mended:
             facts += f" · {ranked.mended} fixed or gone"
         if ranked.failed_lately:
-            facts += f" · {plural(ranked.failed_lately, 'failure')} in {LATELY.days} days"
+            facts += f" · {plural(ranked.failed_lately, 'failure')} in {report.evidence.recent.days} days"
         self.url = ranked.cause.url
         self.headline = ranked.cause.signature.headline
         self.facts = facts

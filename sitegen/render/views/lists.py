@@ -1,7 +1,7 @@
 """The pages that list tests or findings: all, or those of a label, a platform, an owner, a cause or an issue."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from sitegen.report.advice.worklist import RankedCause
 from sitegen.report.catalogue import Test, TrackedIssue
 from sitegen.report.catalogue.owners import Owner
 from sitegen.report.evidence import Cause
-from sitegen.text import listing, plural, shorten, unique_logins
+from sitegen.text import listing, shorten, unique_logins
 
 
 class TestsPage(View):
@@ -34,7 +34,7 @@ class GroupPage(View):
         self, tests: Paged[Test], kind: str, name: str, causes: list[RankedCause], report: Report
     ) -> None:
         self.kind, self.name = kind, name  # a label or a platform
-        self.causes = list(map(CauseRow, causes[:5])) if tests.number == 1 else []
+        self.causes = [CauseRow(each, report) for each in causes[:5]] if tests.number == 1 else []
         self.tests = tests.map(lambda test: TestRow(test, report))
 
 
@@ -46,7 +46,8 @@ class OwnerPage(View):
         self.disabled_count = owner.disabled_count
         self.re_enabled_count = len(owner.tests) - tests.total
         self.cause_count = len(causes)
-        self.causes = list(map(CauseRow, causes[:20])) if tests.number == 1 else []
+        self.cc_line = _cc_line_of(test for test in owner.tests if test.status != "enabled")
+        self.causes = [CauseRow(each, report) for each in causes[:20]] if tests.number == 1 else []
         self.tests = tests.map(lambda test: TestRow(test, report, aside=listing(owner.tests[test])))
 
 
@@ -55,18 +56,23 @@ class CausePage(View):
 
     def __init__(self, tests: Paged[Test], cause: Cause, notes: list[Document], report: Report) -> None:
         newest = max(cause.errors, key=lambda error: error.example.at)
-        logins = [login for test in cause.tests for login in test.people]
-        shares = Counter(map(str.lower, logins))
         self.signature = cause.signature
         self.disabled_count = sum(test.status == "disabled" for test in cause.tests)
         self.count = cause.count
         self.first_seen = min(error.first_seen for error in cause.errors)
         self.last_seen = cause.last_seen
         self.notes = notes
-        self.cc_line = cc_line(sorted(unique_logins(logins), key=lambda login: -shares[login.lower()]))
+        self.cc_line = _cc_line_of(cause.tests)
         self.stack = Stack(newest, report) if tests.number == 1 else None
         self.raw = RawText(newest.example)
         self.tests = tests.map(lambda test: TestRow(test, report, with_error=False))
+
+
+def _cc_line_of(tests: Iterable[Test]) -> str:
+    """Those with the most of these tests come first."""
+    logins = [login for test in tests for login in test.people]
+    shares = Counter(map(str.lower, logins))
+    return cc_line(sorted(unique_logins(logins), key=lambda login: -shares[login.lower()]))
 
 
 class IssuePage(View):
@@ -94,7 +100,7 @@ class FindingRow(Frozen):
     def __init__(self, finding: Finding) -> None:
         tests, issue = finding.tests, finding.issue
         if finding.cause:
-            self.subject = Link(plural(len(tests), "test"), finding.cause.url)
+            self.subject = Link(finding.cause.signature.headline, finding.cause.url)
         elif issue and len(tests) != 1:
             self.subject = Link(shorten(issue.title, 200), issue.page)
         else:

@@ -9,9 +9,9 @@ from sitegen.conventions.markdown import fence
 from sitegen.model import OTHER_PLATFORM
 from sitegen.render.templating import external
 from sitegen.report import Report
-from sitegen.report.catalogue.tests import Disable, Skip
+from sitegen.report.catalogue.tests import Disable, Skip, issues_of
 from sitegen.report.evidence import TestEvidence
-from sitegen.text import shorten
+from sitegen.text import day, shorten
 
 
 def next_steps(seen: TestEvidence, report: Report, root: str, most: int) -> Iterator[Markup]:
@@ -19,7 +19,13 @@ def next_steps(seen: TestEvidence, report: Report, root: str, most: int) -> Iter
     test = seen.test
     yield from map(_removing, test.skips[:most])
     if test.in_effect:
-        yield _re_enabling(test.in_effect[-1], seen, report, root)
+        last = max(reversed(test.in_effect), key=lambda disable: not disable.through)
+        yield _re_enabling(last, seen, report, root)
+        others = [issue for issue in issues_of(*test.in_effect) if issue is not last.issue]
+        if others:
+            links = Markup(", ").join(_link(f"#{issue.number}", issue.url) for issue in others[:most])
+            verb = "disables" if len(others) == 1 else "disable"
+            yield Markup("{} {} it too. It runs again only once no open issue does.").format(links, verb)
     if test.status == "untracked" and report.repository.url:
         warning = ""
         if seen.verdict.kind == "broken":
@@ -29,8 +35,17 @@ def next_steps(seen: TestEvidence, report: Report, root: str, most: int) -> Iter
     elif test.status == "reported":
         yield Markup("Its issue disables nothing, so the test still runs.")
     elif test.status == "enabled":
-        last = _link(f"#{test.issues[-1].number}", test.issues[-1].url)
-        yield Markup("Nothing, unless it fails again. Then reopen {}.").format(last)
+        issue = _link(f"#{test.issues[-1].number}", test.issues[-1].url)
+        if seen.failed_again:
+            yield Markup("It failed again on {}. Mend it, or reopen {}.").format(
+                day(seen.failed_again), issue
+            )
+        elif not test.re_enabled_at and seen.verdict.kind in ("broken", "flaky"):
+            yield Markup(
+                "It has failed lately, though {} is closed. If it goes on, file a new issue."
+            ).format(issue)
+        else:
+            yield Markup("Nothing, unless it fails again. Then reopen {}.").format(issue)
 
 
 def _removing(skip: Skip) -> Markup:

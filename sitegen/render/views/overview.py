@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
+from urllib.parse import urlencode
 
 from markupsafe import Markup
 
@@ -13,11 +14,10 @@ from sitegen.render.content import Document
 from sitegen.render.views import CauseRow, Frozen, Link, TestRow, View
 from sitegen.render.views.lists import kind_tags
 from sitegen.report import Report
+from sitegen.report.advice.worklist import changed_this_week
 from sitegen.report.catalogue import Test
-from sitegen.report.catalogue.urls import platform_url
 from sitegen.text import shorten
 
-_WEEK = timedelta(days=7)
 _TREND_POINTS = 120
 _AGES = {
     "Under a week": 7,
@@ -39,43 +39,55 @@ class OverviewPage(View):
         self.has_results = bool(report.evidence.trunk.jobs)
         self.disabled_count = len(disabled)
         self.unexplained_count = sum(not seen(test).errors for test in disabled)
-        self.causes = list(map(CauseRow, advice.worklist[:6]))
+        self.causes = [CauseRow(each, report) for each in advice.worklist[:6]]
         self.cause_count = len(advice.worklist)
         self.trend = _trend(tests, now)
         self.findings = kind_tags(advice.findings)
         self.finding_count = len(advice.findings)
 
         ages = {test: now - test.disabled_since for test in disabled if test.disabled_since}
-        back = [test for test in tests if test.re_enabled_at and now - test.re_enabled_at <= _WEEK]
+        lately = [test for test in tests if changed_this_week(test, now)]
         untracked = [test for test in tests if test.status == "untracked"]
         failing = [test for test in untracked if seen(test).verdict.kind in ("broken", "flaky")]
         failing.sort(key=lambda test: (seen(test).verdict.kind, -len(seen(test).history.failures)))
-        self.ready = Shortlist([test for test in disabled if seen(test).verdict.kind == "fixed"], report)
-        self.without_issue = Shortlist(failing, report)
-        self.new = Shortlist([test for test, age in ages.items() if age <= _WEEK], report)
-        self.re_enabled = Shortlist(back, report)
+        ready = [test for test in disabled if seen(test).verdict.kind == "fixed"]
+        new, back = ([test for test in lately if test.status == status] for status in ("disabled", "enabled"))
+        self.ready = Shortlist(ready, report, status="disabled", verdict="fixed")
+        self.without_issue = Shortlist(
+            failing, report, status="untracked", verdict="failing", sort="failures"
+        )
+        self.new = Shortlist(new, report, status="disabled", changed="week", sort="newest")
+        self.re_enabled = Shortlist(back, report, status="enabled", changed="week", sort="newest")
 
-        platforms = Counter(name for test in disabled for name in test.platforms or [""])
+        names = sorted({name for test in disabled for name in seen(test).platforms})
+        platforms = Counter({name: sum(seen(test).is_on(name) for test in disabled) for name in names})
         own_labels = report.convention.labels
         labels = Counter(name for test in disabled for name in test.labels if name not in own_labels)
         groups = Counter(next(name for name in _AGES if age.days < _AGES[name]) for age in ages.values())
-        self.by_platform = _bars(platforms.most_common(), lambda name: name and platform_url(name))
-        self.by_label = _bars(labels.most_common(), lambda name: report.catalogue.label_urls[name])
+        self.by_platform = _bars(
+            platforms.most_common(), lambda name: _list_of(status="disabled", platform=name)
+        )
+        self.by_label = _bars(labels.most_common(), lambda name: _list_of(status="disabled", label=name))
         self.by_age = _bars([(name, groups[name]) for name in _AGES if groups], lambda _: "")
 
 
 class Shortlist(Frozen):
-    def __init__(self, tests: list[Test], report: Report) -> None:
+    def __init__(self, tests: list[Test], report: Report, **filters: str) -> None:
+        self.url = _list_of(**filters)
         self.rows = [TestRow(test, report, with_error=False) for test in tests[:5]]
         self.total = len(tests)
         self.has_more = len(tests) > len(self.rows)
 
 
+def _list_of(**filters: str) -> str:
+    """finder.js must pick the very tests that were counted."""
+    return f"tests/index.html?{urlencode(filters)}"
+
+
 def _bars(counts: list[tuple[str, int]], url_of: Callable[[str], str]) -> list[tuple[Link, Markup, int]]:
     most = max((count for _, count in counts), default=0)
     return [
-        (Link(shorten(name, 60) or "all platforms", url_of(name)), charts.bar(count, most), count)
-        for name, count in counts[:8]
+        (Link(shorten(name, 60), url_of(name)), charts.bar(count, most), count) for name, count in counts[:8]
     ]
 
 

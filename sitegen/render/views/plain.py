@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from sitegen.model import Diagnosis
 from sitegen.render.content import Content, Document
+from sitegen.render.markdown import anchor_of
 from sitegen.render.views import CauseRow, Frozen, Link, Paged, View
 from sitegen.report import Report
 from sitegen.report.advice.worklist import RankedCause
@@ -92,8 +93,8 @@ class JobsPage(View):
 class CausesPage(View):
     template = "signatures.html"
 
-    def __init__(self, causes: Paged[RankedCause]) -> None:
-        self.causes = causes.map(CauseRow)
+    def __init__(self, causes: Paged[RankedCause], report: Report) -> None:
+        self.causes = causes.map(lambda cause: CauseRow(cause, report))
 
 
 @dataclass
@@ -108,17 +109,12 @@ class PullsPage(View):
     diagnoses: Paged[Diagnosis]
 
 
-@dataclass
-class PullPage(View):
-    template = "pull.html"
-    diagnosis: Diagnosis
-
-
 class ContentPage(View):
     template = "page.html"
 
     def __init__(self, document: Document, root: str) -> None:
         self.title, self.description = document.title, document.meta.description
+        self.anchor = anchor_of(document.title)
         self.html = document.html(root)
 
 

@@ -1,6 +1,6 @@
 """A test's page."""
 
-from datetime import date
+from datetime import date, datetime
 from itertools import zip_longest
 from typing import NamedTuple
 from urllib.parse import quote
@@ -13,14 +13,16 @@ from sitegen.render.views.incidents import IncidentRow
 from sitegen.render.views.next_steps import new_issue_url, next_steps
 from sitegen.render.views.timeline import TimelineEntry, newest_that_fit, timeline
 from sitegen.report import Report
-from sitegen.report.catalogue.tests import Role, Test
+from sitegen.report.catalogue.tests import Quote, Role, Test
 from sitegen.report.catalogue.urls import platform_url
 from sitegen.report.evidence import TestEvidence
+from sitegen.report.evidence.history import total
 from sitegen.text import day, plural, shorten
 
 SECOND_PAGE = "in.full/"
 
 _MAX_SHARING = 25
+_UNPARSED_SHOWN = 2
 _OWNERS_UNFOLDED = 4
 _ROLES: dict[Role, str] = {"assignee": "Assigned", "code owner": "Code owners", "cc": "On cc"}
 
@@ -63,7 +65,11 @@ class TestPage(View):
         self.verdict = seen.verdict
         is_said = seen.verdict.missing in seen.verdict.evidence or seen.verdict.kind != "flaky"
         self.missing_proof = seen.verdict.missing if test.status == "disabled" and not is_said else ""
-        self.last_reported = None if seen.history.failures else test.last_reported
+        last_in_ci = seen.history.failures[-1].job.at if seen.history.failures else None
+        self.last_reported = test.last_reported if _is_news(test, last_in_ci) else None
+        self.unparsed = (
+            [] if seen.errors else [UnparsedText(quote) for quote in test.quoted[:_UNPARSED_SHOWN]]
+        )
         self.owners = [OwnerGroup(test, role, report, most) for role in _ROLES if test.owners(role)]
         self.cc_line = cc_line(test.people)
         command = report.command(test)
@@ -83,6 +89,7 @@ class TestPage(View):
         platforms = list(seen.by_platform)[:most] if seen.history.days else []
         self.platforms = [PlatformRow(seen, name, last_day) for name in platforms]
         self.projects = [(name, own.totals) for name, own in seen.history.in_projects().items()][:most]
+        self.counted_since = day(seen.history.days[0].day) if seen.history.days else ""
         self.axis = charts.strip_axis(last_day)
         self.errors = [
             ErrorCard(error, report, raw_length=limits.raw_text // (2 * n + 1), with_stack=n < limits.stacks)
@@ -102,8 +109,23 @@ class TestPage(View):
         lists = test.ownerships, test.labels, findings, test.skips, seen.by_platform, test.issues
         has_all_errors = len(self.errors) == len(seen.errors) and all(error.raw for error in self.errors)
         is_whole = has_all_errors and len(self.timeline) == len(story) and max(map(len, lists)) <= most
-        is_whole = is_whole and len(self.incidents) == len(seen.incidents)
+        is_whole = is_whole and (len(self.incidents), len(self.members)) == (
+            len(seen.incidents),
+            len(test.members),
+        )
         self.second_page = None if is_whole or limits is EVERYTHING else SECOND_PAGE
+
+
+def _is_news(test: Test, last_in_ci: datetime | None) -> bool:
+    """An issue that was filed after a failure tells of that one. A bot's later comment tells of another."""
+    again = (at for issue in test.believed_issues for at, _ in issue.notes("recurrence"))
+    return not last_in_ci or any(at > last_in_ci for at in again)
+
+
+class UnparsedText(Frozen):
+    def __init__(self, quote: Quote) -> None:
+        self.text, self.issue = shorten(quote.text, 1500), f"#{quote.issue.number}"
+        self.is_about_it = quote.is_about_it
 
 
 class State(Frozen):
@@ -111,12 +133,14 @@ class State(Frozen):
 
     def __init__(self, test: Test, most: int) -> None:
         where, since = ("on ", "since ") if test.status == "disabled" else ("after being disabled on ", "")
+        if test.status_word == "closed":
+            where = "after being reported on "
         if not test.platforms:
             where += "some runs" if test.is_conditional else "all platforms"
         facts = [since + day(period.end or period.start) for period in test.disabled_periods[-1:]]
         if test.times_disabled > 1:
             facts.append(f"disabled {test.times_disabled} times")
-        self.status = test.status
+        self.status = test.status_word
         self.where = "" if test.platforms is None else where
         self.platforms = [Link(name, platform_url(name)) for name in (test.platforms or ())[:most]]
         self.facts = facts
@@ -161,11 +185,16 @@ class PlatformRow(Frozen):
         self.is_disabled = test.status == "disabled" and (not test.platforms or name in test.platforms)
         self.verdict = verdict.kind if totals.failed or self.is_disabled else ""
         in_words = f"{totals.failed} failed, {totals.passed} passed, {totals.skipped} skipped"
-        if self.is_disabled and verdict.kind == "unknown":
+        if not verdict.has_counts:
+            in_words = f"{totals.failed} failed; its passes are unknown" if history.days else "No results"
+        elif self.is_disabled and verdict.kind == "unknown":
             in_words += f"; {verdict.passes} of {verdict.needed} passes needed"
         self.totals = in_words
-        share = f"{plural(totals.failed, 'failure')} in {plural(totals.runs, 'run')}"
-        self.strip = charts.strip(history, last_day, f"Results by day on {name}: {share}")
+        shown = total(each for each in history.days if (last_day - each.day).days < charts.STRIP_DAYS)
+        share = plural(shown.failed, "failure") + (
+            f" in {plural(shown.runs, 'run')}" if verdict.has_counts else ""
+        )
+        self.strip = charts.strip(history, last_day, f"The last {charts.STRIP_DAYS} days on {name}: {share}")
 
 
 def _story(test: Test, report: Report) -> list[TimelineEntry]:

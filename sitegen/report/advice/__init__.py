@@ -24,7 +24,7 @@ class Advice(Struct, frozen=True):
 def advise(
     catalogue: Catalogue, evidence: Evidence, config: Config, convention: Convention, now: datetime
 ) -> Advice:
-    ranked = worklist(catalogue.tests, evidence, now)
+    ranked = worklist(catalogue.tests, evidence)
     mistakes = find_mistakes(catalogue.issues, config, convention, evidence.trunk.platforms)
     audit = Audit(catalogue, evidence, config, convention, now)
     findings = audit.findings(mistakes, (each.cause for each in ranked))

@@ -11,6 +11,7 @@ from sitegen.config.schema import FindingKind
 from sitegen.grammar import canonical_platform
 from sitegen.model import OTHER_PLATFORM
 from sitegen.report.advice.mistakes import Mistakes
+from sitegen.report.advice.typos import Typos
 from sitegen.report.catalogue import Catalogue, Test, TrackedIssue
 from sitegen.report.catalogue.identity import is_python
 from sitegen.report.catalogue.tests import issues_of
@@ -53,7 +54,10 @@ class Audit:
         self._catalogue, self._evidence = catalogue, evidence
         self._settings, self._convention, self._now = config.audit, convention, now
         self._grace = timedelta(hours=config.audit.grace_hours)
-        self._recent = (evidence.trunk.newest or now) - timedelta(days=config.verdicts.recent_days)
+        self._recent = (
+            evidence.recent.start if evidence.trunk.newest else now - timedelta(days=evidence.recent.days)
+        )
+        self._typos = Typos(catalogue.names)
 
     def findings(self, mistakes: Mistakes, causes: Iterable[Cause]) -> list[Finding]:
         """The most pressing kind first."""
@@ -66,7 +70,7 @@ class Audit:
             tests = self._catalogue.by_issue.get(issue.number, [])
             for kind, message, remedy in mistakes.get(issue, ()):
                 yield Finding(kind, message, remedy, issue, tests)
-            yield self._unknown_test(issue, tests)
+            yield self._misspelt(issue, tests) or self._unknown_test(issue, tests)
             yield self._changed_by_stranger(issue, tests)
             yield self._stale(issue, tests)
         for test in self._catalogue.tests:
@@ -78,6 +82,14 @@ class Audit:
             yield self._unowned(test)
         for cause in causes:
             yield self._burst(cause)
+
+    def _misspelt(self, issue: TrackedIssue, tests: list[Test]) -> Finding | None:
+        for test in tests if issue.open else ():
+            if not (test.result_ids or test.members) and (meant := self._typos.meant_by(test)):
+                message = f"No test is called `{quotable(test.full_name, 200)}`, which #{issue.number} names."
+                remedy = f"Did you mean `{quotable(meant, 200)}`? Then correct the issue."
+                return Finding("unknown-test", message, remedy, issue, [test])
+        return None
 
     def _unknown_test(self, issue: TrackedIssue, tests: list[Test]) -> Finding | None:
         """A Python test is skipped by its spelling alone. Any other title counts only once CI has shown its test."""
@@ -103,10 +115,10 @@ class Audit:
         return Finding("untrusted-author", message, remedy, issue, tests)
 
     def _stale(self, issue: TrackedIssue, tests: list[Test]) -> Finding | None:
-        is_idle = self._now - issue.last_touched >= timedelta(days=self._settings.stale_days)
+        is_idle = self._now - issue.last_updated >= timedelta(days=self._settings.stale_days)
         if not (issue.open and is_idle and (tests or issue.parsed.job)):
             return None
-        message = f"No person has touched #{issue.number} since {day(issue.last_touched)}."
+        message = f"No person has touched #{issue.number} since {day(issue.last_updated)}."
         return Finding("stale", message, "Mend the test, delete it, or find it an owner.", issue, tests)
 
     def _duplicate(self, test: Test) -> Finding | None:
@@ -192,17 +204,25 @@ class Audit:
         return Finding("closed-still-skipped", message, remedy, issue, [test])
 
     def _relapsed(self, test: Test) -> Finding | None:
-        periods, failures = test.disabled_periods, self._evidence.of(test).own_failures
-        if test.status == "disabled" and len(periods) > 1 and (ended := periods[-2].end):
-            gap = (periods[-1].start - ended).days
+        start = test.disabled_since if test.status == "disabled" else None
+        # A closed issue may have lost the label that made it count, so any earlier one will do.
+        earlier = (each for each in test.disables if each.issue.state_reason != "duplicate")
+        ends = [period.end for each in earlier for period in each.periods if period.end]
+        if start and (ended := max((end for end in ends if end < start), default=None)):
+            gap = (start - ended).days
             when = f"{plural(gap, 'day')} later" if gap else "within a day"
-            message = f"It was re-enabled on {day(ended)} and disabled again {when}."
+            past = (
+                "It was re-enabled"
+                if len(test.disabled_periods) > 1
+                else "An earlier issue for it was closed"
+            )
+            message = f"{past} on {day(ended)}, and it was disabled again {when}."
             remedy = "This time, wait for the verdict `fixed` before closing."
             return Finding("relapsed", message, remedy, test.current_issues[-1], [test])
-        ended = test.re_enabled_at
-        if test.status == "enabled" and ended and failures and failures[-1].job.at > max(ended, self._recent):
+        again = self._evidence.of(test).failed_again
+        if again and again >= self._recent and test.re_enabled_at:
             issue = test.current_issues[-1]
-            message = f"It was re-enabled on {day(ended)}, and failed again on {day(failures[-1].job.at)}."
+            message = f"It was re-enabled on {day(test.re_enabled_at)}, and failed again on {day(again)}."
             return Finding("relapsed", message, f"Reopen #{issue.number}, or mend the test.", issue, [test])
         return None
 

@@ -9,8 +9,6 @@ from msgspec import Struct
 from sitegen.report.catalogue import Test
 from sitegen.report.evidence import Cause, Evidence, SeenError
 
-LATELY = timedelta(days=14)
-
 _STATUS_ORDER = {"disabled": 0, "reported": 1, "untracked": 2, "enabled": 3}
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
@@ -25,7 +23,7 @@ class RankedCause(Struct, frozen=True):
     failed_lately: int
 
 
-def worklist(tests: Iterable[Test], evidence: Evidence, now: datetime) -> list[RankedCause]:
+def worklist(tests: Iterable[Test], evidence: Evidence) -> list[RankedCause]:
     """The causes of these tests, by how many one fix brings back, and then by recent failures."""
     by_cause: dict[Cause, list[SeenError]] = defaultdict(list)
     for test in tests:
@@ -36,7 +34,9 @@ def worklist(tests: Iterable[Test], evidence: Evidence, now: datetime) -> list[R
         hit = tuple(error.test for error in errors)
         disabled = sum(test.status == "disabled" for test in hit)
         mended = sum(evidence.of(test).is_mended for test in hit)
-        lately = sum(f.attempts for error in errors for f in error.failures if now - f.job.at <= LATELY)
+        lately = sum(
+            f.attempts for error in errors for f in error.failures if f.job.at >= evidence.recent.start
+        )
         ranked.append(RankedCause(cause, hit, disabled, mended, lately))
     return sorted(ranked, key=_rank)
 
@@ -46,6 +46,18 @@ def by_urgency(tests: Iterable[Test], evidence: Evidence) -> list[Test]:
     return sorted(newest_first, key=lambda test: _STATUS_ORDER[test.status])
 
 
-def _rank(each: RankedCause) -> tuple[int, int, int, str]:
-    brought_back = each.disabled - each.mended
-    return -brought_back, -each.failed_lately, -len(each.tests), each.cause.signature.id
+def changed_this_week(test: Test, now: datetime) -> bool:
+    """Whether it was disabled or re-enabled in the last seven days."""
+    changed = test.disabled_since if test.status == "disabled" else test.re_enabled_at
+    return changed is not None and now - changed <= timedelta(days=7)
+
+
+def _rank(each: RankedCause) -> tuple[int, int, int, float, str]:
+    brought_back, cause = each.disabled - each.mended, each.cause
+    return (
+        -brought_back,
+        -each.failed_lately,
+        -len(each.tests),
+        -cause.last_seen.timestamp(),
+        cause.signature.headline,
+    )

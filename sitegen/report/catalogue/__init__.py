@@ -58,12 +58,15 @@ def build_catalogue(
     trusted = [issue for issue in issues if issue.trust.granted]
     texts = _failure_texts(snapshot)
     joined = join_tests(snapshot, names, trusted, skips, skip_reader, convention)
-    tests = [with_file(test, texts, checkout) for test in with_quotes(joined)]
-    if to_show and (untrusted := [issue for issue in issues if not issue.trust.granted]):
+    tests = [with_file(test, texts, checkout) for test in with_quotes(joined, of_strangers=False)]
+    untrusted = [issue for issue in issues if not issue.trust.granted]
+    if to_show and (untrusted or any(issue.by_strangers for issue in issues)):
         known = {test.id for test in tests}
         tests = [
             test if test.id in known else with_file(test, texts, checkout)
-            for test in with_quotes(with_strangers(tests, names, untrusted, skips, convention))
+            for test in with_quotes(
+                with_strangers(tests, names, untrusted, skips, convention), of_strangers=True
+            )
         ]
 
     number = config.owners.subscriptions_issue

@@ -29,6 +29,7 @@ class TrackedIssue(Issue, frozen=True, eq=False, kw_only=True):
     trust: Trust
     disables: bool  # False: it only reports
     thread: tuple[tuple[Event, BotNote | None], ...]  # each event, with its facts if the bot wrote it
+    by_strangers: tuple[Event, ...]  # those of its events that nobody vouches for
     periods: tuple[Period, ...]  # when it was open
     last_touched: datetime  # by a trusted person
     is_settled: bool  # one of them has closed it as a duplicate or as not planned, and that stands
@@ -46,6 +47,13 @@ class TrackedIssue(Issue, frozen=True, eq=False, kw_only=True):
         if not self.disables:
             return "reported"
         return "unstable" if self.parsed.kind == "unstable" else "disabled"
+
+    @property
+    def last_updated(self) -> datetime:
+        """By a person, for all that is known. A dump may say when an issue changed, and not how."""
+        known = [self.created_at, self.edited_at, *(event.at for event in self.events)]
+        is_explained = self.updated_at - max(filter(None, known)) <= _SAME_ACTION
+        return self.last_touched if is_explained else self.updated_at
 
     def notes(self, kind: str) -> Iterator[tuple[datetime, BotNote]]:
         return ((event.at, note) for event, note in self.thread if note and note.kind == kind)
@@ -85,6 +93,7 @@ def track_issues(
             trust=trust,
             disables=trust.granted and (convention.disables or is_labelled),
             thread=tuple((event, _note_in(event, convention, own_logins)) for event in issue.events),
+            by_strangers=_without(issue.events, events),
             periods=_open_periods(issue, events if trust.granted else issue.events),
             is_own=OWN_MARK in issue.body,
             last_touched=_last_touched(issue, events, convention),
@@ -102,6 +111,11 @@ def merge_periods(periods: Iterable[Period]) -> list[Period]:
         elif last.end is not None and (period.end is None or period.end > last.end):
             merged[-1] = Period(last.start, period.end)
     return merged
+
+
+def _without(events: Iterable[Event], others: Iterable[Event]) -> tuple[Event, ...]:
+    left_out = set(map(id, others))
+    return tuple(event for event in events if id(event) not in left_out)
 
 
 def _note_in(event: Event, convention: Convention, own_logins: Container[str | None]) -> BotNote | None:

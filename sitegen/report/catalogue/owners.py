@@ -21,6 +21,10 @@ class Owner(Struct, frozen=True):
     tests: dict[Test, list[Role]]  # with the reasons why each is theirs
     disabled_count: int
 
+    @property
+    def current_count(self) -> int:
+        return sum(test.status != "enabled" for test in self.tests)
+
 
 class OwnershipRules:
     def __init__(

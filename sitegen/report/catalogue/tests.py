@@ -42,6 +42,16 @@ class Skip(Struct, frozen=True):
     through: TestName | None = None
 
 
+class Quote(Struct, frozen=True):
+    """Text from an issue or a comment on it, which may hold an error."""
+
+    issue: TrackedIssue
+    text: str
+    at: datetime
+    is_trusted: bool
+    is_about_it: bool = True  # False: it holds only other tests' failures
+
+
 class Ownership(Struct, frozen=True):
     """Why a test is someone's."""
 
@@ -62,7 +72,7 @@ class Test(Struct, frozen=True, eq=False, dict=True):
     members: tuple[TestName, ...]  # the tests that this name takes in
     disables: tuple[Disable, ...]  # oldest issue first, with those that have ended or only report it
     skips: tuple[Skip, ...]
-    quoted: tuple[tuple[TrackedIssue, str], ...] = ()  # the errors that its issues quote for it
+    quoted: tuple[Quote, ...] = ()
     is_file_guessed: bool = False
     ownerships: tuple[Ownership, ...] = ()
     key_in_list: str | None = (
@@ -152,12 +162,22 @@ class Test(Struct, frozen=True, eq=False, dict=True):
             return "reported"
         return "enabled" if self.disables else "untracked"
 
+    @property
+    def status_word(self) -> str:
+        """What was never disabled has not been re-enabled."""
+        return "closed" if self.status == "enabled" and not self.disabled_periods else self.status
+
     @cached_property
     def platforms(self) -> tuple[str, ...] | None:
-        """Where it is, or last was, disabled. Empty: everywhere. None: it never was."""
+        """Where it is, or last was, disabled. Empty: everywhere. None: it never was.
+
+        If closed issues that disabled nothing are all that names it, then where they said that it failed.
+        """
         lists = [disable.platforms for disable in self.in_effect] + [skip.platforms for skip in self.skips]
         if not lists:
             ended = [disable for disable in self.disables if disable.issue.disables]
+            if self.status == "enabled" and not self.before_strangers:
+                ended = ended or list(self.disables)
             if not ended:
                 return None
             ended.sort(key=lambda disable: (disable.periods[-1].end, disable.periods[-1].start))

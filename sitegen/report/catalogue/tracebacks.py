@@ -7,29 +7,36 @@ from functools import cache
 from msgspec import structs
 
 from sitegen import runners
+from sitegen.conventions.body import excerpts_in
+from sitegen.conventions.bot import OWN_MARK
 from sitegen.grammar import without_parameters
 from sitegen.report.catalogue.identity import is_python
 from sitegen.report.catalogue.issues import TrackedIssue
-from sitegen.report.catalogue.tests import Test
+from sitegen.report.catalogue.tests import Quote, Test
 from sitegen.runners import Checkout, TestKey
 from sitegen.runners.checkout import is_absolute, plain_path
-from sitegen.runners.python import runs_test
+from sitegen.runners.names import words
+from sitegen.runners.python import DTYPE, runs_test
 from sitegen.signatures.formats.python import frames_in
+from sitegen.signatures.logs import read_log
 
 _EXCERPTS_READ = 10
 _MAX_ANALYSED = 4_000_000  # characters of a shared issue's errors, counted once for each of its tests
+_MAY_NAME_A_TEST = re.compile(r"FAIL|ERROR[: ]|__ |● |not ok |\d\) ")
+_VARIANT = re.compile(rf"(?:_(?:cpu|cuda|xpu|mps|xla|meta|{DTYPE}))++$")
 _CHECKOUT = re.compile(r"^(?:/|\w:).*?/(?:test/|(?=tests/))")
 
 
-def with_quotes(tests: Iterable[Test]) -> Iterator[Test]:
-    excerpts_of = cache(_excerpts)
+def with_quotes(tests: Iterable[Test], *, of_strangers: bool) -> Iterator[Test]:
+    quotes_in = cache(_quotes_in)
     for test in tests:
         name = without_parameters(test.name)
         quoted = [
-            (issue, text)
+            part
             for issue in test.own_issues
-            for text, about in excerpts_of(issue)
-            if not about or name in about
+            for quote, about in quotes_in(issue)
+            if (not about or name in about) and (quote.is_trusted or of_strangers)
+            for part in _own_parts(quote, test)
         ]
         yield structs.replace(test, quoted=tuple(quoted))
 
@@ -39,23 +46,64 @@ def with_file(test: Test, in_ci: dict[int, list[str]], checkout: Checkout) -> Te
     if test.path:
         return test
     texts = [text for result_id in test.result_ids for text in in_ci.get(result_id, ())]
-    return _with_file(test, texts + [text for _, text in reversed(test.quoted)], checkout)
+    return _with_file(
+        test, texts + [quote.text for quote in reversed(test.quoted) if quote.is_about_it], checkout
+    )
 
 
-def _excerpts(issue: TrackedIssue) -> list[tuple[str, set[str]]]:
+def _quotes_in(issue: TrackedIssue) -> list[tuple[Quote, set[str]]]:
     """Each with the tests of a shared issue that it names. It is then no evidence about the others."""
-    texts = issue.parsed.body.excerpts[:_EXCERPTS_READ]
+    quotes = _read_quotes(issue)
     if not issue.parsed.is_shared:
-        return [(text, set()) for text in texts]
+        return [(quote, set()) for quote in quotes]
     names = [without_parameters(target.name) for target in issue.parsed.targets]
-    excerpts, room = [], _MAX_ANALYSED
-    for text in texts:
-        about = set(re.findall(r"\w+", text)).intersection(names)
-        cost = len(text) * sum(not about or name in about for name in names)
+    kept, room = [], _MAX_ANALYSED
+    for quote in quotes:
+        about = set(re.findall(r"\w+", quote.text)).intersection(names)
+        cost = len(quote.text) * sum(not about or name in about for name in names)
         if cost <= room:
             room -= cost
-            excerpts.append((text, about))
-    return excerpts
+            kept.append((quote, about))
+    return kept
+
+
+def _read_quotes(issue: TrackedIssue) -> list[Quote]:
+    """The trusted ones first, so that a stranger's comments crowd nothing out."""
+    is_trusted, strangers = issue.trust.granted, set(map(id, issue.by_strangers))
+    in_body = [Quote(issue, text, issue.created_at, is_trusted) for text in issue.parsed.body.excerpts]
+    comments = [event for event, note in issue.thread if event.kind == "commented" and not note]
+    in_comments = [
+        Quote(issue, text, event.at, is_trusted and id(event) not in strangers)
+        for event in reversed(comments)
+        if OWN_MARK not in event.text
+        for text in excerpts_in(event.text)
+    ]
+    in_comments.sort(key=lambda quote: not quote.is_trusted)
+    return in_body[:_EXCERPTS_READ] + in_comments[:_EXCERPTS_READ]
+
+
+def _own_parts(quote: Quote, test: Test) -> list[Quote]:
+    """People paste whole logs, with the failures of other tests in them."""
+    if test.id.is_whole_suite or not _MAY_NAME_A_TEST.search(quote.text):
+        return [quote]
+    reports = [each for each in read_log([quote.text]).tests if each.has_report]
+    own = [each for each in reports if _is_one_name(each.test.name, test.name)]
+    if len(own) == len(reports):
+        return [quote]
+    if own:
+        return [structs.replace(quote, text=each.excerpt.text.strip("\n")) for each in own]
+    return [structs.replace(quote, is_about_it=False)]
+
+
+def _is_one_name(logged: str, name: str) -> bool:
+    """Either may have parameters, subtests or suites that the other leaves out."""
+    if logged.startswith("test_") and name.startswith("test_"):
+        one, other = (_VARIANT.sub("", without_parameters(each)) for each in (logged, name))
+        return one == other
+    shorter, longer = sorted(
+        (f" {' '.join(words(without_parameters(each)))} " for each in (logged, name)), key=len
+    )
+    return shorter in longer
 
 
 def _with_file(test: Test, failures: list[str], checkout: Checkout) -> Test:

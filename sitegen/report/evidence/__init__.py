@@ -1,19 +1,19 @@
 """The second stage: what happened in CI, and what that shows about each test."""
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from functools import cached_property
 
 from msgspec import Struct
 
 from sitegen.config import Config
 from sitegen.conventions.body import find_repro
-from sitegen.model import DailyTotal, Snapshot
+from sitegen.model import OTHER_PLATFORM, DailyTotal, Snapshot
 from sitegen.report.catalogue import Catalogue, Test
 from sitegen.report.evidence.causes import Cause, SeenError, find_errors, group_errors, ranked
 from sitegen.report.evidence.crowds import find_crowds
 from sitegen.report.evidence.flakes import find_spells
-from sitegen.report.evidence.history import Failure, History
+from sitegen.report.evidence.history import Failure, History, Window
 from sitegen.report.evidence.incidents import Incident, find_incidents
 from sitegen.report.evidence.proof import Charges
 from sitegen.report.evidence.spells import Spell
@@ -22,6 +22,8 @@ from sitegen.report.evidence.verdicts import Case, Verdict, judge
 from sitegen.signatures import Analyser
 
 __all__ = ["Cause", "Evidence", "Failure", "Incident", "SeenError", "TestEvidence", "gather_evidence"]
+
+EVERY_PLATFORM = "all platforms"
 
 
 class TestEvidence(Struct, frozen=True, dict=True):
@@ -73,12 +75,29 @@ class TestEvidence(Struct, frozen=True, dict=True):
         named = self.test.platforms or [name for each in self.test.disables for name in each.platforms]
         return sorted({*named, *(failure.job.platform for failure in self.history.failures)})
 
+    @property
+    def platforms(self) -> Sequence[str]:
+        """As every list has them: where it is or was disabled, or else where it fails."""
+        if self.test.platforms is None:
+            return [name for name in self.seen_on if name != OTHER_PLATFORM]
+        return self.test.platforms or [EVERY_PLATFORM]
+
+    def is_on(self, platform: str) -> bool:
+        return platform in self.platforms or EVERY_PLATFORM in self.platforms
+
+    @property
+    def failed_again(self) -> datetime | None:
+        """When it last did, since it was re-enabled."""
+        ended = self.test.re_enabled_at if self.test.status == "enabled" else None
+        times = [self.test.last_reported, *(failure.job.at for failure in self.own_failures[-1:])]
+        return max((at for at in times if at and ended and at > ended), default=None)
+
     @cached_property
     def last_activity(self) -> datetime | None:
         """When it last failed, or was last disabled or re-enabled."""
         times = [each.periods[-1].end or each.periods[-1].start for each in self.test.disables]
         times += [failure.job.at for failure in self.history.failures[-1:]]
-        return max(times, default=None)
+        return max(filter(None, [*times, self.test.last_reported]), default=None)
 
     @cached_property
     def repro_in_ci(self) -> str | None:
@@ -102,6 +121,7 @@ class Evidence(Struct, frozen=True):
     by_test: dict[Test, TestEvidence]
     causes: dict[str, Cause]  # by the signature's id
     incidents: Sequence[Incident]  # newest first
+    recent: Window
 
     def of(self, test: Test) -> TestEvidence:
         return self.by_test[test]
@@ -120,8 +140,8 @@ def gather_evidence(catalogue: Catalogue, snapshot: Snapshot, analyser: Analyser
     least = config.incidents.min_tests
     crowds = find_crowds(histories, signatures, trunk, least)
     spells = {test: find_spells(history, trunk, crowds, headlines) for test, history in histories.items()}
-    recent = (trunk.newest or datetime.max.replace(tzinfo=UTC)) - timedelta(days=config.verdicts.recent_days)
-    incidents = find_incidents(spells, signatures, least, recent)
+    recent = Window.ending(trunk.newest, config.verdicts.recent_days)
+    incidents = find_incidents(spells, signatures, least, recent.start)
     hit_by: dict[Test, list[Incident]] = {test: [] for test in histories}
     for incident in incidents:
         for test in incident.failures:
@@ -137,7 +157,7 @@ def gather_evidence(catalogue: Catalogue, snapshot: Snapshot, analyser: Analyser
         test: TestEvidence(test, history, errors[test], spells[test], hit_by[test], *verdicts[test.id])
         for test, history in histories.items()
     }
-    return Evidence(trunk, by_test, group_errors(errors), incidents)
+    return Evidence(trunk, by_test, group_errors(errors), incidents, recent)
 
 
 def _charges(

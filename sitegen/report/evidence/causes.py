@@ -27,10 +27,7 @@ class Example(Struct, frozen=True):
     job: Job | None = None
     sample_id: int | None = None
     issue: TrackedIssue | None = None
-
-    @property
-    def is_a_strangers(self) -> bool:
-        return self.issue is not None and not self.issue.trust.granted
+    is_a_strangers: bool = False
 
 
 class SeenError(Struct, frozen=True):
@@ -79,7 +76,7 @@ def find_errors(
     """Each test's errors, and the root error of each failure that has a text."""
     wanted = []
     for test, history in histories.items():
-        wanted += [(text, test.full_name) for _, text in test.quoted]
+        wanted += [(quote.text, test.full_name) for quote in test.quoted if quote.is_about_it]
         wanted += [(trunk.sample(sample_id)[0], test.full_name) for sample_id in _sample_ids(history)]
     analyses = iter(analyser.analyse_all(wanted))
     examples = {test: list(_examples(test, history, trunk, analyses)) for test, history in histories.items()}
@@ -120,10 +117,17 @@ def _sample_ids(history: History) -> list[int]:
 
 def _examples(test: Test, history: History, trunk: Trunk, analyses: Iterator[Analysis]) -> Iterator[Example]:
     """Takes one analysis for each text, in the order that they were asked for."""
-    for issue, text in test.quoted:
-        analysis = next(analyses)
-        if analysis.recognised:
-            yield Example(text, analysis, issue.created_at, issue=issue)
+    analysed = [(quote, next(analyses)) for quote in test.quoted if quote.is_about_it]
+    errors = [(quote, analysis) for quote, analysis in analysed if analysis.recognised]
+    # One block of an issue often has the harness's notice, and another the error that it passes on.
+    explained = {
+        (quote.issue, quote.is_trusted) for quote, each in errors if not each.signatures[0].is_wrapper
+    }
+    for quote, analysis in errors:
+        if not (analysis.signatures[0].is_wrapper and (quote.issue, quote.is_trusted) in explained):
+            yield Example(
+                quote.text, analysis, quote.at, issue=quote.issue, is_a_strangers=not quote.is_trusted
+            )
     for sample_id in _sample_ids(history):
         text, job = trunk.sample(sample_id)
         job = job or history.failures[0].job
@@ -134,12 +138,14 @@ def _error(test: Test, signature: Signature, examples: list[Example], history: H
     sample_ids = {example.sample_id for example in examples if example.sample_id}
     failures = [failure for failure in history.failures if failure.sample_id in sample_ids]
     issues = {example.issue for example in examples if example.issue}
-    times = [issue.created_at for issue in issues] + [f.job.at for f in failures[:1] + failures[-1:]]
+    times = [example.at for example in examples if example.issue] + [
+        f.job.at for f in failures[:1] + failures[-1:]
+    ]
     return SeenError(
         test=test,
         signature=signature,
         is_primary=any(example.analysis.signatures[0].id == signature.id for example in examples),
-        is_quoted=any(issue.trust.granted for issue in issues),
+        is_quoted=any(example.issue and not example.is_a_strangers for example in examples),
         example=max(examples, key=lambda example: example.at),
         texts=tuple(example.text for example in examples),
         forms=tuple(each.analysis.signature(signature.id) for each in examples if not each.is_a_strangers),
@@ -160,10 +166,11 @@ def ranked(errors: list[SeenError], in_crowds: Container[Failure]) -> list[SeenE
         )
 
     errors = [structs.replace(error, is_a_crowds=is_a_crowds(error)) for error in errors]
-    own = [error for error in errors if not error.is_a_crowds] or errors
+    own = [each for each in errors if not each.is_a_crowds and (each.failures or each.is_quoted)] or errors
 
-    def rank(error: SeenError) -> tuple[bool, bool, bool, int]:
+    def rank(error: SeenError) -> tuple[bool, ...]:
         is_over = (max(each.last_seen for each in own) - error.last_seen).days >= _DAYS_UNTIL_OVER
-        return not error.is_primary, error.is_a_crowds, is_over, -error.count
+        is_hearsay = not (error.failures or error.is_quoted)
+        return is_hearsay, not error.is_primary, error.is_a_crowds, error.signature.is_wrapper, is_over
 
-    return sorted(errors, key=rank)
+    return sorted(errors, key=lambda error: (rank(error), -error.count))

@@ -1,7 +1,7 @@
 """One test's results."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import UTC, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -18,6 +18,18 @@ class Totals(NamedTuple):
     def runs(self) -> int:
         """A skip is no run."""
         return self.passed + self.failed
+
+
+class Window(NamedTuple):
+    """Whole days, since totals are kept by day. They end at the newest result, so that old data tells its story."""
+
+    start: datetime
+    days: int
+
+    @classmethod
+    def ending(cls, newest: datetime | None, days: int) -> "Window":
+        first_day = newest.date() - timedelta(days=days - 1) if newest else date.min
+        return cls(datetime.combine(first_day, time.min, UTC), days)
 
 
 class Failure(NamedTuple):

@@ -68,6 +68,10 @@ class Trunk:
         series = self.series_of(job)
         return series.passed[series.position[job.key]]
 
+    def has_reports_on(self, platforms: Iterable[str]) -> bool:
+        """A log names only failures."""
+        return any(series.has_reports for name in platforms for series in self._series_on[name])
+
     def passes(self, history: History) -> Passes:
         wanted = sum(1 << result_id for result_id in history.result_ids)
         on_platforms = (series for name in history.platforms for series in self._series_on[name])

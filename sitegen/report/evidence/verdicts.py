@@ -12,7 +12,7 @@ from sitegen.config.schema import VerdictSettings
 from sitegen.luck import ASSUMED_RATE, percent
 from sitegen.model import OTHER_PLATFORM, Job
 from sitegen.report.catalogue import Test
-from sitegen.report.evidence.history import History, total
+from sitegen.report.evidence.history import History, Window, total
 from sitegen.report.evidence.passes import MIN_COMMITS
 from sitegen.report.evidence.places import RETIRED_AFTER
 from sitegen.report.evidence.proof import Charges, Proof, prove
@@ -22,6 +22,7 @@ from sitegen.runners import TestName
 from sitegen.text import day, listing, plural, shorten
 
 _JOBS_NAMED = 3
+_NO_RESULTS = "CI has no results for this test, so only its issues speak for it."
 
 VerdictKind = Literal["broken", "flaky", "unknown", "gone", "fixed"]  # the worst first
 
@@ -33,6 +34,7 @@ class Verdict(Struct, frozen=True):
     needed: int = 0
     missing: str = ""  # what proof of a fix it still lacks
     rate: float | None = None  # a cautious one, from when it was failing. None: it is unknown
+    has_counts: bool = True  # False: no report could have shown a pass
 
 
 class Verdicts(NamedTuple):
@@ -61,6 +63,7 @@ class _Rules:
     def __init__(self, trunk: Trunk, settings: VerdictSettings) -> None:
         self._trunk, self._settings = trunk, settings
         self._lately = timedelta(days=settings.recent_days)
+        self._recent = Window.ending(trunk.newest, settings.recent_days).start
 
     def verdicts(self, test: Test, case: Case) -> Verdicts:
         history, required = case.history, _required_platforms(test, case)
@@ -70,7 +73,10 @@ class _Rules:
             name: self._gone(test, history, name) or self._in_projects(case, name)
             for name in sorted({*required, *history.platforms})
         }
-        return Verdicts(_overall(test, by_platform, required), by_platform)
+        overall = _overall(test, by_platform, required)
+        if not history.days and overall.kind == "unknown":
+            overall = structs.replace(overall, evidence=_NO_RESULTS, missing="")
+        return Verdicts(overall, by_platform)
 
     def _in_projects(self, case: Case, platform: str) -> Verdict:
         """The worst of its verdicts in the Playwright projects where it has failed."""
@@ -84,8 +90,13 @@ class _Rules:
         proof = prove(history, case.charges, self._trunk, self._lately)
         here = set(history.failures)
         spells = [spell for spell in case.spells if spell.failures[0] in here]
-        recent = [spell for spell in spells if self._is_recent(spell.last.at)]
+        recent = [spell for spell in spells if spell.last.at >= self._recent]
         missing = "" if proof.is_enough else _lacking(proof, history, where)
+        has_counts = bool(proof.passes) or self._trunk.has_reports_on(history.platforms)
+        if not history.days:
+            missing = f"CI has no results for it{where}."
+        elif not has_counts:
+            missing = f"Its passes{where} are unknown, since no job there uploads a test report."
         kind: VerdictKind
         if streak := _streak(recent, spells, history):
             kind, evidence = "broken", self._has_failed_since(streak, where)
@@ -95,11 +106,7 @@ class _Rules:
             kind, evidence = "flaky", self._how_often(flakes, recent, history, where)
         else:
             kind, evidence = "unknown", _excuse(recent, where) + missing
-        return Verdict(kind, evidence, proof.passes, proof.needed, missing, proof.rate)
-
-    def _is_recent(self, moment: datetime) -> bool:
-        """Measured from the newest result, so that old data still tells its story."""
-        return (self._trunk.newest or moment) - moment <= self._lately
+        return Verdict(kind, evidence, proof.passes, proof.needed, missing, proof.rate, has_counts)
 
     def _has_failed_since(self, streak: list[Spell], where: str) -> str:
         first, length = streak[0], sum(spell.length for spell in streak)
@@ -109,7 +116,7 @@ class _Rules:
 
     def _how_often(self, flakes: list[Spell], recent: list[Spell], history: History, where: str) -> str:
         last = max(spell.last.at for spell in flakes)
-        start = ((self._trunk.newest or last) - self._lately).date()
+        start = self._recent.date()
         passed, failed, _ = total(each for each in history.days if each.day >= start)
         in_incidents = (failure for spell in recent if spell.is_incident for failure in spell.failures)
         explained = sum(failure.attempts for failure in in_incidents if failure.job.at.date() >= start)
@@ -237,7 +244,7 @@ def _overall(test: Test, by_platform: dict[str, Verdict], required: list[str]) -
         if alike := {platform: verdict for platform, verdict in among.items() if verdict.kind == kind}:
             return _together(alike)
     if not proofs:
-        return Verdict("unknown", "CI has no results for this test, so only its issues speak for it.")
+        return Verdict("unknown", _NO_RESULTS)
     fixed = _together(proofs)
     # Whoever re-enables it should know where it is not meant to run.
     untried = [platform for platform in by_platform if platform not in proofs]
@@ -252,10 +259,14 @@ def _together(verdicts: dict[str, Verdict]) -> Verdict:
     if not others:
         return first
     if first.kind == "unknown":
-        rest = "; ".join(f"{each.passes:,} of {each.needed:,}{_on(platform)}" for platform, each in others)
+        rest = "; ".join(f"{_progress(each)}{_on(platform)}" for platform, each in others)
     else:
         rest = f"it is {first.kind} on {listing(platform for platform, _ in others)} too"
     return structs.replace(first, evidence=f"{first.evidence.removesuffix('.')}; {rest}.")
+
+
+def _progress(verdict: Verdict) -> str:
+    return f"{verdict.passes:,} of {verdict.needed:,}" if verdict.has_counts else "no known passes"
 
 
 def _of_members(members: list[Verdicts]) -> Verdicts:
