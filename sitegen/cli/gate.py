@@ -46,9 +46,8 @@ def gate(
         raise UsageError("The shell has expanded the pattern after --report. Put it in quotes.")
     published, console = Site(site), Console()
     here = platforms_in(platforms or [operating_system()])
-    decision = Gate(published, patterns, here, None if root is None else checked_root(root, "--root")).run(
-        command
-    )
+    folder = None if root is None else checked_root(root, "--root")
+    decision = Gate(command, published, here, folder).run(patterns)
     if paragraphs := for_terminal(decision, published):
         console.note("\n" + "\n\n".join(paragraphs))
         try:

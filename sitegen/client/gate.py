@@ -48,13 +48,13 @@ class Decision:
 
 
 class Gate:
-    def __init__(self, site: Site, patterns: Sequence[str], platforms: set[str], root: str | None) -> None:
-        self._site, self._patterns, self._platforms = site, patterns, platforms
-        self._where = Whereabouts(root)
+    def __init__(self, command: Sequence[str], site: Site, platforms: set[str], root: str | None) -> None:
+        self._command, self._site, self._platforms = command, site, platforms
+        self._where = Whereabouts(root, command)
 
-    def run(self, command: Sequence[str]) -> Decision:
-        watch = ReportWatch(self._patterns)
-        ending = run(command)
+    def run(self, patterns: Sequence[str]) -> Decision:
+        watch = ReportWatch(patterns)
+        ending = run(self._command)
         decision = Decision(ending.code)
         if ending.was_interrupted:
             decision.obstacles.append("The run was ended by a signal.")
@@ -71,13 +71,12 @@ class Gate:
             test for test in disabled if any(str(each.number) in claimed for each in test.issues)
         ]
         if ending.code:
-            self._judge(decision, command, ending, watch, disabled, claimed)
+            self._judge(decision, ending, watch, disabled, claimed)
         return decision
 
     def _judge(
         self,
         decision: Decision,
-        command: Sequence[str],
         ending: Ending,
         watch: ReportWatch,
         disabled: list[DisabledTest],
@@ -85,11 +84,11 @@ class Gate:
     ) -> None:
         reports, problems, left_over = watch.written()
         matcher = Matcher(disabled, reports, self._where)
-        failures = [failure for report in reports for failure in report.failures(" ".join(command))]
+        failures = [failure for report in reports for failure in report.failures(" ".join(self._command))]
         decision.rulings = list(
             dict.fromkeys(self._ruling(failure, matcher, claimed) for failure in failures)
         )
-        decision.obstacles += [*problems, *find_mishaps(command, ending, reports, self._where)]
+        decision.obstacles += [*problems, *find_mishaps(self._command, ending, reports, self._where)]
         if not (failures or decision.obstacles):
             decision.obstacles.append("The command failed, but no test in its reports did.")
         if left_over:
@@ -113,6 +112,10 @@ class Gate:
             elsewhere = listing(sorted({platform for _, issue in issues for platform in issue.platforms}))
             return Ruling(
                 name, *issues[0], f"it is disabled on {elsewhere}, not on {listing(sorted(self._platforms))}"
+            )
+        if failure.has_failing_subtests:
+            return Ruling(
+                name, objection="a subtest failed, but it also logged something, which may be an error"
             )
         return Ruling(name, objection=_why_not(candidates))
 

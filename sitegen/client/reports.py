@@ -21,6 +21,7 @@ class Failure(NamedTuple):
     test: TestKey
     report: Path
     shares_its_name: bool  # with other cases, which the report cannot tell from it
+    has_failing_subtests: bool = False
 
 
 class Report(NamedTuple):
@@ -47,7 +48,7 @@ class Report(NamedTuple):
                 )
                 is_an_echo = key.name in parents and not any(map(runner.has_own_error, detail.failures))
                 if not (was_retried or is_an_echo):
-                    yield Failure(key, self.path, is_a_row)
+                    yield Failure(key, self.path, is_a_row, key.name in parents)
 
 
 class Written(NamedTuple):

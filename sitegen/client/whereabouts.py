@@ -1,8 +1,10 @@
 """Where in the repository a run took place. Its reports do not say, and namesakes depend on it."""
 
 import subprocess
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 from sitegen.client.site import DisabledTest
@@ -12,9 +14,14 @@ from sitegen.runners.names import TOP
 
 
 class Whereabouts:
-    def __init__(self, root: str | None) -> None:
+    def __init__(self, root: str | None, command: Sequence[str]) -> None:
         """`root`: the folder that the runner ran in, if the user has said so."""
         self._here = Path.cwd()
+        # pytest takes its own folder from its arguments, and npm from a prefix.
+        named = (
+            word for before, word in pairwise(command) if before in ("--prefix", "-C") or before[:2] != "--"
+        )
+        self._named = [self._here / word for word in named if "/" in word.strip("/") or word.isidentifier()]
         folders = self._here, *self._here.parents
         self.top = next((folder for folder in folders if (folder / ".git").exists()), self._here)
         self.is_told = root is not None
@@ -71,8 +78,9 @@ class Whereabouts:
         return any(folder.as_posix().endswith(f"/{root}") for folder in self._around(report))
 
     def _around(self, report: Path) -> list[Path]:
-        """The folders of the checkout that hold the report or the command, the deepest first."""
+        """The folders of the checkout that hold the report, the command or what it names, the deepest first."""
         folders = {self._here, *self._here.parents, *report.resolve().parents}
+        folders.update(folder for path in self._named for folder in (path, *path.parents))
         inside = (folder for folder in folders if folder.is_relative_to(self.top))
         return sorted(inside, key=lambda folder: (len(folder.parts), folder == self._here), reverse=True)
 

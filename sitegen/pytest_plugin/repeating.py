@@ -27,13 +27,16 @@ class _Repeating:
         """One for each run before the last."""
         raise NotImplementedError
 
+    def kept_between_runs(self, item: pytest.Item) -> object:
+        """The node whose fixtures stay, with those of wider ones. pytest takes it for the next item."""
+        return item.parent
+
     @pytest.hookimpl(specname="pytest_runtest_protocol", hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol_again(self, item: pytest.Item) -> Generator[None, object, None]:
         for _ in () if self._is_extra_run else self.extra_runs(item):
             self._is_extra_run = True
             try:
-                # With the parent as next item, the test's own fixtures are torn down and wider ones stay.
-                item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent)
+                item.ihook.pytest_runtest_protocol(item=item, nextitem=self.kept_between_runs(item))
             finally:
                 self._is_extra_run = False
             _start_afresh(item)
@@ -126,6 +129,10 @@ class Proving(_Repeating):
             while not trial.setback and trial.passes < trial.needed - 1 and time.monotonic() - start < share:
                 yield None
             self._seconds_left -= time.monotonic() - start
+
+    def kept_between_runs(self, item: pytest.Item) -> object:
+        """The luck may lie in a fixture of its module, and then many runs with that one would be one sample."""
+        return item.session
 
     # Ahead of pytest-rerunfailures, which would hide the very failure that is looked for.
     @pytest.hookimpl(tryfirst=True)

@@ -38,7 +38,7 @@ class Playwright(JavaScript):
     signs = (
         (Mishap.STOPPED, r"Testing stopped early.*|  \d+ (?:did not run|interrupted)(?=\r?\n)"),
         (Mishap.CRASH, r"worker process exited unexpectedly|Timed out waiting \S+ for the .*"),
-        (Mishap.OUTSIDE_TESTS, r"error(?: was|s were) not a part of any test"),
+        (Mishap.OUTSIDE_TESTS, r"error(?: was|s were) not a part of any test|afterAll\S* hook timeout"),
     )
 
     def wrote(self, suite: SuiteHeader) -> bool:
@@ -67,7 +67,7 @@ class Playwright(JavaScript):
         yield from super().mishaps(run)
         configs = "".join(map(run.read, self.manifests[:-1]))
         is_strict = "--fail-on-flaky-tests" in run.command or re.search(
-            r"failOnFlakyTests: (?!false)", configs
+            r"failOnFlakyTests\W*+(?!false)", configs
         )
         if is_strict and (flaky := re.search(r"  \d+ flaky\b", run.text)):
             yield Sign(Mishap.OUTSIDE_TESTS, flaky[0].strip(), "This run is set to fail on flaky tests.")

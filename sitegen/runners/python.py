@@ -86,7 +86,7 @@ class Python(Runner):
             Mishap.STOPPED,
             r"stopping after \d+ failures|!!! (?:Interrupted|_pytest\.outcomes\.Exit|KeyboardInt).*",
         ),
-        (Mishap.CRASH, r"worker '\w+' crashed|Fatal Python error: .*|INTERNALERROR"),
+        (Mishap.CRASH, r"worker '\w+' crashed|Fatal Python error: .*|INTERNALERROR|(?<=in )_?console_main\b"),
         # A wide fixture is torn down after whichever test comes last.
         (Mishap.OUTSIDE_TESTS, r'(?<=message=")(?:collection failure|failed on teardown)'),
     )

@@ -33,7 +33,9 @@ class Vitest(JavaScript):
     sources = None
     log_words = ("FAIL",)
     programs = "vitest"
-    signs = ((Mishap.OUTSIDE_TESTS, r"Failed Suites \d+|Vitest caught \d+ unhandled errors?"),)
+    signs = (
+        (Mishap.OUTSIDE_TESTS, r"Failed Suites \d+|Vitest caught \d+ unhandled errors?|error during close.*"),
+    )
 
     def wrote(self, suite: SuiteHeader) -> bool:
         return suite.report.get("name") == "vitest tests"

@@ -93,6 +93,8 @@ def test_a_namesake_in_another_folder(sitegen, gate, listed, flags, at, code):
     for path in (".git/HEAD", "services/api/tests/test_cart.py", "services/worker/tests/test_cart.py"):
         sitegen.write(path, "")
     assert gate(report(FAILS), *flags, at=at).returncode == code
+    if (flags, at) == ([], "."):
+        assert gate(report(FAILS), words=["pytest", "services/api"]).returncode == 0
 
 
 @pytest.mark.parametrize("has_checkout", [True, False])
@@ -157,11 +159,24 @@ def test_another_exit_code_is_passed_on(gate, listed, code):
         (["sh", "-c", "pytest; mypy ."], "", 1),
         (["pytest", "-qx"], "", 1),
         (["npm", "test"], "\n> shop@1.0.0 test\n> pytest && eslint .\n", 1),
+        (["npm", "-s", "t"], "", 1),
+        (["npm", "run", "unit"], "", 0),
+        (["node", "--run", "checked"], "", 1),
+        (["npm", "run", "unit", "-ws"], "npm error workspace a@1\n", 0),
+        (["npm", "run", "unit", "-ws"], "npm error workspace a@1\nnpm error workspace b@1\n", 1),
+        ([], '  File "_pytest/config/__init__.py", line 9, in console_main\nOSError: it leaks', 1),
         ([], "FAIL Required test coverage of 90% not reached. Total coverage: 71%", 1),
     ],
 )
-def test_what_else_the_command_was_to_do(gate, listed, words, output, code):
+def test_what_else_the_command_was_to_do(sitegen, gate, listed, words, output, code):
     listed()
+    scripts = {
+        "test": "npm run unit && eslint .",
+        "unit": "tsc && jest",
+        "checked": "jest",
+        "postchecked": "tsc",
+    }
+    sitegen.write("package.json", json.dumps({"scripts": scripts}))
     assert gate(report(FAILS), words=words, output=output).returncode == code
 
 

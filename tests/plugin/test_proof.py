@@ -10,7 +10,7 @@ TRIALS = 200
 SUITE = """
 import random, pytest
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def dice(): return {{}}
 
 @pytest.mark.parametrize("seed", range({trials}))
@@ -93,3 +93,14 @@ def test_another_plugins_time_limit_holds_for_each_run(claim, pytester):
     claim("def test_add(request):\n request.node.runs += 1\n assert request.node.runs == 1").assert_outcomes(
         passed=1
     )
+
+
+def test_each_run_has_its_own_fixtures_of_the_module(claim):
+    source = """
+        import itertools, pytest
+        ports = itertools.count()
+        @pytest.fixture(scope="module")
+        def port(): return next(ports)
+        def test_add(port): assert port != 9
+    """
+    claim(source).stdout.fnmatch_lines(["  not fixed: it failed on run 10."])
