@@ -176,7 +176,7 @@ def _joined(*parts: str) -> str:
 
 def _short_kind(kind: str) -> str:
     """A class moves between modules more often than it is renamed."""
-    name = kind.rpartition(".")[2]
+    name = kind.rpartition(".")[2].rpartition("\\")[2]
     return name if name[:1].isupper() else kind
 
 

@@ -292,7 +292,7 @@ def _listed_node_ids(line: str) -> list[TestKey]:
 
 def _has_an_error_of_its_own(excerpt: Excerpt) -> bool:
     roots = [root for root in find_roots(clean(excerpt.text), ()) if root.is_central and not root.is_wrapper]
-    is_grave = any(root.error.weight in (Weight.ENDING, Weight.REPORT) for root in roots)
+    is_grave = any(root.error.weight in (Weight.ENDING, Weight.REPORT, Weight.VERDICT) for root in roots)
     return is_grave or bool(complaints_in(excerpt.text))
 
 

@@ -8,10 +8,11 @@ from typing import NamedTuple, Self
 
 _LIBRARY = re.compile(
     r"site-packages|dist-packages|node_modules|[/\\][Ll]ib[/\\](?:python\d|unittest|asyncio)|^<|^node:|^internal/"
-    r"|^/rustc/|/\.cargo/|/pkg/mod/|/src/(?:runtime|testing)/|^/usr/(?:lib|include)/"
+    r"|^/rustc/|/\.cargo/|/pkg/mod/|/src/(?:runtime|testing)/|^/usr/(?:lib|include)/|/gems/|(?:^|/)vendor/"
 )
 _LIBRARY_CLASSES = (
     "java.", "javax.", "jdk.", "sun.", "kotlin.", "scala.", "junit.", "org.junit.", "org.gradle.",
+    "System.", "Xunit.", "NUnit.", "Microsoft.", "org.hamcrest.", "org.assertj.", "org.opentest4j.",
 )  # fmt: skip
 
 
@@ -54,6 +55,7 @@ class Weight(IntEnum):
     ENDING = 3  # a signal or a time limit: how it ended, not why
     LOOSE = 4  # an exception without a stack
     REPORT = 5  # a stack trace, a panic, a failed check, a compiler's error
+    VERDICT = 6  # a build tool's own reason for giving up. What it got past before that was harmless
 
 
 @dataclass(slots=True)

@@ -62,7 +62,9 @@ def origin_of(error: Error, text: str, *, in_test: bool) -> Origin:
     is_the_machines = any(pattern.search(words) for pattern in (_RUNNER, _MACHINE, _NETWORK))
     if in_test or any(not frame.is_library for frame in error.frames):
         return "machine" if is_the_machines else "code"
-    if _RUNNER.search(words) or (_MACHINE.search(words) and error.weight <= Weight.TOOL):
+    if _RUNNER.search(words) or (
+        _MACHINE.search(words) and error.weight in (Weight.MENTION, Weight.TOOL, Weight.VERDICT)
+    ):
         return "outside"
     may_be_a_download = is_the_machines or (_DOWNLOAD.search(words) and not _ASKED_WRONGLY.search(words))
     if (may_be_a_download or _GAVE_UP.search(text)) and _is_in_setup(error, text):

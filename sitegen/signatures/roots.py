@@ -18,6 +18,10 @@ _RAISED_BELOW = re.compile(r"(?:raised|exception|rejection|error|failed|with)[:.
 _PREAMBLE = re.compile(r"ifError got unwanted exception: |Received unexpected error: ?|ERROR: (?=\w+Error)")
 # PyTorch appends this to an exception's argument, so it can end up inside a KeyError's repr.
 _FOOTER = re.compile(r"(?:\\n)*+To execute this test, run the following.*")
+# A helper that waits or retries puts its own words before the last error, once for each level.
+_RETRIED = re.compile(
+    rf"^[^:]{{0,80}}(?i:retr(?:y|ie)|attempts?|timeout|timed out|gave up)[^:]{{0,80}}: (?={EXCEPTION}: )"
+)
 _FAILURE_HEADER = re.compile(r"(?:ERROR|FAIL)(?: \[[\d.]+s\])?: \w+.* \(|_{2,} \S.* _{2,}$")
 _ASIDE = re.compile(r"-+ Captured |=+ warnings summary|##\[error\]Process completed with exit code")
 _NUMBER = re.compile(r"0x[0-9a-f]+|\d+")
@@ -95,6 +99,7 @@ def _unwrapped(error: Error, line: str) -> Error:
             message, *detail = detail
         if detail and _RAISED_BELOW.search(message) and _INNER.fullmatch(detail[0]):
             message, *detail = detail
+        message = _RETRIED.sub("", message)
         if not (inner := _INNER.fullmatch(message)) or inner["kind"] in ("Timeout", "Failure"):
             break
         kind, message = inner["kind"], inner["message"] or ""

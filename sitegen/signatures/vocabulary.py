@@ -64,7 +64,9 @@ GENERIC = {
         "expected": r"(?i)^(?:expected|want(?:ed)?|got):? ?(?:[<\[{('\"].*|\S+)[,;]? "
         r"(?:but (?:was|got|found)|to |got|want)"
         r"|\) = .*[,;] want |^(?:Expecting|Expected)\b[\w ]{0,20}:?$|mismatch \(-want",
-        "matcher": r"^expect\(",
+        "matcher": r"^(?:Timed out \S+ waiting for )?expect\(|^\w*Assert\.\w+(?:\(\) Failure| failed\.(?! \w))"
+        r"|^Assert\.That\(|^Failed asserting that |^Expected(?:: | (?:truthy|false or nil|\S+ to ))"
+        r"|^(?:Assertion with \S+|match \(=\)) failed$",
         "not raised": r"^\S+ not (?:raised|triggered)|^DID NOT (?:RAISE|WARN)|^Missing expected (?:exception|rejection)"
         r"|^Expected (?:exception|\S+ to be thrown)|^An error is expected but got nil|^test did not panic",
         "calls": r"^Mismatched .* function calls|^function should not have been called"
@@ -81,13 +83,14 @@ GENERIC = {
         "exit": r"(?i)^(?:process|child|worker)(?:es)? (?:<n> )?(?:exited|terminated|died|crashed)\b",
         "leak": r"^CUDA (?:driver API confirmed a leak|caching allocator reports a memory leak)",
         "gradients differ": r"^(?:While considering the \w+ part of complex \w+ only, )?Jacobian (?:mismatch|computed)",
-        "null": r"nil pointer dereference|^null$|^all goroutines are asleep|^explicit panic",
+        "null": r"nil pointer dereference|^null$|^all goroutines are asleep|^explicit panic"
+        r"|on an `Err` value: (?:\w+\()*(?:\(\)|\w+)\)*$",
     }.items()
 }
 
 # The other families are an assertion's wording, which in another type of error may well say something.
 GENERIC_IN_ANY_ERROR = {
-    "timeout", "exit", "leak", "gradients differ", "null", "aborted", "unexpected success",
+    "timeout", "exit", "leak", "gradients differ", "null", "aborted", "unexpected success", "matcher",
 }  # fmt: skip
 
 # The language's own words for a slip. The same slip in the same function is one bug, in any test.

@@ -45,7 +45,7 @@ def test_logs(corpus, sitegen):
 def test_a_pull_request_with_real_logs(corpus, hub, sitegen):
     new, flaky = ((corpus / f"threads/logs/{name}-failure.log").read_text() for name in ("new", "flaky"))
     logs = {"distributed": new, "quantization": flaky, "docs": traceback("ImportError: no theme")}
-    for failing in (["quantization"], [], ["quantization", "docs"], ["docs"]):
+    for failing in ([], *[["quantization"], []] * 2, ["quantization", "docs"], ["docs"]):
         hub.advance(hours=1)
         base = hub.run()
         for name, log in logs.items():

@@ -1,7 +1,7 @@
 """The ways of printing an error. Each format is a function from a cleaned text to the errors in it."""
 
 from sitegen.signatures.cleaning import Cleaned
-from sitegen.signatures.formats import go, jvm, native, node, python, tools
+from sitegen.signatures.formats import builds, dotnet, go, jvm, native, node, numbered, python, tools
 from sitegen.signatures.model import Error
 
 # The first to claim a line has it, so the surer formats come first.
@@ -9,6 +9,8 @@ _FORMATS = (
     python.pytest_errors,
     python.tracebacks,
     jvm.stack_traces,
+    dotnet.failures,
+    numbered.failures,
     node.thrown_errors,
     node.failed_checks,
     node.headed_errors,
@@ -21,10 +23,12 @@ _FORMATS = (
     native.gtest_failures,
     native.aborts,
     tools.compiler_errors,
+    builds.gradle,
+    builds.maven,
     tools.endings,
     tools.loose_exceptions,
-    tools.rspec_failures,
     tools.error_lines,
+    tools.unexpected_successes,
     tools.mentions,
 )
 

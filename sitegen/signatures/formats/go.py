@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from sitegen.signatures.cleaning import Cleaned
 from sitegen.signatures.formats.common import detail_after, read_stack
@@ -11,6 +12,8 @@ from sitegen.text import indent_of
 _PANIC = re.compile(r"(?P<kind>panic|fatal error): (?P<message>.*?)(?: \[recovered[^\]]*\])?")
 _PLACE = re.compile(r"\s*(?P<file>\S+\.(?:go|s)):(?P<line>\d+)(?: \+0x.*)?$")
 _LOGGED = re.compile(r"(?P<file>[\w./-]+\.go):(?P<line>\d+):(?: (?P<message>.*))?")
+_PLACED = re.compile(r"\((?P<file>[\w./-]+\.go):(?P<line>\d+)\)\.(?P<function>[\w.]+): (?P<message>.+)")
+_TURN = re.compile(r"(?:===|---) (?P<word>RUN|CONT|NAME|PAUSE|FAIL:|PASS:|SKIP:) +(?P<name>\S+)")
 _TESTIFY = re.compile(r"Error:\s+(.*)")
 _COMPLAINT = re.compile(
     r"\b(?:want(?:ed)?|got|expected|unexpected|fail(?:ed|ure)?|error|err|mismatch|timed out|timeout|cannot|could not"
@@ -42,7 +45,12 @@ def panics(cleaned: Cleaned) -> Iterator[Error]:
 def logged_errors(cleaned: Cleaned) -> Iterator[Error]:
     """t.Log and t.Error print alike, so a line that complains counts for more than one that does not."""
     lines = cleaned.lines
+    for row, match in cleaned.find(_PLACED.fullmatch, ".go:"):
+        yield Error("", match["message"], row, Weight.LOOSE, frames=[Frame.of(match, row)])
+    harmless = _rows_of_other_tests(cleaned)
     for row, match in cleaned.find(_LOGGED.fullmatch, ".go:"):
+        if row in harmless:
+            continue
         detail = []
         for line in lines[row + 1 : row + 12]:
             if indent_of(line) <= indent_of(lines[row]) or _LOGGED.match(line.strip()):
@@ -54,6 +62,17 @@ def logged_errors(cleaned: Cleaned) -> Iterator[Error]:
             weight = Weight.LOOSE
             message, detail = _testify_message(detail)
         yield Error("", message, row, weight, detail[:6], [Frame.of(match, row)])
+
+
+def _rows_of_other_tests(cleaned: Cleaned) -> set[int]:
+    """With -v, parallel tests take turns to print. Those that do not fail log no error."""
+    marks = list(cleaned.find(_TURN.match, "=== ", "--- "))
+    failing = {mark["name"] for _, mark in marks if mark["word"] == "FAIL:"}
+    rows: set[int] = set()
+    for (row, mark), (end, _) in pairwise(marks) if failing else ():
+        if mark["name"] not in failing:
+            rows.update(range(row, end))
+    return rows
 
 
 def _testify_message(fields: list[str]) -> tuple[str, list[str]]:

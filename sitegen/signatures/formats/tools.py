@@ -24,6 +24,7 @@ _COMPILERS = [
         r"(?:[^:]*:){0,4} ?(?P<kind>internal compiler error|fatal error(?=: Killed)): (?P<message>.*)",
     )
 ]
+_SYMBOL = re.compile(r"\bsymbol *: +(.+)")
 _CMAKE = re.compile(r"CMake Error(?: at (?P<file>\S+):(?P<line>\d+) \(\w+\))?:(?P<message>.*)")
 
 _LOOSE = re.compile(
@@ -48,6 +49,7 @@ _TOOL_WORDS = (
     "rror", "RROR", "atal", "FATAL", "ERR!", "E: ", "curl: ", "×", "✗", "✘", "FAILED: ", "***", "not found",
     "denied", "No space", "allocate",
 )  # fmt: skip
+_UNEXPECTED_SUCCESS = re.compile(r"(?i)(?:^|\.\.\. )unexpected success\b(?!es)")
 _MENTION = re.compile(r"\b(?:FAIL(?:ED|URE)?|ERROR|[Ff]ailed|[Ee]rror|not ok)\b(?<!0 failed)")
 _TEST_HEADER = re.compile(r"(?:ERROR|FAIL)(?: \[[\d.]+s\])?: \S+ \(\S+\).*")
 _SIGNAL = re.compile(
@@ -77,10 +79,17 @@ def compiler_errors(cleaned: Cleaned) -> Iterator[Error]:
         if match := next(filter(None, (pattern.fullmatch(text) for pattern in _COMPILERS)), None):
             parts = match.groupdict()
             frames = [Frame.of(match, row)] if "file" in parts else []
-            yield Error(parts.get("kind", ""), parts["message"], row, frames=frames)
+            message = parts["message"] + _symbol_below(cleaned.lines, row, parts["message"])
+            yield Error(parts.get("kind", ""), message, row, frames=frames)
     for row, match in cleaned.find(_CMAKE.fullmatch, "CMake Error"):
         message = match["message"].strip() or "".join(detail_after(cleaned.lines, row)[:1])
         yield Error("CMake Error", message, row, frames=[Frame.of(match, row)] if match["file"] else [])
+
+
+def _symbol_below(lines: list[str], row: int, message: str) -> str:
+    """javac names it below the source line, or Maven right below the message."""
+    below = map(_SYMBOL.search, lines[row + 1 : row + 4]) if message == "cannot find symbol" else ()
+    return next((f": {symbol[1]}" for symbol in below if symbol), "")
 
 
 def loose_exceptions(cleaned: Cleaned) -> Iterator[Error]:
@@ -88,14 +97,6 @@ def loose_exceptions(cleaned: Cleaned) -> Iterator[Error]:
         if match["kind"] not in ("Error", "Failure", "Timeout"):  # a script's `Error: ...` is no exception
             message = match["message"] or match["argument"] or ""
             yield Error(match["kind"], message, row, Weight.LOOSE, detail_after(cleaned.lines, row))
-
-
-def rspec_failures(cleaned: Cleaned) -> Iterator[Error]:
-    """RSpec quotes the line that failed, and then says why. An exception there is read as any other."""
-    for row, _ in cleaned.rows_with("Failure/Error: "):
-        why = next((n for n in range(row + 1, min(row + 3, len(cleaned.lines))) if cleaned.lines[n]), None)
-        if why and not _LOOSE.fullmatch(message := cleaned.lines[why].strip()):
-            yield Error("", message, why, Weight.LOOSE, detail_after(cleaned.lines, why), is_generic=True)
 
 
 def error_lines(cleaned: Cleaned) -> Iterator[Error]:
@@ -109,6 +110,11 @@ def error_lines(cleaned: Cleaned) -> Iterator[Error]:
     words = ".py:", "  error  ", ">>> Lint", "..Failed", "Would reformat"
     for row, match in cleaned.find(_LINT.fullmatch, *words):
         yield Error("", match[0], row, Weight.TOOL, is_generic=True)
+
+
+def unexpected_successes(cleaned: Cleaned) -> Iterator[Error]:
+    for row, _ in cleaned.find(_UNEXPECTED_SUCCESS.search, "nexpected success", "UNEXPECTED SUCCESS"):
+        yield Error("", "Unexpected success", row, Weight.TOOL, is_generic=True)
 
 
 def mentions(cleaned: Cleaned) -> Iterator[Error]:

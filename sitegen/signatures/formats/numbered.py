@@ -1,0 +1,71 @@
+"""Runners that head each failure with its test's name, and give the reason below: Ruby's, PHPUnit and ExUnit."""
+
+import re
+from collections.abc import Iterator
+
+from sitegen.signatures.cleaning import Cleaned
+from sitegen.signatures.formats.common import detail_after, read_stack
+from sitegen.signatures.model import Error, Weight
+
+_RUBY_CLASS = r"(?:[A-Z]\w*::)+[A-Z]\w*|[A-Z]\w*(?:Error|Exception)"
+_RAISED = re.compile(rf"(?P<kind>{_RUBY_CLASS}|(?:\w+\\)+\w+):(?: (?P<message>.*))?")
+_UNCAUGHT = re.compile(
+    rf"(?P<file>\S+):(?P<line>\d+):in [`'].*?': (?P<message>.*) \((?P<kind>{_RUBY_CLASS})\)"
+)
+_FRAME = re.compile(
+    r"\s*(?:# |from |\(\w+ [\d.]+\) )?(?P<file>[^\s:]+\.(?:rb|php|exs?)):(?P<line>\d+)"
+    r"(?::in [`'](?P<function>.*)'|: .*)?$"
+)
+_MINITEST = re.compile(r"[\w:]+#test_.*?(?: \[\S+:\d+\])?:")
+_PHPUNIT = re.compile(r"(?:\d+\) )?[\w\\]+Test::\w+(?: with data set .*)?")
+_EXUNIT = re.compile(r"\d+\) (?:test|doctest|property|feature) .+ \([A-Z][\w.]*\)")
+_ELIXIR = re.compile(r"\*\* \((?P<kind>[\w.]+)\) (?P<message>.*)")
+_PHP_FATAL = re.compile(
+    r"(?:PHP )?(?P<kind>(?:Fatal|Parse) error): +(?P<message>.*?)(?: in \S+(?: on line |:)\d+)?"
+)
+_STACK_WITHIN = 30
+
+
+def failures(cleaned: Cleaned) -> Iterator[Error]:
+    lines = cleaned.lines
+    for row, _ in cleaned.rows_with("Failure/Error:"):
+        yield from _reason(lines, _after_the_source(lines, row), is_a_check=True)
+    for row, text in cleaned.rows_with(
+        "#test_", "Test::", ") test ", ") doctest ", ") property ", ") feature "
+    ):
+        if _MINITEST.fullmatch(text) or _PHPUNIT.fullmatch(text):
+            yield from _reason(lines, row + 1)
+        elif _EXUNIT.fullmatch(text):
+            yield from _reason(lines, row + 2)  # past its file
+    for row, match in cleaned.find(_UNCAUGHT.fullmatch, ":in "):
+        yield Error(
+            match["kind"], match["message"], row, frames=read_stack(lines, row + 1, row + 2, _FRAME, bool)
+        )
+    for pattern, word in ((_ELIXIR, "** ("), (_PHP_FATAL, " error: ")):
+        for row, match in cleaned.find(pattern.fullmatch, word):
+            yield Error(match["kind"], match["message"], row, Weight.LOOSE, detail_after(lines, row))
+    for row, match in cleaned.find(_RAISED.fullmatch, "::") if ".rb:" in cleaned.text else ():
+        if "::" in match["kind"]:
+            yield from _reason(lines, row)
+
+
+def _after_the_source(lines: list[str], row: int) -> int:
+    """RSpec quotes the statement that failed, below its heading if that has several lines."""
+    if not lines[row].endswith("Failure/Error:"):
+        return row + 1
+    return next((n for n in range(row + 1, min(row + 20, len(lines))) if not lines[n]), row + 1)
+
+
+def _reason(lines: list[str], start: int, *, is_a_check: bool = False) -> Iterator[Error]:
+    """`is_a_check`: if it is no exception, it only compares values."""
+    for row in [n for n in range(start, min(start + 2, len(lines))) if lines[n].strip()][:1]:
+        text, frames = (
+            lines[row].strip(),
+            read_stack(lines, row + 1, row + _STACK_WITHIN, _FRAME, lambda _: True),
+        )
+        detail = [line for line in detail_after(lines, row) if not _FRAME.match(line)]
+        if raised := _RAISED.fullmatch(text) or _ELIXIR.fullmatch(text):
+            message = raised["message"] or "".join(detail[:1])
+            yield Error(raised["kind"], message, row, detail=detail[not raised["message"] :], frames=frames)
+        elif not _FRAME.match(text):
+            yield Error("", text, row, detail=detail, frames=frames, is_generic=is_a_check)
