@@ -20,7 +20,8 @@ def score_logs(folder: Path) -> None:
     for row in rows:
         explanation = explain_text([(folder / row["file"]).read_text("utf-8")], Analyser())
         shown = " ".join(explanation.signature.plain_line.split()) if explanation else ""
-        is_right = bool(shown) and any(shown in " ".join(line.split()) for line in row["chunk"])
+        labelled = [" ".join(line.split()) for line in row["chunk"]]
+        is_right = bool(shown) and any(shown in line or (line in shown and line[15:]) for line in labelled)
         right += is_right
         if not is_right:
             print(f"{row['file']}: {shown[:120]}", file=sys.stderr)

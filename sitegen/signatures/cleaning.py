@@ -11,9 +11,22 @@ MAX_LINE_LENGTH = 1000  # every pattern sees at most this much, which keeps the 
 _ESCAPES = re.compile(
     r"(?:\x1b|#x1B|\\x1b|\\u001b|\u241b|\ufffd)\[[0-9;?]{0,30}[A-Za-z]"  # colours, also as reports spell them
     r"|\x1b[_\]][^\x07\n]{0,200}\x07"  # Buildkite's timestamps, and window titles
+    r"|travis_time:(?:start|end):[0-9a-f]{8}(?::start=\d+,finish=\d+,duration=\d+(?:,event=(?:(?!travis_)[a-z_])*+)?)?"
+    r"|travis_fold:(?:start|end):(?:(?!travis_)[\w.-])*+|section_(?:start|end):\d+:[\w.\[\]=-]+"  # folds
     r"|[\ufeff\x00-\x08\x0b\x0c\x0e-\x1f]"
 )
-_HAS_ESCAPES = ("\x1b", "#x1B", "\\x1b", "\\u001b", "\u241b", "\ufffd", "\ufeff", "\x00")
+_HAS_ESCAPES = (
+    "\x1b",
+    "#x1B",
+    "\\x1b",
+    "\\u001b",
+    "\u241b",
+    "\ufffd",
+    "\ufeff",
+    "\x00",
+    "travis_",
+    "section_",
+)
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?"
 _MOMENT = rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{{2}} [ \d]\d )?{_CLOCK}(?:Z|[+-]\d\d:?\d\d)?"
 _PREFIXES = (

@@ -21,12 +21,14 @@ from sitegen.signatures.cleaning import MAX_LINE_LENGTH, clean
 from sitegen.signatures.complaints import complaints_in
 from sitegen.signatures.model import Weight
 from sitegen.signatures.roots import find_roots
+from sitegen.signatures.steps import STEP_END, STEP_END_WORDS
 from sitegen.signatures.surroundings import STEP_START, InLog, plain_line
 
 MAX_TESTS = 200
 EXCERPT_LENGTH = 32_000
 
 _STEP_ERROR = "##[error]"
+_TRAVIS_STEP = "travis_time:start"
 _REPORT_WORDS = (": error", "error[E", "Traceback (most", "panic: ", "Sanitizer: ")
 _RECOVERED = "failed and then succeeded"
 _TIMESTAMP = re.compile(r"\W?(20\d\d-\d\d-\d\dT\d\d:\d\d:\d\d)[.\d]*Z")
@@ -259,6 +261,13 @@ class _Scan:
             step_end = self._find_or_end(STEP_START, position, position + EXCERPT_LENGTH // 4)
             self._steps.append(self._excerpt(step_start, step_end))
             start = step_end
+        if not self._steps and (ended := _other_step_end(window, start, end)):
+            self._steps.append(
+                self._excerpt(ended - EXCERPT_LENGTH, self._find_or_end("\n", ended, ended + 200))
+            )
+            begun = window.rfind(_TRAVIS_STEP, 0, ended)
+            first_line = self._first_line + window.count("\n", 0, max(begun, 0))
+            self._reports = deque((each for each in self._reports if each.first_line >= first_line), maxlen=2)
 
     def _excerpt(self, start: int, end: int) -> Excerpt:
         """It starts with a whole line, unless that line is very long."""
@@ -267,6 +276,14 @@ class _Scan:
         if newline >= 0 or start <= MAX_LINE_LENGTH:
             start = newline + 1
         return Excerpt(window[start:end], self._first_line + window.count("\n", 0, start))
+
+
+def _other_step_end(window: str, start: int, end: int) -> int | None:
+    """In the log of another CI than Actions. The plain search comes first, since it is far quicker."""
+    if all(window.find(word, start, end) < 0 for word in STEP_END_WORDS) or STEP_START in window:
+        return None
+    found = STEP_END.search(window, start, end)
+    return found.end() if found else None
 
 
 def _ends_a_section(line: str) -> bool:

@@ -9,6 +9,7 @@ from sitegen.signatures.cleaning import Cleaned
 from sitegen.signatures.formats import find_errors
 from sitegen.signatures.formats.common import EXCEPTION, MESSAGE
 from sitegen.signatures.model import Error, Weight
+from sitegen.signatures.steps import failed_step
 from sitegen.signatures.vocabulary import CONTROL_FLOW, ECHOES, WRAPPERS
 
 MAX_CANDIDATES = 200
@@ -46,10 +47,12 @@ def find_roots(cleaned: Cleaned, own_wrappers: Sequence[re.Pattern[str]]) -> lis
         return is_known or any(pattern.search(error.text) for pattern in own_wrappers)
 
     errors = find_errors(cleaned)
+    if step := failed_step(cleaned):
+        errors = [error for error in errors if error.row in step] or errors
     if len(errors) > MAX_CANDIDATES:
         errors = sorted(errors, key=lambda error: -error.weight)[:MAX_CANDIDATES]
     first_row, last_row = _main_part(cleaned) if len(errors) > 1 else (0, len(cleaned.lines))
-    is_log = "##[error]" in cleaned.text
+    is_log = bool(step) or "##[error]" in cleaned.text
     roots = []
     for outermost in errors:
         chain = [_unwrapped(error, cleaned.lines[error.row]) for error in outermost.chain()]

@@ -18,13 +18,17 @@ WRAPPERS = _any_of(
     r"(?:ChildFailedError|ProcessRaisedException|SubprocException|RemoteTraceback|InvocationTargetException)\b",
     r"CppCompileError|CalledProcessError|returned non-zero exit status|Command failed|subprocess-exited-with-error",
     r"\b\d+ subtests? failed|ERR_TEST_FAILURE\]: test failed|^(?:\w+: )?test failed",
-    r"process terminated with (?:status|signal)|\bexited with exit status \d+$|: exit status \d+$",
+    r"process terminated with (?:status|signal)|\bexited with exit status \d+$|(?:^|: )exit status \d+$",
     r"race detected during execution of test|called `Result::unwrap\(\)` on an `Err` value: Any",
     r"(?i:(?:process|script|step|command|hook|job|pull) "
     r"(?:completed|exited|failed|finished|returned) with (?:exit |error )?(?:code|status))",
     r"The process '[^']*' failed with exit code|Executing the custom container|(?:operation|task) was canceled",
     r"make(?:\[\d+\])?: \*\*\*|^FAILED: |ninja: build stopped|ld returned \d+ exit|linker command failed",
     r"aborting due to|could not compile|Child_process exited|(?:Final )?[Aa]ttempt (?:\d+ )?failed",
+    r"Compilation failed$|^\[error\] (?:Total time|\w+ errors? found)|Process exited with code|failed with exit \d",
+    r"^\[ERROR\] (?:-> \[Help|To see the full|Re-run Maven|For more information|\[Help|After correcting|Please refer)",
+    r"^(?:error: )?(?:build|test run) failed$|recipe for target .* failed|^rake aborted!|^Execution halted",
+    r"^\W*(?i:error)\W+(?:Found \d+ errors?|One or more errors occurred)\W*$",
     r"ELIFECYCLE|A complete log of this run|marked build as failure|^ERROR: Step .* failed",
 )
 
@@ -64,7 +68,7 @@ GENERIC = {
         "expected": r"(?i)^(?:expected|want(?:ed)?|got):? ?(?:[<\[{('\"].*|\S+)[,;]? "
         r"(?:but (?:was|got|found)|to |got|want)"
         r"|\) = .*[,;] want |^(?:Expecting|Expected)\b[\w ]{0,20}:?$|mismatch \(-want",
-        "matcher": r"^(?:Timed out \S+ waiting for )?expect\(|^\w*Assert\.\w+(?:\(\) Failure| failed\.(?! \w))"
+        "matcher": r"^(?:Timed out \S+ waiting for )?expect\(|^\w*Assert\.\w+(?:\(\) Failure| failed\.(?! (?!Expected)\w))"
         r"|^Assert\.That\(|^Failed asserting that |^Expected(?:: | (?:truthy|false or nil|\S+ to ))"
         r"|^(?:Assertion with \S+|match \(=\)) failed$",
         "not raised": r"^\S+ not (?:raised|triggered)|^DID NOT (?:RAISE|WARN)|^Missing expected (?:exception|rejection)"

@@ -1,7 +1,18 @@
 """The ways of printing an error. Each format is a function from a cleaned text to the errors in it."""
 
 from sitegen.signatures.cleaning import Cleaned
-from sitegen.signatures.formats import builds, dotnet, go, jvm, native, node, numbered, python, tools
+from sitegen.signatures.formats import (
+    builds,
+    dotnet,
+    go,
+    jvm,
+    last_words,
+    native,
+    node,
+    numbered,
+    python,
+    tools,
+)
 from sitegen.signatures.model import Error
 
 # The first to claim a line has it, so the surer formats come first.
@@ -29,7 +40,7 @@ _FORMATS = (
     tools.loose_exceptions,
     tools.error_lines,
     tools.unexpected_successes,
-    tools.mentions,
+    last_words.mentions,
 )
 
 

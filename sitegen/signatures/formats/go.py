@@ -57,6 +57,8 @@ def logged_errors(cleaned: Cleaned) -> Iterator[Error]:
                 break
             detail.append(line.strip())
         if message := match["message"]:
+            if message.startswith("exit status "):
+                continue
             weight = Weight.LOOSE if _COMPLAINT.search(message) else Weight.TOOL
         else:
             weight = Weight.LOOSE

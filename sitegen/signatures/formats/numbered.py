@@ -16,7 +16,7 @@ _FRAME = re.compile(
     r"\s*(?:# |from |\(\w+ [\d.]+\) )?(?P<file>[^\s:]+\.(?:rb|php|exs?)):(?P<line>\d+)"
     r"(?::in [`'](?P<function>.*)'|: .*)?$"
 )
-_MINITEST = re.compile(r"[\w:]+#test_.*?(?: \[\S+:\d+\])?:")
+_MINITEST = re.compile(r"[\w:]+#test_.*(?::|\[\S+:\d+\])")
 _PHPUNIT = re.compile(r"(?:\d+\) )?[\w\\]+Test::\w+(?: with data set .*)?")
 _EXUNIT = re.compile(r"\d+\) (?:test|doctest|property|feature) .+ \([A-Z][\w.]*\)")
 _ELIXIR = re.compile(r"\*\* \((?P<kind>[\w.]+)\) (?P<message>.*)")
@@ -33,6 +33,8 @@ def failures(cleaned: Cleaned) -> Iterator[Error]:
     for row, text in cleaned.rows_with(
         "#test_", "Test::", ") test ", ") doctest ", ") property ", ") feature "
     ):
+        if lines[row - 1].endswith("Skipped:"):
+            continue
         if _MINITEST.fullmatch(text) or _PHPUNIT.fullmatch(text):
             yield from _reason(lines, row + 1)
         elif _EXUNIT.fullmatch(text):

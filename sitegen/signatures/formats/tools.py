@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 
 from sitegen.signatures.cleaning import Cleaned
 from sitegen.signatures.formats.common import EXCEPTION, detail_after, read_stack
@@ -20,10 +19,14 @@ _COMPILERS = [
         r"(?P<kind>error\[E\d+\]): (?P<message>.*)",
         r"\[ERROR\] (?P<file>\S+\.(?:java|kt|scala)):\[(?P<line>\d+),\d+\] (?P<message>.*)",
         r"(?P<file>\S+\.go):(?P<line>\d+):\d+: (?P<message>.*)",
+        # sbt and Kotlin; then GHC, whose message is on the next line
+        r"(?:\[error\]|e:) (?P<file>\S+\.(?:scala|java|kts?)):(?P<line>\d+)(?::\d+)?:? (?P<message>.*)",
+        r"(?P<file>\S+\.l?hs):(?P<line>\d+):[\d-]+: (?P<kind>error):(?P<message>)(?: \[.*\])?",
         r".*?(?P<message>(?:undefined reference to|multiple definition of|error: undefined symbol:) .*)",
         r"(?:[^:]*:){0,4} ?(?P<kind>internal compiler error|fatal error(?=: Killed)): (?P<message>.*)",
     )
 ]
+_RUSTC_PLACE = re.compile(r"\s*--> (?P<file>\S+?):(?P<line>\d+)")
 _SYMBOL = re.compile(r"\bsymbol *: +(.+)")
 _CMAKE = re.compile(r"CMake Error(?: at (?P<file>\S+):(?P<line>\d+) \(\w+\))?:(?P<message>.*)")
 
@@ -44,13 +47,13 @@ _TOOL = re.compile(
     r"|curl: \(\d+\) .*|[×✗✘] .*|FAILED: .*|g?make(?:\[\d+\])?: \*\*\* .*"
     r"|.*: (?:command not found|not found|Permission denied|No space left on device|Cannot allocate memory)"
     r"|.*: error while loading shared libraries: .*"
+    r"|Error in .* : .*|! (?:(?:LaTeX|Package \w+) Error: .*|Undefined control sequence\.)"  # R and TeX
 )
 _TOOL_WORDS = (
     "rror", "RROR", "atal", "FATAL", "ERR!", "E: ", "curl: ", "×", "✗", "✘", "FAILED: ", "***", "not found",
-    "denied", "No space", "allocate",
+    "denied", "No space", "allocate", "! Undefined",
 )  # fmt: skip
 _UNEXPECTED_SUCCESS = re.compile(r"(?i)(?:^|\.\.\. )unexpected success\b(?!es)")
-_MENTION = re.compile(r"\b(?:FAIL(?:ED|URE)?|ERROR|[Ff]ailed|[Ee]rror|not ok)\b(?<!0 failed)")
 _TEST_HEADER = re.compile(r"(?:ERROR|FAIL)(?: \[[\d.]+s\])?: \S+ \(\S+\).*")
 _SIGNAL = re.compile(
     r"Fatal Python error: .*|Windows fatal exception: .*|Segmentation fault(?=$|:| +\()|Bus error|Illegal instruction"
@@ -64,23 +67,39 @@ _SIGNAL_WORDS = (
 )  # fmt: skip
 _TIME_LIMIT = re.compile(
     r"^(?:timeout|TIMEOUT)$|\++ Timeout \++|\*\*\*Timeout|Command took >.*|[Tt]est timed out.*|TIMEOUT (?:in|after) .*"
-    r"|Too long with no output.*|No output has been received in .*"
+    r"|Too long with no output.*|No output has been received in .*|The job exceeded the maximum .*"
     r"|(?:The action|The job|Build|Step) .{0,200}?(?:has exceeded the maximum execution time|timed out).*"
 )
-_TIME_LIMIT_WORDS = ("imeout", "TIMEOUT", "timed out", "Command took", "maximum execution", "o output")
+_TIME_LIMIT_WORDS = ("imeout", "TIMEOUT", "timed out", "Command took", " maximum ", "o output")
 _TAP_OUTCOME = re.compile(r"severity: (?:crashed|fail|flaky)")
 _DUMPED_FRAME = re.compile(r'\s*File "(?P<file>[^"]+)", line (?P<line>\d+) in (?P<function>\S+)')
 _STACK_LINES = 80
 
 
 def compiler_errors(cleaned: Cleaned) -> Iterator[Error]:
-    words = "error:", "error ", "error[", "[ERROR] ", ".go:", "undefined reference", "multiple definition"
+    words = (
+        "error:",
+        "error ",
+        "error[",
+        "[ERROR] ",
+        "[error] ",
+        ".kt",
+        ".go:",
+        "undefined reference",
+        "multiple definition",
+    )
     for row, text in cleaned.rows_with(*words):
         if match := next(filter(None, (pattern.fullmatch(text) for pattern in _COMPILERS)), None):
             parts = match.groupdict()
             frames = [Frame.of(match, row)] if "file" in parts else []
-            message = parts["message"] + _symbol_below(cleaned.lines, row, parts["message"])
+            message = parts["message"] or "".join(detail_after(cleaned.lines, row)[:1]).removeprefix("• ")
+            message += _symbol_below(cleaned.lines, row, message)
             yield Error(parts.get("kind", ""), message, row, frames=frames)
+    for row, text in cleaned.rows_with("error: ") if "--> " in cleaned.prose else ():
+        if text.startswith("error: ") and (
+            place := _RUSTC_PLACE.match("".join(cleaned.lines[row + 1 : row + 2]))
+        ):
+            yield Error("error", text.removeprefix("error: "), row, frames=[Frame.of(place, row + 1)])
     for row, match in cleaned.find(_CMAKE.fullmatch, "CMake Error"):
         message = match["message"].strip() or "".join(detail_after(cleaned.lines, row)[:1])
         yield Error("CMake Error", message, row, frames=[Frame.of(match, row)] if match["file"] else [])
@@ -102,9 +121,17 @@ def loose_exceptions(cleaned: Cleaned) -> Iterator[Error]:
 def error_lines(cleaned: Cleaned) -> Iterator[Error]:
     for row, match in cleaned.find(_ANNOTATION.fullmatch, "##[error]", "::error"):
         yield Error("", match[1].strip(), row, Weight.TOOL, detail_after(cleaned.lines, row))
+    # When a script fails, npm prints a page about that, and nothing about why.
+    is_a_scripts = any(
+        sign in cleaned.prose for sign in ("ELIFECYCLE", "Lifecycle script", "See above for more")
+    )
     for row, match in cleaned.find(_TOOL.fullmatch, *_TOOL_WORDS):
         if not _TEST_HEADER.fullmatch(match[0]):
-            yield Error("", match[0], row, Weight.TOOL, detail_after(cleaned.lines, row))
+            is_npms = is_a_scripts and match[0].startswith("npm ")
+            yield Error("", match[0], row, Weight.TOOL, detail_after(cleaned.lines, row), is_wrapper=is_npms)
+    for row, _ in cleaned.rows_with("rake aborted!"):
+        for reason in detail_after(cleaned.lines, row)[:1]:
+            yield Error("", reason, min(row + 1, len(cleaned.lines) - 1), Weight.TOOL)
     if reply := _API_REPLY.match(cleaned.text):
         yield Error("", reply[1], cleaned.text.count("\n", 0, reply.end()), Weight.TOOL)
     words = ".py:", "  error  ", ">>> Lint", "..Failed", "Would reformat"
@@ -115,20 +142,6 @@ def error_lines(cleaned: Cleaned) -> Iterator[Error]:
 def unexpected_successes(cleaned: Cleaned) -> Iterator[Error]:
     for row, _ in cleaned.find(_UNEXPECTED_SUCCESS.search, "nexpected success", "UNEXPECTED SUCCESS"):
         yield Error("", "Unexpected success", row, Weight.TOOL, is_generic=True)
-
-
-def mentions(cleaned: Cleaned) -> Iterator[Error]:
-    """A script that fails in its own words usually says them last."""
-    rows = [row for row, _ in cleaned.find(_MENTION.search, "FAIL", "ERROR", "ailed", "not ok")]
-    for end, _ in islice(cleaned.rows_with("##[error]"), 1):
-        rows += [row for row in range(max(end - 10, 0), end) if _is_output(cleaned.lines[row])][-1:]
-    for row in rows:
-        if _is_output(cleaned.lines[row]):
-            yield Error("", cleaned.lines[row].strip(), row, Weight.MENTION, is_generic=True)
-
-
-def _is_output(line: str) -> bool:
-    return bool(line.strip()) and not line.startswith(("+ ", "++ ", "##["))
 
 
 def endings(cleaned: Cleaned) -> Iterator[Error]:
