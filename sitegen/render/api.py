@@ -114,6 +114,7 @@ def _test(seen: TestEvidence, report: Report) -> dict[str, Any]:
         "command": command and command.text,
         "command_doubt": command.doubt or None if command else None,
         "proof": report.trial(test)._asdict(),
+        "error": seen.headline or None,
         "signatures": [error.signature.id for error in seen.errors],
         "results": seen.history.totals._asdict(),
         "verdict": seen.verdict.kind,

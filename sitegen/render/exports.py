@@ -119,6 +119,7 @@ def search_index(report: Report) -> bytes:
             seen.history.totals.failed,
             numbered(dict.fromkeys(map(_gist, seen.errors))),
             changed_this_week(test, report.now),
+            seen.headline if seen.errors and seen.errors[0].signature.is_by_origin else "",
         )
         rows.append(row)
     catalogue = report.catalogue

@@ -12,7 +12,13 @@ from sitegen.signatures.masks import essence, mask
 from sitegen.signatures.model import Error, Weight
 from sitegen.signatures.origins import CHECK, Origin, origin_of
 from sitegen.signatures.roots import Root, find_roots
-from sitegen.signatures.scope import Failure, scope_of_failure, scope_of_function
+from sitegen.signatures.scope import (
+    Failure,
+    is_thrown_deep_in_the_product,
+    scope_of_failure,
+    scope_of_function,
+    scope_of_origin,
+)
 from sitegen.signatures.traces import Trace, trace_of
 from sitegen.text import digest, shorten
 
@@ -40,6 +46,7 @@ class Signature(Struct, frozen=True, array_like=True):
     origin: Origin = "code"
     scope_is_test: bool = False
     is_wrapper: bool = False  # it only passes on the news of an error that the text does not hold
+    is_by_origin: bool = False  # failures with other messages share its id
 
     @property
     def is_infrastructure(self) -> bool:
@@ -98,7 +105,18 @@ class Analyser:
         reasons = []
         if root.wrappers:
             reasons.append(f"The {_short_kind(root.wrappers[-1].kind) or 'error'} around it is set aside.")
-        if family is not None:
+        origin = None if root.is_wrapper else scope_of_origin(error)
+        if family not in ("bare", "null") and not (
+            origin and family is None and is_thrown_deep_in_the_product(error)
+        ):
+            origin = None
+        if origin:
+            key = kind, "", origin.key
+            reasons.append(
+                f"It groups with every {kind} that arises in {origin.label}, whatever its message."
+            )
+            family = None
+        elif family is not None:
             scope = scope_of_failure(failure)
             key = kind, family or essence(message), scope.key
             reasons.append(f"The message says nothing by itself, so it groups only within {scope.label}.")
@@ -120,6 +138,7 @@ class Analyser:
             is_generic=family is not None,
             scope_is_test=bool(failure.test),
             is_wrapper=root.is_wrapper,
+            is_by_origin=origin is not None,
             origin=origin_of(error, text, in_test=bool(failure.test)),
         )
 
@@ -158,6 +177,7 @@ class Analyser:
                     headline=shorten(rule.name, MAX_HEADLINE_LENGTH),
                     reasons=(f"The rule “{rule.name}” in sitegen.yml puts these together.",),
                     is_generic=False,
+                    is_by_origin=False,
                 )
         return signature
 

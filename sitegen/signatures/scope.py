@@ -9,7 +9,7 @@ from sitegen.runners.names import SOURCE_FILE
 from sitegen.runners.python import DTYPE, runs_test
 from sitegen.signatures.cleaning import Cleaned
 from sitegen.signatures.masks import mask
-from sitegen.signatures.model import Frame
+from sitegen.signatures.model import Error, Frame
 from sitegen.signatures.roots import Root
 
 _DEVICE = r"cpu|cuda|xpu|mps|meta|xla|hpu|gpu|lazy"
@@ -19,6 +19,13 @@ _UNITTEST = re.compile(r"(?P<name>\S.*?) \((?P<suite>[\w.<>/ ›-]+)\)(?: \(.*\)
 _DOTTED = re.compile(r"(?P<suite>[\w.$]+)[.#](?P<name>\w+)(?:\(.*\))?")
 _WORD = re.compile(r"[A-Z]?[a-z0-9]+|[A-Z]+")
 _DISTINCTIVE_WORDS = 3
+_WHOLE_STACKS = (".java", ".kt", ".scala", ".cs")
+_OF_A_CHECK = re.compile(r"Assert|Fail|^Error$|^panic|Time[do]|Cancel|Interrupt|Exit|Empty|Xunit")
+# Helpers that throw on behalf of their callers.
+_ONLY_THROWS = re.compile(
+    r"(?i)_?(?:check|verify|require|ensure|throw|raise|report|fail|is_?(?:true|false)|not_?(?:null|empty))|.*Error$"
+)
+_OF_TESTS = re.compile(r"(?i:(?<![a-z])(?:test|spec|assert|expect|fixture|mock|conftest))|Test|Spec\b|Assert")
 
 
 class Scope(NamedTuple):
@@ -51,6 +58,33 @@ def scope_of_function(frames: list[Frame]) -> Scope | None:
             label = f"the function {frame.function}" if frame.function else frame.file_name
             return Scope(label, f"{frame.file_name} {frame.function}")
     return None
+
+
+def scope_of_origin(error: Error) -> Scope | None:
+    """The function of the product in which an exception arose. None: it arose in a test, or is a test's own check."""
+    own = (frame for frame in error.frames if not frame.is_library)
+    frame = next((frame for frame in own if not _ONLY_THROWS.match(frame.function_name)), None)
+    if not frame or not frame.function or not error.kind or _OF_A_CHECK.search(error.kind):
+        return None
+    if _is_of_tests(frame) or frame.function.startswith("<"):
+        return None
+    return Scope(f"the function {frame.function}", f"{frame.file_name} {frame.function}")
+
+
+def is_thrown_deep_in_the_product(error: Error) -> bool:
+    """On the JVM and in .NET, a stack is whole and starts at the `throw`. Elsewhere it may only lead to native code.
+
+    What a test calls directly may be its own helper, which a JVM stack does not show.
+    """
+    innermost = error.frames[:2]
+    return len(innermost) == 2 and all(
+        frame.file.endswith(_WHOLE_STACKS) and not (frame.is_library or _is_of_tests(frame))
+        for frame in innermost
+    )
+
+
+def _is_of_tests(frame: Frame) -> bool:
+    return bool(_OF_TESTS.search(f"{frame.file} {frame.function}"))
 
 
 def _test_named_in(cleaned: Cleaned, frames: list[Frame]) -> str:

@@ -68,7 +68,8 @@ GENERIC = {
         "expected": r"(?i)^(?:expected|want(?:ed)?|got):? ?(?:[<\[{('\"].*|\S+)[,;]? "
         r"(?:but (?:was|got|found)|to |got|want)"
         r"|\) = .*[,;] want |^(?:Expecting|Expected)\b[\w ]{0,20}:?$|mismatch \(-want",
-        "matcher": r"^(?:Timed out \S+ waiting for )?expect\(|^\w*Assert\.\w+(?:\(\) Failure| failed\.(?! (?!Expected)\w))"
+        "matcher": r"^(?:Timed out \S+ waiting for )?expect\("
+        r"|^\w*Assert\.\w+(?:\(\) Failure| failed\.(?! (?!Expected)\w))"
         r"|^Assert\.That\(|^Failed asserting that |^Expected(?:: | (?:truthy|false or nil|\S+ to ))"
         r"|^(?:Assertion with \S+|match \(=\)) failed$",
         "not raised": r"^\S+ not (?:raised|triggered)|^DID NOT (?:RAISE|WARN)|^Missing expected (?:exception|rejection)"
@@ -102,4 +103,5 @@ SLIPS = _any_of(
     r"^(?:list|tuple|string) index out of range|^(?:runtime error: )?(?:index|slice bounds) out of (?:range|bounds)",
     r"^Cannot (?:read|set) propert(?:y|ies) .*of (?:undefined|null)",
     r"^'NoneType' object is not \w+|^called `Option::unwrap\(\)` on a `None` value|^Index <n> out of bounds",
+    r"^(?:String|Array) index out of range|^Cannot invoke .* is null$|^Object reference not set to an instance",
 )

@@ -46,13 +46,14 @@
       return { url, headline, about: `A cause in ${plural(size, "test")}`, words, text: headline.toLowerCase() };
     });
     const tests = index.tests.map((row) => {
-      const [url, name, suite, file, status, verdict, word, platforms, labels, owners, issues, hit, active, failures, lines, isOfThisWeek] = row;
+      const [url, name, suite, file, status, verdict, word, platforms, labels, owners, issues, hit, active, failures, lines, isOfThisWeek, ownError] = row;
       const test = { url, name, suite, status, verdict, word, issues, active, failures, isOfThisWeek, key: name.toLowerCase() };
       Object.assign(test, { platforms: spelled(platforms), labels: spelled(labels), owners: spelled(owners), lines: spelled(lines) });
       test.causes = hit.map((number) => causes[number]);
+      test.error = ownError || test.causes[0]?.headline;
       test.triaged = test.labels.some((label) => index.triaged.includes(label));
       test.stem = wordsOf(name)[0];
-      test.text = [name, suite, file, ...test.owners].join(" ").toLowerCase();
+      test.text = [name, suite, file, ownError, ...test.owners].join(" ").toLowerCase();
       return test;
     });
     const issues = index.issues.map(([number, headline]) => ({ number, url: `issues/${number}/`, headline, about: `Issue #${number}` }));
@@ -115,7 +116,7 @@
 
   function testRow(test) {
     const facts = [test.suite, ...test.issues.slice(-3).map((number) => `#${number}`), test.platforms.join(", ")];
-    const error = test.causes[0] && element("p", { className: "error" }, test.causes[0].headline);
+    const error = test.error && element("p", { className: "error" }, test.error);
     const about = element("div", {}, link(test, test.name), element("p", {}, facts.filter(Boolean).join(" · ")), error);
     const pills = element("div", { className: "pills" }, pill(test.word), test.verdict !== "unknown" && pill(test.verdict));
     return element("li", {}, about, pills);

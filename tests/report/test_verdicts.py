@@ -87,7 +87,7 @@ def test_without_a_rate_it_takes_149_passes_on_three_commits(hub, sitegen, passe
 def test_passes_elsewhere_and_skips_prove_nothing(hub, sitegen):
     hub.issue(disabled("test_add"), "Platforms: rocm")
     rerun(sitegen, 300)
-    assert verdict(sitegen) == lacking(0, "rocm")
+    assert verdict(sitegen) == ("unknown", "CI has no results for it on rocm.")
     rerun(sitegen, 300, outcome=case("test_add", skip()), platform="rocm")
     assert verdict(sitegen) == lacking(0, "rocm", " (300 skips count for nothing)")
 

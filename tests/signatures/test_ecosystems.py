@@ -14,7 +14,7 @@ def signature(text, test="adds a line"):
     ("text", "headline"),
     [
         (
-            "  1) Cart adds\n     Failure/Error: add\n\n     Till::Closed:\n       come back later\n     # ./a_spec.rb:4",
+            "  1) Cart adds\n     Failure/Error: add\n\n     Till::Closed:\n       come back later",
             "Till::Closed: come back later",
         ),
         (
@@ -102,15 +102,58 @@ def travis(*lines):
 )
 def test_only_the_step_that_failed_counts(lines, reason):
     assert explain_text([travis(*lines)], Analyser()).signature.line == lines[reason]
-    assert (
-        explain_text(["building\n" * 20_000, travis(*lines), "\ncached" * 20_000], Analyser()).signature.line
-        == lines[reason]
-    )
+    long_log = "building\n" * 20_000, travis(*lines), "\ncached" * 20_000
+    assert explain_text(long_log, Analyser()).signature.line == lines[reason]
 
 
 def test_a_parallel_go_test_is_not_given_anothers_line():
     log = (
-        "=== RUN   TestAdd\n=== RUN   TestPay\n    pay_test.go:4: cannot run without a till\n--- SKIP: TestPay (0.00s)\n"
+        "=== RUN   TestAdd\n=== RUN   TestPay\n    pay_test.go:4: cannot run without a till\n"
+        "--- SKIP: TestPay (0.00s)\n"
         "=== CONT  TestAdd\n    add_test.go:9: the cart is empty\n--- FAIL: TestAdd (0.00s)\n"
     )
     assert explain_text([log], Analyser()).signature.headline == "the cart is empty"
+
+
+def thrown(message, *functions):
+    frames = (
+        f"\tat com.acme.{each}({each.partition('.')[0]}.java:4)" for each in (*functions, "CartTest.adds")
+    )
+    return "\n".join([message, *frames])
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_one_cause"),
+    [
+        (
+            ("java.lang.NullPointerException", "Till.open"),
+            ("java.lang.NullPointerException", "Till.open"),
+            True,
+        ),
+        (
+            ("java.lang.NullPointerException", "Till.open"),
+            ("java.lang.NullPointerException", "Till.shut"),
+            False,
+        ),
+        (("java.lang.NullPointerException",), ("java.lang.NullPointerException",), False),
+        (
+            ("a.b.TillException: no euros", "Till.open", "Shop.run"),
+            ("a.b.TillException: it is too late", "Till.open", "Shop.run"),
+            True,
+        ),
+        (
+            ("a.b.TillException: no euros", "Helper.run"),
+            ("a.b.TillException: it is too late", "Helper.run"),
+            False,
+        ),
+        (
+            ("a.b.TillException: no euros", "Rules.require", "Till.open"),
+            ("a.b.TillException: it is too late", "Rules.require", "Till.shut"),
+            False,
+        ),
+        (("java.lang.AssertionError", "Till.open"), ("java.lang.AssertionError", "Till.open"), False),
+    ],
+)
+def test_the_projects_own_frames_join_the_messages_of_one_bug(one, other, is_one_cause):
+    ids = signature(thrown(*one), "addsTheFirstLine").id, signature(thrown(*other), "takesTheLastCoin").id
+    assert (ids[0] == ids[1]) == is_one_cause

@@ -65,7 +65,7 @@ class ErrorCard(Frozen):
         jobs = list(dict.fromkeys(f.job for f in error.failures[-4 * _JOB_LINKS :] if f.job.url))
         others = [test for test in cause.tests[: _OTHER_TESTS + 1] if test is not error.test][:_OTHER_TESTS]
         self.url = cause.url
-        self.headline = error.signature.headline
+        self.headline = cause.signature.headline
         self.how_often = how_often
         self.first_seen = error.first_seen if error.first_seen != error.last_seen else None
         self.last_seen = error.last_seen

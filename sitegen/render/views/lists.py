@@ -65,7 +65,7 @@ class CausePage(View):
         self.cc_line = _cc_line_of(cause.tests)
         self.stack = Stack(newest, report) if tests.number == 1 else None
         self.raw = RawText(newest.example)
-        self.tests = tests.map(lambda test: TestRow(test, report, with_error=False))
+        self.tests = tests.map(lambda test: TestRow(test, report, with_error=cause.signature.is_by_origin))
 
 
 def _cc_line_of(tests: Iterable[Test]) -> str:

@@ -38,6 +38,8 @@ def is_alike(one: Signature, other: Signature) -> bool:
         return one.scope_is_test and one.headline.partition(":")[0] == other.headline.partition(":")[0]
     if one.is_a_bare_check and one.scope_is_test and not one.trace.ends_like(other.trace):
         return False
+    if one.is_by_origin or other.is_by_origin:  # one cause perhaps, but only the very same error is an excuse
+        return one.headline == other.headline
     return one.id == other.id or (one.is_generic and one.scope_is_test and one.headline == other.headline)
 
 

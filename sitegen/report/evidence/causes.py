@@ -141,12 +141,16 @@ def _error(test: Test, signature: Signature, examples: list[Example], history: H
     times = [example.at for example in examples if example.issue] + [
         f.job.at for f in failures[:1] + failures[-1:]
     ]
+    newest = max(examples, key=lambda example: example.at)
+    own = max(examples, key=lambda example: (not example.is_a_strangers, example.at)).analysis.signature(
+        signature.id
+    )
     return SeenError(
         test=test,
-        signature=signature,
+        signature=own if signature.is_by_origin else signature,
         is_primary=any(example.analysis.signatures[0].id == signature.id for example in examples),
         is_quoted=any(example.issue and not example.is_a_strangers for example in examples),
-        example=max(examples, key=lambda example: example.at),
+        example=newest,
         texts=tuple(example.text for example in examples),
         forms=tuple(each.analysis.signature(signature.id) for each in examples if not each.is_a_strangers),
         failures=tuple(failures),
