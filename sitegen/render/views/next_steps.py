@@ -62,7 +62,11 @@ def _re_enabling(disable: Disable, seen: TestEvidence, report: Report, root: str
     if disable.through:
         wide = report.catalogue.by_name[disable.through]
         step = Markup('It is disabled along with <a href="{}index.html">{}</a>, by {}.')
-        return step.format(root + wide.url, shorten(wide.title, 200), issue)
+        return step.format(
+            root + wide.url,
+            shorten(wide.full_name if wide.name == seen.test.name else wide.title, 200),
+            issue,
+        )
     if disable.issue.parsed.is_list:
         return Markup("To re-enable it, take its line out of {}.").format(issue)
     if seen.verdict.kind == "fixed":
@@ -71,6 +75,10 @@ def _re_enabling(disable: Disable, seen: TestEvidence, report: Report, root: str
         return Markup("If it was deleted or renamed, close {}.").format(issue)
     step = Markup("Once it is fixed, close {} to re-enable it.").format(issue)
     claim = Markup(" In a pull request that says <code>Fixes #{}</code>, ").format(disable.issue.number)
+    if any(each.kind == "not-in-effect" for each in report.advice.mistakes.get(disable.issue, ())):
+        return Markup("CI cannot read the title of {}, so the test still runs. Mend that first.").format(
+            issue
+        )
     if report.convention.pytorch_runner:
         return step + claim + "it runs again."
     if seen.test.spelling.runner == "pytest":

@@ -56,7 +56,7 @@ class TestPage(View):
         self.title = test.title
         self.description = " · ".join(filter(None, (seen.headline, seen.verdict.evidence)))
         self.suite = "" if f"/{test.path}".endswith(f"/{test.suite}") and "." in test.suite else test.suite
-        self.runner = test.spelling.runner
+        self.runner = test.spelling.runner if test.result_ids else ""  # an issue does not say
         home = report.repository.url
         self.file = Link(test.file or "", home and f"{home}/blob/HEAD/{quote(test.path or '')}")
         self.state = State(test, most)

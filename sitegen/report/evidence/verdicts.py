@@ -53,8 +53,13 @@ class Case(NamedTuple):
 def judge(cases: dict[Test, Case], trunk: Trunk, settings: VerdictSettings) -> dict[TestName, Verdicts]:
     rules = _Rules(trunk, settings)
     verdicts = {test.id: rules.verdicts(test.as_trusted, case) for test, case in cases.items()}
+    in_ci = {
+        test.id
+        for test, case in cases.items()
+        if case.history.days or verdicts[test.id].overall.kind == "gone"
+    }
     for test, case in cases.items():
-        if test.members and not case.history.days:
+        if not case.history.days and any(member in in_ci for member in test.members):
             verdicts[test.id] = _of_members([verdicts[member] for member in test.members])
     return verdicts
 
