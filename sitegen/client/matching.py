@@ -45,12 +45,9 @@ class Matcher:
                 fit = self._fit(failed, runner, failure, test, spelling)
                 if fit is Fit.LOOSE:
                     fit = Fit.AMBIGUOUS if self._has_namesakes(failed, spelling) else Fit.SURE
-                yield (
-                    test,
-                    Fit.AMBIGUOUS
-                    if fit is Fit.SURE and failure.shares_its_name and name != WHOLE_SUITE
-                    else fit,
-                )
+                if fit is Fit.SURE and failure.shares_its_name and name != WHOLE_SUITE:
+                    fit = Fit.AMBIGUOUS
+                yield test, fit
 
     def _fit(
         self, failed: Spelling, runner: Runner, failure: Failure, test: DisabledTest, spelling: site.Spelling

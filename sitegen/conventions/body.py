@@ -1,5 +1,6 @@
 """What an issue's body says, whoever wrote it."""
 
+import html
 import re
 import textwrap
 from itertools import pairwise
@@ -38,6 +39,9 @@ _UNFENCED_ERROR = re.compile(
     re.MULTILINE,
 )
 _INDENTED = re.compile(r"(?:\A|\n\n)((?:(?:    |\t).*(?:\n+|\Z))+)")
+_QUOTATION = re.compile(r"^> ?", re.MULTILINE)
+_ONE_LINE = re.compile(r"```([^`\n]+)```")
+_PREFORMATTED = re.compile(r"<pre>(?:<code>)?((?:[^<]++|<(?!/?(?:pre|code)>))*+)")
 _LINK = re.compile(r"\]\(https?://")
 _SOURCE_CODE = {"python", "py", "cpp", "c++", "diff", "yaml"}
 
@@ -119,12 +123,23 @@ def _excerpts(parts: list[Block]) -> tuple[str, ...]:
         if part.is_code:
             is_source = part.language in _SOURCE_CODE and "Traceback" not in text and "\nE " not in text
             found += [] if is_source or text.startswith("#!") else [text]
+        elif hidden := _in_other_blocks(text):
+            found += hidden
         elif start := _UNFENCED_ERROR.search(text):  # a bot prints its own errors in prose
             found.append(text[text.rfind("\n", 0, start.start()) + 1 :].partition("\ncc @")[0])
         elif "\n    " in text or "\n\t" in text or text.startswith("    "):
             # Some bots indent their sentences by mistake.
             found += [textwrap.dedent(block) for block in _INDENTED.findall(text) if not _is_prose(block)]
     return tuple(text.strip("\n") for text in found if text.strip())
+
+
+def _in_other_blocks(prose: str) -> list[str]:
+    """Fences in a quotation or on one line, and HTML's own."""
+    if "```" not in prose and "<pre" not in prose:
+        return []
+    unquoted = _QUOTATION.sub("", prose)
+    fenced = [part.text for part in blocks(unquoted) if part.is_code] if unquoted != prose else []
+    return [*fenced, *_ONE_LINE.findall(prose), *map(html.unescape, _PREFORMATTED.findall(prose))]
 
 
 def _is_prose(block: str) -> bool:

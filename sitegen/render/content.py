@@ -4,7 +4,7 @@ import difflib
 import posixpath
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -31,6 +31,7 @@ _FRONT_MATTER = re.compile(
 # Hugo's third form of front matter.
 _JSON_DRAFT = re.compile(r'\s*\{(?:(?!\n\}).)*?"draft"\s*:\s*"?true', re.DOTALL | re.IGNORECASE)
 _FIRST_HEADING = re.compile(r"\s*# +(.+)\n?")
+_MARKDOWN_LINK = re.compile(r"\]\(([^\s():#]+\.md)[)#]")
 _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
 
 
@@ -144,8 +145,19 @@ def load_content(*folders: Path) -> Content:
             content.pages.append(document)
         else:
             content.introduction = document
+    content.warnings += _dead_links(documents, content.notes)
     content.pages.sort(key=lambda page: (page.meta.order, page.title))
     return content
+
+
+def _dead_links(documents: dict[PurePosixPath, Document], notes: list[Document]) -> Iterator[str]:
+    """To Markdown files that have no page."""
+    pages = {document.url for document in documents.values() if document not in notes}
+    for document in documents.values():
+        for link in _MARKDOWN_LINK.findall(document.markdown):
+            path = posixpath.normpath(posixpath.join("/", document.path.parent, unquote(link))).lstrip("/")
+            if _url_of(PurePosixPath(path)) not in {"", *pages}:
+                yield f"The page {document.path} links to {link}, which is missing, a draft or a note."
 
 
 def _published_in(folder: Path) -> tuple[dict[PurePosixPath, Document], dict[str, Path]]:

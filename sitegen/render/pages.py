@@ -108,7 +108,7 @@ class Pages:
             yield from self._group(platform_url(platform), "platform", platform, alike)
 
     def _group(self, url: str, kind: str, name: str, tests: list[Test]) -> Iterator[Page]:
-        causes = worklist(tests, self._report.evidence)
+        causes = worklist(tests, self._report.evidence, name if kind == "platform" else None)
         return self._paged(url, tests, lists.GroupPage, kind, name, causes, self._report)
 
     def _tests(self) -> Iterator[Page]:

@@ -1,4 +1,4 @@
-"""Every other runner. The defaults read their reports. These are the logs of TAP, RSpec, PHPUnit and ExUnit."""
+"""Every other runner, whose reports the defaults read: the logs of TAP, RSpec, Minitest, PHPUnit, ExUnit and .NET."""
 
 import re
 
@@ -6,6 +6,13 @@ from sitegen.runners.base import FailingTest, Runner, Surroundings, first_match
 
 _TAP = re.compile(r"not ok \d+ (?:- )?(?P<name>[^#]+?)(?: # (?!TODO|SKIP).*)?")
 _RSPEC_RERUN = re.compile(r"rspec '?(?:\./)?(?P<file>\S+)\.rb(?::\d+|\[[\d:]+\])'? # (?P<name>.+)")
+
+_DOTNET = re.compile(r"Failed (?:(?P<suite>[\w.+]+)\.)?(?P<name>\w+(?:\(.*\))?) \[[<\d. ]+m?s(?: \d+ m?s)?\]")
+_END_IN_DOTNET = re.compile(r"(?:Failed|Passed|Skipped)[ !]|\[xUnit\.net |##\[")
+_MINITEST = re.compile(r"(?P<suite>[\w:]+)#(?P<name>test_.*?)(?: \[\S+:\d+\])?:")
+_END_IN_MINITEST = re.compile(
+    r"(?:\d+\) )?(?:Failure|Error|Skipped):$|\d+ (?:runs|tests), |(?:bin/)?rails test |##\["
+)
 
 _NUMBERED = re.compile(r"\d+\) (?P<title>.+)")
 _EXUNIT = re.compile(r"(?P<name>(?:test|doctest|property|feature) .+) \((?P<module>[A-Z][\w.]*)\)")
@@ -18,7 +25,7 @@ _END = re.compile(r"\d+\) \S|Finished in |FAILURES!|ERRORS!|--$|##\[")
 
 
 class Generic(Runner):
-    log_words = ("not ok ", "rspec ")
+    log_words = ("not ok ", "rspec ", "#test_", "  Failed ")
 
     def failing_test(self, line: str, around: Surroundings) -> FailingTest | None:
         if match := _TAP.fullmatch(line):
@@ -26,6 +33,10 @@ class Generic(Runner):
         if match := _RSPEC_RERUN.fullmatch(line):
             suite = match["file"].replace("/", ".")
             return FailingTest(self._logged(suite, match["name"], f"{match['file']}.rb"), "here")
+        if match := _DOTNET.fullmatch(line):
+            return FailingTest(self._logged(match["suite"] or "", match["name"]), "below", _END_IN_DOTNET)
+        if (match := _MINITEST.fullmatch(line)) and next(around.above(), "").endswith(("Failure:", "Error:")):
+            return FailingTest(self._logged(match["suite"], match["name"]), "below", _END_IN_MINITEST)
         numbered = _NUMBERED.fullmatch(line)
         named = numbered and _numbered_test(numbered["title"], around)
         return FailingTest(self._logged(*named), "below", _END) if named else None

@@ -14,6 +14,7 @@ from sitegen.signatures.origins import CHECK, Origin, origin_of
 from sitegen.signatures.roots import Root, find_roots
 from sitegen.signatures.scope import (
     Failure,
+    Scope,
     is_thrown_deep_in_the_product,
     scope_of_failure,
     scope_of_function,
@@ -105,12 +106,7 @@ class Analyser:
         reasons = []
         if root.wrappers:
             reasons.append(f"The {_short_kind(root.wrappers[-1].kind) or 'error'} around it is set aside.")
-        origin = None if root.is_wrapper else scope_of_origin(error)
-        if family not in ("bare", "null") and not (
-            origin and family is None and is_thrown_deep_in_the_product(error)
-        ):
-            origin = None
-        if origin:
+        if origin := _origin_to_group_by(root, family):
             key = kind, "", origin.key
             reasons.append(
                 f"It groups with every {kind} that arises in {origin.label}, whatever its message."
@@ -188,6 +184,16 @@ def _first_line(cleaned: Cleaned) -> Root:
     text = cleaned.lines[rows[0]].strip()
     says_enough = len(rows) == 1 and len(_WORD.findall(text)) >= 3
     return Root(Error("", text, rows[0], Weight.MENTION, is_generic=not says_enough), [], is_wrapper=False)
+
+
+def _origin_to_group_by(root: Root, family: str | None) -> Scope | None:
+    """Where an exception arose, if that says more than its message."""
+    has_no_words = family in ("bare", "null")
+    if root.is_wrapper or not (
+        has_no_words or (family is None and is_thrown_deep_in_the_product(root.error))
+    ):
+        return None
+    return scope_of_origin(root.error)
 
 
 def _joined(*parts: str) -> str:

@@ -38,6 +38,7 @@ _PREFIXES = (
     rf"(?:ERROR|WARNING|INFO) \d\d-\d\d {_CLOCK} \[[^\]\s]+\](?: |$)",
     r"#\d+ \d+\.\d+(?: |$)",  # docker build
     r"[\w.-]{1,60}[-_]\d{1,3} +\|(?: |$)",  # docker compose
+    r"[@\w/.-]{1,60}:(?:test|build|lint|typecheck|e2e)(?::[\w-]{1,30})?:(?: |$)",  # Turborepo
     r"\d{1,4}: (?=[ \tA-Z\[/])",  # ctest
     r" {0,2}test\S{0,300} \([\w.]{1,300}\) \.\.\. (?!FAIL|ERROR \(|ERROR$|ok|skip)",  # unittest's progress
 )

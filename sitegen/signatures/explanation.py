@@ -73,7 +73,7 @@ def explain_text(blocks: Iterable[str], analyser: Analyser, test: str = "") -> E
         return None
     log = read_log(chain([head], blocks))
     excerpt, culprit = log.excerpt, test or (spelled(log.culprit) if log.culprit else "")
-    if own := [each for each in log.tests if each.has_report and _is_named(each.test, test)]:
+    if own := [each for each in log.tests if each.tells_its_error and _is_named(each.test, test)]:
         excerpt = own[0].excerpt
     if is_short and len(log.tests) <= 1 and "##[" not in head:
         excerpt = Excerpt(head, 1)  # one failure, read whole as it would be in a report

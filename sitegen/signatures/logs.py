@@ -62,6 +62,11 @@ class LoggedTest:
     mentions: int = 1
     later_reports: list[Excerpt] = field(default_factory=list)  # of a retry, or of another environment
 
+    @property
+    def tells_its_error(self) -> bool:
+        """pytest's short summary has it after a dash."""
+        return self.has_report or " - " in self.excerpt.text
+
 
 @dataclass
 class Log:

@@ -26,7 +26,7 @@ _RETRIED = re.compile(
 _FAILURE_HEADER = re.compile(r"(?:ERROR|FAIL)(?: \[[\d.]+s\])?: \w+.* \(|_{2,} \S.* _{2,}$")
 _ASIDE = re.compile(r"-+ Captured |=+ warnings summary|##\[error\]Process completed with exit code")
 _NUMBER = re.compile(r"0x[0-9a-f]+|\d+")
-_IGNORED = ("Exception ignored ", "--- Logging error ---")
+_IGNORED = ("Exception ignored ", "--- Logging error ---", "console.error", "console.warn", "console.log")
 
 
 @dataclass(slots=True)

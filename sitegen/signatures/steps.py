@@ -12,6 +12,8 @@ STEP_END = re.compile(
 STEP_END_WORDS = ("xited with ", "ERROR: Job failed", "returned exit code")
 
 _COMMAND_LINES = 40
+# GitLab does these before it says that the job failed.
+_AFTERWARDS = ("Running after_script", "Uploading artifacts for failed job", "Cleaning up project directory")
 
 
 def failed_step(cleaned: Cleaned) -> range | None:
@@ -22,6 +24,8 @@ def failed_step(cleaned: Cleaned) -> range | None:
     lines = cleaned.lines
     notices = (row for row in range(end, max(end - _COMMAND_LINES, -1), -1) if 'The command "' in lines[row])
     end = next(notices, end)
+    tidying = (row for row in range(max(end - _COMMAND_LINES, 0), end) if lines[row].startswith(_AFTERWARDS))
+    end = next(tidying, end)
     start = next((row for row in reversed(range(end)) if _starts_a_step(lines[row])), -1)
     # A step that printed nothing may have tripped over what the one before it said.
     has_output = any(line.strip() for line in lines[start + 1 : end])

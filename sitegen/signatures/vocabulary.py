@@ -29,6 +29,8 @@ WRAPPERS = _any_of(
     r"^\[ERROR\] (?:-> \[Help|To see the full|Re-run Maven|For more information|\[Help|After correcting|Please refer)",
     r"^(?:error: )?(?:build|test run) failed$|recipe for target .* failed|^rake aborted!|^Execution halted",
     r"^\W*(?i:error)\W+(?:Found \d+ errors?|One or more errors occurred)\W*$",
+    r"Process Exit Code: |^\[ERROR\] Command was |failed with non-zero exit code|command finished with error",
+    r"^npm (?:ERR!|error)(?: (?:Run \"npm help|Usage:|code \w+$|npm \w+$)|$)|^Test Run (?:Aborted|Failed)",
     r"ELIFECYCLE|A complete log of this run|marked build as failure|^ERROR: Step .* failed",
 )
 
@@ -73,10 +75,13 @@ GENERIC = {
         r"|^Assert\.That\(|^Failed asserting that |^Expected(?:: | (?:truthy|false or nil|\S+ to ))"
         r"|^(?:Assertion with \S+|match \(=\)) failed$",
         "not raised": r"^\S+ not (?:raised|triggered)|^DID NOT (?:RAISE|WARN)|^Missing expected (?:exception|rejection)"
-        r"|^Expected (?:exception|\S+ to be thrown)|^An error is expected but got nil|^test did not panic",
+        r"|^Expected (?:exception|\S+ to be thrown)|^An error is expected but got nil|^test did not panic"
+        r"|^Expecting code to raise|^\S+ expected but nothing was raised",
         "calls": r"^Mismatched .* function calls|^function should not have been called"
         r"|^Expected '\w+' to (?:not )?(?:have been|be) called"
         r"|^Wanted but not invoked|^expected call not found",
+        "several": r"^Multiple [Ff]ailures|^Got <n> failures",
+        "status": r"(?i)^expected (?:the )?response (?:status code|to (?:have|be))",
         "unexpected success": r"(?i)^unexpected success|^\[XPASS",
         "inaccurate": r"^Accuracy failed",
         "aborted": r"^Th(?:e|is) operation was aborted",
@@ -86,7 +91,8 @@ GENERIC = {
         r"(?:$|for a (?:test|hook)|from pytest)"
         r"|^Condition never satisfied|^Promise resolution is still pending|^test did not finish",
         "exit": r"(?i)^(?:process|child|worker)(?:es)? (?:<n> )?(?:exited|terminated|died|crashed)\b",
-        "leak": r"^CUDA (?:driver API confirmed a leak|caching allocator reports a memory leak)",
+        "leak": r"^CUDA (?:driver API confirmed a leak|caching allocator reports a memory leak)"
+        r"|^found unexpected goroutines",
         "gradients differ": r"^(?:While considering the \w+ part of complex \w+ only, )?Jacobian (?:mismatch|computed)",
         "null": r"nil pointer dereference|^null$|^all goroutines are asleep|^explicit panic"
         r"|on an `Err` value: (?:\w+\()*(?:\(\)|\w+)\)*$",
@@ -102,6 +108,7 @@ GENERIC_IN_ANY_ERROR = {
 SLIPS = _any_of(
     r"^(?:list|tuple|string) index out of range|^(?:runtime error: )?(?:index|slice bounds) out of (?:range|bounds)",
     r"^Cannot (?:read|set) propert(?:y|ies) .*of (?:undefined|null)",
+    r"^undefined method \S+ for nil|^Call to a member function \S+ on null",
     r"^'NoneType' object is not \w+|^called `Option::unwrap\(\)` on a `None` value|^Index <n> out of bounds",
     r"^(?:String|Array) index out of range|^Cannot invoke .* is null$|^Object reference not set to an instance",
 )

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support import case, disabled, failure, fenced, traceback
+from tests.support import case, disabled, failure, fenced, flake, traceback
 
 WRAPPER = traceback("RuntimeError: Process 1 exited with error code 10")
 
@@ -39,6 +39,19 @@ def findings(sitegen, kind):
         ),
         (fenced(report("test_add_more", "KeyError: 'sku'")), []),
         (fenced(report("test_add_cuda_float32", "OSError: no till")), ["OSError: no till"]),
+        (
+            fenced("FAILED t.py::test_pay - KeyError: 'sku'\nFAILED t.py::test_add - OSError: no till"),
+            ["OSError: no till"],
+        ),
+        (
+            fenced(
+                "Error:\nCartTest#test_pay:\nKeyError: sku\n\nError:\nCartTest#test_add:\nIOError: no till"
+            ),
+            ["IOError: no till"],
+        ),
+        ("> ```\n> OSError: no till\n> ```", ["OSError: no till"]),
+        ("<details><pre>\nKeyError: &#39;sku&#39;\n</pre></details>", ["KeyError: 'sku'"]),
+        ("It ends in ```OSError: no till``` today", ["OSError: no till"]),
         ("See:\n\n    cart_test.go:7: got no till\n", ["got no till"]),
         ("Error: no till\nin aisle four\n    at pay (cart.js:1:2)", ["Error: no till"]),
         (fenced("test_add (__main__.TestCart) ... unexpected success (0.1s)"), ["Unexpected success"]),
@@ -133,10 +146,19 @@ def test_an_owner_sees_what_is_assigned_first_and_every_test_in_the_feed(hub, si
 
 
 def test_mistakes_in_own_content_are_named(sitegen):
-    sitegen.write("content/help.md", "---\ntitel: Help\ndate: 2026-01-01\n---\nText")
+    sitegen.write("content/help.md", "---\ntitel: Help\ndate: 2026-01-01\n---\n[More](more.md)")
     sitegen.write("content/notes.txt", "nothing links to this")
     output = sitegen("build").stderr
     assert ("Did you mean `title`?" in output, "`date`" in output) == (True, False)
+    assert "links to more.md, which is missing" in output
     assert not (sitegen.site / "notes.txt").exists()
     sitegen.write("content/templates/status.html", "\n{{ 1 // 0 }}")
     assert "status.html, line 2" in sitegen("build", exit_code=2).stderr
+
+
+def test_causes_are_ranked_by_what_they_do_there(hub, sitegen):
+    hub.issue(disabled("test_add"), "Platforms: linux, windows")
+    sitegen.add_results(case("test_add", flake("OSError: no till")), platform="windows")
+    sitegen.add_results(*(case(f"test_{n}", flake("OSError: the net is down")) for n in ("add", *range(30))))
+    assert headlines(sitegen) == ["OSError: no till", "OSError: the net is down"]
+    assert "signatures/" + sitegen.test("test_add")["signatures"][0] not in sitegen.html("platforms/linux")

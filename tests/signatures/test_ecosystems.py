@@ -54,6 +54,16 @@ def signature(text, test="adds a line"):
             "Error: gave up after 3 attempts: TypeError: till is shut\n    at add (cart.js:1:2)",
             "TypeError: till is shut",
         ),
+        ("web:test: TypeError: no till\nweb:test:     at add (cart.js:1:2)", "TypeError: no till"),
+        (
+            "    app.go:3: listening\n    cart_test.go:9: the till is shut\n    app.go:8: bye",
+            "the till is shut",
+        ),
+        (
+            "$ make\nno till\nUploading artifacts for failed job\nERROR: No files\nERROR: Job failed: exit code 1",
+            "no till",
+        ),
+        ("npm error code EUSAGE\nnpm error the lock is old\nnpm error Try this", "npm error the lock is old"),
         ("(cart.go:4).addLine: the till is shut", "the till is shut"),
     ],
 )
@@ -69,6 +79,7 @@ def test_headlines(text, headline):
         "java.lang.AssertionError: \nExpected: is <1>\n     but: was <2>\n\tat org.hamcrest.A.b(A.java:2)",
         "Error: Timed out 5000ms waiting for expect(locator).toBeVisible()\n    at a.spec.ts:1:2",
         "thread 'a' panicked at src/a.rs:1:2:\ncalled `Result::unwrap()` on an `Err` value: ()",
+        "org.opentest4j.MultipleFailuresError: Multiple Failures (2 failures)\n\tat org.junit.A.b(A.java:2)",
         "1) CartTest::testAdds\nFailed asserting that false is true.",
     ],
 )

@@ -40,6 +40,9 @@ def next_steps(seen: TestEvidence, report: Report, root: str, most: int) -> Iter
             yield Markup("It failed again on {}. Mend it, or reopen {}.").format(
                 day(seen.failed_again), issue
             )
+            platform = seen.own_failures[-1].job.platform if seen.own_failures else OTHER_PLATFORM
+            if platform != OTHER_PLATFORM and not seen.is_on(platform):
+                yield Markup("If you reopen it, add {} to its platforms.").format(platform)
         elif not test.re_enabled_at and seen.verdict.kind in ("broken", "flaky"):
             yield Markup(
                 "It has failed lately, though {} is closed. If it goes on, file a new issue."

@@ -236,9 +236,7 @@ class Audit:
         return Finding("unowned", message, remedy, issue, [test])
 
     def _burst(self, cause: Cause) -> Finding | None:
-        # An outage that also hit them is not what they were disabled for.
-        own = (e for e in cause.errors if not e.is_a_crowds or e is self._evidence.of(e.test).errors[0])
-        every_test = (self._evidence.of(error.test) for error in own)
+        every_test = (self._evidence.of(error.test) for error in cause.errors if self._evidence.is_own(error))
         tests = [seen.test for seen in every_test if seen.test.in_effect and not seen.is_mended]
         tests.sort(key=_disabled_since)
         span, start, most = timedelta(hours=self._settings.burst_hours), 0, range(0)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from msgspec import Struct
 
 from sitegen.report.catalogue import Test
-from sitegen.report.evidence import Cause, Evidence, SeenError
+from sitegen.report.evidence import Cause, Evidence, Failure, SeenError
 
 _STATUS_ORDER = {"disabled": 0, "reported": 1, "untracked": 2, "enabled": 3}
 _NEVER = datetime.min.replace(tzinfo=UTC)
@@ -21,23 +21,33 @@ class RankedCause(Struct, frozen=True):
     disabled: int
     mended: int  # of those: fixed or gone, so that no fix is needed to bring them back
     failed_lately: int
+    brought_back: int  # by one fix. An outage that also hit a test is not what keeps it disabled
 
 
-def worklist(tests: Iterable[Test], evidence: Evidence) -> list[RankedCause]:
-    """The causes of these tests, by how many one fix brings back, and then by recent failures."""
+def worklist(tests: Iterable[Test], evidence: Evidence, platform: str | None = None) -> list[RankedCause]:
+    """The causes of these tests, by how many one fix brings back, and then by recent failures.
+
+    `platform`: leave out what CI has shown only on others.
+    """
+
+    def is_here(failure: Failure) -> bool:
+        return platform in (None, failure.job.platform)
+
     by_cause: dict[Cause, list[SeenError]] = defaultdict(list)
     for test in tests:
         for error in evidence.of(test).errors:
-            by_cause[evidence.cause_of(error)].append(error)
+            if error.is_quoted or not error.failures or any(map(is_here, error.failures)):
+                by_cause[evidence.cause_of(error)].append(error)
     ranked = []
     for cause, errors in by_cause.items():
         hit = tuple(error.test for error in errors)
         disabled = sum(test.status == "disabled" for test in hit)
         mended = sum(evidence.of(test).is_mended for test in hit)
-        lately = sum(
-            f.attempts for error in errors for f in error.failures if f.job.at >= evidence.recent.start
-        )
-        ranked.append(RankedCause(cause, hit, disabled, mended, lately))
+        failures = (failure for error in errors for failure in error.failures if is_here(failure))
+        lately = sum(failure.attempts for failure in failures if failure.job.at >= evidence.recent.start)
+        waiting = [evidence.of(error.test) for error in errors if evidence.is_own(error)]
+        brought_back = sum(seen.test.status == "disabled" and not seen.is_mended for seen in waiting)
+        ranked.append(RankedCause(cause, hit, disabled, mended, lately, brought_back))
     return sorted(ranked, key=_rank)
 
 
@@ -53,7 +63,7 @@ def changed_this_week(test: Test, now: datetime) -> bool:
 
 
 def _rank(each: RankedCause) -> tuple[int, int, int, float, str]:
-    brought_back, cause = each.disabled - each.mended, each.cause
+    brought_back, cause = each.brought_back, each.cause
     return (
         -brought_back,
         -each.failed_lately,

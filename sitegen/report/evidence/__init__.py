@@ -126,6 +126,10 @@ class Evidence(Struct, frozen=True):
     def of(self, test: Test) -> TestEvidence:
         return self.by_test[test]
 
+    def is_own(self, error: SeenError) -> bool:
+        """Whether it is more to its test than an event that hit many."""
+        return not error.is_a_crowds or error is self.of(error.test).errors[0]
+
     def cause_of(self, error: SeenError) -> Cause:
         return self.causes[error.signature.id]
 

@@ -47,6 +47,7 @@ def logged_errors(cleaned: Cleaned) -> Iterator[Error]:
     lines = cleaned.lines
     for row, match in cleaned.find(_PLACED.fullmatch, ".go:"):
         yield Error("", match["message"], row, Weight.LOOSE, frames=[Frame.of(match, row)])
+    has_own_lines = "_test.go:" in cleaned.prose
     harmless = _rows_of_other_tests(cleaned)
     for row, match in cleaned.find(_LOGGED.fullmatch, ".go:"):
         if row in harmless:
@@ -60,6 +61,8 @@ def logged_errors(cleaned: Cleaned) -> Iterator[Error]:
             if message.startswith("exit status "):
                 continue
             weight = Weight.LOOSE if _COMPLAINT.search(message) else Weight.TOOL
+            if weight is Weight.TOOL and has_own_lines and not match["file"].endswith("_test.go"):
+                continue  # the product's logger, which writes through the test's
         else:
             weight = Weight.LOOSE
             message, detail = _testify_message(detail)

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from sitegen.runners.endings import COVERAGE_GATE
 from sitegen.signatures.cleaning import Cleaned
 from sitegen.signatures.formats.common import EXCEPTION, detail_after, read_stack
 from sitegen.signatures.model import Error, Frame, Weight
+from sitegen.signatures.vocabulary import WRAPPERS
 
-_PLACE = r"(?:##\[error\]|\d+>)?(?P<file>(?:\w:)?[^\s:(][^:(]*\.\w{1,5})"
+_PLACE = r"(?:##\[error\]|\d+>)?(?P<file>(?:\w:)?[^\s:(][^:(]*\.\w{1,6})"
 _COMPILERS = [
     re.compile(pattern)
     for pattern in (
@@ -38,6 +40,8 @@ _LOOSE_WORDS = ("Error", "Exception", "Failure", "Failed: ", "Timeout", "Interru
 _LINT = re.compile(
     r"\S+:\d+:\d+: [A-Z]+\d+ .*|\d+:\d+ +error +.*|>>> Lint for .*|\S.*\.{5,}Failed|Would reformat: .*"
 )
+_OUT_OF_MEMORY = re.compile(r"Terminating due to (?P<kind>[\w.]+): (?P<message>.*)")
+_NPM_FIELD = re.compile(r"npm \S+ (?:errno|syscall|path|argv|node|npm|Linux|Darwin|Windows_NT) ")
 _API_REPLY = re.compile(r'\s*\{\s*"(?:message|error)": ?"([^"\n]+)')
 _ANNOTATION = re.compile(r"(?:##\[error\]|::error(?: [^:]*)?::)(.+)")
 _TOOL = re.compile(
@@ -60,6 +64,7 @@ _SIGNAL = re.compile(
     r"|Floating point exception|Aborted(?= +\(core)|Abort trap|Trace/breakpoint trap|^Killed$"
     r"|(?:[Rr]eceived |signal:? (?:\d+,? )?)?\bSIG(?:SEGV|ABRT|BUS|ILL|FPE|KILL|TRAP|IOT|TERM|INT)\b(?=$|[ (:,.)])"
     r"|Received signal \d+|signal: (?:killed|segmentation fault|aborted)|worker '\w+' crashed"
+    r"|Test host process crashed.*"
 )
 _SIGNAL_WORDS = (
     "Fatal P", "fatal exc", "fault", "Bus e", "Illegal", "point exc", "Abort", "trap", "Killed", "SIG",
@@ -121,14 +126,26 @@ def loose_exceptions(cleaned: Cleaned) -> Iterator[Error]:
 def error_lines(cleaned: Cleaned) -> Iterator[Error]:
     for row, match in cleaned.find(_ANNOTATION.fullmatch, "##[error]", "::error"):
         yield Error("", match[1].strip(), row, Weight.TOOL, detail_after(cleaned.lines, row))
-    # When a script fails, npm prints a page about that, and nothing about why.
+    complaints = [
+        each for each in cleaned.find(_TOOL.fullmatch, *_TOOL_WORDS) if not _TEST_HEADER.fullmatch(each[1][0])
+    ]
+    # npm gives its reason and then a page of advice. When a script has failed, it has no reason to give.
     is_a_scripts = any(
         sign in cleaned.prose for sign in ("ELIFECYCLE", "Lifecycle script", "See above for more")
     )
-    for row, match in cleaned.find(_TOOL.fullmatch, *_TOOL_WORDS):
-        if not _TEST_HEADER.fullmatch(match[0]):
-            is_npms = is_a_scripts and match[0].startswith("npm ")
-            yield Error("", match[0], row, Weight.TOOL, detail_after(cleaned.lines, row), is_wrapper=is_npms)
+    of_npm = [(row, match[0]) for row, match in complaints if match[0].startswith("npm ")]
+    reasons = (
+        []
+        if is_a_scripts
+        else [row for row, text in of_npm if not (WRAPPERS.search(text) or _NPM_FIELD.match(text))]
+    )
+    for row, match in complaints:
+        is_advice = match[0].startswith("npm ") and row not in reasons[:1]
+        yield Error("", match[0], row, Weight.TOOL, detail_after(cleaned.lines, row), is_wrapper=is_advice)
+    for row, match in cleaned.find(re.compile(COVERAGE_GATE).search, "overage"):
+        yield Error("", match[0], row, Weight.LOOSE)
+    for row, match in cleaned.find(_OUT_OF_MEMORY.fullmatch, "Terminating due to "):
+        yield Error(match["kind"], match["message"], row, Weight.LOOSE)
     for row, _ in cleaned.rows_with("rake aborted!"):
         for reason in detail_after(cleaned.lines, row)[:1]:
             yield Error("", reason, min(row + 1, len(cleaned.lines) - 1), Weight.TOOL)
