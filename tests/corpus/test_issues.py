@@ -15,6 +15,7 @@ pytestmark = pytest.mark.corpus
 def build(request, corpus, sitegen, monkeypatch):
     def build(world):
         monkeypatch.delenv("GITHUB_REPOSITORY")
+        sitegen.hub.advance(days=100)  # past the newest thread, since a dump from the future is refused
         if request.param == "sync":
             request.getfixturevalue("serve")(world)
             sitegen("build", "--repo", "pytorch/pytorch", "--strict")

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct, structs
 
-from sitegen.model import Job
+from sitegen.model import Job, iso
 from sitegen.report.catalogue import Test
 from sitegen.report.evidence.flakes import ONE_OCCASION
 from sitegen.report.evidence.history import Failure
@@ -30,13 +30,13 @@ class Incident(Struct, frozen=True, eq=False):
     cause: Signature | None  # the error of most of its tests
     tests_with_cause: int
     failures: Mapping[Test, Sequence[Failure]]
-    number: int = 0  # among those that began in one job
+    number: int = 0  # among those that began at once
 
     @property
     def id(self) -> str:
-        """Made from how it began, so that it stays while the incident grows."""
+        """Made from how it began, so that it stays while the incident grows, whichever way its results came in."""
         suffix = f"-{self.number + 1}" if self.number else ""
-        return f"{self.began:%Y%m%d}-{digest(self.jobs[0].key, length=6)}{suffix}"
+        return f"{self.began:%Y%m%d}-{digest(self.jobs[0].name, iso(self.began), length=6)}{suffix}"
 
     @property
     def url(self) -> str:
