@@ -22,7 +22,7 @@ from sitegen.signatures.logs import read_log
 
 _EXCERPTS_READ = 10
 _MAX_ANALYSED = 4_000_000  # characters of a shared issue's errors, counted once for each of its tests
-_MAY_NAME_A_TEST = re.compile(r"FAIL|ERROR[: ]|__ |● |not ok |\d\) |Failed |#test_")
+_MAY_NAME_A_TEST = ("FAIL", "ERROR", "__ ", "● ", "not ok ", "1) ", "Failed ", "#test_")
 _VARIANT = re.compile(rf"(?:_(?:cpu|cuda|xpu|mps|xla|meta|{DTYPE}))++$")
 _CHECKOUT = re.compile(r"^(?:/|\w:).*?/(?:test/|(?=tests/))")
 
@@ -84,7 +84,7 @@ def _read_quotes(issue: TrackedIssue) -> list[Quote]:
 
 def _own_parts(quote: Quote, test: Test) -> list[Quote]:
     """People paste whole logs, with the failures of other tests in them."""
-    if test.id.is_whole_suite or not _MAY_NAME_A_TEST.search(quote.text):
+    if test.id.is_whole_suite or not any(word in quote.text for word in _MAY_NAME_A_TEST):
         return [quote]
     reports = [each for each in read_log([quote.text]).tests if each.tells_its_error]
     own = [each for each in reports if _is_one_name(each.test.name, test.name)]

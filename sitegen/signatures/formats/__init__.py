@@ -54,4 +54,4 @@ def find_errors(cleaned: Cleaned) -> list[Error]:
             if claimed.isdisjoint(rows):
                 claimed |= rows
                 found.append(error)
-    return sorted(found, key=lambda error: error.row)
+    return sorted(found, key=lambda error: error.row) or last_words.in_any_log(cleaned)

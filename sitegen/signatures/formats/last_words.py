@@ -1,7 +1,6 @@
 """Where no tool's format is known: the lines that speak of failing, and the last thing that a step said."""
 
 import re
-from collections.abc import Iterator
 from itertools import islice
 
 from sitegen.signatures.cleaning import Cleaned
@@ -30,7 +29,7 @@ _NEAR = 15  # lines
 _LINES_OF_A_LOG = 25
 
 
-def mentions(cleaned: Cleaned) -> Iterator[Error]:
+def mentions(cleaned: Cleaned) -> list[Error]:
     lines = cleaned.lines
     if step := failed_step(cleaned):
         rows = _reason_in(step, lines)
@@ -39,13 +38,21 @@ def mentions(cleaned: Cleaned) -> Iterator[Error]:
         for end, _ in islice(cleaned.rows_with("##[error]"), 1):
             rows = [row for row in rows if not _CHATTER.search(lines[row])] or rows
             rows += [row for row in range(max(end - 10, 0), end) if _says_something(lines[row])][-1:]
-        if not rows and len(lines) > _LINES_OF_A_LOG:
-            rows = _reason_in(range(len(lines)), lines)
-    for row in rows:
-        if lines[row].strip() and not lines[row].startswith(("+ ", "++ ", "##[")):
-            yield Error(
-                "", lines[row].strip(), row, Weight.MENTION, detail_after(lines, row), is_generic=True
-            )
+    return _errors(rows, lines)
+
+
+def in_any_log(cleaned: Cleaned) -> list[Error]:
+    """For a long text in which nothing else was found. It may be a log that ends without a word from its CI."""
+    lines = cleaned.lines
+    return _errors(_reason_in(range(len(lines)), lines), lines) if len(lines) > _LINES_OF_A_LOG else []
+
+
+def _errors(rows: list[int], lines: list[str]) -> list[Error]:
+    return [
+        Error("", lines[row].strip(), row, Weight.MENTION, detail_after(lines, row), is_generic=True)
+        for row in rows
+        if lines[row].strip() and not lines[row].startswith(("+ ", "++ ", "##["))
+    ]
 
 
 def _reason_in(step: range, lines: list[str]) -> list[int]:
