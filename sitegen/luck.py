@@ -13,8 +13,8 @@ def passes_needed(rate: float, restarts: int = 0) -> int:
     A test that is rerun every night gets a new try after each failure, and one try in twenty succeeds by
     luck. So the one in twenty is shared among the tries that it has had.
     """
-    luck = (1 - CONFIDENCE) / max(restarts, 1)
-    return max(math.ceil(math.log(luck) / math.log(1 - rate)), MIN_PASSES)
+    allowed = (1 - CONFIDENCE) / max(restarts, 1)
+    return max(math.ceil(math.log(allowed) / math.log(1 - rate)), MIN_PASSES)
 
 
 def luck(rate: float, passes: int) -> float:

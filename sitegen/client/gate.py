@@ -13,11 +13,7 @@ from sitegen.client.running import Ending, run
 from sitegen.client.site import DisabledTest, Issue, Site
 from sitegen.client.whereabouts import Whereabouts
 from sitegen.errors import SitegenError
-from sitegen.grammar import SUITE_SETUP, WHOLE_SUITE
-from sitegen.runners import Spelling
-from sitegen.runners.go import OUTSIDE_TESTS
-from sitegen.runners.jvm import WHOLE_CLASS
-from sitegen.runners.names import is_file
+from sitegen.grammar import WHOLE_SUITE
 from sitegen.text import listing
 
 
@@ -96,7 +92,8 @@ class Gate:
 
     def _ruling(self, failure: Failure, matcher: Matcher, claimed: set[str]) -> Ruling:
         name = runners.spelled(failure.test)
-        if _is_outside_tests(runners.unplaced(failure.test)):
+        failed = runners.unplaced(failure.test)
+        if runners.named(failed.runner).is_outside_tests(failed):
             return Ruling(name, objection="it is a failure outside any test")
         candidates = list(matcher.candidates(failure))
         issues = [(test, issue) for test, fit in candidates if fit is Fit.SURE for issue in test.issues]
@@ -118,15 +115,6 @@ class Gate:
                 name, objection="a subtest failed, but it also logged something, which may be an error"
             )
         return Ruling(name, objection=_why_not(candidates))
-
-
-def _is_outside_tests(failed: Spelling) -> bool:
-    """Runners report such a failure as a case, named after its file or its class, or by a word of their own."""
-    name, language = failed.name.name, runners.named(failed.runner).language
-    own_words = {"go": (OUTSIDE_TESTS,), "jvm": (failed.suite, *WHOLE_CLASS)}.get(language, ())
-    return name in (SUITE_SETUP, *own_words) or bool(
-        failed.file and is_file(name) and failed.file.endswith(name)
-    )
 
 
 def _why_not(candidates: list[tuple[DisabledTest, Fit]]) -> str:

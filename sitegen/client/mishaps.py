@@ -9,7 +9,7 @@ from sitegen.client.reports import Report
 from sitegen.client.running import Ending
 from sitegen.client.scripts import Scripts
 from sitegen.client.whereabouts import Whereabouts
-from sitegen.runners import Runner, TestKey
+from sitegen.runners import TestKey
 from sitegen.runners.endings import COVERAGE_GATE, Mishap, Run, Sign
 from sitegen.text import listing, quotable
 
@@ -21,7 +21,8 @@ def find_mishaps(
     command: Sequence[str], ending: Ending, reports: Sequence[Report], where: Whereabouts
 ) -> Iterator[str]:
     suites = [each for report in reports for each in report.suites if each.keys]
-    writers = list(dict.fromkeys(_writer(each.runner, TestKey(*each.keys[0])) for each in suites))
+    # A report may have been renamed out of recognition. Then its tests' names tell.
+    writers = list(dict.fromkeys(runners.runner_of(TestKey(*each.keys[0])) for each in suites))
     texts = [
         "\n".join(detail.failures)
         for each in suites
@@ -44,11 +45,6 @@ def find_mishaps(
         signs.append(Sign(Mishap.OUTSIDE_TESTS, missed[0]))
     for mishap, evidence, remedy in {sign.mishap: sign for sign in reversed(signs)}.values():
         yield f"{mishap.value}: `{quotable(evidence, 150)}`. {remedy}".strip()
-
-
-def _writer(recognised: Runner, first: TestKey) -> Runner:
-    """A report may have been renamed out of recognition. Then its tests' names tell."""
-    return recognised if recognised.id else runners.runner_of(first)
 
 
 def _in_workspaces(output: str, reports: Sequence[Report]) -> Iterator[Sign]:

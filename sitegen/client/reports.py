@@ -86,8 +86,11 @@ class ReportWatch:
 
 def _files(pattern: str) -> list[Path]:
     """A folder stands for the XML in it."""
-    found = glob.glob(pattern, recursive=True)  # noqa: PTH207 - Path.glob takes no absolute pattern
-    paths = [Path(pattern)] if Path(pattern).exists() else map(Path, found)
+    if Path(pattern).exists():
+        paths = [Path(pattern)]
+    else:
+        found = glob.glob(pattern, recursive=True)  # noqa: PTH207 - Path.glob takes no absolute pattern
+        paths = [Path(each) for each in found]
     return sorted({file for path in paths for file in (path.rglob("*.xml") if path.is_dir() else [path])})
 
 

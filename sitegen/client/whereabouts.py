@@ -1,6 +1,5 @@
 """Where in the repository a run took place. Its reports do not say, and namesakes depend on it."""
 
-import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -8,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from sitegen.client.site import DisabledTest
+from sitegen.git import known_to_git, top_of
 from sitegen.runners import Checkout, Runner, Spelling
 from sitegen.runners.checkout import from_top, is_absolute, is_inside
 from sitegen.runners.names import TOP
@@ -22,8 +22,7 @@ class Whereabouts:
             word for before, word in pairwise(command) if before in ("--prefix", "-C") or before[:2] != "--"
         )
         self._named = [self._here / word for word in named if "/" in word.strip("/") or word.isidentifier()]
-        folders = self._here, *self._here.parents
-        self.top = next((folder for folder in folders if (folder / ".git").exists()), self._here)
+        self.top = top_of(self._here)
         self.is_told = root is not None
         self._root = self._from_top(self._here) if root is None else root
         if self._root == TOP:
@@ -89,8 +88,4 @@ class Whereabouts:
 
     @cached_property
     def _checkout(self) -> Checkout:
-        with suppress(OSError):
-            command = ["git", "ls-files", "-zco", "--exclude-standard"]
-            listed = subprocess.run(command, cwd=self.top, capture_output=True, check=False).stdout
-            return Checkout(set(filter(None, listed.decode(errors="replace").split("\0"))))
-        return Checkout()
+        return Checkout(known_to_git(self.top))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import pytest
 
+from sitegen.git import top_of
 from sitegen.grammar import WHOLE_SUITE, canonical_platform, is_class_name
 from sitegen.pytest_plugin.fetching import SkipList
 from sitegen.redaction import redact
@@ -26,7 +27,7 @@ class _Entry(NamedTuple):
 class Matcher:
     def __init__(self, entries: SkipList, platforms: set[str], root: Path) -> None:
         self._root = root
-        self._top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
+        self._top = top_of(root)
         self._by_name: dict[str, list[_Entry]] = defaultdict(list)
         for key, (_, url, where, *_) in entries.items():
             if where and not platforms & {canonical_platform(str(name).lower()) for name in where}:

@@ -77,6 +77,10 @@ class Document:
         page_html(self.markdown, note)
         return {PurePosixPath(unquote(re.split("[?#]", link)[0])) for link in links}
 
+    def path_to(self, target: str) -> str:
+        """Where a link in it leads, under content/."""
+        return posixpath.normpath(posixpath.join("/", self.path.parent, target)).lstrip("/")
+
     def _resolve(self, link: str, root: str) -> str:
         try:
             parts = urlsplit(link)
@@ -84,7 +88,7 @@ class Document:
             return link
         if parts.scheme or parts.netloc or not parts.path:
             return link
-        path = posixpath.normpath(posixpath.join("/", self.path.parent, parts.path)).lstrip("/")
+        path = self.path_to(parts.path)
         if path.endswith(".md"):
             path = _url_of(PurePosixPath(unquote(path))) + "index.html"
         elif parts.path.endswith("/"):
@@ -152,11 +156,11 @@ def load_content(*folders: Path) -> Content:
 
 def _dead_links(documents: dict[PurePosixPath, Document], notes: list[Document]) -> Iterator[str]:
     """To Markdown files that have no page."""
-    pages = {document.url for document in documents.values() if document not in notes}
+    pages = {"", *(document.url for document in documents.values() if document not in notes)}
     for document in documents.values():
         for link in _MARKDOWN_LINK.findall(document.markdown):
-            path = posixpath.normpath(posixpath.join("/", document.path.parent, unquote(link))).lstrip("/")
-            if _url_of(PurePosixPath(path)) not in {"", *pages}:
+            path = document.path_to(unquote(link))
+            if _url_of(PurePosixPath(path)) not in pages:
                 yield f"The page {document.path} links to {link}, which is missing, a draft or a note."
 
 

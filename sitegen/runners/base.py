@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from enum import Enum, auto
 from typing import Literal, NamedTuple
 
+from sitegen.grammar import SUITE_SETUP
 from sitegen.runners.checkout import Checkout
 from sitegen.runners.endings import Mishap, Run, Sign
 from sitegen.runners.names import Spelling, TestKey, TestName, file_parts, is_file, split_suite
@@ -128,6 +129,11 @@ class Runner:
     def exit_code(self, failures: int) -> int:
         """When tests have failed, and nothing else has."""
         return 1
+
+    def is_outside_tests(self, failed: Spelling) -> bool:
+        """Runners report such a failure as a case, named after its file or its class, or by a word of their own."""
+        name = failed.name.name
+        return name == SUITE_SETUP or (is_file(name) and failed.file.endswith(name))
 
     def retries_are_cases(self, command: str) -> bool:
         """Whether a case that fails and then passes under one name has left the run green."""

@@ -88,6 +88,9 @@ class Go(Runner):
             return FailingTest(test, "below", text="".join(reversed(output)))
         return None
 
+    def is_outside_tests(self, failed: Spelling) -> bool:
+        return failed.name.name == OUTSIDE_TESTS or super().is_outside_tests(failed)
+
     def retries_are_cases(self, command: str) -> bool:
         return "--rerun-fails" in command
 

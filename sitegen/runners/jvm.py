@@ -52,8 +52,8 @@ class Jvm(Runner):
         """JUnit 5 calls a row `[1] NL`, whichever method it is of."""
         return Repeats.ROWS if name.startswith("[") else None
 
-    def retries_are_cases(self, command: str) -> bool:
-        return self.id == Gradle.id
+    def is_outside_tests(self, failed: Spelling) -> bool:
+        return failed.name.name in (failed.suite, *WHOLE_CLASS) or super().is_outside_tests(failed)
 
     def claims(self, key: TestKey) -> bool:
         return self.id == Jvm.id and not key.file and bool(_CLASS.fullmatch(key.suite))
@@ -173,6 +173,9 @@ class Gradle(Jvm):
             del names[0]
         project = _project(_GRADLE_PROJECT, around.above("> Task "))
         return FailingTest(self._logged(suite, " > ".join(names), within=project), "below")
+
+    def retries_are_cases(self, command: str) -> bool:
+        return True
 
     def mishaps(self, run: Run) -> Iterator[Sign]:
         """It starts no task after one has failed, and does not say which were left."""

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sitegen.config.generators import SPARE_CONTENT, USUAL_CONTENT
+from sitegen.git import known_to_git
 from sitegen.starter.destination import Destination
 from sitegen.starter.hosting import opening_in
-from sitegen.starter.origins import git
 from sitegen.starter.recipes import gate_steps
 from sitegen.starter.scaffold import STARTER_WORDS, Choices
 from sitegen.starter.survey import Survey
@@ -77,8 +77,7 @@ def steps_left(choices: Choices, survey: Survey) -> Iterator[str]:
 
 
 def _muting_steps(survey: Survey, url: str) -> Iterator[str]:
-    paths = git("-C", str(survey.top), "ls-files", "-zco", "--exclude-standard").split("\0")
-    steps = "\n".join(gate_steps(survey.top, paths, url))
+    steps = "\n".join(gate_steps(survey.top, known_to_git(survey.top), url))
     skipping = f"pytest --disabled-tests={url}disabled-tests.json"
     if not steps:
         yield (

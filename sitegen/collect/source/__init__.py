@@ -3,10 +3,8 @@
 import io
 import os
 import re
-import subprocess
 import tokenize
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from sitegen import runners
@@ -15,6 +13,7 @@ from sitegen.collect.source.python import python_skips
 from sitegen.conventions.ownership import CODEOWNERS_PATHS, header_of
 from sitegen.errors import UsageError
 from sitegen.feedback import Feedback
+from sitegen.git import known_to_git, top_of
 from sitegen.model import Source
 from sitegen.text import decode
 
@@ -30,9 +29,10 @@ def scan_source(folder: Path, feedback: Feedback) -> Source:
         raise UsageError(f"The source folder {folder} does not exist.")
     folder = folder.resolve()
     # Paths start at the repository's top, as links and CODEOWNERS need.
-    top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
+    top = top_of(folder)
     files = {file.relative_to(top).as_posix(): file for file in _files_in(folder)}
-    source = Source(paths=_known_to_git(top) or set(files))
+    known = known_to_git(top, "-c", "core.fsmonitor=false", "--git-dir=.git")
+    source = Source(paths=known or set(files))
     owner_files = {path: top / path for path in CODEOWNERS_PATHS if (top / path).is_file()}
     for path, file in (owner_files | files).items():
         if not (path in owner_files or file.name == _MUTED or runners.readers_of(path)):
@@ -51,23 +51,6 @@ def scan_source(folder: Path, feedback: Feedback) -> Source:
         ) as error:
             feedback.warn(f"Skipped {path}: {error}")
     return source
-
-
-def _known_to_git(top: Path) -> set[str]:
-    """Without what it ignores, such as a build's output. Empty for a folder that is no repository."""
-    command = [
-        "git",
-        "-c",
-        "core.fsmonitor=false",
-        "--git-dir=.git",
-        "ls-files",
-        "-zco",
-        "--exclude-standard",
-    ]
-    with suppress(OSError):
-        listed = subprocess.run(command, cwd=top, capture_output=True, check=False).stdout
-        return {path for path in listed.decode(errors="replace").split("\0") if path}
-    return set()
 
 
 def _files_in(folder: Path) -> Iterator[Path]:

@@ -40,6 +40,7 @@ _LOOSE_WORDS = ("Error", "Exception", "Failure", "Failed: ", "Timeout", "Interru
 _LINT = re.compile(
     r"\S+:\d+:\d+: [A-Z]+\d+ .*|\d+:\d+ +error +.*|>>> Lint for .*|\S.*\.{5,}Failed|Would reformat: .*"
 )
+_COVERAGE_GATE = re.compile(COVERAGE_GATE)
 _OUT_OF_MEMORY = re.compile(r"Terminating due to (?P<kind>[\w.]+): (?P<message>.*)")
 _NPM_FIELD = re.compile(r"npm \S+ (?:errno|syscall|path|argv|node|npm|Linux|Darwin|Windows_NT) ")
 _API_REPLY = re.compile(r'\s*\{\s*"(?:message|error)": ?"([^"\n]+)')
@@ -129,20 +130,11 @@ def error_lines(cleaned: Cleaned) -> Iterator[Error]:
     complaints = [
         each for each in cleaned.find(_TOOL.fullmatch, *_TOOL_WORDS) if not _TEST_HEADER.fullmatch(each[1][0])
     ]
-    # npm gives its reason and then a page of advice. When a script has failed, it has no reason to give.
-    is_a_scripts = any(
-        sign in cleaned.prose for sign in ("ELIFECYCLE", "Lifecycle script", "See above for more")
-    )
-    of_npm = [(row, match[0]) for row, match in complaints if match[0].startswith("npm ")]
-    reasons = (
-        []
-        if is_a_scripts
-        else [row for row, text in of_npm if not (WRAPPERS.search(text) or _NPM_FIELD.match(text))]
-    )
+    npm_reason = _npm_reason(complaints, cleaned.prose)
     for row, match in complaints:
-        is_advice = match[0].startswith("npm ") and row not in reasons[:1]
+        is_advice = match[0].startswith("npm ") and row != npm_reason
         yield Error("", match[0], row, Weight.TOOL, detail_after(cleaned.lines, row), is_wrapper=is_advice)
-    for row, match in cleaned.find(re.compile(COVERAGE_GATE).search, "overage"):
+    for row, match in cleaned.find(_COVERAGE_GATE.search, "overage"):
         yield Error("", match[0], row, Weight.LOOSE)
     for row, match in cleaned.find(_OUT_OF_MEMORY.fullmatch, "Terminating due to "):
         yield Error(match["kind"], match["message"], row, Weight.LOOSE)
@@ -154,6 +146,16 @@ def error_lines(cleaned: Cleaned) -> Iterator[Error]:
     words = ".py:", "  error  ", ">>> Lint", "..Failed", "Would reformat"
     for row, match in cleaned.find(_LINT.fullmatch, *words):
         yield Error("", match[0], row, Weight.TOOL, is_generic=True)
+
+
+def _npm_reason(complaints: list[tuple[int, re.Match[str]]], prose: str) -> int | None:
+    """Its row. npm gives its reason and then a page of advice. When a script has failed, it has no reason to give."""
+    if any(sign in prose for sign in ("ELIFECYCLE", "Lifecycle script", "See above for more")):
+        return None
+    for row, match in complaints:
+        if match[0].startswith("npm ") and not (WRAPPERS.search(match[0]) or _NPM_FIELD.match(match[0])):
+            return row
+    return None
 
 
 def unexpected_successes(cleaned: Cleaned) -> Iterator[Error]:
