@@ -44,6 +44,7 @@ bench: .venv/engine
 	$(BIN)/python -m benchmarks.clickhouse
 	$(BIN)/python -m benchmarks.signatures
 	$(BIN)/python -m benchmarks.gate
+	$(BIN)/python -m benchmarks.clues
 
 constraints:
 	$(BIN)/uv pip compile pyproject.toml --extra dev --extra engine --universal --python-version 3.11 \

@@ -9,12 +9,12 @@ DEADLINE_SECONDS = 5
 _MAX_BYTES = 64 << 20
 
 
-def read(source: str) -> bytes:
+def read(source: str, seconds: float = DEADLINE_SECONDS) -> bytes:
     """From a URL or a path. Raises OSError."""
-    return fetch(source) if "://" in source else Path(source).read_bytes()
+    return fetch(source, seconds=seconds) if "://" in source else Path(source).read_bytes()
 
 
-def fetch(url: str, headers: dict[str, str] | None = None) -> bytes:
+def fetch(url: str, headers: dict[str, str] | None = None, seconds: float = DEADLINE_SECONDS) -> bytes:
     """In a thread, because a socket's time-out covers neither DNS nor a server that drips."""
     outcome: list[bytes | Exception] = []
 
@@ -23,14 +23,14 @@ def fetch(url: str, headers: dict[str, str] | None = None) -> bytes:
             request = urllib.request.Request(url)
             for name, value in (headers or {}).items():
                 request.add_unredirected_header(name, value)
-            with urllib.request.urlopen(request, timeout=DEADLINE_SECONDS) as reply:
+            with urllib.request.urlopen(request, timeout=seconds) as reply:
                 outcome.append(reply.read(_MAX_BYTES))
         except Exception as error:  # http.client's are no OSErrors
             outcome.append(error)
 
     thread = threading.Thread(target=work, daemon=True)
     thread.start()
-    thread.join(DEADLINE_SECONDS)
+    thread.join(seconds)
     if outcome and isinstance(outcome[0], bytes):
         return outcome[0]
-    raise OSError(str(outcome[0]) if outcome else f"no answer within {DEADLINE_SECONDS} seconds")
+    raise OSError(str(outcome[0]) if outcome else f"no answer within {seconds} seconds")

@@ -4,8 +4,9 @@
 a new one needs a default, and a renamed one needs a migration.
 """
 
+import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from typing import Literal, NamedTuple, Self
@@ -21,6 +22,10 @@ GHOST = "ghost"  # GitHub's name for a deleted account
 MERGE_QUEUE = "merge_group"  # GitHub's event
 QUEUE_BRANCHES = "gh-readonly-queue/"  # the name of the branch to merge into follows
 CLOCK_SKEW = timedelta(days=1)  # a date from further in the future comes from a wrong clock
+COST_WINDOW = timedelta(days=30)
+
+_QUEUED_PULL = re.compile(rf"{QUEUE_BRANCHES}.+/pr-(\d{{1,9}})-\w+$")
+_JOB_OF_ACTIONS = re.compile(r"actions/\d+/\d+/")
 
 
 def utc(moment: datetime) -> datetime:
@@ -32,6 +37,12 @@ def utc(moment: datetime) -> datetime:
 def iso(moment: datetime) -> str:
     """A time as GitHub writes it."""
     return utc(moment).isoformat().replace("+00:00", "Z")
+
+
+def queued_pull(branch: str) -> int | None:
+    """The merge queue names each of its branches after a pull request."""
+    match = _QUEUED_PULL.search(branch)
+    return int(match[1]) if match else None
 
 
 class FormerBranch(Struct, frozen=True):
@@ -170,6 +181,23 @@ class Job(Struct, frozen=True, cache_hash=True):
         """Equal for the jobs that are known to have tested the same code."""
         return self.commit or self.run or self.key
 
+    @property
+    def execution(self) -> str:
+        """A job that tests on several platforms has a record for each. This is equal for all of those."""
+        match = _JOB_OF_ACTIONS.match(self.key)
+        return match[0] if match else self.key
+
+    @property
+    def minutes(self) -> float | None:
+        if self.ended_at is None or self.ended_at < self.at:
+            return None
+        return (self.ended_at - self.at) / timedelta(minutes=1)
+
+    @property
+    def is_summarised(self) -> bool:
+        """ClickHouse hands over a day's totals, but only some of its jobs."""
+        return self.key.startswith("clickhouse/")
+
 
 class TestSet:
     """A set of test ids as a bitmap: a few bytes for each job, once compressed."""
@@ -205,9 +233,12 @@ class RecordedFailure(NamedTuple):
     recovered: bool
 
 
-class TimedCase(NamedTuple):
-    test_id: int
-    milliseconds: int | None
+class Cases(NamedTuple):
+    """Those of one report, in its own order."""
+
+    order_id: int  # equal for reports that list the same tests in the same order
+    test_ids: Sequence[int]
+    milliseconds: Sequence[int]  # NO_DURATION where the report has none
 
 
 class Sample(NamedTuple):
@@ -339,6 +370,15 @@ class PullRequest(Struct, frozen=True):
     earlier: list[Results] = []  # of those jobs' earlier attempts
 
 
+class PullJob(Struct, frozen=True):
+    """A failed job of a pull request. Anyone can open one, so it counts only towards costs. Stored as JSON."""
+
+    job: Job
+    source: str  # its repository and branch. GitHub gives no number for a fork's pull request
+    failures: tuple[tuple[TestKey, str], ...]  # each test, and the headline of its error
+    passed_when_rerun: bool
+
+
 class PublishedUrl(Struct, frozen=True, omit_defaults=True):
     """What a published URL was about: enough to find its successor. Stored as JSON."""
 
@@ -372,8 +412,11 @@ class Snapshot(Struct, frozen=True):
     reverts: frozenset[str]  # the commits that take an earlier one back
     files: dict[str, str]  # as in Source, but from GitHub
     diagnoses: list[Diagnosis]
+    pull_jobs: list[PullJob]
+    pulls_read: bool | None  # whether the last sync read all of them. None: no sync has looked
     freshness: Freshness
-    # Issues and totals are too large to load whole.
+    # Issues, totals and cases are too large to load whole.
     issues: Callable[[], Iterable[Issue]]
     issue: Callable[[int], Issue | None]
     daily_totals: Callable[[Collection[int]], Iterable[DailyTotal]]
+    cases: Callable[[Job], Iterable[Cases]]

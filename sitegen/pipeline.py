@@ -6,6 +6,7 @@ Steps import PyGithub and Jinja only when they run, since both are slow to load.
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from sitegen.act.plan import Action
 from sitegen.errors import SitegenError, UsageError
@@ -81,7 +82,7 @@ def make_report(project: Project, *, to_show: bool = False) -> Report:
         snapshot = admitted(stored, now)
         catalogue = build_catalogue(snapshot, project.source, config, convention, to_show=to_show)
         evidence = gather_evidence(catalogue, snapshot, project.analyser, config)
-    advice = advise(catalogue, evidence, config, convention, now)
+        advice = advise(catalogue, evidence, snapshot, project.analyser, config, convention, now)
     diagnoses, freshness = snapshot.diagnoses, snapshot.freshness
     return Report(catalogue, evidence, advice, diagnoses, freshness, config, convention, now)
 
@@ -107,6 +108,18 @@ def build(project: Project, out: Path, base_url: str | None, *, is_preview: bool
         # The store learns of a URL first, so that none is ever up that it does not know.
         draft.publish(first=lambda: None if is_preview else project.store.save_published(news))
     return report
+
+
+def describe_tests(project: Project) -> list[dict[str, Any]]:
+    """The rows that tests.json would have."""
+    from sitegen.render.api import describe_test
+
+    if project.store.is_empty():
+        raise UsageError(
+            f"The store {project.store.path} is empty. Name the published site with --site, or run `sitegen sync`."
+        )
+    report = make_report(project, to_show=True)
+    return [describe_test(seen, report) for seen in report.evidence.by_test.values()]
 
 
 def plan_quarantine(project: Project, base_url: str | None, *, force: bool = False) -> list[Action]:

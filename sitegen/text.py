@@ -78,10 +78,10 @@ def day(moment: date) -> str:
     return f"{moment.day} {_MONTHS[moment.month - 1]} {moment.year}"
 
 
-def listing(words: Iterable[str]) -> str:
+def listing(words: Iterable[str], conjunction: str = "and") -> str:
     """`a, b and c`"""
     items = list(words)
-    return " and ".join([", ".join(items[:-1]), items[-1]]) if len(items) > 1 else "".join(items)
+    return f" {conjunction} ".join([", ".join(items[:-1]), items[-1]]) if len(items) > 1 else "".join(items)
 
 
 def unique_logins(logins: Iterable[str]) -> tuple[str, ...]:

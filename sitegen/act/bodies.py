@@ -1,7 +1,7 @@
 """Writing and editing the bodies of disable issues. Text from logs stays inside its fence."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from operator import itemgetter
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from sitegen.act.receipts import receipt
 from sitegen.conventions.body import PLATFORMS_LINE
 from sitegen.conventions.issues import split_listed_test
 from sitegen.conventions.markdown import blocks, fence
+from sitegen.report.advice.clues import Clue
 from sitegen.report.catalogue import Test
 from sitegen.report.catalogue.urls import cause_url
 from sitegen.report.evidence import Failure, SeenError, TestEvidence
@@ -32,6 +33,7 @@ class Flake(NamedTuple):
     failures: list[Failure]
     platforms: list[str]  # none means all
     command: Command | None
+    clues: Sequence[Clue]
 
     @property
     def test(self) -> Test:
@@ -68,6 +70,7 @@ def new_issue(
         _counts(flakes, hours),
         _sample(first.error) if first.error else "",
         _to_reproduce(first.command) if first.command else "",
+        _clues(flakes),
         f"Test file path: `{quotable(file, 300)}`" if file else "",
         _page(flakes, base_url),
         " ".join(["cc", *(f"@{login}" for login in people)]) if people else "",
@@ -139,6 +142,23 @@ def _to_reproduce(command: Command) -> str:
         return ""
     doubt = f"\nThis is a guess: {command.doubt}." if command.doubt else ""
     return f"To reproduce:\n{fence(_defused(command.text))}{doubt}"
+
+
+def _clues(flakes: list[Flake]) -> str:
+    """Of the first test that has any. The site has those of the others."""
+    if not (flake := next((each for each in flakes if each.clues), None)):
+        return ""
+    lines = [
+        "Clues from CI's history" + (f", for `{quotable(flake.test.name, 200)}`:" if len(flakes) > 1 else ":")
+    ]
+    for clue in flake.clues:
+        line = f"- {clue.message} {clue.next_step}"
+        if clue.compare_url and is_plain_url(clue.compare_url):
+            line += f" [Compare the two commits]({clue.compare_url})."
+        if clue.command and clue.command == quotable(clue.command, _MAX_COMMAND_LENGTH):
+            line += f" `{clue.command}`"
+        lines.append(line)
+    return _defused("\n".join(lines))
 
 
 def _defused(text: str) -> str:

@@ -98,9 +98,9 @@ class Quarantine:
         if len({failure.job.key for failure in failures}) < self._settings.flaky_jobs:
             return None
         command = self._report.command(test, is_being_filed=True)
-        return Flake(
-            self._report.evidence.of(test), failures, sorted(platforms) if can_be_named else [], command
-        )
+        named = sorted(platforms) if can_be_named else []
+        clues = self._report.clues(test, is_being_filed=True)
+        return Flake(self._report.evidence.of(test), failures, named, command, clues)
 
     def _reason(self, flake: Flake) -> str:
         where = f" on {listing(flake.platforms)}" if flake.platforms else ""

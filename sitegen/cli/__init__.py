@@ -13,6 +13,7 @@ from sitegen.cli.explain import explain
 from sitegen.cli.gate import gate
 from sitegen.cli.init import doctor, init
 from sitegen.cli.pages import pages
+from sitegen.cli.show import show
 from sitegen.cli.site import build, demo, serve
 from sitegen.errors import SitegenError
 
@@ -67,6 +68,7 @@ for _command in (
     serve,
     sync,
     import_,
+    show,
     explain,
     gate,
     link,

@@ -1,7 +1,7 @@
 """A published site, at a URL or in a folder."""
 
 import re
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -11,6 +11,9 @@ from sitegen.errors import SitegenError
 from sitegen.grammar import DISABLED_IN_FULL, canonical_platform
 
 T = TypeVar("T")
+
+_TESTS = "api/v1/tests.json"
+_PATIENT_SECONDS = 120  # that file can be large, and no test run waits for it
 
 
 class Issue(Struct, frozen=True):
@@ -51,6 +54,55 @@ class _Disabled(Struct):
     disabled: list[DisabledTest]
 
 
+class Clue(Struct, frozen=True):
+    kind: str
+    message: str
+    next_step: str
+    command: str | None
+    compare_url: str | None
+
+
+class KnownTest(Struct, frozen=True):
+    """A row of tests.json. A site that an earlier release built lacks the fields that have defaults."""
+
+    name: str
+    suite: str | None
+    file: str | None
+    url: str
+    status: str
+    platforms: tuple[str, ...] | None
+    issues: tuple[int, ...]
+    cc: tuple[str, ...]
+    assignees: tuple[str, ...]
+    code_owners: tuple[str, ...]
+    repro: str | None
+    error: str | None
+    verdict: str
+    evidence: str
+    runner: str | None = None
+    root: str | None = None
+    path: str | None = None
+    title: str | None = None
+    command: str | None = None
+    command_doubt: str | None = None
+    proof: Proof | None = None
+    cost_summary: str | None = None
+    clues: tuple[Clue, ...] = ()
+    traceback: str | None = None
+    traceback_from: str | None = None
+
+
+class _Tests(Struct):
+    tests: list[dict[str, Any]]
+
+
+def known_tests(rows: list[dict[str, Any]]) -> list[KnownTest]:
+    try:
+        return msgspec.convert(rows, list[KnownTest])
+    except msgspec.ValidationError as error:
+        raise SitegenError(f"{_TESTS} is not as sitegen writes it: {error}.") from None
+
+
 class Site:
     def __init__(self, address: str) -> None:
         """People also give the address of its front page, or the one that the pytest plugin takes."""
@@ -63,12 +115,15 @@ class Site:
         return f"{self._top}/{path}{'index.html' if is_a_local_page else ''}"
 
     def disabled(self) -> list[DisabledTest]:
-        return self.read(DISABLED_IN_FULL, _Disabled).disabled
+        return self._read(DISABLED_IN_FULL, _Disabled).disabled
 
-    def read(self, path: str, shape: type[T]) -> T:
+    def tests(self) -> list[dict[str, Any]]:
+        return self._read(_TESTS, _Tests, _PATIENT_SECONDS).tests
+
+    def _read(self, path: str, shape: type[T], seconds: float = fetching.DEADLINE_SECONDS) -> T:
         address = self.address_of(path)
         try:
-            return msgspec.json.decode(fetching.read(address), type=shape)
+            return msgspec.json.decode(fetching.read(address, seconds), type=shape)
         except OSError as error:
             raise SitegenError(f"Cannot read {address}: {error.strerror or error}.") from None
         except msgspec.ValidationError as error:

@@ -18,7 +18,17 @@ from sitegen.collect.junit import CaseCounts, JUnitReport, is_go_events, is_xml,
 from sitegen.collect.logs import results_in_log, suites_of, without_reported
 from sitegen.errors import UnreadableError
 from sitegen.grammar import canonical_platform
-from sitegen.model import CLOCK_SKEW, MERGE_QUEUE, QUEUE_BRANCHES, USUAL_TRUNKS, Job, Repository, Results, iso
+from sitegen.model import (
+    CLOCK_SKEW,
+    MERGE_QUEUE,
+    QUEUE_BRANCHES,
+    USUAL_TRUNKS,
+    Job,
+    Repository,
+    Results,
+    iso,
+    queued_pull,
+)
 from sitegen.parallel import in_order
 from sitegen.text import day, digest, opening
 
@@ -260,7 +270,7 @@ class Importer:
             trunk=self._is_trunk(origin.at or written_at),
             rerun=results.rerun,
             event=self._event(),
-            pull=origin.pull,
+            pull=origin.pull or queued_pull(origin.branch),
             ended_at=origin.ended_at,
         )
 

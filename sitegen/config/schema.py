@@ -87,6 +87,7 @@ class ActionsSettings(Struct, frozen=True):
     artifacts: tuple[str, ...] = ()
     rerun_jobs: Pattern = re.compile(r"(?i)rerun[\W_]disabled")
     lookback_days: Days = 90
+    pull_requests: bool = True
     max_requests: Positive = 500
     reserve_percent: Annotated[int, Meta(ge=0, le=99)] = 30
     max_download_mb: Positive = 500

@@ -1,8 +1,9 @@
-"""The demo's CI: two commits a day on three platforms, a nightly rerun, an outage and a pull request."""
+"""The demo's CI: two commits a day on three platforms, a nightly rerun, an outage and pull requests."""
 
 import random
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import timedelta
 from xml.sax.saxutils import escape, quoteattr
 
 from msgspec import structs
@@ -14,6 +15,7 @@ from sitegen.runners.python import key_of_node_id
 from sitegen.text import digest
 
 _RUNNERS = {"linux": "ubuntu-24.04", "macos": "macos-15", "windows": "windows-2025"}
+_MINUTES = {"linux": 11, "macos": 17, "windows": 24}
 _RERUNS = 10
 _HEADERS = {"vitest": 'name="vitest tests"', "playwright": 'id=""', "go": ""}  # as each runner writes its own
 _PROJECTS = ("chromium", "webkit")
@@ -31,18 +33,57 @@ def simulate_ci(script: Script) -> Iterator[tuple[Origin, str]]:
                     job=_job_name(platform, rerun=rerun),
                     run=str(9000 - day * 3 + run),
                     at=script.time(days_ago),
+                    ended_at=script.time(days_ago) + timedelta(minutes=_MINUTES[platform] + day % 3),
                 )
-                stories = [story for story in script.stories if story.runner == "pytest"]
+                stories = [
+                    story for story in script.stories if story.runner == "pytest" and not story.shuffled
+                ]
                 cases = _test_cases(script, stories, dice, days_ago, platform, rerun=rerun)
                 yield origin, f"<testsuite>{''.join(cases)}</testsuite>"
                 if platform == "linux":
                     yield from _other_runners(script, origin, days_ago, rerun=rerun)
+                if not rerun:
+                    yield origin, _shuffled_suite(script, origin, days_ago, platform)
+            if not rerun and day < 30:
+                yield _pull_request_job(script, day * 2 + run, days_ago)
+
+
+def _shuffled_suite(script: Script, origin: Origin, days_ago: float, platform: str) -> str:
+    dice = random.Random(f"{origin.run} {origin.job}")
+    stories = [story for story in script.stories if story.shuffled]
+    fates = {story.suite: story.fails(days_ago, platform, dice) for story in stories if story.as_one}
+    order = [(story, test) for story in stories for test in story.tests]
+    dice.shuffle(order)
+    cases = []
+    for position, (story, test) in enumerate(order):
+        fails = fates[story.suite] if story.as_one else story.fails(days_ago, platform, dice)
+        if story.after and story.after not in [earlier for _, earlier in order[:position]]:
+            fails = False
+        seconds = dice.uniform(0.2, 1.5) + (story.limit or 0) * fails
+        suite = key_of_node_id(f"{story.suite}::{test}").suite
+        outcome = f"<failure>{escape(script.failure(story, test, dice))}</failure>" if fails else ""
+        cases.append(f'<testcase classname="{suite}" name="{test}" time="{seconds:.2f}">{outcome}</testcase>')
+    return f"<testsuite>{''.join(cases)}</testsuite>"
+
+
+def _pull_request_job(script: Script, number: int, days_ago: float) -> tuple[Origin, str]:
+    origin = Origin(
+        commit=digest(f"pull {number}", length=40),
+        job=_job_name("linux"),
+        run=str(7000 + number),
+        at=script.time(days_ago + 0.1),
+        ended_at=script.time(days_ago + 0.1) + timedelta(minutes=_MINUTES["linux"]),
+        pull=400 + number // 2,
+    )
+    return origin, _shuffled_suite(script, origin, days_ago, "linux")
 
 
 def simulate_outage(script: Script) -> Iterator[tuple[Origin, str]]:
     """One more run, in which a service is down, and its second attempt."""
     day, cause = script.outage.days_ago, script.outage.cause
-    stories = [each for each in script.stories if each.runner == "pytest" and each.cause]
+    stories = [
+        each for each in script.stories if each.runner == "pytest" and each.cause and not each.shuffled
+    ]
     running = [story for story in stories if not story.is_disabled(day, "linux")]
     for attempt, rate in ((1, 1), (2, 0)):
         days_ago = day + 0.3 - attempt / 50
@@ -54,7 +95,8 @@ def simulate_outage(script: Script) -> Iterator[tuple[Origin, str]]:
         origin = Origin(
             _commit(day, 1), job=_job_name("linux"), run="8500", attempt=attempt, at=script.time(days_ago)
         )
-        yield origin, f"<testsuite>{''.join(cases)}</testsuite>"
+        ended_at = script.time(days_ago) + timedelta(minutes=_MINUTES["linux"])
+        yield replace(origin, ended_at=ended_at), f"<testsuite>{''.join(cases)}</testsuite>"
 
 
 def _other_runners(

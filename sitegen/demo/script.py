@@ -51,6 +51,10 @@ class Story(Struct, forbid_unknown_fields=True):
     cc: tuple[str, ...] = ()
     remarks: tuple[Remark, ...] = ()
     fix_title: str | None = None
+    shuffled: bool = False  # it is of the suite that runs in random order
+    after: str | None = None  # it fails only when that test has run before it
+    as_one: bool = False  # its tests pass or fail together
+    limit: float | None = None  # seconds, after which a failing run is stopped
 
     @property
     def file(self) -> str:

@@ -35,6 +35,10 @@ class _Commit(Struct):
     message: str = ""
 
 
+class _Pull(Struct):
+    number: int
+
+
 class Workflow(Struct):
     id: int
     name: str
@@ -56,6 +60,11 @@ class Run(Struct):
     status: str | None = None
     conclusion: str | None = None
     run_attempt: int = 1
+    pull_requests: list[_Pull] | None = None  # only open ones, and never a fork's
+
+    @property
+    def source(self) -> str:
+        return f"{self.head_repository.full_name if self.head_repository else ''}:{self.head_branch}"
 
     def is_on_default_branch_of(self, repository: Repository) -> bool:
         """A fork's branch can be called main too."""

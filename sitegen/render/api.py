@@ -8,10 +8,15 @@ import msgspec
 from sitegen.conventions.targets import Target
 from sitegen.model import iso
 from sitegen.render.output import File
+from sitegen.render.views.errors import origin_of, plain_traceback
 from sitegen.report import Report
+from sitegen.report.advice.clues import Clue
+from sitegen.report.advice.cost import Cost
 from sitegen.report.advice.findings import Finding
+from sitegen.report.advice.worklist import RankedCause
 from sitegen.report.catalogue import Test, TrackedIssue
-from sitegen.report.evidence import Cause, Incident, TestEvidence
+from sitegen.report.catalogue.owners import Owner
+from sitegen.report.evidence import Incident, TestEvidence
 
 FORMAT = 1
 
@@ -23,10 +28,11 @@ def api_files(report: Report) -> Iterator[File]:
     yield "unstable-jobs.json", _one_entry_a_line(_job_list(in_effect, "unstable"))
     about = {"format": FORMAT, "repo": report.repository.name or None, "data_as_of": iso(report.data_as_of)}
     documents = {
-        "tests": (_test(seen, report) for seen in report.evidence.by_test.values()),
+        "tests": (describe_test(seen, report) for seen in report.evidence.by_test.values()),
         "disabled": (_disabled(test, report) for test in report.catalogue.tests if test.in_effect),
-        "signatures": (_signature(ranked.cause) for ranked in report.advice.worklist),
-        "incidents": map(_incident, report.evidence.incidents),
+        "signatures": (_signature(ranked) for ranked in report.advice.worklist),
+        "incidents": (_incident(incident, report) for incident in report.evidence.incidents),
+        "owners": (_owner(owner, report) for owner in report.advice.owners),
         "findings": map(_finding, report.advice.findings),
     }
     for name, rows in documents.items():
@@ -98,7 +104,7 @@ def _job_list(issues: list[TrackedIssue], kind: str) -> dict[str, Any]:
     return entries
 
 
-def _test(seen: TestEvidence, report: Report) -> dict[str, Any]:
+def describe_test(seen: TestEvidence, report: Report) -> dict[str, Any]:
     test, command = seen.test, report.command(seen.test)
     return {
         **_identity(test),
@@ -122,20 +128,36 @@ def _test(seen: TestEvidence, report: Report) -> dict[str, Any]:
         "projects": {name: own.totals._asdict() for name, own in seen.history.in_projects().items()},
         "evidence": seen.verdict.evidence,
         "incidents": [incident.id for incident in seen.incidents],
+        "cost": _cost(report.cost(test)),
+        "cost_summary": report.advice.costs.summary_of_tests([test]) or None,
+        "clues": [_clue(clue) for clue in report.clues(test)],
+        "traceback": plain_traceback(seen.errors[0]) if seen.errors else None,
+        "traceback_from": origin_of(seen.errors[0].example) if seen.errors else None,
     }
 
 
-def _signature(cause: Cause) -> dict[str, Any]:
+def _cost(cost: Cost) -> dict[str, Any]:
+    return {"jobs": cost.jobs, "minutes": cost.minutes, "pulls": cost.pulls}
+
+
+def _clue(clue: Clue) -> dict[str, Any]:
+    fields = "kind", "message", "next_step", "command", "tests", "after", "until", "compare_url"
+    return {name: getattr(clue, name) for name in fields}
+
+
+def _signature(ranked: RankedCause) -> dict[str, Any]:
+    cause = ranked.cause
     return {
         "id": cause.signature.id,
         "headline": cause.signature.headline,
         "url": cause.url,
         "tests": [test.url for test in cause.tests],
         "failures": cause.count,
+        "cost": _cost(ranked.cost),
     }
 
 
-def _incident(incident: Incident) -> dict[str, Any]:
+def _incident(incident: Incident, report: Report) -> dict[str, Any]:
     good, mended = incident.last_good, incident.next_good
     return {
         "id": incident.id,
@@ -150,6 +172,18 @@ def _incident(incident: Incident) -> dict[str, Any]:
         "signature": incident.cause and incident.cause.id,
         "jobs": len(incident.jobs),
         "tests": [test.url for test in incident.failures],
+        "cost": _cost(report.advice.costs.of_incident(incident)),
+    }
+
+
+def _owner(owner: Owner, report: Report) -> dict[str, Any]:
+    cost = report.advice.costs.of_tests(owner.tests)
+    return {
+        "login": owner.login,
+        "url": owner.url,
+        "tests": len(owner.tests),
+        "disabled": owner.disabled_count,
+        "cost": _cost(cost),
     }
 
 

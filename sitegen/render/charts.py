@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 from xml.sax.saxutils import escape, quoteattr
@@ -52,22 +53,33 @@ def strip_axis(last_day: date) -> Markup:
 
 
 def trend(points: list[tuple[datetime, int]]) -> Markup:
-    counts = [count for _, count in points]
-    top = _round_up(max(counts))
+    (start, first), (end, last) = points[0], points[-1]
+    summary = (
+        f"Disabled tests went from {first:,} on {day(start)} to {last:,} on {day(end)}. "
+        f"The most at one time was {max(count for _, count in points):,}."
+    )
+    return _line_chart(points, summary)
+
+
+def shares(weeks: list[tuple[datetime, float]]) -> Markup:
+    (start, first), (end, last) = weeks[0], weeks[-1]
+    summary = f"Jobs with a flake, by week: {first:.0%} up to {day(start)}, and {last:.0%} up to {day(end)}."
+    return _line_chart([(at, round(share * 100, 1)) for at, share in weeks], summary, "%")
+
+
+def _line_chart(points: Sequence[tuple[datetime, float]], summary: str, unit: str = "") -> Markup:
+    top = _round_up(math.ceil(max(value for _, value in points)))
     grid = "".join(
         f'<line x2="100%" y1="{y}%" y2="{y}%"/>'
-        f'<text x="-8" y="{y}%" dy="4" text-anchor="end">{top * (100 - y) // 100:,}</text>'
+        f'<text x="-8" y="{y}%" dy="4" text-anchor="end">{top * (100 - y) // 100:,}{unit}</text>'
         for y in (0, 50, 100)
     )
-    line = f"M0 {top - counts[0]}" + "".join(f"L{x} {top - count}" for x, count in enumerate(counts))
-    moments = [points[position][0] for position in (0, len(points) // 2, -1)]
-    summary = (
-        f"Disabled tests went from {counts[0]:,} on {day(moments[0])} to {counts[-1]:,} on {day(moments[-1])}. "
-        f"The most at one time was {max(counts):,}."
-    )
+    start, span = points[0][0], points[-1][0] - points[0][0]
+    line = "M" + "L".join(f"{(at - start).days} {top - value:g}" for at, value in points)
+    moments = [start, start + span / 2, start + span]
     return Markup(
         f'<svg class="trend" role="img" aria-label="{summary}">{grid}'
-        f'<svg viewBox="0 0 {len(points) - 1} {top}" preserveAspectRatio="none">'
+        f'<svg viewBox="0 0 {span.days} {top}" preserveAspectRatio="none">'
         f'<path class="area" d="{line}V{top}H0z"/><path class="line" d="{line}"/></svg>'
         f'<g transform="translate(0 20)">{_date_labels(moments, "100%")}</g></svg>'
     )

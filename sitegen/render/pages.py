@@ -23,7 +23,7 @@ from sitegen.report.catalogue import Test
 from sitegen.report.catalogue.urls import platform_url
 from sitegen.report.evidence import EVERY_PLATFORM
 
-MAX_TEST_PAGE_BYTES = 75_000  # with the stylesheet and the script, a first view stays under 100 KB
+MAX_TEST_PAGE_BYTES = 32_000  # with the stylesheet and the scripts, a first view stays under 50 KB
 
 _FILTER_CHOICES = 200
 
@@ -108,7 +108,9 @@ class Pages:
             yield from self._group(platform_url(platform), "platform", platform, alike)
 
     def _group(self, url: str, kind: str, name: str, tests: list[Test]) -> Iterator[Page]:
-        causes = worklist(tests, self._report.evidence, name if kind == "platform" else None)
+        causes = worklist(
+            tests, self._report.evidence, self._report.advice.costs, name if kind == "platform" else None
+        )
         return self._paged(url, tests, lists.GroupPage, kind, name, causes, self._report)
 
     def _tests(self) -> Iterator[Page]:
@@ -160,16 +162,16 @@ class Pages:
             )
 
     def _owners(self) -> Iterator[Page]:
-        report, owners = self._report, list(self._report.catalogue.owners.values())
-        yield from self._paged("owners/", owners, plain.OwnersPage)
+        report, owners, costs = self._report, self._report.advice.owners, self._report.advice.costs
+        yield from self._paged("owners/", owners, plain.OwnersPage, report)
         for owner in owners:
             tests = by_urgency(owner.tests, report.evidence)
             current = [test for test in tests if test.status != "enabled"]
+            # The costliest first and, among equals, what is assigned to this owner.
             assigned = {test for test in current if "assignee" in owner.tests[test]}
-            current.sort(key=lambda test: test not in assigned)
-            causes = sorted(
-                worklist(current, report.evidence), key=lambda each: assigned.isdisjoint(each.tests)
-            )
+            current.sort(key=lambda test: (-report.cost(test).weight, test not in assigned))
+            causes = worklist(current, report.evidence, costs)
+            causes.sort(key=lambda each: (-each.cost.weight, assigned.isdisjoint(each.tests)))
             yield from self._paged(owner.url, current, lists.OwnerPage, owner, causes, report)
             yield self._feed(owner.url, f"Tests of @{owner.login}", tests, always=current)
 

@@ -2,12 +2,14 @@
 
 from datetime import datetime
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from sitegen.config import Config, Convention
 from sitegen.model import Diagnosis, Freshness, Repository
 from sitegen.report.advice import Advice
-from sitegen.report.advice.reproduction import Trial, reproduction, trial
+from sitegen.report.advice.clues import Clue
+from sitegen.report.advice.cost import Cost
+from sitegen.report.advice.reproduction import Trial, reproduction, trial, with_variables
 from sitegen.report.catalogue import Catalogue, Test
 from sitegen.report.evidence import Evidence
 from sitegen.runners import Command
@@ -35,6 +37,19 @@ class Report(Struct, frozen=True):
 
     def trial(self, test: Test) -> Trial:
         return trial(self.evidence.of(test), self.catalogue)
+
+    def cost(self, test: Test) -> Cost:
+        return self.advice.costs.of_tests([test])
+
+    def clues(self, test: Test, *, is_being_filed: bool = False) -> list[Clue]:
+        """Their commands run the test though it is disabled."""
+        seen, clues = self.evidence.of(test), []
+        for clue in self.advice.clues.get(test, ()):
+            command = clue.command and with_variables(
+                clue.command, seen, self.convention, is_being_filed=is_being_filed
+            )
+            clues.append(structs.replace(clue, command=command))
+        return clues
 
     @property
     def data_as_of(self) -> datetime:

@@ -3,7 +3,7 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from typing import Literal, NamedTuple
 
@@ -87,6 +87,9 @@ class Runner:
     may_omit_files = False  # though only files tell its namesakes apart
     log_words: tuple[str, ...] = ()  # a line can name a failing test only if it holds one of these
     has_full_names = False  # its suites are named alike from any folder, and no two share a name
+    isolates: Literal["nothing", "modules", "tests"] = (
+        "nothing"  # what gets a process, or globals, of its own
+    )
     programs = ""  # a pattern for what a command calls it
     bail_flags = r"--bail|--fail-fast|--stop-on-[\w-]+"  # a pattern for those that stop it at a failure
     signs: tuple[tuple[Mishap, str], ...] = ()  # patterns for what it prints, or writes in its report
@@ -209,6 +212,10 @@ class Runner:
 
     def command(self, test: Spelling, checkout: Checkout) -> Command | None:
         """What runs it alone, from the top. Anyone may have chosen the name and the file, so quote them."""
+        return None
+
+    def in_order(self, first: Sequence[Spelling], test: Spelling) -> str | None:
+        """What runs it in one process after these others. Few runners let a command choose the order."""
         return None
 
     def repeated(self, command: str, times: int) -> str:

@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, takewhile
 
@@ -40,6 +40,7 @@ _END_OF_SUMMARY = re.compile(r"=== (?:FAIL|SKIP|Errors)|DONE \d|##\[")
 
 class Go(Runner):
     id = language = "go"
+    isolates = "modules"
     sources = re.compile(r"_test\.go$|(?:^|/)go\.mod$")
     manifests = ("go.mod",)
     log_words = ("FAIL", _TIMEOUT, '"Action":"fail"')
@@ -157,19 +158,27 @@ class Go(Runner):
 
     def command(self, test: Spelling, checkout: Checkout) -> Command | None:
         pattern = "/".join(f"^{literally(part)}$" for part in test.name.name.split("/"))
-        if test.path:
-            package = f"./{posixpath.dirname(test.path.removeprefix(f'{test.root}/'))}"
-        elif "." in test.suite.partition("/")[0] and not test.suite.startswith("-"):
-            package = test.suite
-        else:
-            package = f"./{test.suite or '...'}"
+        package = _package_of(test)
         selection = [] if test.name.name == OUTSIDE_TESTS else ["-run", pattern]
         command = shell(test.root, "go", "test", package, "-count=1", *selection)
         is_sure = test.path or package == test.suite
         return Command(command, "" if is_sure else "the folder of its package is unknown")
 
+    def in_order(self, first: Sequence[Spelling], test: Spelling) -> str | None:
+        """Go keeps to the order of the source. In a second round, each test comes after all the others."""
+        names = dict.fromkeys(literally(each.name.name.partition("/")[0]) for each in (*first, test))
+        return shell(test.root, "go", "test", _package_of(test), "-count=2", "-run", f"^({'|'.join(names)})$")
+
     def repeated(self, command: str, times: int) -> str:
         return command.replace(" -count=1", f" -count={times}", 1)
+
+
+def _package_of(test: Spelling) -> str:
+    if test.path:
+        return f"./{posixpath.dirname(test.path.removeprefix(f'{test.root}/'))}"
+    if "." in test.suite.partition("/")[0] and not test.suite.startswith("-"):
+        return test.suite
+    return f"./{test.suite or '...'}"
 
 
 def _package_below(around: Surroundings) -> str:

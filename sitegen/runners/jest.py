@@ -39,6 +39,7 @@ _FILE = re.compile(rf"\s*+FAIL ++(?:\S++ ++){{0,4}}?(\S+{SCRIPT})(?: \(.*\))?")
 
 class Jest(JavaScript):
     id = "jest"
+    isolates = "modules"
     may_omit_files = True
     log_words = ("● ",)
     programs = "jest"

@@ -33,6 +33,7 @@ _TAP_FILE = re.compile(rf"\s*location: '(.+{SCRIPT}):\d+:\d+'")
 
 class NodeTest(JavaScript):
     id = "node"
+    isolates = "modules"
     sources = None
     may_omit_files = True  # before Node 22
     log_words = ("✖ ", "not ok ")

@@ -30,6 +30,7 @@ _TAGS = r"( @\S+)*"
 
 class Playwright(JavaScript):
     id = "playwright"
+    isolates = "modules"
     sources = None
     names_files_from_root = False
     manifests = (*(f"playwright.config.{kind}" for kind in ("ts", "js", "mjs", "cjs", "mts")), "package.json")

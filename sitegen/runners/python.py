@@ -1,7 +1,7 @@
 """pytest and unittest."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from sitegen.grammar import WHOLE_SUITE, is_class_name, without_parameters
@@ -22,6 +22,7 @@ DTYPE = r"b?float\d+(?:_e\dm\d\w*)?|u?int\d+|complex\d+|bool"
 # What PyTorch's runner adds to a test's name, and leaves off again when it reads the skip list.
 PYTORCH_SUFFIX = re.compile(rf"(?:_(?:cpu|cuda|xpu|mps|xla|meta|lazy|hpu))?_(?:{DTYPE})$")
 
+_MOST_NODES = 3
 _SUBTEST = re.compile(r"(test\w*) (?:\[.*\] )?\(\w+=.*\)")  # unittest reports each as `test_x (i=1)`
 _DEVICE_OF_CLASS = re.compile(r"(?:CPU|CUDA|XPU|MPS|XLA|META|Meta)$")
 _DECLARATION = re.compile(r"\n[ \t]*(?:class |(?:async )?def (?=test))(\w+)")
@@ -165,6 +166,17 @@ class Python(Runner):
         return Command(
             shell(test.root, "pytest", node_id(path_from_root(test), class_of(test), test.name.name))
         )
+
+    def in_order(self, first: Sequence[Spelling], test: Spelling) -> str | None:
+        tests = [*first, test]
+        if not all(each.path.endswith(".py") and each.root == test.root for each in tests):
+            return None
+        nodes = [node_id(path_from_root(each), class_of(each), each.name.name) for each in tests]
+        # Plugins shuffle whole files, so many suspects are usually those of one.
+        if len(first) > _MOST_NODES and all(each.path != test.path for each in first):
+            nodes = [*dict.fromkeys(map(path_from_root, first)), nodes[-1]]
+        # pytest-randomly shuffles as soon as it is installed. Without it, the flag does nothing.
+        return shell(test.root, "pytest", "-p", "no:randomly", *nodes)
 
     def repeated(self, command: str, times: int) -> str:
         return super().repeated(f"REENABLED_ISSUES=all {command}", times)

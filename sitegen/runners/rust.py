@@ -105,6 +105,7 @@ class Cargo(Runner):
 
 class Nextest(Cargo):
     id = "nextest"
+    isolates = "tests"
     sources = None
     log_words = (*(f" {status}" for status in _NEXTEST_FAILURES),)
     programs = "nextest"

@@ -30,6 +30,7 @@ _SUMMARY = re.compile(r"Test(?:s| Files)  (?P<counts>\d+ failed[\w |]*) \((?P<to
 
 class Vitest(JavaScript):
     id = "vitest"
+    isolates = "modules"
     sources = None
     log_words = ("FAIL",)
     programs = "vitest"

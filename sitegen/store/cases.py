@@ -1,7 +1,9 @@
 """Long lists of numbers, one for each case of a report: its test's id, or its milliseconds."""
 
 import struct
+import sys
 import zlib
+from array import array
 from collections.abc import Sequence
 
 from sitegen.store.database import unpack
@@ -15,9 +17,12 @@ def pack_numbers(numbers: Sequence[int]) -> bytes:
     return zlib.compress(b"".join(data[byte::_WIDTH] for byte in range(_WIDTH)), 1)
 
 
-def unpack_numbers(record: bytes) -> tuple[int, ...]:
+def unpack_numbers(record: bytes) -> Sequence[int]:
     planes = unpack(record)
     count, data = len(planes) // _WIDTH, bytearray(len(planes))
     for byte in range(_WIDTH):
         data[byte::_WIDTH] = planes[byte * count : (byte + 1) * count]
-    return struct.unpack(f"<{count}i", data)
+    numbers = array("i", data)
+    if sys.byteorder == "big":
+        numbers.byteswap()
+    return numbers

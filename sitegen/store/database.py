@@ -83,7 +83,7 @@ def unpack(record: bytes) -> bytes:
         raise UnreadableRecordError("a record fails its checksum") from None
 
 
-def encode(record: msgspec.Struct) -> bytes:
+def encode(record: object) -> bytes:
     """For a record that holds strangers' text, and so perhaps a secret."""
     return msgspec.json.encode(redact_within(msgspec.to_builtins(record)))
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 
 from sitegen.model import (
-    NO_DURATION,
+    Cases,
     DailyTotal,
     Job,
     RecordedFailure,
@@ -14,7 +14,6 @@ from sitegen.model import (
     Sample,
     SkipMessage,
     TestSet,
-    TimedCase,
 )
 from sitegen.runners import TestKey
 from sitegen.store.cases import unpack_numbers
@@ -33,15 +32,15 @@ class History:
         rows = self._db.execute(f"SELECT id, {KEY_COLUMNS} FROM tests")
         return {test_id: TestKey(*key) for test_id, *key in rows}
 
-    def cases(self, job_id: int) -> Iterator[list[TimedCase]]:
-        """Those of each of the job's reports, in its own order."""
+    def cases(self, job: Job) -> Iterator[Cases]:
+        """Those of each of the job's reports."""
         query = """
-            SELECT test_ids, durations FROM reports JOIN orders ON orders.id = order_id
-            WHERE job_id = ? ORDER BY reports.rowid
+            SELECT order_id, test_ids, durations
+            FROM jobs JOIN reports ON job_id = jobs.id JOIN orders ON orders.id = order_id
+            WHERE key = ? ORDER BY reports.rowid
         """
-        for test_ids, durations in self._db.execute(query, (job_id,)).fetchall():
-            pairs = zip(unpack_numbers(test_ids), unpack_numbers(durations), strict=True)
-            yield [TimedCase(test_id, None if took == NO_DURATION else took) for test_id, took in pairs]
+        for order_id, test_ids, durations in self._db.execute(query, (job.key,)).fetchall():
+            yield Cases(order_id, unpack_numbers(test_ids), unpack_numbers(durations))
 
     def jobs(self) -> dict[int, RecordedJob]:
         query = "SELECT id, bitmap FROM test_sets WHERE id IN (SELECT passed_set_id FROM jobs)"

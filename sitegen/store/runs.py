@@ -10,7 +10,7 @@ from sitegen.store.database import from_seconds, to_seconds
 
 Outcome = Literal["read", "expired", "unreadable"]
 
-_COLUMNS = "id, created_at, workflow, commit_sha, url, event, conclusion, attempt, is_revert"
+_COLUMNS = "id, created_at, workflow, commit_sha, url, event, conclusion, attempt, is_revert, pull"
 _UNREAD = "conclusion IS NOT NULL AND attempt_read < attempt"
 
 
@@ -24,6 +24,7 @@ class KnownRun(NamedTuple):
     conclusion: str | None
     attempt: int
     is_revert: bool
+    pull: int | None
 
 
 class RunTable:
@@ -32,7 +33,7 @@ class RunTable:
 
     def save(self, runs: Sequence[KnownRun]) -> None:
         query = f"""
-            INSERT INTO runs ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+            INSERT INTO runs ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
             SET workflow = excluded.workflow, conclusion = excluded.conclusion, attempt = excluded.attempt
         """
         self._db.executemany(query, ((run.id, to_seconds(run.created_at), *run[2:]) for run in runs))

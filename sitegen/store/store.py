@@ -10,11 +10,21 @@ from typing import TypeVar
 
 import msgspec
 
-from sitegen.model import NO_REPOSITORY, Diagnosis, Freshness, Problem, PublishedUrl, Repository, Snapshot
+from sitegen.model import (
+    COST_WINDOW,
+    NO_REPOSITORY,
+    Diagnosis,
+    Freshness,
+    Problem,
+    PublishedUrl,
+    Repository,
+    Snapshot,
+)
 from sitegen.redaction import redact
 from sitegen.store.database import Fact, connect, decode, encode, from_seconds, to_seconds, transaction
 from sitegen.store.history import History
 from sitegen.store.issues import IssueTable
+from sitegen.store.pulls import PullRunTable
 from sitegen.store.recording import Recorder, SummaryRecorder
 from sitegen.store.runs import RunTable
 
@@ -36,6 +46,7 @@ class Store:
         self.issues = IssueTable(db)
         self.history = History(db)
         self.runs = RunTable(db)
+        self.pull_runs = PullRunTable(db)
         self.repository = self.fact("repository", Repository)
         self.former_name = self.fact("repository.former_name", str)  # GitHub leads from it to the new one
         self.own_logins = self.fact("own_logins", list[str])  # the accounts that sitegen has written as
@@ -109,6 +120,7 @@ class Store:
             if newest:
                 self.history.prune(now, newest, retention)
                 self.runs.prune(newest - retention)
+                self.pull_runs.prune(newest - COST_WINDOW)
             query = "DELETE FROM diagnoses WHERE at < min(?, max(?, (SELECT max(at) FROM diagnoses))) - ?"
             kept = _DIAGNOSES_KEPT.total_seconds()
             self._db.execute(query, (to_seconds(now), to_seconds(newest) if newest else 0, kept))
@@ -140,6 +152,9 @@ class Store:
                 reverts=self.runs.reverts(),
                 files=dict(self._db.execute("SELECT path, text FROM files WHERE text NOT NULL").fetchall()),
                 diagnoses=self.diagnoses(),
+                pull_jobs=self.pull_runs.jobs(),
+                pulls_read=self.pull_runs.all_read.get(),
                 freshness=Freshness(*as_of, self.runs.coverage(), problems),
                 daily_totals=self.history.daily_totals,
+                cases=self.history.cases,
             )

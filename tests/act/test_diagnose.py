@@ -216,7 +216,7 @@ def test_a_red_one_reads_only_its_failed_jobs_on_trunk_and_spoils_no_later_sync(
     assert hub.count("GET /repos") <= 70
     sitegen("build")
     assert sitegen.test("test_add")["results"]["failed"] == 41
-    assert (hub.count("/zip"), hub.count("/logs")) == (250, 42)
+    assert (hub.count("/zip"), hub.count("/logs")) == (250, 43)  # the pull request's log again, for costs
 
 
 def test_runs_that_skipped_the_job_do_not_crowd_out_those_that_had_it(hub, sitegen):

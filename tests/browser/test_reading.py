@@ -75,7 +75,7 @@ def test_filters_live_in_the_url_and_the_back_button_undoes_them(page, home):
     page.go_back()
     page.go_back()
     expect(page.get_by_label("Verdict")).to_have_value("")
-    expect(page.locator("#count")).to_have_text("14 tests")
+    expect(page.locator("#count")).to_have_text("18 tests")
     page.goto(
         f"{home}tests/index.html?priority=priority%3A+high&triage=triaged&platform=linux&owner=Demo-Cluster-Dev"
     )

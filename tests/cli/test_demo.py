@@ -15,6 +15,8 @@ def test_the_demo_is_built_offline_and_says_that_it_is_made_up(hub, sitegen):
     assert [each["cause"] for each in incidents if each["kind"] == "outage"] == [
         "HTTPError: HTTP Error 503: Service Unavailable"
     ]
+    clues = {clue["kind"] for test in sitegen.tests() for clue in test["clues"]}
+    assert clues == {"onset", "order", "job", "timing", "together"}
     assert hub.requests == []
     assert [path.name for path in sitegen.folder.iterdir()] == ["site"]
 

@@ -51,12 +51,14 @@ def test_real_retries_over_two_attempts_and_a_fork(hub, sitegen, pytester, monke
 
     before = sitegen.files()
     failing_run(hub, fork="stranger/widgets")
-    failing_run(hub, fork="stranger/widgets", event="pull_request")
     hub.requests.clear()
     sitegen("build")
     assert sitegen.files() == before
     assert hub.count("/zip|/logs|/storage|/jobs") == 0
     assert hub.count("/artifacts") == hub.count("/actions/artifacts$") == 1  # the look for new diagnoses
+    failing_run(hub, fork="stranger/widgets", event="pull_request")
+    sitegen("build")
+    assert sitegen.files() == before
 
 
 @pytest.mark.parametrize(

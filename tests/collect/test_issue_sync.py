@@ -104,7 +104,7 @@ def test_long_threads_are_read_to_the_end_without_hidden_comments(hub, sitegen):
     for number in range(170):
         issue.comment(f"remark-{number}.", by=None, minimized=number == 3)
     sitegen("build")
-    page = sitegen.text(sitegen.test("test_add")["url"])
+    page = sitegen.text(sitegen.test("test_add")["url"] + "in.full")
     assert [number for number in range(170) if f"remark-{number}." not in page] == [3]
 
 

@@ -97,6 +97,7 @@ class Rest:
             "event": run.event,
             "head_branch": run.branch,
             "head_sha": run.sha,
+            "pull_requests": [{"number": run.pull}] if run.pull else [],
             "head_commit": {"message": run.message},
             "head_repository": {"full_name": run.fork or self.world.name},
             "html_url": f"https://github.com/{self.world.name}/actions/runs/{run.id}",

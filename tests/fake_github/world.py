@@ -135,6 +135,7 @@ class Run:
     finished: bool = True
     ended_as: str | None = None  # where its jobs do not tell
     attempt: int = 1
+    pull: int | None = None  # GitHub leaves a fork's out
     jobs: list = field(default_factory=list)
     artifacts: list = field(default_factory=list)
 

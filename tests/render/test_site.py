@@ -49,7 +49,7 @@ def test_a_monstrous_test_still_opens_quickly_and_loses_nothing(hub, sitegen):
         hub.issue(disabled(f"test_{number}_" + "x" * 190), fenced(traceback(f"E{number}Error: {'y' * 300}")))
     sitegen("build")
     url = sitegen.test("test_add")["url"]
-    assert (first_view(sitegen, url) < 100_000, first_view(sitegen, "") < 200_000) == (True, True)
+    assert (first_view(sitegen, url) < 50_000, first_view(sitegen, "") < 200_000) == (True, True)
     assert 'href="in.full/index.html"' in sitegen.html(url)
     assert all(f"remark-{number}." in sitegen.html(f"{url}in.full") for number in range(200))
     assert dead_links(sitegen.site) == []

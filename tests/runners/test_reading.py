@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from sitegen.model import NO_DURATION
 from sitegen.store import open_store
 from tests.runners.real import FIXTURES
 from tests.support import case, failure, junit, zipped
@@ -189,12 +190,12 @@ def test_the_store_keeps_order_durations_and_the_jobs_particulars(sitegen):
     told = "--at=2026-03-01T10:00:00Z", "--ended=2026-03-01T10:07:00Z", "--event=pull_request", "--pr=12"
     sitegen("import", sitegen.write("out.xml", junit(*cases)), *told)
     with open_store(sitegen.folder / ".sitegen/store.db") as store:
-        [(job_id, recorded)], tests = store.history.jobs().items(), store.history.tests()
-        [order] = store.history.cases(job_id)
-    assert [(tests[test_id].name, took) for test_id, took in order] == [
+        [recorded], tests = store.history.jobs().values(), store.history.tests()
+        [(_, test_ids, times)] = store.history.cases(recorded.job)
+    assert [(tests[test_id].name, took) for test_id, took in zip(test_ids, times, strict=True)] == [
         ("z", 1_234_500),
         ("a", 250),
-        ("m", None),
+        ("m", NO_DURATION),
     ]
     job = recorded.job
     assert ((job.ended_at - job.at).seconds, job.event, job.pull, job.trunk) == (

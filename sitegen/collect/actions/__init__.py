@@ -6,6 +6,7 @@ from datetime import timedelta
 from sitegen.collect.actions.branches import with_former_branches
 from sitegen.collect.actions.diagnoses import collect_diagnoses
 from sitegen.collect.actions.listing import RunLister
+from sitegen.collect.actions.pull_runs import PullRunReader
 from sitegen.collect.actions.runs import RunReader
 from sitegen.collect.context import Context
 from sitegen.conventions.platforms import without_shard
@@ -31,15 +32,20 @@ def sync_actions(github: GitHub, context: Context, repository: Repository) -> bo
     before, is_sound = store.runs.coverage().read, False
     troubled: list[KnownRun] = []
     store.clear_problem(_SOURCE)
+    if store.pull_runs.all_read.get():  # until this sync has come as far
+        store.pull_runs.all_read.set(False)
     try:
         with github.budget.limited(settings.max_requests, settings.reserve_percent):
             repository = with_former_branches(reader, context, repository)
-            if not RunLister(reader, context, repository).update():
+            lister = RunLister(reader, context, repository)
+            if not lister.update():
                 store.note_problem(Problem(_SOURCE, "Older runs have yet to be listed.", context.now))
             store.results_as_of.set(context.now)
             is_sound = True
             collect_diagnoses(reader, context, repository)
             _read_runs(RunReader(reader, context), context, troubled.append)
+            if settings.pull_requests:
+                PullRunReader(reader, context).sync(lister.is_of_a_wanted_workflow)
     except OutOfBudgetError:
         reason = "The request budget ran out. The next sync goes on from here."
         context.feedback.note(reason)

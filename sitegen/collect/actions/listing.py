@@ -12,7 +12,7 @@ from msgspec import Struct
 from sitegen.collect.context import Context
 from sitegen.github import NotFoundError
 from sitegen.github.actions import ActionsReader, Run, RunFilter, Workflow
-from sitegen.model import MERGE_QUEUE, Repository
+from sitegen.model import MERGE_QUEUE, Repository, queued_pull
 from sitegen.store.database import Fact
 from sitegen.store.runs import KnownRun
 
@@ -144,8 +144,9 @@ class RunLister:
         is_queued = run.event == MERGE_QUEUE and self._repository.is_queue_for_trunk(
             run.head_branch or "", run.created_at
         )
-        if not (is_on_trunk or is_queued):
-            return False
+        return (is_on_trunk or is_queued) and self.is_of_a_wanted_workflow(run)
+
+    def is_of_a_wanted_workflow(self, run: Run) -> bool:
         if self._settings.workflows and all(run.workflow_id != each.id for each in self._chosen_workflows):
             return False
         workflow = self._reader.workflow_name(run)
@@ -154,8 +155,18 @@ class RunLister:
     def _known(self, run: Run) -> KnownRun:
         conclusion = (run.conclusion or "unknown") if run.status == "completed" else None
         workflow, commit, url = self._reader.workflow_name(run), run.head_sha, run.html_url
-        ending = conclusion, run.run_attempt
-        return KnownRun(run.id, run.created_at, workflow, commit, url, run.event, *ending, run.is_of_a_revert)
+        return KnownRun(
+            run.id,
+            run.created_at,
+            workflow,
+            commit,
+            url,
+            run.event,
+            conclusion,
+            run.run_attempt,
+            run.is_of_a_revert,
+            queued_pull(run.head_branch or ""),
+        )
 
 
 def _is_called(wanted: str, name: str, path: str) -> bool:

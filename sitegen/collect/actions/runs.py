@@ -3,29 +3,20 @@
 from collections.abc import Callable, Container
 from datetime import datetime
 from functools import partial
-from typing import IO, NamedTuple
+from typing import IO
 
 from msgspec import structs
 
 from sitegen.collect.actions.artifacts import maker_among, may_be_a_copy, may_hold_reports, possible_makers
-from sitegen.collect.archives import ZipWalk, is_zip
+from sitegen.collect.actions.reports import Report, reports_in
 from sitegen.collect.context import Context, content_digest
-from sitegen.collect.junit import ForeignXmlError, is_go_events, read_go_events, read_junit
-from sitegen.collect.logs import results_in_log, suites_of, without_reported
+from sitegen.collect.logs import results_in_log, without_reported
 from sitegen.conventions.platforms import without_shard
 from sitegen.errors import UnreadableError
 from sitegen.github import NotFoundError
 from sitegen.github import actions as api
-from sitegen.model import MERGE_QUEUE, OTHER_PLATFORM, Job, Results
+from sitegen.model import MERGE_QUEUE, OTHER_PLATFORM, Job
 from sitegen.store.runs import KnownRun, Outcome
-
-_JSON = (".json", ".jsonl")
-
-
-class _Report(NamedTuple):
-    member: str  # its path in the artifact
-    digest: bytes
-    results: Results
 
 
 class RunReader:
@@ -113,40 +104,9 @@ class RunReader:
                 results = self._context.with_root(unplaced, [member, artifact.name, job.name])
                 self._recorder.add(structs.replace(job, rerun=results.rerun), digest, results)
 
-    def _reports_in(self, file: IO[bytes], label: str, run: KnownRun, *, rerun: bool) -> list[_Report]:
-        reports: list[_Report] = []
-        go_events: list[_Report] = []
-        foreign: list[tuple[str, UnreadableError]] = []
-
-        def add(content: IO[bytes], name: str) -> None:
-            is_events = is_go_events(content.read(4096))
-            content.seek(0)
-            if is_events or not name.lower().endswith(_JSON):
-                digest, read = content_digest(content), read_go_events if is_events else read_junit
-                results = self._context.with_likeness(read(content, rerun=rerun).results)
-                member = name.removeprefix(label).lstrip("/:! ") or label
-                (go_events if is_events else reports).append(_Report(member, digest, results))
-
-        def reject(member: str, error: UnreadableError) -> None:
-            if isinstance(error, ForeignXmlError):
-                foreign.append((member, error))
-            else:
-                self._context.reject(member, str(error), run.url)
-
-        if is_zip(file):
-            ZipWalk((".xml", *_JSON), add, reject).walk(file, label)
-        else:
-            add(file, label)
-        # gotestsum writes one run both as JUnit and as events.
-        in_junit = (
-            {suite for report in reports for suite in suites_of(report.results)} if go_events else set()
-        )
-        reports += [report for report in go_events if in_junit.isdisjoint(suites_of(report.results))]
-        # Other XML beside the reports, such as coverage, is ordinary.
-        if foreign and not reports:
-            member, error = foreign[0]
-            self._context.reject(member, str(error), run.url)
-        return reports
+    def _reports_in(self, file: IO[bytes], label: str, run: KnownRun, *, rerun: bool) -> list[Report]:
+        reports = reports_in(file, label, partial(self._context.reject, url=run.url), rerun=rerun)
+        return [each._replace(results=self._context.with_likeness(each.results)) for each in reports]
 
     def _job(self, run: KnownRun, job: api.Job) -> Job:
         return structs.replace(
@@ -177,4 +137,4 @@ class RunReader:
 def _job_of(run: KnownRun, key: str, name: str, started_at: datetime | None) -> Job:
     key, at = f"actions/{run.id}/{key}", started_at or run.created_at
     origin = run.workflow, run.commit, str(run.id), run.attempt, run.url
-    return Job(key, at, name, *origin, trunk=run.event != MERGE_QUEUE, event=run.event)
+    return Job(key, at, name, *origin, trunk=run.event != MERGE_QUEUE, event=run.event, pull=run.pull)

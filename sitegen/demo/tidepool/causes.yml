@@ -125,3 +125,22 @@ registry: |
     File "$lib/urllib/request.py", line 639, in http_error_default
       raise HTTPError(req.full_url, code, msg, hdrs, fp)
   urllib.error.HTTPError: HTTP Error 503: Service Unavailable
+profile: |
+  Traceback (most recent call last):
+    $where
+      assert run("produce", "orders").broker == "localhost:7400"
+    File "$root/tidepool/cli/profiles.py", line 58, in current
+      return self._profiles[_active]
+  KeyError: 'staging'
+tail: |
+  Traceback (most recent call last):
+    $where
+      line = tail.stdout.readline()
+  Failed: Timeout (>60.0s) from pytest-timeout.
+schemas: |
+  Traceback (most recent call last):
+    $where
+      schemas = SchemaClient(schema_server.url)
+    File "$root/tidepool/client/schemas.py", line 23, in __init__
+      self._version = self._handshake()
+  tidepool.errors.NotReadyError: the schema server is still loading its snapshot

@@ -228,6 +228,34 @@ stories:
   - suite: tests/test_topics.py::TestManyTopics
     tests: [test_create, test_delete, test_rename]
 
+  # The command line's tests run in random order, and without retries.
+  - &cli
+    suite: tests/cli/test_profiles.py::TestProfiles
+    tests: [test_switch_profile, test_list_profiles, test_unknown_profile, test_profile_from_environment]
+    shuffled: true
+  - <<: *cli
+    suite: tests/cli/test_produce.py::TestProduce
+    tests: [test_reads_stdin, test_keyed_records, test_rejects_empty_topic]
+  - <<: *cli
+    suite: tests/cli/test_produce.py::TestProduce
+    tests: [test_uses_default_broker]
+    cause: profile
+    after: test_switch_profile
+    rate: 0.7
+    began: 16
+  - <<: *cli
+    suite: tests/cli/test_tail.py::TestTail
+    tests: [test_follows_new_records]
+    cause: tail
+    limit: 59
+    rate: 0.03
+  - <<: *cli
+    suite: tests/cli/test_schemas.py::TestSchemas
+    tests: [test_register, test_fetch_latest]
+    cause: schemas
+    as_one: true
+    rate: 0.02
+
   # The gateway is written in Go, and the console in TypeScript.
   - runner: go
     root: gateway

@@ -8,7 +8,9 @@ from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from msgspec import Struct
 
+from sitegen.model import COST_WINDOW
 from sitegen.report import Report
+from sitegen.report.advice.cost import Cost
 from sitegen.report.advice.worklist import RankedCause
 from sitegen.report.catalogue import Test
 from sitegen.text import plural, shorten
@@ -81,11 +83,17 @@ class CauseRow(Frozen):
             facts += f" · {ranked.mended} fixed or gone"
         if ranked.failed_lately:
             facts += f" · {plural(ranked.failed_lately, 'failure')} in {report.evidence.recent.days} days"
+        self.cost = cost_in_brief(ranked.cost)
         self.url = ranked.cause.url
         self.headline = ranked.cause.signature.headline
         self.facts = facts
         self.last_seen = ranked.cause.last_seen
         self.disabled = ranked.disabled
+
+
+def cost_in_brief(cost: Cost) -> str:
+    """For a row of a list, where nothing is worth no words."""
+    return f"{cost.in_words} in {COST_WINDOW.days} days" if cost.jobs else ""
 
 
 def paginate(url: str, rows: Sequence[T]) -> Iterator[Paged[T]]:

@@ -16,6 +16,7 @@ from sitegen.text import day, plural, shorten
 
 _JOB_LINKS = 5
 _OTHER_TESTS = 5
+_MAX_TRACEBACK = 3000
 _BUILT = re.compile(r"(?:^|/)(?:_?build|dist|target|out|bazel-\w+|\.?venv|\.tox|win_tmp)/")
 
 
@@ -47,7 +48,7 @@ class Stack(Frozen):
 class RawText(Frozen):
     def __init__(self, example: Example) -> None:
         self.text = example.text
-        self.origin = f"issue #{example.issue.number}" if example.issue else f"CI on {day(example.at)}"
+        self.origin = origin_of(example)
 
 
 class JobLink(Frozen):
@@ -74,6 +75,36 @@ class ErrorCard(Frozen):
         self.jobs = [JobLink(job) for job in reversed(jobs[-_JOB_LINKS:])]
         self.other_tests = [Link(shorten(test.title, 120), test.url) for test in others]
         self.more_tests = len(cause.tests) - len(others) - 1
+
+
+def origin_of(example: Example) -> str:
+    if not example.issue:
+        return f"CI on {day(example.at)}"
+    return f"issue #{example.issue.number}" + (
+        ", by someone whom nobody vouches for" if example.is_a_strangers else ""
+    )
+
+
+def plain_traceback(error: SeenError) -> str:
+    """The stack as text, innermost frame first. Where no frame was recognised, the failure's own end."""
+    trace = error.example.analysis.signature(error.signature.id).trace
+    if not trace.groups:
+        lines = error.example.text[-_MAX_TRACEBACK:].split("\n")
+        return "\n".join(
+            lines
+            if any(trace.message.partition("\n")[0] in line for line in lines)
+            else [trace.message, "…", *lines[1:]]
+        )
+    lines = [trace.message]
+    for group in trace.groups:
+        if group.library_count:
+            lines.append(f"  ({plural(group.library_count, 'library frame')})")
+        for frame in group.own:
+            lines.append(f"  {frame.file}:{frame.line}" + (f" in {frame.function}" if frame.function else ""))
+            if frame.source:
+                lines.append(f"    {frame.source}")
+    lines += [f"which led to {wrapper}" for wrapper in trace.wrappers]
+    return shorten("\n".join(lines), _MAX_TRACEBACK)
 
 
 def _checkout(files: list[str], test: Test, repository: Repository) -> str | None:

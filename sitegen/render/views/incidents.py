@@ -3,7 +3,7 @@
 from urllib.parse import quote
 
 from sitegen.model import Job
-from sitegen.render.views import Frozen, Link, Paged, TestRow, View
+from sitegen.render.views import Frozen, Link, Paged, TestRow, View, cost_in_brief
 from sitegen.render.views.errors import JobLink
 from sitegen.report import Report
 from sitegen.report.catalogue import Test
@@ -72,6 +72,7 @@ class IncidentPage(View):
         self.changes = _changes(incident, home)
         self.jobs = list(map(JobLink, incident.jobs[:_SHOWN]))
         self.job_count = len(incident.jobs)
+        self.cost = cost_in_brief(report.advice.costs.of_incident(incident))
         self.tests = tests.map(lambda test: TestRow(test, report, with_error=False))
 
 

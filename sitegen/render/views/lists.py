@@ -6,7 +6,18 @@ from itertools import groupby
 from typing import NamedTuple
 
 from sitegen.render.content import Document
-from sitegen.render.views import ROWS_A_PAGE, CauseRow, Frozen, Link, Paged, TestRow, View, cc_line, page_url
+from sitegen.render.views import (
+    ROWS_A_PAGE,
+    CauseRow,
+    Frozen,
+    Link,
+    Paged,
+    TestRow,
+    View,
+    cc_line,
+    cost_in_brief,
+    page_url,
+)
 from sitegen.render.views.errors import RawText, Stack
 from sitegen.render.views.test import EVERYTHING
 from sitegen.render.views.timeline import newest_that_fit, timeline
@@ -48,7 +59,13 @@ class OwnerPage(View):
         self.cause_count = len(causes)
         self.cc_line = _cc_line_of(test for test in owner.tests if test.status != "enabled")
         self.causes = [CauseRow(each, report) for each in causes[:20]] if tests.number == 1 else []
-        self.tests = tests.map(lambda test: TestRow(test, report, aside=listing(owner.tests[test])))
+        self.cost = report.advice.costs.summary_of_tests(owner.tests)
+
+        def row(test: Test) -> TestRow:
+            facts = listing(owner.tests[test]), cost_in_brief(report.cost(test))
+            return TestRow(test, report, aside=" · ".join(filter(None, facts)))
+
+        self.tests = tests.map(row)
 
 
 class CausePage(View):
@@ -59,6 +76,7 @@ class CausePage(View):
         self.signature = cause.signature
         self.disabled_count = sum(test.status == "disabled" for test in cause.tests)
         self.count = cause.count
+        self.cost = report.advice.costs.summary_of_errors(cause.errors)
         self.first_seen = min(error.first_seen for error in cause.errors)
         self.last_seen = cause.last_seen
         self.notes = notes

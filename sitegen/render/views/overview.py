@@ -14,11 +14,17 @@ from sitegen.render.content import Document
 from sitegen.render.views import CauseRow, Frozen, Link, TestRow, View
 from sitegen.render.views.lists import kind_tags
 from sitegen.report import Report
+from sitegen.report.advice.trend import Trend
 from sitegen.report.advice.worklist import changed_this_week
 from sitegen.report.catalogue import Test
 from sitegen.text import shorten
 
 _TREND_POINTS = 120
+_DIRECTIONS = {
+    "better": "Flakiness is getting better",
+    "worse": "Flakiness is getting worse",
+    "level": "Flakiness is not clearly better or worse",
+}
 _AGES = {
     "Under a week": 7,
     "Under a month": 30,
@@ -42,6 +48,8 @@ class OverviewPage(View):
         self.causes = [CauseRow(each, report) for each in advice.worklist[:6]]
         self.cause_count = len(advice.worklist)
         self.trend = _trend(tests, now)
+        self.cost = advice.costs.summary_of_tests(tests)
+        self.flakiness = Flakiness(advice.trend) if advice.trend else None
         self.findings = kind_tags(advice.findings)
         self.finding_count = len(advice.findings)
 
@@ -69,6 +77,21 @@ class OverviewPage(View):
         )
         self.by_label = _bars(labels.most_common(), lambda name: _list_of(status="disabled", label=name))
         self.by_age = _bars([(name, groups[name]) for name in _AGES if groups], lambda _: "")
+
+
+class Flakiness(Frozen):
+    def __init__(self, trend: Trend) -> None:
+        later, earlier = (
+            f"{rate.failed:,} of {rate.runs:,} ({rate.share:.0%})" for rate in (trend.later, trend.earlier)
+        )
+        self.heading = _DIRECTIONS[trend.direction]
+        self.evidence = (
+            f"Test jobs on trunk in which a test flaked: {later} in the last {trend.days} days, "
+            f"and {earlier} in the {trend.days} before."
+        )
+        self.plot = (
+            charts.shares([(at, rate.share) for at, rate in trend.weeks]) if len(trend.weeks) > 1 else None
+        )
 
 
 class Shortlist(Frozen):

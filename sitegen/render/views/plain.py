@@ -9,7 +9,7 @@ from markupsafe import Markup
 from sitegen.model import Diagnosis
 from sitegen.render.content import Content, Document
 from sitegen.render.markdown import anchor_of
-from sitegen.render.views import CauseRow, Frozen, Link, Paged, View
+from sitegen.render.views import CauseRow, Frozen, Link, Paged, View, cost_in_brief
 from sitegen.report import Report
 from sitegen.report.advice.worklist import RankedCause
 from sitegen.report.catalogue import TrackedIssue
@@ -97,10 +97,14 @@ class CausesPage(View):
         self.causes = causes.map(lambda cause: CauseRow(cause, report))
 
 
-@dataclass
 class OwnersPage(View):
     template = "owners.html"
-    owners: Paged[Owner]
+
+    def __init__(self, owners: Paged[Owner], report: Report) -> None:
+        self.owners = owners
+        self.costs = {
+            each.login: cost_in_brief(report.advice.costs.of_tests(each.tests)) for each in owners.rows
+        }
 
 
 @dataclass

@@ -39,7 +39,7 @@ class PageLimits(NamedTuple):
 
 
 FIRST_PAGE_LIMITS = (
-    PageLimits(6, 3, 16_000, 200, 16_000, 45),
+    PageLimits(6, 3, 12_000, 100, 8000, 45),
     PageLimits(3, 1, 4000, 15, 4000, 30),
     PageLimits(1, 0, 0, 3, 0, 5),
 )
@@ -83,6 +83,9 @@ class TestPage(View):
         self.steps = list(next_steps(seen, report, root, most))
 
         findings = report.advice.findings_by_test.get(test, [])
+        self.cost = report.advice.costs.summary_of_tests([test])
+        self.clues = report.clues(test)
+        self.depends_on_order = any(clue.kind == "order" for clue in self.clues)
         self.notes = notes
         self.findings = findings[:most]
         last_day = (report.evidence.trunk.newest or report.now).date()

@@ -6,11 +6,17 @@ from datetime import datetime
 from msgspec import Struct
 
 from sitegen.config import Config, Convention
+from sitegen.model import Snapshot
+from sitegen.report.advice.clues import Clue, find_clues
+from sitegen.report.advice.cost import Costs
 from sitegen.report.advice.findings import Audit, Finding
 from sitegen.report.advice.mistakes import Mistakes, find_mistakes
+from sitegen.report.advice.trend import Trend, find_trend
 from sitegen.report.advice.worklist import RankedCause, by_urgency, worklist
 from sitegen.report.catalogue import Catalogue, Test
+from sitegen.report.catalogue.owners import Owner
 from sitegen.report.evidence import Evidence
+from sitegen.signatures import Analyser
 
 
 class Advice(Struct, frozen=True):
@@ -19,12 +25,23 @@ class Advice(Struct, frozen=True):
     findings: tuple[Finding, ...]
     findings_by_test: dict[Test, list[Finding]]
     mistakes: Mistakes  # of each open issue, also those that `audit.ignore` hides
+    owners: tuple[Owner, ...]  # the costliest first
+    costs: Costs
+    clues: dict[Test, list[Clue]]
+    trend: Trend | None
 
 
 def advise(
-    catalogue: Catalogue, evidence: Evidence, config: Config, convention: Convention, now: datetime
+    catalogue: Catalogue,
+    evidence: Evidence,
+    snapshot: Snapshot,
+    analyser: Analyser,
+    config: Config,
+    convention: Convention,
+    now: datetime,
 ) -> Advice:
-    ranked = worklist(catalogue.tests, evidence)
+    costs = Costs(catalogue, evidence, snapshot, analyser, config.incidents.min_tests)
+    ranked = worklist(catalogue.tests, evidence, costs)
     mistakes = find_mistakes(catalogue.issues, config, convention, evidence.trunk.platforms)
     audit = Audit(catalogue, evidence, config, convention, now)
     findings = audit.findings(mistakes, (each.cause for each in ranked))
@@ -33,4 +50,15 @@ def advise(
         for test in finding.tests:
             by_test[test].append(finding)
     urgent = by_urgency(catalogue.tests, evidence)
-    return Advice(tuple(urgent), tuple(ranked), tuple(findings), dict(by_test), mistakes)
+    owners = sorted(catalogue.owners.values(), key=lambda owner: -costs.of_tests(owner.tests).weight)
+    return Advice(
+        tests=tuple(urgent),
+        worklist=tuple(ranked),
+        findings=tuple(findings),
+        findings_by_test=dict(by_test),
+        mistakes=mistakes,
+        owners=tuple(owners),
+        costs=costs,
+        clues=find_clues(catalogue, evidence, snapshot),
+        trend=find_trend(evidence),
+    )

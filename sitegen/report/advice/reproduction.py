@@ -48,11 +48,18 @@ def reproduction(
         doubt = "its file is taken from a traceback"
     elif not (doubt or test.result_ids or catalogue.names.checkout.paths or _is_file_given(test)):
         doubt = "where it lives is worked out from its name alone"
-    if is_python(test.spelling):
-        text = _CHANGE_OF_FOLDER.sub(
-            lambda start: start[0] + _variables(seen, convention, is_being_filed), text
-        )
+    text = with_variables(text, seen, convention, is_being_filed=is_being_filed)
     return Command(_in_its_projects(text, seen), doubt)
+
+
+def with_variables(
+    command: str, seen: TestEvidence, convention: Convention, *, is_being_filed: bool = False
+) -> str:
+    if not is_python(seen.test.spelling):
+        return command
+    return _CHANGE_OF_FOLDER.sub(
+        lambda start: start[0] + _variables(seen, convention, is_being_filed), command
+    )
 
 
 def _in_its_projects(command: str, seen: TestEvidence) -> str:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from msgspec import Struct
 
+from sitegen.report.advice.cost import Cost, Costs
 from sitegen.report.catalogue import Test
 from sitegen.report.evidence import Cause, Evidence, Failure, SeenError
 
@@ -22,10 +23,13 @@ class RankedCause(Struct, frozen=True):
     mended: int  # of those: fixed or gone, so that no fix is needed to bring them back
     failed_lately: int
     brought_back: int  # by one fix. An outage that also hit a test is not what keeps it disabled
+    cost: Cost  # apart from incidents
 
 
-def worklist(tests: Iterable[Test], evidence: Evidence, platform: str | None = None) -> list[RankedCause]:
-    """The causes of these tests, by how many one fix brings back, and then by recent failures.
+def worklist(
+    tests: Iterable[Test], evidence: Evidence, costs: Costs, platform: str | None = None
+) -> list[RankedCause]:
+    """The causes of these tests, by cost. Disabled tests cost nothing, so then by how many one fix brings back.
 
     `platform`: leave out what CI has shown only on others.
     """
@@ -47,7 +51,9 @@ def worklist(tests: Iterable[Test], evidence: Evidence, platform: str | None = N
         lately = sum(failure.attempts for failure in failures if failure.job.at >= evidence.recent.start)
         waiting = [evidence.of(error.test) for error in errors if evidence.is_own(error)]
         brought_back = sum(seen.test.status == "disabled" and not seen.is_mended for seen in waiting)
-        ranked.append(RankedCause(cause, hit, disabled, mended, lately, brought_back))
+        ranked.append(
+            RankedCause(cause, hit, disabled, mended, lately, brought_back, costs.of_errors(errors, platform))
+        )
     return sorted(ranked, key=_rank)
 
 
@@ -62,9 +68,10 @@ def changed_this_week(test: Test, now: datetime) -> bool:
     return changed is not None and now - changed <= timedelta(days=7)
 
 
-def _rank(each: RankedCause) -> tuple[int, int, int, float, str]:
+def _rank(each: RankedCause) -> tuple[float, int, int, int, float, str]:
     brought_back, cause = each.brought_back, each.cause
     return (
+        -each.cost.weight,
         -brought_back,
         -each.failed_lately,
         -len(each.tests),

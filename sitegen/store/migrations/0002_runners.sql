@@ -13,6 +13,15 @@ ALTER TABLE jobs ADD COLUMN ended_at INTEGER;
 UPDATE jobs SET event = ifnull((SELECT event FROM runs WHERE id = jobs.run), '') WHERE key GLOB 'actions/*';
 
 ALTER TABLE runs ADD COLUMN is_revert INTEGER NOT NULL DEFAULT 0;  -- by its commit's message
+ALTER TABLE runs ADD COLUMN pull INTEGER;  -- in the merge queue
+
+-- The failed runs of pull requests. They stay out of the history, since anyone can open one.
+CREATE TABLE pull_runs (
+    id INTEGER PRIMARY KEY,
+    created_at INTEGER NOT NULL,
+    attempt INTEGER NOT NULL,
+    jobs TEXT NOT NULL  -- a list of model.PullJob as JSON
+);
 
 -- Most reports list the same tests in the same order as the one before, so they share a list.
 CREATE TABLE orders (

@@ -1,0 +1,39 @@
+"""The command that tells all that is known of one test."""
+
+from typing import Any
+
+import click
+
+from sitegen.cli.options import json_option, opened, project_options
+
+
+@click.command()
+@click.argument("test")
+@click.option(
+    "--site", metavar="URL_OR_DIR", help="Read a published site, or a built one, and not the store."
+)
+@json_option
+@project_options
+def show(test: str, site: str | None, as_json: bool, **options: Any) -> None:
+    """Print a test's status, error, clues, cost, owners and commands.
+
+    TEST is its name in any spelling, or its issue as '#123'. With --site it needs no token or store.
+    """
+    from sitegen.cli.console import Console
+    from sitegen.client.show import in_words, the_one
+    from sitegen.client.site import Site, known_tests
+
+    published = Site(site) if site else None
+    if published:
+        rows = published.tests()
+    else:
+        from sitegen import pipeline
+
+        with opened(**options) as (project, _):
+            rows = pipeline.describe_tests(project)
+    tests = known_tests(rows)
+    found, console = the_one(test, tests), Console()
+    if as_json:
+        console.json(rows[tests.index(found)])
+    else:
+        console.result(in_words(found, published.address_of if published else None))

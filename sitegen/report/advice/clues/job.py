@@ -1,0 +1,113 @@
+"""`job`: a test fails in one job, version, shard or Playwright project, and passes in the others."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import timedelta
+from itertools import compress
+from typing import NamedTuple
+
+from sitegen.model import OTHER_PLATFORM
+from sitegen.report.advice.clues.clue import MAX_P_VALUE, Clue, Lead, of_runs, quoted
+from sitegen.report.advice.clues.subjects import Subject
+from sitegen.report.advice.significance import Rate, fisher, pooled
+from sitegen.report.evidence import Failure
+from sitegen.report.evidence.series import Series
+
+_MEANWHILE = timedelta(days=1)
+_TIMES_AS_OFTEN = 8
+_MOST_ELSEWHERE = 0.15  # of its failures
+_WORD = re.compile(r"[^\s,()\[\]/]+")
+_PART = re.compile(r"[^\s,()\[\]/_-]+")
+
+
+class _Place(NamedTuple):
+    platform: str
+    job: str
+    project: str
+
+
+class _Feature(NamedTuple):
+    where: str
+    next_step: str
+
+
+def job_lead(subject: Subject) -> Lead | None:
+    passes, events = _passes(subject), _by_place(subject, subject.events)
+    rates = {place: Rate(events[place], events[place] + passes[place]) for place in (*passes, *events)}
+    if not (groups := _groups(sorted(rates))):
+        return None
+    whole, p_values = pooled(rates.values()), {}
+    for places in groups:
+        inside = pooled(rates[place] for place in places)
+        outside = whole.without(inside)
+        if (
+            outside.failed <= _MOST_ELSEWHERE * whole.failed
+            and inside.share >= _TIMES_AS_OFTEN * outside.share
+        ):
+            p_values[places] = min(fisher(inside, outside) * len(groups), 1)
+    best = min(p_values, key=p_values.__getitem__, default=None)
+    if best is None or p_values[best] > MAX_P_VALUE:
+        return Lead()
+
+    failures = _by_place(subject, subject.failures)
+    rates = {place: Rate(failures[place], failures[place] + passes[place]) for place in (*passes, *failures)}
+    inside = pooled(rates[place] for place in best)
+    outside, feature = pooled(rates.values()).without(inside), groups[best]
+    message = (
+        f"It fails {'mostly' if outside.failed else 'only'} {feature.where}: "
+        f"in {of_runs(inside)} there, and in {of_runs(outside)} elsewhere on the same days{subject.caveat}."
+    )
+    return Lead(p_values[best], Clue("job", message, feature.next_step))
+
+
+def _by_place(subject: Subject, failures: Iterable[tuple[Series, Failure]]) -> Counter[_Place]:
+    projects = subject.seen.history.projects
+    return Counter(
+        _Place(each.job.platform, each.job.name, projects.get(each.result_id, "")) for _, each in failures
+    )
+
+
+def _passes(subject: Subject) -> Counter[_Place]:
+    """Only while it was failing. A job that was retired before that has not been spared."""
+    times = [failure.job.at for _, failure in subject.failures]
+    by_project = subject.seen.history.in_projects()
+    counts: Counter[_Place] = Counter()
+    for series, clean in subject.passes.items():
+        start, end = series.after(min(times) - _MEANWHILE), series.after(max(times) + _MEANWHILE)
+        masks = {name: series.passes(own.result_ids) for name, own in by_project.items()} or {"": clean}
+        for project, mask in masks.items():
+            for name, count in Counter(compress(series.names[start:end], mask[start:end])).items():
+                counts[_Place(series.platform, name, project)] += count
+    if by_project:  # their masks still have the passes on retry
+        counts -= _by_place(subject, (pair for pair in subject.failures if pair[1].recovered))
+    return counts
+
+
+def _groups(places: list[_Place]) -> dict[frozenset[_Place], _Feature]:
+    """Every way to pick some of the places by what they share, each under its plainest description."""
+    sharing: dict[tuple[int, _Feature], set[_Place]] = defaultdict(set)
+    for place in places if len(places) > 1 else ():
+        for plainness, feature in _features(place):
+            sharing[plainness, feature].add(place)
+    groups: dict[frozenset[_Place], _Feature] = {}
+    for (_, feature), alike in sorted(sharing.items(), key=lambda pair: pair[0]):
+        if len(alike) < len(places):
+            groups.setdefault(frozenset(alike), feature)
+    return groups
+
+
+def _features(place: _Place) -> Iterator[tuple[int, _Feature]]:
+    if place.project:
+        step = "Run it in that project, and look for what its browser or its settings do differently."
+        yield 0, _Feature(f"in the project {quoted(place.project)}", step)
+    if place.job:
+        step = "Reproduce it with that job's machine, versions and settings. If it is a shard, run the whole shard."
+        yield 1, _Feature(f"in the job {quoted(place.job)}", step)
+    if place.platform != OTHER_PLATFORM:
+        step = "Reproduce it on that platform, since passes on another prove nothing."
+        yield 2, _Feature(f"on {quoted(place.platform)}", step)
+    for plainness, pattern in ((3, _WORD), (4, _PART)):
+        for word in pattern.findall(place.job):
+            step = "Reproduce it with what those jobs share, since passes without that prove nothing."
+            yield plainness, _Feature(f"in the jobs with {quoted(word)} in their names", step)

@@ -1,0 +1,165 @@
+"""`onset`: the commits between which a test began to fail more."""
+
+import math
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Collection
+from itertools import accumulate, compress
+from typing import NamedTuple
+from urllib.parse import quote
+
+from sitegen.model import Repository
+from sitegen.report.advice.clues.clue import MAX_P_VALUE, Clue, Lead, of_runs, quoted
+from sitegen.report.advice.clues.subjects import MIN_FAILURES, Subject
+from sitegen.report.advice.significance import Rate, fisher, log_evidence, log_likelihood
+from sitegen.report.evidence.series import Series
+from sitegen.report.evidence.trunk import Trunk
+from sitegen.text import day, plural
+
+_TIMES_AS_OFTEN = 3
+_LEFT_OUT = 0.02  # the chance that the commit is before the range, and again that it is after it
+
+
+class Commits:
+    """Trunk's commits, numbered in the order that they were first tested."""
+
+    def __init__(self, trunk: Trunk, repository: Repository) -> None:
+        first = {job.commit: job for job in reversed(trunk.jobs) if job.commit and not job.is_queued}
+        self.jobs = sorted(first.values(), key=lambda job: job.at)
+        self.number = {job.commit: number for number, job in enumerate(self.jobs)}
+        self.home = repository.url
+        self._numbers: dict[Series, list[int | None]] = {}
+
+    def of(self, series: Series) -> list[int | None]:
+        if series not in self._numbers:
+            self._numbers[series] = [self.number.get(job.commit) for job in series.jobs]
+        return self._numbers[series]
+
+
+class _Tally(NamedTuple):
+    """A test's runs, as running totals over the commits that it ran on."""
+
+    commits: list[int]
+    failed: list[int]  # before each of those commits, and then in all
+    runs: list[int]
+
+    def split(self, cut: int) -> tuple[Rate, Rate]:
+        before = Rate(self.failed[cut], self.runs[cut])
+        return before, Rate(self.failed[-1], self.runs[-1]).without(before)
+
+    @property
+    def failing(self) -> list[int]:
+        """A rise is likeliest just before a failure."""
+        return [cut for cut in range(len(self.commits)) if self.failed[cut + 1] > self.failed[cut]]
+
+
+def onset_lead(subject: Subject, commits: Commits) -> Lead | None:
+    failing = {series for series, _ in subject.events if not series.is_queued}
+    if not (tally := _tally(subject, failing, commits)):
+        return None
+    p_value, cut = _best_cut(tally)
+    if p_value > MAX_P_VALUE:
+        return Lead(p_value)
+    # A job that began later cannot show that anything changed.
+    older = {series for series in failing if _ran_before(subject, series, tally.commits[cut], commits)}
+    if older != failing:
+        if not (tally := _tally(subject, older, commits)):
+            return Lead()
+        p_value, cut = _best_cut(tally)
+    return Lead(p_value, _clue(subject, older, tally, commits) if p_value <= MAX_P_VALUE else None)
+
+
+def _tally(subject: Subject, among: Collection[Series], commits: Commits) -> _Tally | None:
+    """Up to its last failure, since it may have been mended after that. None: it failed on too few commits.
+
+    A commit fails once at most, as its jobs may all have met one mishap.
+    """
+    failed = {commits.number.get(failure.job.commit) for series, failure in subject.events if series in among}
+    numbers = sorted(number for number in failed if number is not None)
+    if len(numbers) <= MIN_FAILURES:
+        return None
+    passes: Counter[int | None] = Counter()
+    for series in among:
+        passes.update(compress(commits.of(series), subject.passes[series]))
+    ran = sorted(number for number in failed.union(passes) if number is not None and number < numbers[-1])
+    return _Tally(
+        ran,
+        [0, *accumulate(int(number in failed) for number in ran)],
+        [0, *accumulate(passes[number] + (number in failed) for number in ran)],
+    )
+
+
+def _best_cut(tally: _Tally) -> tuple[float, int]:
+    """The p-value and the place. Three quarters of the allowance go to the first failure, the rest to later ones."""
+    first, *later = tally.failing
+    tries = [(4 / 3, first)]
+    if rises := [cut for cut in later if _is_a_rise(*tally.split(cut))]:
+        tries.append((4 * len(later), max(rises, key=lambda cut: log_likelihood(*tally.split(cut)))))
+    return min((min(count * fisher(*reversed(tally.split(cut))), 1), cut) for count, cut in tries)
+
+
+def _is_a_rise(before: Rate, after: Rate) -> bool:
+    return after.share >= _TIMES_AS_OFTEN * before.share
+
+
+def _ran_before(subject: Subject, series: Series, commit: int, commits: Commits) -> bool:
+    numbers = compress(commits.of(series), subject.passes[series])
+    return any(number is not None and number < commit for number in numbers)
+
+
+def _likely_range(tally: _Tally) -> tuple[int, int]:
+    """The first and the last commit that may be the cause, by their places in the tally.
+
+    Each is weighed by how well a change there explains every run. So the range reaches back over the
+    passes before the first failure, and the further the rarer the flake is.
+    """
+    splits = {cut: tally.split(cut) for cut in range(1, len(tally.commits))}
+    logs = {
+        cut: _log_evidence_before(before) + log_evidence(after)
+        for cut, (before, after) in splits.items()
+        if after.share > before.share
+    }
+    most, weights = max(logs.values()), []
+    for cut, log in logs.items():
+        untested = tally.commits[cut] - tally.commits[cut - 1]  # any of those may be the cause too
+        weights.append(untested * math.exp(log - most))
+    cuts, totals = list(logs), list(accumulate(weights))
+    first, last = (cuts[bisect_left(totals, totals[-1] * share)] for share in (_LEFT_OUT, 1 - _LEFT_OUT))
+    return first, last
+
+
+def _log_evidence_before(rate: Rate) -> float:
+    """As likely as not, a flake comes from nothing: before its cause, the test could not fail at all."""
+    return log_evidence(rate) if rate.failed else math.log(1 + math.exp(log_evidence(rate)))
+
+
+def _clue(subject: Subject, among: Collection[Series], tally: _Tally, commits: Commits) -> Clue:
+    first, last = _likely_range(tally)
+    start, end = tally.commits[first - 1], tally.commits[last]
+    after, until = commits.jobs[start], commits.jobs[end]
+
+    # The sentence counts every run, as the reader would.
+    failures = [
+        commits.number.get(failure.job.commit) for series, failure in subject.failures if series in among
+    ]
+    passes = [number for series in among for number in compress(commits.of(series), subject.passes[series])]
+
+    def rate(numbers: range) -> Rate:
+        failed = sum(number in numbers for number in failures if number is not None)
+        return Rate(failed, failed + sum(number in numbers for number in passes if number is not None))
+
+    latest = max(number for number in failures if number is not None)
+    before, since = rate(range(end)), rate(range(end, latest + 1))
+    message = (
+        f"It began to fail{' more often' if before.failed else ''} after commit {quoted(after.commit[:7])} "
+        f"({day(after.at)}) and no later than {quoted(until.commit[:7])} ({day(until.at)}): "
+        f"it failed {of_runs(before)} before that commit, "
+        f"and {of_runs(since)} from there to its last failure{subject.caveat}."
+    )
+    next_step = (
+        f"Read the changes in that range ({plural(end - start, 'tested commit')}). "
+        "If none fits, look for a dependency or a runner image that changed on those days."
+    )
+    names = (quote(job.commit, safe="") for job in (after, until))
+    url = f"{commits.home}/compare/{'...'.join(names)}" if commits.home else None
+    return Clue("onset", message, next_step, after=after.commit, until=until.commit, compare_url=url)

@@ -1,0 +1,216 @@
+"""`order`: a test fails when a certain other one ran before it in the same process, or when one did not.
+
+Sets of tests are bits in an integer, so that thousands of suspects are sifted at once.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import accumulate, groupby, pairwise
+from operator import and_, itemgetter, or_
+from typing import NamedTuple
+
+from sitegen import runners
+from sitegen.model import TestSet
+from sitegen.report.advice.clues.clue import MAX_P_VALUE, MOST_NAMED, Clue, Lead, name_of, of_runs, some_of
+from sitegen.report.advice.clues.runs import Run
+from sitegen.report.advice.clues.subjects import Subject
+from sitegen.report.advice.significance import Rate, fisher, log_likelihood, pooled
+from sitegen.report.catalogue import Catalogue, Test
+from sitegen.runners import TestName
+from sitegen.runners.names import Module
+
+_MIN_RUNS = 4  # that failed, and that passed
+_EXCEPTIONS = (
+    0.1  # the share of runs that may go against a suspect, as the test may flake for other reasons too
+)
+_TIMES_AS_OFTEN = 2
+_CHANGES = 4  # of the order. Fewer may be no more than a test that was added, moved or removed
+_BETTER_THAN_RIVALS = math.log(20)
+_CANNOT_BE_RULED_OUT = math.log(200)
+_MOST_ALTERNATIVES = 6
+_MOST_SUSPECTS = 300
+_LONGEST_COMMAND = 2000
+
+
+class _Theory(NamedTuple):
+    """Suspects that were before the test in the very same runs, so that nothing tells them apart."""
+
+    result_ids: list[int]
+    was_before: tuple[bool, ...]  # for each run
+    after_it: Rate
+    otherwise: Rate
+
+    @property
+    def pollutes(self) -> bool:
+        """If not, the test needs it."""
+        return self.after_it.share > self.otherwise.share
+
+    @property
+    def worse_and_better(self) -> tuple[Rate, Rate]:
+        return (self.after_it, self.otherwise) if self.pollutes else (self.otherwise, self.after_it)
+
+    @property
+    def fit(self) -> float:
+        return log_likelihood(self.after_it, self.otherwise)
+
+
+class Orders:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        self._modules: dict[Module, list[int]] = defaultdict(list)
+
+    def lead(self, subject: Subject, runs: Sequence[Run], *, is_slow: bool) -> Lead | None:
+        """`is_slow`: its failing runs take longer."""
+        failed = sum(bool(run.failure) for run in runs)
+        if min(failed, len(runs) - failed) < _MIN_RUNS or len({run.earlier for run in runs}) == 1:
+            return None
+        process = self._in_its_process(subject.test) & reduce(or_, (run.everything for run in runs))
+        earlier = [run.earlier & process for run in runs]
+        if not (movers := reduce(or_, earlier) & ~reduce(and_, earlier)):
+            return None
+        # Parallel workers report tests as they end, so there a slow failure is itself what changes the order.
+        if is_slow and movers.bit_count() < process.bit_count() / 2:
+            return None
+        theories = sorted(_theories(runs, earlier, movers), key=lambda theory: -theory.fit)
+        if not theories:
+            return Lead()
+        best = theories[0]
+        p_value = min(fisher(*best.worse_and_better) * 2 * movers.bit_count(), 1)
+        if p_value > MAX_P_VALUE:
+            return Lead(p_value)
+        likely = [each for each in theories if best.fit - each.fit <= _CANNOT_BE_RULED_OUT]
+        if not _is_settled(likely, runs, earlier):
+            return Lead()
+        return Lead(p_value, self._clue(subject, likely, runs))
+
+    def _in_its_process(self, test: Test) -> int:
+        isolates = runners.named(test.spelling.runner).isolates
+        others = ~int(TestSet().adding(test.result_ids))
+        if isolates != "modules":
+            return others if isolates == "nothing" else 0
+        if not self._modules:
+            for result_id, name in self._catalogue.names.of_result.items():
+                self._modules[_module_of(name)].append(result_id)
+        return others & int(TestSet().adding(self._modules[_module_of(test.id)]))
+
+    def _clue(self, subject: Subject, likely: list[_Theory], runs: Sequence[Run]) -> Clue | None:
+        names, best = self._catalogue.names, likely[0]
+        # A report also lists the tests that it skipped.
+        reports = {run.series.passed[run.series.position[run.job.key]] for run in runs}
+        ids = [n for theory in likely if theory.pollutes == best.pollutes for n in theory.result_ids]
+        ran = [
+            n
+            for n in ids
+            if names.of_result[n] in self._catalogue.by_name or any(each and n in each for each in reports)
+        ]
+        suspects = [
+            names.identities.tests[name].spelling for name in dict.fromkeys(names.of_result[n] for n in ran)
+        ]
+        if not 0 < len(suspects) <= _MOST_SUSPECTS:
+            return None
+        listed = list(map(name_of, suspects))
+        who, which = some_of(listed, "or"), "that test" if len(listed) == 1 else "the first of those"
+        doubt = "" if len(listed) == 1 else " (the runs cannot tell which)"
+        if best.pollutes:
+            message = (
+                f"It fails when {who} has run before it{doubt}: it failed {of_runs(best.after_it)} "
+                f"after {which}, and {of_runs(best.otherwise)} otherwise."
+            )
+            step = "Run them in that order, and look for state that the earlier test leaves behind."
+        else:
+            message = (
+                f"It fails unless {who} has run before it{doubt}: it failed {of_runs(best.otherwise)} "
+                f"without {which}, and {of_runs(best.after_it)} after it."
+            )
+            step = "It should fail alone, and pass when they run in that order. Make it set up what it needs itself."
+        test = subject.test.spelling
+        commands = (runners.named(test.runner).in_order(first, test) for first in (suspects, suspects[:1]))
+        command = next((each for each in commands if each and len(each) <= _LONGEST_COMMAND), None)
+        pages = [self._catalogue.by_name.get(each.name) for each in suspects[:MOST_NAMED]]
+        return Clue(
+            "order",
+            message,
+            step,
+            command=command,
+            tests=tuple(listed),
+            pages=tuple((page.title, page.url) for page in pages if page),
+        )
+
+
+def _module_of(test: TestName) -> Module:
+    return (*test.folder, *test.module)
+
+
+def _theories(runs: Sequence[Run], earlier: Sequence[int], movers: int) -> Iterator[_Theory]:
+    """A true suspect leaves one outcome almost pure: the test never fails without it, or never passes with it."""
+    failed = [bool(run.failure) for run in runs]
+    in_failures = [tests for tests, fails in zip(earlier, failed, strict=True) if fails]
+    in_passes = [tests for tests, fails in zip(earlier, failed, strict=True) if not fails]
+    suspects = 0
+    for pure, rest in ((in_failures, in_passes), (in_passes, in_failures)):
+        for flip in (0, movers):  # before it, and then not before it
+            nearly_all = _in_all_but(int(len(pure) * _EXCEPTIONS), [tests ^ flip for tests in pure])
+            suspects |= nearly_all & ~_in_all_but(len(rest) // 5, [tests ^ flip for tests in rest])
+    sets = [TestSet(tests.to_bytes(tests.bit_length() // 8 + 1, "little")) for tests in earlier]
+    alike: dict[tuple[bool, ...], list[int]] = defaultdict(list)
+    for result_id in _bits(suspects & movers):
+        alike[tuple(result_id in tests for tests in sets)].append(result_id)
+    whole = Rate(len(in_failures), len(runs))
+    for was_before, result_ids in alike.items():
+        after_it = Rate(sum(map(and_, was_before, failed)), sum(was_before))
+        theory = _Theory(result_ids, was_before, after_it, whole.without(after_it))
+        worse, better = theory.worse_and_better
+        if worse.share >= _TIMES_AS_OFTEN * better.share:
+            yield theory
+
+
+def _in_all_but(exceptions: int, sets: Sequence[int]) -> int:
+    """The tests that are in all of the sets, or missing from only so many."""
+    missed = [-1] * (exceptions + 1)  # the nth has those that are missing from n sets at most
+    for tests in sets:
+        for count in range(exceptions, 0, -1):
+            missed[count] = missed[count] & tests | missed[count - 1]
+        missed[0] &= tests
+    return missed[-1]
+
+
+def _bits(tests: int) -> Iterator[int]:
+    while tests:
+        lowest = tests & -tests
+        yield lowest.bit_length() - 1
+        tests ^= lowest
+
+
+def _is_settled(likely: list[_Theory], runs: Sequence[Run], earlier: Sequence[int]) -> bool:
+    """A test that fails when it is late fails after most others. So a suspect must also beat such rivals."""
+    best, failed = likely[0], [bool(run.failure) for run in runs]
+    by_series = defaultdict(list)
+    for run, was_before in zip(runs, best.was_before, strict=True):
+        by_series[run.series].append((was_before, bool(run.failure)))
+    changes = sum(one != other for own in by_series.values() for (one, _), (other, _) in pairwise(own))
+    rivals = (
+        _best_split([tests.bit_count() for tests in earlier], failed),  # how late in the run it came
+        _best_split(range(len(runs)), failed),  # when the run was
+        log_likelihood(*(Rate(sum(fails for _, fails in own), len(own)) for own in by_series.values())),
+    )
+    return (
+        changes >= _CHANGES
+        and len(likely) <= _MOST_ALTERNATIVES
+        and best.fit - max(rivals) >= _BETTER_THAN_RIVALS
+    )
+
+
+def _best_split(values: Sequence[int], failed: Sequence[bool]) -> float:
+    """How well the outcomes are explained by whether a value is above some threshold."""
+    groups = [
+        [fails for _, fails in alike]
+        for _, alike in groupby(sorted(zip(values, failed, strict=True)), itemgetter(0))
+    ]
+    below = list(
+        accumulate(
+            (Rate(sum(group), len(group)) for group in groups), lambda one, other: pooled((one, other))
+        )
+    )
+    return max(log_likelihood(part, below[-1].without(part)) for part in below)

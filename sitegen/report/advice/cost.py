@@ -1,0 +1,175 @@
+"""What failures have cost lately: jobs, their minutes, and pull requests. No total counts a job twice."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from datetime import timedelta
+from statistics import median
+from typing import NamedTuple
+
+from sitegen.model import COST_WINDOW, Job, Snapshot
+from sitegen.report.advice.off_trunk import off_trunk_failures
+from sitegen.report.catalogue import Catalogue, Test
+from sitegen.report.evidence import Evidence, Failure, Incident, SeenError
+from sitegen.signatures import Analyser
+from sitegen.text import day, listing, plural
+
+_BRANCHES_LAG = timedelta(days=2)  # so long after its fix, branches still have a breakage
+
+
+class Cost(NamedTuple):
+    """None: it is unknown."""
+
+    jobs: int | None = None
+    minutes: float | None = None
+    pulls: int | None = None
+    is_partial: bool = False  # some runs are unread, or some jobs' minutes unknown
+    weight: float = 0  # to rank by: its minutes, with a usual job's for those that are unknown
+
+    @property
+    def in_words(self) -> str:
+        if not self.jobs:
+            return "no failed job" + (" in the runs that were read" if self.is_partial else "")
+        parts = [plural(self.jobs, "failed job")]
+        if self.minutes is not None:
+            parts.append(plural(round(self.minutes), "CI minute"))
+        if self.pulls:
+            parts.append(plural(self.pulls, "pull request"))
+        return ("at least " if self.is_partial else "") + listing(parts)
+
+
+class _Loss(NamedTuple):
+    """One job that one test failed."""
+
+    job: Job
+    headline: str
+    pull: int | str | None  # its number or, failing that, its branch
+    incident: Incident | None = None
+
+
+class Costs:
+    def __init__(
+        self, catalogue: Catalogue, evidence: Evidence, snapshot: Snapshot, analyser: Analyser, least: int
+    ) -> None:
+        """`least`: so many failed tests in one job are a crowd."""
+        self._evidence = evidence
+        jobs = [each.job for each in snapshot.jobs.values()] + [each.job for each in snapshot.pull_jobs]
+        # As every window does, it ends with the data, so that an old import still tells its story.
+        self.until = max(
+            filter(None, [snapshot.freshness.results_as_of, evidence.trunk.newest]), default=None
+        )
+        self._jobs = {
+            job for job in jobs if self.until and self.until - job.at <= COST_WINDOW and not job.rerun
+        }
+        minutes = [job.minutes for job in self._jobs if job.minutes is not None]
+        self._usual_minutes = median(minutes) if minutes else None
+        self._knows_pulls = bool(snapshot.pulls_read) or any(
+            job.pull or job.event == "pull_request" for job in self._jobs
+        )
+        unread = (run for run in snapshot.unread_runs if self.until and self.until - run.at <= COST_WINDOW)
+        self._is_half_read = snapshot.pulls_read is False or not all(run.is_green for run in unread)
+
+        self._losses: dict[Test, list[_Loss]] = defaultdict(list)
+        for test in catalogue.tests:
+            if on_trunk := list(self._on_trunk(test)):
+                self._losses[test] = on_trunk
+        for each in off_trunk_failures(catalogue, snapshot, analyser, self._jobs):
+            incident = self._incident_behind(each.test, each.headline, each.job)
+            is_flake = each.company < least and (
+                each.passed_when_rerun or self._is_known(each.test, each.headline)
+            )
+            if self._is_lost(each.job) and (incident or (is_flake and not each.failed_every_attempt)):
+                self._losses[each.test].append(_Loss(each.job, each.headline, each.pull, incident))
+        self._of_incident: dict[Incident, list[_Loss]] = defaultdict(list)
+        for loss in self._of(self._losses):
+            if loss.incident:
+                self._of_incident[loss.incident].append(loss)
+
+    def of_tests(self, tests: Collection[Test], *, in_incidents: bool = False) -> Cost:
+        if not any(self._evidence.of(test).history.days for test in tests):
+            return Cost()
+        return self._total(loss for loss in self._of(tests) if bool(loss.incident) == in_incidents)
+
+    def of_errors(
+        self, errors: Collection[SeenError], platform: str | None = None, *, in_incidents: bool = False
+    ) -> Cost:
+        if not any(self._evidence.of(error.test).history.days for error in errors):
+            return Cost()
+        losses = []
+        for error in errors:
+            if own := self._losses.get(error.test):
+                jobs = {failure.job for failure in error.failures}
+                losses += [
+                    loss for loss in own if loss.job in jobs or loss.headline == error.signature.headline
+                ]
+        here = (loss for loss in losses if platform in (None, loss.job.platform))
+        return self._total(loss for loss in here if bool(loss.incident) == in_incidents)
+
+    def of_incident(self, incident: Incident) -> Cost:
+        return self._total(self._of_incident.get(incident, ()))
+
+    def summary_of_tests(self, tests: Collection[Test]) -> str:
+        return self._summary(self.of_tests(tests), self.of_tests(tests, in_incidents=True))
+
+    def summary_of_errors(self, errors: Collection[SeenError]) -> str:
+        return self._summary(self.of_errors(errors), self.of_errors(errors, in_incidents=True))
+
+    def _summary(self, own: Cost, in_incidents: Cost) -> str:
+        """Empty if nothing is known."""
+        if own.jobs is None or self.until is None:
+            return ""
+        sentences = [f"Cost in the {COST_WINDOW.days} days to {day(self.until)}: {own.in_words}."]
+        if unknown := [
+            name
+            for name, value in (("minutes", own.minutes), ("pull requests", own.pulls))
+            if value is None and own.jobs
+        ]:
+            sentences.append(f"The {listing(unknown)} are unknown.")
+        if in_incidents.jobs:
+            sentences.append(f"Incidents, counted apart: {in_incidents.in_words}.")
+        return " ".join(sentences)
+
+    def _of(self, tests: Iterable[Test]) -> Iterator[_Loss]:
+        return (loss for test in tests for loss in self._losses.get(test, ()))
+
+    def _total(self, losses: Iterable[_Loss]) -> Cost:
+        if not self._jobs:
+            return Cost()
+        by_job = {loss.job.execution: loss for loss in losses}.values()
+        known = [loss.job.minutes for loss in by_job if loss.job.minutes is not None]
+        untimed = len(by_job) - len(known)
+        is_timed = bool(known) or (not by_job and self._usual_minutes is not None)
+        return Cost(
+            jobs=len(by_job),
+            minutes=round(sum(known), 1) if is_timed else None,
+            pulls=len({loss.pull for loss in by_job if loss.pull}) if self._knows_pulls else None,
+            is_partial=self._is_half_read or bool(known and untimed),
+            weight=sum(known) + untimed * (self._usual_minutes or 1),
+        )
+
+    def _on_trunk(self, test: Test) -> Iterator[_Loss]:
+        seen = self._evidence.of(test)
+        incidents: dict[Failure, Incident] = {
+            failure: incident for incident in seen.incidents for failure in incident.failures[test]
+        }
+        for failure in seen.history.failures:
+            if not failure.recovered and self._is_lost(failure.job):
+                yield _Loss(failure.job, "", failure.job.pull, incidents.get(failure))
+
+    def _is_lost(self, job: Job) -> bool:
+        """A job stays green when the gate forgives the test."""
+        return job in self._jobs and job.conclusion != "success"
+
+    def _is_known(self, test: Test, headline: str) -> bool:
+        """Whether the test flakes with this error on trunk, or a trusted issue says so."""
+        seen = self._evidence.of(test)
+        flaky = {failure for spell in seen.spells if not spell.is_incident for failure in spell.failures}
+        alike = (error for error in seen.errors if error.signature.headline == headline)
+        return any(error.is_quoted or not flaky.isdisjoint(error.failures) for error in alike)
+
+    def _incident_behind(self, test: Test, headline: str, job: Job) -> Incident | None:
+        for incident in self._evidence.of(test).incidents:
+            last = (incident.next_good or incident.jobs[-1]).at
+            is_meanwhile = incident.began <= job.at and (incident.goes_on or job.at <= last + _BRANCHES_LAG)
+            if is_meanwhile and incident.cause and incident.cause.headline == headline:
+                return incident
+        return None

@@ -1,0 +1,79 @@
+"""The failures of known tests in pull requests and on other branches, whether synced or imported."""
+
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator
+from typing import NamedTuple
+
+from sitegen.model import Job, RecordedFailure, Snapshot
+from sitegen.report.catalogue import Catalogue, Test
+from sitegen.report.catalogue.identity import Speaker
+from sitegen.runners import spelling_of
+from sitegen.signatures import Analyser
+
+
+class OffTrunkFailure(NamedTuple):
+    test: Test
+    job: Job
+    headline: str
+    pull: int | str | None  # its number or, failing that, its branch
+    company: int  # how many tests failed in the job
+    passed_when_rerun: bool
+    failed_every_attempt: bool = False  # of two or more, as a flake seldom does
+
+
+def off_trunk_failures(
+    catalogue: Catalogue, snapshot: Snapshot, analyser: Analyser, jobs: Container[Job]
+) -> Iterator[OffTrunkFailure]:
+    found = [*_synced(catalogue, snapshot, jobs), *_imported(catalogue, snapshot, analyser, jobs)]
+    attempts: dict[tuple[object, ...], set[int]] = defaultdict(set)
+    for each in found:
+        attempts[each.test, *_task(each.job)].add(each.job.attempt)
+    for each in found:
+        was_retried = len(attempts[each.test, *_task(each.job)]) > 1
+        yield each._replace(failed_every_attempt=was_retried and not each.passed_when_rerun)
+
+
+def _synced(catalogue: Catalogue, snapshot: Snapshot, jobs: Container[Job]) -> Iterator[OffTrunkFailure]:
+    names = catalogue.names
+    # A run has its pull request's number only while that is open.
+    numbers = {each.source: each.job.pull for each in snapshot.pull_jobs if each.job.pull}
+    for each in snapshot.pull_jobs:
+        pull = each.job.pull or numbers.get(each.source) or each.source
+        for key, headline in each.failures if each.job in jobs else ():
+            name = names.identities.test_for(spelling_of(key, names.checkout), Speaker.LOG)
+            if test := catalogue.by_name.get(name):
+                yield OffTrunkFailure(
+                    test, each.job, headline, pull, len(each.failures), each.passed_when_rerun
+                )
+
+
+def _imported(
+    catalogue: Catalogue, snapshot: Snapshot, analyser: Analyser, jobs: Container[Job]
+) -> Iterator[OffTrunkFailure]:
+    off_trunk = {n: each for n, each in snapshot.jobs.items() if not each.job.trunk and each.job in jobs}
+    passes = defaultdict(list)
+    for each in off_trunk.values():
+        if each.passed:
+            passes[_task(each.job)].append(each.passed)
+    failures: list[tuple[int, RecordedFailure]] = [
+        (failure.test_id, failure)
+        for failure in snapshot.failures
+        if failure.job_id in off_trunk and failure.test_id and not failure.recovered
+    ]
+    company = Counter(job_id for job_id, _ in {(failure.job_id, test_id) for test_id, failure in failures})
+    headlines: dict[int | None, str] = {None: ""}  # by sample
+    for test_id, failure in failures:
+        if test := catalogue.by_name.get(catalogue.names.of_result[test_id]):
+            if failure.sample_id and failure.sample_id not in headlines:
+                analysis = analyser.analyse(snapshot.samples[failure.sample_id].text, test.full_name)
+                headlines[failure.sample_id] = analysis.signatures[0].headline
+            job = off_trunk[failure.job_id].job
+            passed = any(test_id in each for each in passes[_task(job)])
+            yield OffTrunkFailure(
+                test, job, headlines[failure.sample_id], job.pull, company[failure.job_id], passed
+            )
+
+
+def _task(job: Job) -> tuple[str, ...]:
+    """Equal for the attempts at one job on one commit."""
+    return job.code, job.platform, job.name
