@@ -205,6 +205,10 @@ class TestSet:
     def __init__(self, bitmap: bytes = b"") -> None:
         self.bitmap = bitmap
 
+    @classmethod
+    def of(cls, bits: int) -> Self:
+        return cls(bits.to_bytes(bits.bit_length() // 8 + 1, "little"))
+
     def __contains__(self, test_id: int) -> bool:
         index = test_id >> 3
         return index < len(self.bitmap) and bool(self.bitmap[index] >> (test_id & 7) & 1)
@@ -386,6 +390,8 @@ class PublishedUrl(Struct, frozen=True, omit_defaults=True):
     marks: tuple[str, ...] = ()  # a test's class, name and module, or digests of a cause's texts
     issues: tuple[int, ...] = ()
     successor: str = ""
+    last_seen: date | None = None  # its last failure or, failing that, the day that it was retired
+    is_linked: bool = False  # an issue names its test or links to it, or once did
 
 
 class Freshness(Struct, frozen=True):

@@ -5,9 +5,11 @@ Steps import PyGithub and Jinja only when they run, since both are slow to load.
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from sitegen import capacity
 from sitegen.act.plan import Action
 from sitegen.errors import SitegenError, UsageError
 from sitegen.model import CLOCK_SKEW, Diagnosis, PullRequest
@@ -104,9 +106,18 @@ def build(project: Project, out: Path, base_url: str | None, *, is_preview: bool
     with drafting(out, feedback) as draft:
         urls = site.render(draft, feedback)
         feedback.check_warnings()
-        news = {url: record for url, record in urls.items() if published.get(url) != record}
+
+        def remember() -> None:
+            if not is_preview:
+                news = {url: record for url, record in urls.items() if published.get(url) != record}
+                project.store.save_published(news, expired=published.keys() - urls.keys())
+                named = (test.result_ids for test in report.catalogue.tests if test.issue_numbers)
+                project.store.history.named_by_issues.set(sorted(chain.from_iterable(named)))
+
         # The store learns of a URL first, so that none is ever up that it does not know.
-        draft.publish(first=lambda: None if is_preview else project.store.save_published(news))
+        draft.publish(first=remember)
+    for warning in capacity.store_warnings(project.store.path.stat().st_size):
+        feedback.alarm(warning)
     return report
 
 

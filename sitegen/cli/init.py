@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sitegen.cli.options import config_option, folder_name, repo_option, strict_option
+from sitegen.cli.options import (
+    config_option,
+    folder_name,
+    out_option,
+    repo_option,
+    store_option,
+    strict_option,
+)
 from sitegen.errors import SitegenError, UsageError
 
 if TYPE_CHECKING:
@@ -61,18 +68,21 @@ def init(
 @click.command()
 @repo_option
 @config_option
+@store_option
+@out_option
 @strict_option
-def doctor(repo: str | None, config: Path | None, strict: bool) -> None:
-    """Check the config and the workflow. It changes nothing."""
+def doctor(repo: str | None, config: Path | None, store: Path, out: Path, strict: bool) -> None:
+    """Check the config, the workflow, and sizes against GitHub's limits. It changes nothing."""
     from sitegen.cli.console import Console
     from sitegen.starter.checkup import problems
+    from sitegen.starter.sizes import size_problems
     from sitegen.starter.survey import take_survey
     from sitegen.text import plural
 
     console = Console()
     top, settings, _, home = _checkout(repo, config)
     survey = take_survey(top, home, console)
-    found = list(problems(survey, settings))
+    found = [*problems(survey, settings), *size_problems(store, out, home, console)]
     for problem in found:
         console.result(f"warning: {problem}\n")
     if not survey.own_workflows:

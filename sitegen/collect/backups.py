@@ -15,7 +15,7 @@ from sitegen.collect.archives import ZipWalk
 from sitegen.errors import UnreadableError
 from sitegen.feedback import Feedback
 from sitegen.github import GitHubError, NotFoundError
-from sitegen.github.actions import Artifact, Run
+from sitegen.github.actions import STORE_CACHES, Artifact, Run
 from sitegen.github.this_run import ThisRun
 from sitegen.locking import sole_use_of_store
 from sitegen.model import Problem
@@ -23,7 +23,6 @@ from sitegen.store import open_store
 from sitegen.store.database import DamagedStoreError
 
 BACKUP_ARTIFACT = "sitegen-store"
-CACHE_PREFIX = "sitegen-store-"
 CACHES_KEPT = 2
 
 _BACKUP_EVERY = timedelta(hours=24)
@@ -65,7 +64,7 @@ class Backups:
 
     def trim(self, now: datetime) -> int:
         """A cache entry cannot be updated, so each run adds one. They would crowd out other caches."""
-        old = sorted(self._actions.caches(CACHE_PREFIX), key=lambda cache: cache.created_at)[:-CACHES_KEPT]
+        old = sorted(self._actions.caches(STORE_CACHES), key=lambda cache: cache.created_at)[:-CACHES_KEPT]
         for cache in old:
             with suppress(NotFoundError):
                 self._actions.delete_cache(cache)

@@ -1,4 +1,4 @@
-"""Links never die: each URL that was ever published leads to its successor, or says what became of it."""
+"""A URL that is no longer live leads to its successor, or says what became of it."""
 
 from collections import defaultdict
 from collections.abc import Container, Mapping
@@ -11,22 +11,26 @@ from sitegen.report import Report
 from sitegen.report.catalogue import Test
 from sitegen.report.catalogue.identity import is_python
 from sitegen.report.catalogue.urls import cause_url
-from sitegen.report.evidence import Cause
+from sitegen.report.evidence import Cause, TestEvidence
 from sitegen.runners.names import overlap, path_parts, words
 from sitegen.text import digest
 
 _EXAMPLES = 8
 
 
-def record_of_test(test: Test) -> PublishedUrl:
+def record_of_test(seen: TestEvidence) -> PublishedUrl:
+    test, failures = seen.test, seen.history.failures
     issues = tuple(issue.number for issue in test.own_issues if not issue.parsed.is_list)
-    return PublishedUrl(test.title, (test.id.group, test.id.name, *test.id.folder, *test.id.module), issues)
+    marks = test.id.group, test.id.name, *test.id.folder, *test.id.module
+    if test.issue_numbers:
+        return PublishedUrl(test.title, marks, issues, is_linked=True)
+    return PublishedUrl(test.title, marks, last_seen=failures[-1].job.at.date() if failures else None)
 
 
 def record_of_cause(cause: Cause) -> PublishedUrl:
     """A better algorithm gives the same texts a new id, so the texts are what identifies a cause."""
     digests = tuple(digest(error.example.text) for error in cause.errors[:_EXAMPLES])
-    return PublishedUrl(cause.signature.headline, digests)
+    return PublishedUrl(cause.signature.headline, digests, last_seen=cause.last_seen.date())
 
 
 class Successors:

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 
 import msgspec
 
+from sitegen import capacity
 from sitegen.errors import SitegenError
 from sitegen.feedback import Feedback
 from sitegen.locking import sole_use
@@ -19,8 +20,6 @@ from sitegen.parallel import in_order
 from sitegen.text import plural
 
 MANIFEST = ".sitegen-manifest.json"
-WARN_AT_FILES = 45_000
-WARN_AT_BYTES = 700 << 20
 
 _STAGING, _LOCK = ".sitegen-staging", ".sitegen-lock"
 _UNKNOWN = ""  # the digest of a file that is about to change
@@ -59,7 +58,7 @@ class Draft:
         self._old = _read_manifest(out)
         self._new: dict[str, str] = {}
         self._staged: list[str] = []
-        self._size = 0
+        self._sizes: dict[str, int] = {}
         staging.mkdir(parents=True)
 
     def __contains__(self, path: object) -> bool:
@@ -89,12 +88,8 @@ class Draft:
         for path in self._old.keys() - self._new.keys():
             _remove(self._out, path)
         self._write_manifest(self._new)
-        if len(self._new) > WARN_AT_FILES or self._size > WARN_AT_BYTES:
-            self._feedback.alarm(
-                f"The site has {len(self._new):,} files and {self._size >> 20:,} MB. GitHub Pages takes at most "
-                "1 GB, and deployments of 57,000 files have run into its ten-minute limit. "
-                "A shorter history.retention_days helps."
-            )
+        for warning in capacity.site_warnings(self._sizes):
+            self._feedback.alarm(warning)
 
     def _make(self, maker: Maker) -> list[tuple[str, str, int, bool]]:
         made = []
@@ -113,7 +108,7 @@ class Draft:
         if path in self._new:
             raise SitegenError(f"Two pages want the address {path}. Rename the one under content/.")
         self._new[path] = digest
-        self._size += size
+        self._sizes[path] = size
         if is_staged:
             self._staged.append(path)
 

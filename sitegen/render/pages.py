@@ -10,6 +10,7 @@ from sitegen.model import PublishedUrl
 from sitegen.render import exports
 from sitegen.render.charts import badge_of, project_badge
 from sitegen.render.content import Content
+from sitegen.render.expiry import unexpired
 from sitegen.render.forwarding import Successors, record_of_cause, record_of_test
 from sitegen.render.output import File, Maker
 from sitegen.render.templating import Templates, root_of
@@ -68,11 +69,11 @@ class Pages:
             yield self._page(document.url, view)._replace(record=None)
 
     def retired(self, live: Mapping[str, PublishedUrl]) -> Iterator[Page]:
-        """The URLs that were published once, and are not among the live ones."""
+        """The URLs that were published once, are not among the live ones, and have not expired."""
         report = self._report
         successors = Successors(report, live, self._published)
         tests = {test.url: test for test in report.catalogue.tests}
-        for url, record in successors.retired.items():
+        for url, record in unexpired(successors, report).items():
             folder, _, file = url.rpartition("/")
             heir = successors.final(f"{folder}/")
             if file == "badge.svg":
@@ -115,7 +116,12 @@ class Pages:
 
     def _tests(self) -> Iterator[Page]:
         for test in self._report.catalogue.tests:
-            yield Page(test.url, partial(self._files_of_test, test), record_of_test(test), in_sitemap=True)
+            yield Page(
+                test.url,
+                partial(self._files_of_test, test),
+                record_of_test(self._report.evidence.of(test)),
+                in_sitemap=True,
+            )
             badge = f"{test.url}badge.svg"
             if test.status in ("disabled", "reported") or badge in self._published:
                 yield _file(badge, partial(badge_of, [test], self._report))
@@ -157,9 +163,11 @@ class Pages:
         report = self._report
         yield from self._paged("incidents/", report.evidence.incidents, incidents.IncidentsPage)
         for incident in report.evidence.incidents:
-            yield from self._paged(
+            first, *later = self._paged(
                 incident.url, list(incident.failures), incidents.IncidentPage, incident, report
             )
+            yield first._replace(record=PublishedUrl(last_seen=incident.jobs[-1].at.date()))
+            yield from later
 
     def _owners(self) -> Iterator[Page]:
         report, owners, costs = self._report, self._report.advice.owners, self._report.advice.costs

@@ -10,6 +10,7 @@ from sitegen.model import PublishedUrl, iso
 from sitegen.render import exports
 from sitegen.render.api import api_files
 from sitegen.render.content import load_content
+from sitegen.render.expiry import still_linked
 from sitegen.render.output import Draft, File, Maker
 from sitegen.render.pages import Page, Pages
 from sitegen.render.templating import Templates
@@ -27,7 +28,7 @@ class Site:
         self, report: Report, own: Path, base_url: str | None, published: dict[str, PublishedUrl]
     ) -> None:
         """`own` is the project's content folder. `base_url` ends in a slash."""
-        self._report, self._base_url = report, base_url
+        self._report, self._base_url, self._published = report, base_url, published
         self._content = load_content(CONTENT, own)
         self._assets = {file.name: file.read_bytes() for file in sorted((TEMPLATES / "assets").iterdir())}
         if (own / OWN_STYLESHEET).is_file():
@@ -37,7 +38,7 @@ class Site:
         self._pages = Pages(report, self._templates, self._content, published)
 
     def render(self, draft: Draft, feedback: Feedback) -> dict[str, PublishedUrl]:
-        """Returns what the store should remember of each URL."""
+        """Returns every URL that the store should remember."""
         report, pages = self._report, list(self._pages.current())
         others: list[Maker] = [self._fixed_files, partial(api_files, report), partial(self._indexes, pages)]
         draft.add([*others, *(page.make for page in pages)])
@@ -51,7 +52,9 @@ class Site:
             feedback.warn(warning)
         for note in self._content.unused_notes(report.catalogue.tests, report.evidence.causes.values()):
             feedback.warn(f"The note {note.path} names a test or signature that has no page.")
-        return live | {page.url: page.record for page in retired if page.record}
+        return still_linked(live, self._published) | {
+            page.url: page.record for page in retired if page.record
+        }
 
     def _fixed_files(self) -> Iterator[File]:
         yield ".nojekyll", ""

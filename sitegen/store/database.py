@@ -20,6 +20,7 @@ MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))  # the
 
 _EPOCH = date(1970, 1, 1)
 _BUSY_SECONDS = 30
+_FREE_PAGES_TOLERATED = 100
 
 
 class DamagedStoreError(SitegenError):
@@ -74,6 +75,13 @@ def transaction(db: sqlite3.Connection, *, writing: bool = True) -> Iterator[Non
         db.rollback()
         raise
     db.commit()
+
+
+def reclaim_space(db: sqlite3.Connection) -> None:
+    """SQLite reuses the space of deleted rows but never returns it, and the whole file goes into the cache."""
+    free, pages = db.execute("SELECT * FROM pragma_freelist_count, pragma_page_count").fetchone()
+    if free > max(pages // 4, _FREE_PAGES_TOLERATED) and not db.in_transaction:
+        db.execute("VACUUM")
 
 
 def unpack(record: bytes) -> bytes:

@@ -17,7 +17,7 @@ from sitegen.model import (
 )
 from sitegen.runners import TestKey
 from sitegen.store.cases import unpack_numbers
-from sitegen.store.database import from_day, from_seconds, to_day, to_seconds, unpack
+from sitegen.store.database import Fact, from_day, from_seconds, to_day, to_seconds, unpack
 
 KEY_COLUMNS = ", ".join(TestKey._fields)
 
@@ -27,6 +27,8 @@ _JUST_RECORDED = timedelta(days=7)
 class History:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
+        # An issue's title is understood by what reports called its test, even long after that last ran.
+        self.named_by_issues = Fact(db, "tests.named_by_issues", list[int])
 
     def tests(self) -> dict[int, TestKey]:
         rows = self._db.execute(f"SELECT id, {KEY_COLUMNS} FROM tests")
@@ -123,6 +125,27 @@ class History:
             )
             self._db.execute("DELETE FROM skip_messages WHERE at < (SELECT ifnull(min(at), 1e18) FROM jobs)")
         self._db.execute("DELETE FROM test_sets WHERE id NOT IN (SELECT ifnull(passed_set_id, 0) FROM jobs)")
+        if days:
+            self._forget_tests()
+
+    def _forget_tests(self) -> None:
+        """Those that nothing refers to any more. A name with a time or an address in it is new on every run."""
+        query = """
+            SELECT id FROM tests EXCEPT SELECT test_id FROM daily_totals EXCEPT SELECT test_id FROM failures
+            EXCEPT SELECT test_id FROM samples EXCEPT SELECT test_id FROM skip_messages
+        """
+        unused = {test_id for (test_id,) in self._db.execute(query)}.difference(
+            self.named_by_issues.get() or ()
+        )
+        # Results from other branches are in no totals.
+        passed = 0
+        for (bitmap,) in self._db.execute("SELECT bitmap FROM test_sets") if unused else ():
+            passed |= int(TestSet(unpack(bitmap)))
+        in_sets = TestSet.of(passed)
+        unused = {test_id for test_id in unused if test_id not in in_sets}
+        for (test_ids,) in self._db.execute("SELECT test_ids FROM orders") if unused else ():
+            unused.difference_update(unpack_numbers(test_ids))
+        self._db.executemany("DELETE FROM tests WHERE id = ?", ((test_id,) for test_id in unused))
 
     def _days(self) -> Iterator[int]:
         """One seek for each day, where DISTINCT would read every row."""

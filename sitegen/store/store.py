@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -21,7 +21,16 @@ from sitegen.model import (
     Snapshot,
 )
 from sitegen.redaction import redact
-from sitegen.store.database import Fact, connect, decode, encode, from_seconds, to_seconds, transaction
+from sitegen.store.database import (
+    Fact,
+    connect,
+    decode,
+    encode,
+    from_seconds,
+    reclaim_space,
+    to_seconds,
+    transaction,
+)
 from sitegen.store.history import History
 from sitegen.store.issues import IssueTable
 from sitegen.store.pulls import PullRunTable
@@ -85,8 +94,9 @@ class Store:
         rows = self._db.execute("SELECT * FROM published")
         return {url: decode(record, PublishedUrl) for url, record in rows}
 
-    def save_published(self, urls: dict[str, PublishedUrl]) -> None:
+    def save_published(self, urls: dict[str, PublishedUrl], expired: Iterable[str] = ()) -> None:
         with self.transaction():
+            self._db.executemany("DELETE FROM published WHERE url = ?", ((url,) for url in expired))
             rows = ((url, msgspec.json.encode(record)) for url, record in urls.items())
             self._db.executemany("REPLACE INTO published VALUES (?, ?)", rows)
 
@@ -129,6 +139,7 @@ class Store:
                 OR source NOT IN (SELECT source FROM problems ORDER BY at DESC, source LIMIT ?)
             """
             self._db.execute(query, (to_seconds(now - retention), _PROBLEMS_KEPT))
+        reclaim_space(self._db)
 
     @contextmanager
     def snapshot(self, repository: Repository) -> Iterator[Snapshot]:

@@ -2,15 +2,16 @@
 
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import count, filterfalse
 
 from sitegen.model import MAX_NAME_LENGTH, PlainKey
 from sitegen.redaction import redact
 from sitegen.runners import TestKey
 from sitegen.store.history import KEY_COLUMNS
 
-_INSERT = f"INSERT INTO tests ({KEY_COLUMNS}) VALUES ({', '.join('?' for _ in TestKey._fields)})"
+_INSERT = f"INSERT INTO tests (id, {KEY_COLUMNS}) VALUES (?, {', '.join('?' for _ in TestKey._fields)})"
 
 
 class TestIds:
@@ -19,14 +20,14 @@ class TestIds:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self._by_root: dict[str, dict[PlainKey, int]] = defaultdict(dict)
+        self._free: Iterator[int] = count(1)
 
     def forget(self) -> None:
         self._by_root.clear()
 
     def of(self, test: PlainKey, root: str) -> int:
         if not self._by_root:
-            for test_id, *key, own_root in self._db.execute(f"SELECT id, {KEY_COLUMNS} FROM tests"):
-                self._by_root[own_root][TestKey(*key)] = test_id
+            self._load()
         known = self._by_root[root]
         if test not in known:
             suite, name, file, runner, within, project, in_log, _ = test
@@ -34,7 +35,8 @@ class TestIds:
                 _kept(suite), _kept(name), _kept(file), runner, _kept(within), _kept(project), in_log
             )
             if kept not in known:
-                known[kept] = int(self._db.execute(_INSERT, (*kept[:-1], root)).lastrowid or 0)
+                known[kept] = next(self._free)
+                self._db.execute(_INSERT, (known[kept], *kept[:-1], root))
             known[test] = known[kept]
         return known[test]
 
@@ -49,9 +51,17 @@ class TestIds:
         if len(by_id) == len(attempts):
             return by_id
         summed: Counter[int] = Counter()  # some names differ only in a secret
-        for test_id, count in zip(ids, attempts.values(), strict=True):
-            summed[test_id] += count
+        for test_id, times in zip(ids, attempts.values(), strict=True):
+            summed[test_id] += times
         return summed
+
+    def _load(self) -> None:
+        """An id is a place in a bitmap, so those of forgotten tests are used again."""
+        taken = set()
+        for test_id, *key, root in self._db.execute(f"SELECT id, {KEY_COLUMNS} FROM tests"):
+            self._by_root[root][TestKey(*key)] = test_id
+            taken.add(test_id)
+        self._free = filterfalse(taken.__contains__, count(1))
 
 
 def _kept(part: str) -> str:

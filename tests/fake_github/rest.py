@@ -164,11 +164,16 @@ class Rest:
 
     def caches(self):
         rows = [
-            {"id": n, "created_at": stamp(at)}
-            for n, (key, at, _) in self.world.caches.items()
+            {"id": n, "created_at": stamp(at), "size_in_bytes": len(content)}
+            for n, (key, at, content) in self.world.caches.items()
             if key.startswith(self.params["key"])
         ]
         return self.page(rows, "actions_caches")
+
+    def cache_usage(self):
+        return {
+            "active_caches_size_in_bytes": sum(len(content) for _, _, content in self.world.caches.values())
+        }
 
     def delete_cache(self, cache_id):
         del self.world.caches[cache_id]
@@ -254,6 +259,7 @@ ROUTES = {
     r"GET /pulls/(\d+)": Rest.pull,
     r"GET /pulls/(\d+)/commits": Rest.pull_commits,
     r"GET /compare/tip\.\.\.(.+)": Rest.compare,
+    r"GET /actions/cache/usage": Rest.cache_usage,
     r"GET /actions/caches": Rest.caches,
     r"DELETE /actions/caches/(\d+)": Rest.delete_cache,
     r"GET /collaborators/([^/]+)/permission": Rest.permission,

@@ -1,7 +1,7 @@
 import re
 import shutil
 
-from sitegen.render import output
+from sitegen import capacity
 from tests.fake_github import TOKEN
 from tests.support import case, disabled, failure, fenced, traceback
 
@@ -87,5 +87,5 @@ def test_secrets_are_redacted(hub, sitegen):
 
 
 def test_the_limits_of_pages_are_warned_of(sitegen, monkeypatch):
-    monkeypatch.setattr(output, "WARN_AT_FILES", 5)
+    monkeypatch.setattr(capacity, "SITE_FILES", 5)
     assert "GitHub Pages takes at most 1 GB" in sitegen("build").stderr

@@ -16,6 +16,7 @@ from sitegen.report.evidence.series import Series
 
 _MEANWHILE = timedelta(days=1)
 _TIMES_AS_OFTEN = 8
+_MIN_INSIDE = 4  # one bad machine can fail a test three times
 _MOST_ELSEWHERE = 0.15  # of its failures
 _WORD = re.compile(r"[^\s,()\[\]/]+")
 _PART = re.compile(r"[^\s,()\[\]/_-]+")
@@ -42,7 +43,8 @@ def job_lead(subject: Subject) -> Lead | None:
         inside = pooled(rates[place] for place in places)
         outside = whole.without(inside)
         if (
-            outside.failed <= _MOST_ELSEWHERE * whole.failed
+            inside.failed >= _MIN_INSIDE
+            and outside.failed <= _MOST_ELSEWHERE * whole.failed
             and inside.share >= _TIMES_AS_OFTEN * outside.share
         ):
             p_values[places] = min(fisher(inside, outside) * len(groups), 1)

@@ -153,7 +153,7 @@ def _theories(runs: Sequence[Run], earlier: Sequence[int], movers: int) -> Itera
         for flip in (0, movers):  # before it, and then not before it
             nearly_all = _in_all_but(int(len(pure) * _EXCEPTIONS), [tests ^ flip for tests in pure])
             suspects |= nearly_all & ~_in_all_but(len(rest) // 5, [tests ^ flip for tests in rest])
-    sets = [TestSet(tests.to_bytes(tests.bit_length() // 8 + 1, "little")) for tests in earlier]
+    sets = list(map(TestSet.of, earlier))
     alike: dict[tuple[bool, ...], list[int]] = defaultdict(list)
     for result_id in _bits(suspects & movers):
         alike[tuple(result_id in tests for tests in sets)].append(result_id)
