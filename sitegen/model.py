@@ -134,6 +134,7 @@ class FailedAttempts(Struct, frozen=True):
     text: str
     count: int = 1
     recovered: bool = False  # the test also passed in the same report
+    is_repeat: bool = False  # it was run several times on purpose, so a pass did not make up for this
     likeness: str = ""  # equal for texts that can stand for each other
 
 
@@ -235,6 +236,7 @@ class RecordedFailure(NamedTuple):
     sample_id: int | None  # None: the report kept no text
     attempts: int
     recovered: bool
+    is_repeat: bool
 
 
 class Cases(NamedTuple):

@@ -68,6 +68,8 @@ def import_(
         root="" if root is None else checked_root(root, "--root"),
         **{name: options.pop(name) for name in _ORIGIN},
     )
+    if origin.at and origin.ended_at and origin.ended_at < origin.at:
+        raise UsageError("--ended is earlier than --at, which is when the job began. Nothing was imported.")
     with opened(**options) as (project, console):
         for flag, moment in (("--at", origin.at), ("--ended", origin.ended_at)):
             if moment and moment > project.now + CLOCK_SKEW:

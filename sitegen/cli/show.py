@@ -17,23 +17,23 @@ from sitegen.cli.options import json_option, opened, project_options
 def show(test: str, site: str | None, as_json: bool, **options: Any) -> None:
     """Print a test's status, error, clues, cost, owners and commands.
 
-    TEST is its name in any spelling, or its issue as '#123'. With --site it needs no token or store.
+    TEST is its name as a runner or an issue writes it, or its issue as '#123'. With --site it needs no token or store.
     """
     from sitegen.cli.console import Console
     from sitegen.client.show import in_words, the_one
-    from sitegen.client.site import Site, known_tests
+    from sitegen.client.site import Site, Tests, known_tests
 
     published = Site(site) if site else None
     if published:
-        rows = published.tests()
+        document = published.tests()
     else:
         from sitegen import pipeline
 
         with opened(**options) as (project, _):
-            rows = pipeline.describe_tests(project)
-    tests = known_tests(rows)
-    found, console = the_one(test, tests), Console()
+            document = Tests(project.repository.name, pipeline.describe_tests(project))
+    tests = known_tests(document.tests)
+    found, console = the_one(test, tests, document.repo), Console()
     if as_json:
-        console.json(rows[tests.index(found)])
+        console.json(document.tests[tests.index(found)])
     else:
         console.result(in_words(found, published.address_of if published else None))

@@ -1,64 +1,110 @@
-"""Finding a test among those of a site, by whatever a person or a runner calls it."""
+"""Finding a test among those of a site, by whatever a person or a runner calls it.
+
+Most tests have no page. So all that a query says must be true of a test, or a near namesake would stand in.
+"""
 
 import difflib
 import re
 from collections.abc import Callable, Sequence
 
+from sitegen import runners
 from sitegen.client.site import KnownTest
-from sitegen.grammar import without_parameters
+from sitegen.grammar import WHOLE_SUITE, without_parameters
 from sitegen.redaction import redact
+from sitegen.runners.names import split_suite
+from sitegen.signatures.cleaning import without_escapes, without_prefixes
 
-_ISSUE = re.compile(r"(?:#|\S+/issues/)?(\d{1,12})/?(?:index\.html)?(?:#\S*)?")
+_ISSUE = re.compile(
+    r"(?:(?:\S+/)?(?P<repository>[\w.-]+/[\w.-]+)(?:#|/issues/)|#)?(?P<number>\d{1,12})(?:#\S*)?"
+    r"|(?:\S*/)?issues/(?P<on_site>\d{1,12})/(?:index\.html)?"
+)
 _PAGE = re.compile(r"(?:^|/)(tests/[\w-]+)(?:/(?:index\.html)?(?:#\S*)?)?$")
-# What runners and titles put around a name: a verdict, a line number, an error, a time, Playwright's project.
+# What titles and runners put around a name: a verdict, Playwright's project, a line number, a time.
 _AROUND = re.compile(
-    r"^(?:DISABLED|FAILED|ERROR:?|FAIL:?|--- FAIL:|[●✕×❯]|\d+\)|\[[\w -]+\] ›)\s+"
+    r"^(?:DISABLED|FAILED|ERROR:?|FAIL:?|[●✕×❯]|\d+\)|\[[\w -]+\] ›|\[ERROR\])\s+"
     r"|(?<=\.[jt]s):\d+(?::\d+)?|(?<=\.[jt]sx):\d+(?::\d+)?| \([\d.]+ ?m?s\)$"
 )
-_AFTER_NODE_ID = re.compile(r"(\S+::\S+(?: [^\[\]]*\])?) (?:- .*|FAILED.*|PASSED.*)")
+_NODE_ID = re.compile(r"(?:\./)?(?P<file>[^:\[]+\.py)::(?P<classes>(?:\w+::)*)(?P<name>\w+(?:\[.*\])?)")
+_BETWEEN_PARTS = re.compile(r" [›>] |::|/")
+_SEPARATORS = re.compile(r"(?:\s[›>]\s|::|[\s/.#()])+")
 _WORD = re.compile(r"\w+")
 _SAYS_NOTHING = frozenset({"__main__", "py"})
 _NEAREST = 5
 
 
-def find(query: str, tests: Sequence[KnownTest]) -> list[KnownTest]:
-    """Those that fit it best. All that it says must be true of them, so that a namesake is never given instead."""
+def find(query: str, tests: Sequence[KnownTest], repository: str | None) -> list[KnownTest]:
+    """Those that fit it best."""
     query = redact(query.strip())
-    bare = _bare(query)
-    issue, page = _ISSUE.fullmatch(query), _PAGE.search(query)
-    said = [word for word in _WORD.findall(bare) if word not in _SAYS_NOTHING]
-    explained = [test for test in tests if said and _words_of(test).issuperset(said)]
-    tries: list[tuple[Sequence[KnownTest], Callable[[KnownTest], object]]] = [
-        (tests, lambda test: issue and int(issue[1]) in test.issues),
-        (tests, lambda test: page and test.url == f"{page[1]}/"),
-        (tests, lambda test: test.name in (query, bare)),
-        (tests, lambda test: test.title in (query, f"DISABLED {query}")),
-        (explained, lambda test: _has_name(bare, test.name)),
-        (explained, lambda test: _has_words(said, test.name)),
-        (explained, lambda test: _has_words(said, without_parameters(test.name))),
-        (explained, lambda test: _ends_its_name(said, test.name)),
-    ]
-    for among, fits in tries:
-        if found := list(filter(fits, among)):
-            return _in_the_very_file(bare, found)
-    return []
+    if exact := [test for test in tests if query == test.name or test.title in (query, f"DISABLED {query}")]:
+        return [test for test in exact if test.name == query] or exact
+    if issue := _ISSUE.fullmatch(query):
+        is_ours = (issue["repository"] or "").lower() in ("", (repository or "").lower())
+        return [test for test in tests if is_ours and int(issue["number"] or issue["on_site"]) in test.issues]
+    if (page := _PAGE.search(query)) and (found := [test for test in tests if test.url == f"{page[1]}/"]):
+        return found
+    return next(filter(None, (_by_name(name, tests) for name in _names_in(query))), [])
 
 
 def nearest(query: str, tests: Sequence[KnownTest]) -> list[KnownTest]:
-    bare = _bare(query).lower()
-    parts = [bare, bare.rpartition("::")[2], bare.partition(" (")[0], re.split(r" [›>] ", bare)[-1]]
-    names = {test.name.lower() for test in tests}
-    close = [
-        name for part in dict.fromkeys(parts) for name in difflib.get_close_matches(part, names, _NEAREST)
+    name = _names_in(query)[0]
+    said, text = set(_WORD.findall(name)), name.lower()
+    suites = [
+        test for test in tests if test.name == WHOLE_SUITE and (test.suite or "").rpartition(".")[2] in said
     ]
-    found = [test for name in dict.fromkeys(close) for test in tests if test.name.lower() == name]
-    holding = [test for test in tests if bare and bare in f"{test.path} {test.suite} {test.name}".lower()]
-    return list(dict.fromkeys([*holding, *found]))[:_NEAREST]
+    holding = [test for test in tests if text and text in f"{test.path} {test.suite} {test.name}".lower()]
+    names = {test.name.lower() for test in tests}
+    parts = dict.fromkeys([text, text.partition(" (")[0], _BETWEEN_PARTS.split(text)[-1]])
+    close = dict.fromkeys(each for part in parts for each in difflib.get_close_matches(part, names, _NEAREST))
+    alike = [test for each in close for test in tests if test.name.lower() == each]
+    return list(dict.fromkeys([*suites, *holding, *alike]))[:_NEAREST]
 
 
-def _bare(query: str) -> str:
-    bare = _AROUND.sub("", _AROUND.sub("", query))
-    return match[1] if (match := _AFTER_NODE_ID.fullmatch(bare)) else bare
+def _names_in(query: str) -> list[str]:
+    """It may be a whole line of a log."""
+    line = without_prefixes(without_escapes(query)).strip()
+    bare = _AROUND.sub("", _AROUND.sub("", line))
+    failing = runners.failing_test(line)
+    return [runners.spelled(failing.test), bare] if failing else [bare]
+
+
+def _by_name(query: str, tests: Sequence[KnownTest]) -> list[KnownTest]:
+    if node := _NODE_ID.fullmatch(query):
+        file = node["file"].replace("\\", "/")
+        return _by_node_id(file, node["classes"].removesuffix("::").replace("::", "."), node["name"], tests)
+    said = set(_WORD.findall(query)) - _SAYS_NOTHING
+    explained = [test for test in tests if said and said <= _words_of(test)]
+    tries: list[Callable[[KnownTest], object]] = [
+        lambda test: test.name == query,
+        lambda test: re.search(rf"(?<!\w){re.escape(test.name)}(?![\w\[])", query),
+        lambda test: (
+            _holds(query, test.name) or (test.runner == "go" and _holds(query, test.name.replace("_", " ")))
+        ),
+        lambda test: "[" not in query and _holds(query, without_parameters(test.name)),
+        # People leave out the suites around a test. Jest and Mocha do not show where those end.
+        lambda test: (
+            _holds(query, _BETWEEN_PARTS.split(test.name)[-1]) and _holds(f"{test.suite} {test.name}", query)
+        ),
+        lambda test: test.runner in ("jest", "mocha") and test.name.endswith(f" {query}"),
+    ]
+    found = next(filter(None, (list(filter(fits, explained)) for fits in tries)), [])
+    # tests/a.test.js is not tests/unit/a.test.js, though all its words are.
+    in_file = [test for test in found if test.path and re.search(rf"(?<![\w/]){re.escape(test.path)}", query)]
+    return in_file or found
+
+
+def _by_node_id(file: str, classes: str, name: str, tests: Sequence[KnownTest]) -> list[KnownTest]:
+    """It may start at a folder above the repository, or below its top."""
+
+    def is_there(test: KnownTest) -> bool:
+        shorter, longer = sorted((test.path or file, file), key=len)
+        own_classes = split_suite(test.suite or "")[0]
+        is_in_class = own_classes == classes or bool(classes and f".{test.suite}".endswith(f".{classes}"))
+        return f"/{longer}".endswith(f"/{shorter}") and is_in_class
+
+    there = list(filter(is_there, tests))
+    found = [test for test in there if test.name == name]
+    found = found or [test for test in there if without_parameters(test.name) == name]
+    return [test for test in found if test.path == file] or found
 
 
 def _words_of(test: KnownTest) -> set[str]:
@@ -68,24 +114,7 @@ def _words_of(test: KnownTest) -> set[str]:
     return set(_WORD.findall(" ".join(filter(None, parts))))
 
 
-def _has_name(query: str, name: str) -> bool:
-    return bool(re.search(rf"(?<!\w){re.escape(name)}(?![\w\[])", query))
-
-
-def _has_words(said: list[str], name: str) -> bool:
-    words = " ".join(_WORD.findall(name))
-    text = f" {' '.join(said)} "
-    return bool(words) and (f" {words} " in text or f" {words.replace('_', ' ')} " in text)
-
-
-def _ends_its_name(said: list[str], name: str) -> bool:
-    """People leave out the suites around a test."""
-    return _WORD.findall(name)[-1:] == said[-1:]
-
-
-def _in_the_very_file(query: str, found: list[KnownTest]) -> list[KnownTest]:
-    """tests/test_a.py is not tests/unit/test_a.py, though all its words are."""
-    exact = [
-        test for test in found if test.path and re.search(rf"(?<![\w/])(?:\./)?{re.escape(test.path)}", query)
-    ]
-    return exact or found
+def _holds(text: str, name: str) -> bool:
+    """Whatever marks either has between its parts."""
+    whole, part = (_SEPARATORS.sub(" ", f" {each} ") for each in (text, name))
+    return part != " " and part in whole

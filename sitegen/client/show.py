@@ -17,8 +17,8 @@ _STATUS = {
 }
 
 
-def the_one(query: str, tests: Sequence[KnownTest]) -> KnownTest:
-    found, asked = find(query, tests), f"“{shorten(query, 200)}”"
+def the_one(query: str, tests: Sequence[KnownTest], repository: str | None) -> KnownTest:
+    found, asked = find(query, tests, repository), f"“{shorten(query, 200)}”"
     if len(found) == 1:
         return found[0]
     if found:
@@ -36,7 +36,7 @@ def in_words(test: KnownTest, address_of: Callable[[str], str] | None) -> str:
     facts = {
         "Status": _status(test),
         "Verdict": f"{test.verdict}. {test.evidence}",
-        "Cost": test.cost_summary or "Unknown.",
+        "Cost": (test.cost_summary or "Unknown.").replace("Cost in", "In", 1),
         "Owners": _owners(test),
         "Page": address_of(test.url) if address_of else "",
     }

@@ -92,7 +92,8 @@ class KnownTest(Struct, frozen=True):
     traceback_from: str | None = None
 
 
-class _Tests(Struct):
+class Tests(Struct):
+    repo: str | None
     tests: list[dict[str, Any]]
 
 
@@ -117,8 +118,8 @@ class Site:
     def disabled(self) -> list[DisabledTest]:
         return self._read(DISABLED_IN_FULL, _Disabled).disabled
 
-    def tests(self) -> list[dict[str, Any]]:
-        return self._read(_TESTS, _Tests, _PATIENT_SECONDS).tests
+    def tests(self) -> Tests:
+        return self._read(_TESTS, Tests, _PATIENT_SECONDS)
 
     def _read(self, path: str, shape: type[T], seconds: float = fetching.DEADLINE_SECONDS) -> T:
         address = self.address_of(path)

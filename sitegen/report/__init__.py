@@ -46,7 +46,7 @@ class Report(Struct, frozen=True):
         seen, clues = self.evidence.of(test), []
         for clue in self.advice.clues.get(test, ()):
             command = clue.command and with_variables(
-                clue.command, seen, self.convention, is_being_filed=is_being_filed
+                clue.command, seen, self.convention, runs_any=is_being_filed or clue.runs_disabled
             )
             clues.append(structs.replace(clue, command=command))
         return clues

@@ -59,7 +59,9 @@ class History:
         return jobs
 
     def failures(self) -> list[RecordedFailure]:
-        rows = self._db.execute("SELECT job_id, test_id, sample_id, attempts, recovered FROM failures")
+        rows = self._db.execute(
+            "SELECT job_id, test_id, sample_id, attempts, recovered, is_repeat FROM failures"
+        )
         return list(map(RecordedFailure._make, rows))
 
     def samples(self) -> dict[int, Sample]:

@@ -184,7 +184,7 @@ def test_a_job_that_was_retired_before_the_flake_began_has_not_been_spared():
     def cases(n, job, dice):
         return [Case(A)] * (n < 50) if job == "old" else [flaky(A, dice, 0.3)] * (n >= 60)
 
-    assert kinds(history(cases, jobs=("old", "new"))) == set()
+    assert kinds(history(cases, jobs=("old", "new"))) == {("test_a", "onset")}
 
 
 @pytest.mark.parametrize(
@@ -315,3 +315,52 @@ def test_names_in_clues_stay_text(hub, sitegen):
     assert "fails together" in hub.issues[test["issues"][0]].body
     assert (test["cc"], test["platforms"]) == ([], [])
     assert "<img" not in sitegen.html(test["url"])
+
+
+@pytest.mark.parametrize(
+    "names", [("test (3.12)", "unit (3.12)"), ("test (ubuntu-22.04)", "test (ubuntu-24.04)")]
+)
+def test_a_job_that_is_renamed_as_the_flake_begins_gives_an_onset_and_no_job(names):
+    dice = random.Random(1)
+    rows = described(
+        (origin(n, names[n >= 60], hours_apart=0.5), [flaky(A, dice, 0.35 * (n >= 60))]) for n in range(120)
+    )
+    assert kinds(rows) == {("test_a", "onset")}
+
+
+def test_the_onset_is_that_of_the_error_that_still_happens():
+    def cases(n, _, dice):
+        error = "ValueError: no basket" * (40 <= n < 90) or ERROR * (n >= 200)
+        return [Case(A, error * (dice.random() < 0.35))]
+
+    clue = clues_of(history(cases, runs=250), "onset")["test_a"]
+    assert commit(180) < clue["after"] < commit(200) <= clue["until"]
+    assert clue["message"].endswith("apart from an earlier error.")
+
+
+def test_a_flake_that_comes_in_bursts_has_no_onset():
+    rows = history(lambda n, _, dice: [flaky(A, dice, 0.6 * (n % 70 >= 55))], runs=300)
+    assert kinds(rows) == set()
+
+
+@pytest.mark.parametrize(
+    ("spared", "where"),
+    [
+        ((0,), "when it does not run in the job `test (ubuntu, 3.11)`"),
+        ((1, 2), "in the jobs `test (ubuntu, 3.11)` and `test (windows, 3.13)`"),
+    ],
+)
+def test_the_failing_jobs_need_share_no_word(spared, where):
+    rows = history(
+        lambda n, job, dice: [flaky(A, dice, 0.3 * (simulated.JOBS.index(job) not in spared))],
+        jobs=simulated.JOBS,
+    )
+    assert where in clues_of(rows, "job")["test_a"]["message"]
+
+
+def test_a_job_that_repeats_the_test_is_not_at_fault():
+    rows = history(
+        lambda n, job, dice: [flaky(A, dice, 0.06) for _ in range(15 if job == "stress" else 1)],
+        jobs=("stress", "test"),
+    )
+    assert kinds(rows) == set()

@@ -85,7 +85,20 @@ def test_what_is_unknown_is_null(hub, sitegen):
     assert costs(sitegen) == {"a": (1, None, None), "z": (None, None, None)}
     rerun_to_green(sitegen, "a", 12)
     assert costs(sitegen)["a"] == (2, 12, None)
-    assert "at least 2 failed jobs and 12 CI minutes" in sitegen.text(sitegen.test("test_a")["url"])
+    assert "2 failed jobs and at least 12 CI minutes" in sitegen.text(sitegen.test("test_a")["url"])
+
+
+def test_a_pass_among_deliberate_repeats_does_not_save_the_job(sitegen):
+    report = junit(case("test_a"), case("test_a", failure()), case("test_a"), name="pytest", tests=3)
+    sitegen("import", sitegen.write("out.xml", report))
+    assert costs(sitegen) == {"a": (1, None, None)}
+
+
+def test_pull_requests_without_numbers_are_unknown(sitegen):
+    job(sitegen, pr=9)
+    rerun_to_green(sitegen, "a")
+    job(sitegen, "a", event="pull_request")
+    assert costs(sitegen) == {"a": (2, 20, None)}
 
 
 def test_a_pull_request_that_fails_every_attempt_broke_the_test_itself(sitegen):

@@ -65,7 +65,9 @@ def test_a_new_test_inherits_nothing_from_the_one_whose_id_it_takes(hub, sitegen
 
 def test_a_disabled_test_that_no_longer_runs_keeps_its_name_and_file(hub, sitegen):
     test = case("Cart > adds an item", failure(), suite="src/cart.test.ts")
-    report = f'<testsuites name="vitest tests"><testsuite name="src/cart.test.ts">{test}</testsuite></testsuites>'
+    report = (
+        f'<testsuites name="vitest tests"><testsuite name="src/cart.test.ts">{test}</testsuite></testsuites>'
+    )
     sitegen("import", sitegen.write("out.xml", report))
     hub.issue("DISABLED adds an item")
     sitegen("build")

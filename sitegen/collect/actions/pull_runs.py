@@ -18,6 +18,7 @@ from sitegen.text import shorten
 
 _RERUN_WITHIN = timedelta(days=3)  # nearly always. Older runs are not listed again
 _MOST_ERRORS = 3
+_MOST_FAILURES = 50  # of one job. That is enough to show a crowd
 _MAX_DOWNLOAD_MB = 50  # anyone can make a log huge
 
 
@@ -93,15 +94,10 @@ class PullRunReader:
                     failures[maker.id] |= self._failures(results, [member, artifact.name, maker.name])
 
     def _failures(self, results: Results, names: list[str]) -> dict[TestKey, str]:
-        """Of a crowd, only enough to show that it is one."""
         root = self._context.with_root(results, names).root
         found: dict[TestKey, str] = {}
         for failure in results.failed:
-            if (
-                failure.test
-                and not failure.recovered
-                and len(found) < self._context.config.incidents.min_tests
-            ):
+            if failure.test and not failure.recovered and len(found) < _MOST_FAILURES:
                 headline = ""
                 if failure.text:
                     analysis = self._context.analyser.analyse(failure.text, spelled(failure.test))

@@ -212,7 +212,7 @@ def _add_test(report: JUnitReport, test: TestKey, attempts: _Attempts, repeats: 
     if attempts.skips:
         results.skipped[test] += attempts.skips
     for text, times in Counter(attempts.failures).items():
-        results.failed.append(FailedAttempts(test, text, times, recovered))
+        results.failed.append(FailedAttempts(test, text, times, recovered, repeats is Repeats.SAMPLES))
 
 
 def _failure_text(detail: Detail, suite: Suite) -> str:

@@ -22,19 +22,25 @@ class Cost(NamedTuple):
     jobs: int | None = None
     minutes: float | None = None
     pulls: int | None = None
-    is_partial: bool = False  # some runs are unread, or some jobs' minutes unknown
+    is_half_read: bool = False  # some runs are unread, so each figure may be higher
+    lacks_minutes: bool = False  # of some of its jobs
+    lacks_pulls: bool = False
     weight: float = 0  # to rank by: its minutes, with a usual job's for those that are unknown
 
     @property
     def in_words(self) -> str:
         if not self.jobs:
-            return "no failed job" + (" in the runs that were read" if self.is_partial else "")
+            return "no failed job" + (" in the runs that were read" if self.is_half_read else "")
+
+        def figure(count: int, noun: str, is_short: bool) -> str:
+            return ("at least " if is_short and not self.is_half_read else "") + plural(count, noun)
+
         parts = [plural(self.jobs, "failed job")]
         if self.minutes is not None:
-            parts.append(plural(round(self.minutes), "CI minute"))
+            parts.append(figure(max(round(self.minutes), 1), "CI minute", self.lacks_minutes))
         if self.pulls:
-            parts.append(plural(self.pulls, "pull request"))
-        return ("at least " if self.is_partial else "") + listing(parts)
+            parts.append(figure(self.pulls, "pull request", self.lacks_pulls))
+        return ("at least " if self.is_half_read else "") + listing(parts)
 
 
 class _Loss(NamedTuple):
@@ -138,11 +144,15 @@ class Costs:
         known = [loss.job.minutes for loss in by_job if loss.job.minutes is not None]
         untimed = len(by_job) - len(known)
         is_timed = bool(known) or (not by_job and self._usual_minutes is not None)
+        pulls = {loss.pull for loss in by_job if loss.pull}
+        lacks_pulls = any(not loss.pull and (loss.job.is_queued or not loss.job.trunk) for loss in by_job)
         return Cost(
             jobs=len(by_job),
             minutes=round(sum(known), 1) if is_timed else None,
-            pulls=len({loss.pull for loss in by_job if loss.pull}) if self._knows_pulls else None,
-            is_partial=self._is_half_read or bool(known and untimed),
+            pulls=len(pulls) if pulls or (self._knows_pulls and not lacks_pulls) else None,
+            is_half_read=self._is_half_read,
+            lacks_minutes=bool(untimed),
+            lacks_pulls=lacks_pulls,
             weight=sum(known) + untimed * (self._usual_minutes or 1),
         )
 
@@ -152,7 +162,7 @@ class Costs:
             failure: incident for incident in seen.incidents for failure in incident.failures[test]
         }
         for failure in seen.history.failures:
-            if not failure.recovered and self._is_lost(failure.job):
+            if failure.failed_the_job and self._is_lost(failure.job):
                 yield _Loss(failure.job, "", failure.job.pull, incidents.get(failure))
 
     def _is_lost(self, job: Job) -> bool:

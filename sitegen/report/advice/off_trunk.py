@@ -1,13 +1,14 @@
 """The failures of known tests in pull requests and on other branches, whether synced or imported."""
 
-from collections import Counter, defaultdict
-from collections.abc import Container, Iterator
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
+from sitegen.grammar import without_parameters
 from sitegen.model import Job, RecordedFailure, Snapshot
 from sitegen.report.catalogue import Catalogue, Test
 from sitegen.report.catalogue.identity import Speaker
-from sitegen.runners import spelling_of
+from sitegen.runners import TestKey, spelling_of
 from sitegen.signatures import Analyser
 
 
@@ -43,7 +44,12 @@ def _synced(catalogue: Catalogue, snapshot: Snapshot, jobs: Container[Job]) -> I
             name = names.identities.test_for(spelling_of(key, names.checkout), Speaker.LOG)
             if test := catalogue.by_name.get(name):
                 yield OffTrunkFailure(
-                    test, each.job, headline, pull, len(each.failures), each.passed_when_rerun
+                    test,
+                    each.job,
+                    headline,
+                    pull,
+                    _company(key for key, _ in each.failures),
+                    each.passed_when_rerun,
                 )
 
 
@@ -60,7 +66,10 @@ def _imported(
         for failure in snapshot.failures
         if failure.job_id in off_trunk and failure.test_id and not failure.recovered
     ]
-    company = Counter(job_id for job_id, _ in {(failure.job_id, test_id) for test_id, failure in failures})
+    failed_in = defaultdict(list)
+    for test_id, failure in failures:
+        failed_in[failure.job_id].append(snapshot.tests[test_id])
+    company = {job_id: _company(keys) for job_id, keys in failed_in.items()}
     headlines: dict[int | None, str] = {None: ""}  # by sample
     for test_id, failure in failures:
         if test := catalogue.by_name.get(catalogue.names.of_result[test_id]):
@@ -72,6 +81,11 @@ def _imported(
             yield OffTrunkFailure(
                 test, job, headlines[failure.sample_id], job.pull, company[failure.job_id], passed
             )
+
+
+def _company(failed: Iterable[TestKey]) -> int:
+    """A test's parameters fail together as a matter of course, so they count as one."""
+    return len({(key.suite, without_parameters(key.name)) for key in failed})
 
 
 def _task(job: Job) -> tuple[str, ...]:

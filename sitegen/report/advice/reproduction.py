@@ -48,18 +48,17 @@ def reproduction(
         doubt = "its file is taken from a traceback"
     elif not (doubt or test.result_ids or catalogue.names.checkout.paths or _is_file_given(test)):
         doubt = "where it lives is worked out from its name alone"
-    text = with_variables(text, seen, convention, is_being_filed=is_being_filed)
+    text = with_variables(text, seen, convention, runs_any=is_being_filed)
     return Command(_in_its_projects(text, seen), doubt)
 
 
 def with_variables(
-    command: str, seen: TestEvidence, convention: Convention, *, is_being_filed: bool = False
+    command: str, seen: TestEvidence, convention: Convention, *, runs_any: bool = False
 ) -> str:
+    """`runs_any`: the plugin is to skip nothing, whichever issues there are."""
     if not is_python(seen.test.spelling):
         return command
-    return _CHANGE_OF_FOLDER.sub(
-        lambda start: start[0] + _variables(seen, convention, is_being_filed), command
-    )
+    return _CHANGE_OF_FOLDER.sub(lambda start: start[0] + _variables(seen, convention, runs_any), command)
 
 
 def _in_its_projects(command: str, seen: TestEvidence) -> str:
@@ -72,12 +71,12 @@ def _is_file_given(test: Test) -> bool:
     return bool(test.path) and any(f"/{test.path}".endswith(f"/{file.lstrip('/')}") for file in named)
 
 
-def _variables(seen: TestEvidence, convention: Convention, is_being_filed: bool) -> str:
+def _variables(seen: TestEvidence, convention: Convention, runs_any: bool) -> str:
     """Those of the job that it fails in, and what makes the plugin run it though it is disabled."""
     variables = []
     if seen.seen_on and all(name in convention.platform_variables for name in seen.seen_on):
         variables.append(convention.platform_variables[seen.seen_on[0]])
     numbers = sorted({disable.issue.number for disable in seen.test.in_effect})
-    if (numbers or is_being_filed) and not convention.pytorch_runner:  # which skips only in CI
-        variables.append(f"REENABLED_ISSUES={'all' if is_being_filed else ','.join(map(str, numbers))}")
+    if (numbers or runs_any) and not convention.pytorch_runner:  # which skips only in CI
+        variables.append(f"REENABLED_ISSUES={'all' if runs_any else ','.join(map(str, numbers))}")
     return "".join(f"{variable} " for variable in variables)

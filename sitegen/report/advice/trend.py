@@ -11,6 +11,7 @@ from sitegen.report.evidence import Evidence
 _WEEK = timedelta(days=7)
 _MOST_WEEKS = 26
 _EACH_WAY = 0.025
+_CLEARLY = 1.1
 
 
 class Trend(NamedTuple):
@@ -45,9 +46,14 @@ def find_trend(evidence: Evidence) -> Trend | None:
     if not earlier.runs:
         return None
     direction: Literal["better", "worse", "level"] = "level"
-    if fisher(later, earlier) < _EACH_WAY:
+    # Adding or dropping jobs that never flake moves the share too, but not the flakes on each commit.
+    before, now = (
+        each.failed / len({job.code for job in jobs if until - span < job.at <= until})
+        for each, until in ((earlier, end - span), (later, end))
+    )
+    if fisher(later, earlier) < _EACH_WAY and now > before * _CLEARLY:
         direction = "worse"
-    elif fisher(earlier, later) < _EACH_WAY:
+    elif fisher(earlier, later) < _EACH_WAY and before > now * _CLEARLY:
         direction = "better"
     ends = [end - _WEEK * back for back in reversed(range(min((end - times[0]) // _WEEK, _MOST_WEEKS)))]
     weeks = [(each, rate(each, _WEEK)) for each in ends]

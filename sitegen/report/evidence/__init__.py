@@ -192,9 +192,11 @@ def _histories(tests: Sequence[Test], trunk: Trunk, snapshot: Snapshot) -> dict[
         days[test_of[total.test_id]].append(total)
     failures: dict[Test, list[Failure]] = {test: [] for test in tests}
     for job in trunk.jobs:
-        for _, result_id, sample_id, attempts, recovered in trunk.failures_in(job):
+        for _, result_id, sample_id, attempts, recovered, is_repeat in trunk.failures_in(job):
             if result_id is not None:
-                failures[test_of[result_id]].append(Failure(job, attempts, recovered, sample_id, result_id))
+                failures[test_of[result_id]].append(
+                    Failure(job, attempts, recovered, sample_id, result_id, is_repeat)
+                )
     histories = {}
     for test in tests:
         projects = {n: project for n in test.result_ids if (project := snapshot.tests[n].project)}

@@ -38,6 +38,11 @@ class Failure(NamedTuple):
     recovered: bool  # it also passed in this job
     sample_id: int | None
     result_id: int
+    is_repeat: bool = False  # the job ran it several times on purpose
+
+    @property
+    def failed_the_job(self) -> bool:
+        return self.is_repeat or not self.recovered
 
 
 class History(Struct, frozen=True):

@@ -12,6 +12,8 @@ ALTER TABLE jobs ADD COLUMN pull INTEGER;
 ALTER TABLE jobs ADD COLUMN ended_at INTEGER;
 UPDATE jobs SET event = ifnull((SELECT event FROM runs WHERE id = jobs.run), '') WHERE key GLOB 'actions/*';
 
+ALTER TABLE failures ADD COLUMN is_repeat INTEGER NOT NULL DEFAULT 0;  -- see model.FailedAttempts
+
 ALTER TABLE runs ADD COLUMN is_revert INTEGER NOT NULL DEFAULT 0;  -- by its commit's message
 ALTER TABLE runs ADD COLUMN pull INTEGER;  -- in the merge queue
 

@@ -23,6 +23,7 @@ class Clue(Struct, frozen=True):
     message: str
     next_step: str
     command: str | None = None
+    runs_disabled: bool = False  # the command has a test that the plugin would skip
     tests: tuple[str, ...] = ()  # the likeliest first
     pages: tuple[tuple[str, str], ...] = ()  # the name and URL of those among the first that have a page
     after: str | None = None  # the commit is after this one, and no later than `until`

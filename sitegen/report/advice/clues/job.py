@@ -1,5 +1,6 @@
 """`job`: a test fails in one job, version, shard or Playwright project, and passes in the others."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -13,10 +14,13 @@ from sitegen.report.advice.clues.subjects import Subject
 from sitegen.report.advice.significance import Rate, fisher, pooled
 from sitegen.report.evidence import Failure
 from sitegen.report.evidence.series import Series
+from sitegen.text import listing
 
-_MEANWHILE = timedelta(days=1)
+_MEANWHILE = timedelta(hours=1)  # the jobs of one commit start within this
 _TIMES_AS_OFTEN = 8
 _MIN_INSIDE = 4  # one bad machine can fail a test three times
+_PAIR = 2
+_AS_THOSE_JOBS = "Reproduce it with what those jobs share, since passes without that prove nothing."
 _MOST_ELSEWHERE = 0.15  # of its failures
 _WORD = re.compile(r"[^\s,()\[\]/]+")
 _PART = re.compile(r"[^\s,()\[\]/_-]+")
@@ -34,11 +38,22 @@ class _Feature(NamedTuple):
 
 
 def job_lead(subject: Subject) -> Lead | None:
+    if any(failure.is_repeat and failure.recovered for _, failure in subject.failures):
+        return None  # a job that repeats it fails more often for that reason alone
     passes, events = _passes(subject), _by_place(subject, subject.events)
     rates = {place: Rate(events[place], events[place] + passes[place]) for place in (*passes, *events)}
     if not (groups := _groups(sorted(rates))):
         return None
     whole, p_values = pooled(rates.values()), {}
+    tries = dict.fromkeys(groups, len(groups))
+    if (
+        len(rates) > _PAIR
+        and (pair := frozenset(place for place, _ in events.most_common(_PAIR))) not in groups
+    ):
+        names = listing(sorted({quoted(place.job) for place in pair}))
+        if len(pair) == _PAIR and all(place.job and not place.project for place in pair):
+            groups[pair] = _Feature(f"in the jobs {names}", _AS_THOSE_JOBS)
+            tries[pair] = len(tries) + math.comb(len(rates), _PAIR)
     for places in groups:
         inside = pooled(rates[place] for place in places)
         outside = whole.without(inside)
@@ -47,7 +62,7 @@ def job_lead(subject: Subject) -> Lead | None:
             and outside.failed <= _MOST_ELSEWHERE * whole.failed
             and inside.share >= _TIMES_AS_OFTEN * outside.share
         ):
-            p_values[places] = min(fisher(inside, outside) * len(groups), 1)
+            p_values[places] = min(fisher(inside, outside) * tries[places], 1)
     best = min(p_values, key=p_values.__getitem__, default=None)
     if best is None or p_values[best] > MAX_P_VALUE:
         return Lead()
@@ -96,6 +111,12 @@ def _groups(places: list[_Place]) -> dict[frozenset[_Place], _Feature]:
     for (_, feature), alike in sorted(sharing.items(), key=lambda pair: pair[0]):
         if len(alike) < len(places):
             groups.setdefault(frozenset(alike), feature)
+    for alike_places, feature in list(groups.items()):
+        opposite = _Feature(
+            f"when it does not run {feature.where}",
+            "Reproduce it in a job where it fails, since passes in the others prove nothing.",
+        )
+        groups.setdefault(frozenset(places) - alike_places, opposite)
     return groups
 
 
@@ -111,5 +132,4 @@ def _features(place: _Place) -> Iterator[tuple[int, _Feature]]:
         yield 2, _Feature(f"on {quoted(place.platform)}", step)
     for plainness, pattern in ((3, _WORD), (4, _PART)):
         for word in pattern.findall(place.job):
-            step = "Reproduce it with what those jobs share, since passes without that prove nothing."
-            yield plainness, _Feature(f"in the jobs with {quoted(word)} in their names", step)
+            yield plainness, _Feature(f"in the jobs with {quoted(word)} in their names", _AS_THOSE_JOBS)

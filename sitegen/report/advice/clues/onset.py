@@ -4,7 +4,9 @@ import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection
-from itertools import accumulate, compress
+from datetime import timedelta
+from difflib import SequenceMatcher
+from itertools import accumulate, compress, pairwise
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -17,6 +19,9 @@ from sitegen.report.evidence.trunk import Trunk
 from sitegen.text import day, plural
 
 _TIMES_AS_OFTEN = 3
+_TIMES_THE_CALM = 2
+_A_BURST = 20  # commits
+_TAKEN_OVER_WITHIN = timedelta(days=7)
 _LEFT_OUT = 0.02  # the chance that the commit is before the range, and again that it is after it
 
 
@@ -42,6 +47,7 @@ class _Tally(NamedTuple):
     commits: list[int]
     failed: list[int]  # before each of those commits, and then in all
     runs: list[int]
+    passes_since: int  # its last failure
 
     def split(self, cut: int) -> tuple[Rate, Rate]:
         before = Rate(self.failed[cut], self.runs[cut])
@@ -55,18 +61,45 @@ class _Tally(NamedTuple):
 
 def onset_lead(subject: Subject, commits: Commits) -> Lead | None:
     failing = {series for series, _ in subject.events if not series.is_queued}
-    if not (tally := _tally(subject, failing, commits)):
+    earlier = {series: _predecessor(series, subject) for series in failing}
+    among = failing | {series for series in earlier.values() if series}
+    if not (tally := _tally(subject, among, commits)):
         return None
     p_value, cut = _best_cut(tally)
     if p_value > MAX_P_VALUE:
         return Lead(p_value)
     # A job that began later cannot show that anything changed.
-    older = {series for series in failing if _ran_before(subject, series, tally.commits[cut], commits)}
-    if older != failing:
+    older = {series for series in among if _ran_before(subject, series, tally.commits[cut], commits)}
+    older |= {series for series in failing if earlier[series] in older}
+    if older != among:
         if not (tally := _tally(subject, older, commits)):
             return Lead()
         p_value, cut = _best_cut(tally)
-    return Lead(p_value, _clue(subject, older, tally, commits) if p_value <= MAX_P_VALUE else None)
+    if p_value > MAX_P_VALUE or _may_be_bursts(tally, cut):
+        return Lead()
+    return Lead(p_value, _clue(subject, older, tally, commits))
+
+
+def _predecessor(series: Series, subject: Subject) -> Series | None:
+    """The job that it took over from, as after a new name or a new version."""
+    began = series.jobs[0].at
+    ended = [
+        each
+        for each in subject.passes
+        if each.platform == series.platform
+        and not each.is_queued
+        and timedelta(0) < began - each.jobs[-1].at <= _TAKEN_OVER_WITHIN
+    ]
+    return max(ended, key=lambda each: SequenceMatcher(None, each.name, series.name).ratio(), default=None)
+
+
+def _may_be_bursts(tally: _Tally, cut: int) -> bool:
+    """Many flakes come and go by themselves. So the calm before must be far longer than any calm since."""
+    before, after = tally.split(cut)
+    marks = [tally.runs[each] for each in tally.failing if each >= cut] + [tally.runs[-1]]
+    longest_since = max(later - earlier for earlier, later in pairwise(marks))
+    is_over = len(tally.commits) - cut < _A_BURST and tally.passes_since > _TIMES_AS_OFTEN * after.runs
+    return is_over or before.runs / (before.failed + 1) < _TIMES_THE_CALM * longest_since
 
 
 def _tally(subject: Subject, among: Collection[Series], commits: Commits) -> _Tally | None:
@@ -86,6 +119,7 @@ def _tally(subject: Subject, among: Collection[Series], commits: Commits) -> _Ta
         ran,
         [0, *accumulate(int(number in failed) for number in ran)],
         [0, *accumulate(passes[number] + (number in failed) for number in ran)],
+        sum(count for number, count in passes.items() if number is not None and number > numbers[-1]),
     )
 
 
@@ -153,7 +187,7 @@ def _clue(subject: Subject, among: Collection[Series], tally: _Tally, commits: C
     message = (
         f"It began to fail{' more often' if before.failed else ''} after commit {quoted(after.commit[:7])} "
         f"({day(after.at)}) and no later than {quoted(until.commit[:7])} ({day(until.at)}): "
-        f"it failed {of_runs(before)} before that commit, "
+        f"it failed {of_runs(before)} before {quoted(until.commit[:7])}, "
         f"and {of_runs(since)} from there to its last failure{subject.caveat}."
     )
     next_step = (

@@ -119,6 +119,8 @@ class Orders:
                 f"after {which}, and {of_runs(best.otherwise)} otherwise."
             )
             step = "Run them in that order, and look for state that the earlier test leaves behind."
+            if len(listed) > 1:
+                step += " If it passes, try one suspect at a time, since another may clean up."
         else:
             message = (
                 f"It fails unless {who} has run before it{doubt}: it failed {of_runs(best.otherwise)} "
@@ -128,14 +130,15 @@ class Orders:
         test = subject.test.spelling
         commands = (runners.named(test.runner).in_order(first, test) for first in (suspects, suspects[:1]))
         command = next((each for each in commands if each and len(each) <= _LONGEST_COMMAND), None)
-        pages = [self._catalogue.by_name.get(each.name) for each in suspects[:MOST_NAMED]]
+        pages = [self._catalogue.by_name.get(each.name) for each in suspects]
         return Clue(
             "order",
             message,
             step,
             command=command,
             tests=tuple(listed),
-            pages=tuple((page.title, page.url) for page in pages if page),
+            pages=tuple((page.title, page.url) for page in pages[:MOST_NAMED] if page),
+            runs_disabled=any(each and each.in_effect for each in (subject.test, *pages)),
         )
 
 

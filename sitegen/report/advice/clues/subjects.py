@@ -38,7 +38,15 @@ class Subject(Struct, frozen=True, eq=False, dict=True):
         """For a sentence that counts its failures, where its page shows more of them."""
         explained = set(self.spells)
         others = (spell for spell in self.seen.spells if spell not in explained and not spell.series.rerun)
-        reasons = {"incidents" if spell.is_incident else "jobs without a report" for spell in others}
+        over = _of_earlier_bugs(self.seen)
+        reasons = set()
+        for spell in others:
+            if spell.is_incident:
+                reasons.add("incidents")
+            else:
+                reasons.add(
+                    "an earlier error" if spell.failures[0] in over else "jobs that cannot be compared"
+                )
         return f", apart from {listing(sorted(reasons))}" if reasons else ""
 
     @cached_property
@@ -104,9 +112,10 @@ def _to_explain(seen: TestEvidence) -> list[Spell]:
     errors = {failure: error.signature for error in reversed(seen.errors) for failure in error.failures}
     occasions: dict[str, set[str]] = defaultdict(set)
     headlines: dict[Spell, str] = {}
+    over = _of_earlier_bugs(seen)
     for spell in seen.spells:
         error = errors.get(spell.failures[0])
-        if not (error and error.is_infrastructure):
+        if not (error and error.is_infrastructure) and spell.failures[0] not in over:
             headlines[spell] = error.headline if error else ""
             occasions[headlines[spell]].add(spell.first.run or spell.first.key)
     return [
@@ -116,6 +125,15 @@ def _to_explain(seen: TestEvidence) -> list[Spell]:
         or len(occasions[headline]) >= _SPELLS_FOR_A_HABIT
         or (spell.goes_on and spell.kind != "crowd")
     ]
+
+
+def _of_earlier_bugs(seen: TestEvidence) -> set[Failure]:
+    """Clues stand beside the main error. One that had stopped before that began was another bug's."""
+    if not seen.errors or not seen.errors[0].failures:
+        return set()
+    began = seen.errors[0].failures[0].job.at
+    earlier = (each.failures for each in seen.errors[1:] if len(each.failures) >= MIN_FAILURES)
+    return {failure for failures in earlier if failures[-1].job.at < began for failure in failures}
 
 
 def _clean_passes(seen: TestEvidence, trunk: Trunk, usable: set[Series]) -> Passes:

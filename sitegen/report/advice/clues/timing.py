@@ -11,7 +11,7 @@ from sitegen.text import plural
 
 _MOST = 0.75  # of its failures. The rest may have another cause
 _TIMES_AS_LONG = 3
-_NOTICEABLE = 0.5  # seconds. Raising an error and writing it out takes some time too
+_NOTICEABLE = 0.15  # seconds. Raising an error and writing it out takes some time too
 _AT_THE_LIMIT = 0.04  # the share by which runs that one limit has stopped still differ
 _NEAR_THE_LIMIT = 0.5
 _MOST_PASSES_AS_SLOW = 0.1
