@@ -12,12 +12,14 @@ from msgspec import structs
 
 from sitegen.collect.roots import configured_root, possible_roots
 from sitegen.config import Config, Convention
+from sitegen.config.schema import SignatureSettings
 from sitegen.conventions.platforms import platform_of_job
 from sitegen.feedback import Feedback
-from sitegen.model import CLOCK_SKEW, Problem, Results
+from sitegen.model import CLOCK_SKEW, FailedAttempts, Problem, Results
 from sitegen.runners import Checkout, spelled
 from sitegen.runners.names import TOP
 from sitegen.signatures import Analyser
+from sitegen.signatures.sketch import sketch
 from sitegen.store import Store
 from sitegen.store.recording import Recorder
 from sitegen.text import listing
@@ -34,7 +36,7 @@ class Context:
     checkout: Callable[[], Checkout] = Checkout  # slow to scan, and seldom needed
 
     def recorder(self) -> Recorder:
-        return self.store.recorder(self.now, self.config.history.samples)
+        return self.store.recorder(self.now, self.config.history.samples, self.signature_ids)
 
     @contextmanager
     def recording(self, recorder: Recorder) -> Iterator[None]:
@@ -56,7 +58,7 @@ class Context:
             roots = possible_roots(results, self.checkout(), names)
             if len(roots) > 1 and TOP not in roots and results.order:
                 self.feedback.note(
-                    f"The tests of {names[0]} are in {listing(roots[:5])} alike. "
+                    f"The tests of {names[0]} exist in each of {listing(roots[:5])}. "
                     "Say which folder ran them with --root, or with `roots` in sitegen.yml."
                 )
             root = roots[0] if len(roots) == 1 else None
@@ -79,16 +81,16 @@ class Context:
         newest = self.store.history.newest(self.now, imports_until)
         self.store.prune(self.now, newest, timedelta(days=self.config.history.retention_days))
 
-    def with_likeness(self, results: Results) -> Results:
-        """Ready to be recorded. This is the slow part of reading a report, and needs no store."""
-        failed = []
-        for failure in results.failed:
-            likeness = failure.likeness
-            if failure.text:
-                analysis = self.analyser.analyse(failure.text, spelled(failure.test) if failure.test else "")
-                likeness = " ".join(signature.id for signature in analysis.signatures)
-            failed.append(structs.replace(failure, likeness=likeness))
+    def with_sketches(self, results: Results) -> Results:
+        """Ready to be recorded. It needs no store, so another core can do it."""
+        if self.config.signatures != SignatureSettings():  # a project's own rule may go by any number
+            return results
+        failed = [structs.replace(failure, sketch=sketch(failure.text)) for failure in results.failed]
         return structs.replace(results, failed=failed)
+
+    def signature_ids(self, failure: FailedAttempts) -> str:
+        analysis = self.analyser.analyse(failure.text, spelled(failure.test) if failure.test else "")
+        return " ".join(signature.id for signature in analysis.signatures)
 
 
 def content_digest(file: IO[bytes]) -> bytes:

@@ -140,7 +140,7 @@ class Importer:
         self, file: IO[bytes], read: Callable[..., JUnitReport] = read_junit
     ) -> tuple[bytes, JUnitReport]:
         content, report = content_digest(file), read(file, rerun=self._is_rerun())
-        return content, JUnitReport(self._context.with_likeness(report.results), report.counts)
+        return content, JUnitReport(self._context.with_sketches(report.results), report.counts)
 
     def _add_file(self, path: Path, label: str) -> None:
         try:
@@ -218,7 +218,7 @@ class Importer:
             )
         results.rerun = self._is_rerun()
         self.summary.logs += 1
-        self._logs.append((label, content, self._context.with_likeness(results)))
+        self._logs.append((label, content, self._context.with_sketches(results)))
 
     def _record_logs(self) -> None:
         """Last, so that a job's log adds no failure that its report has already."""
@@ -241,8 +241,8 @@ class Importer:
         self.summary.is_dated |= bool(self._origin.at) or job.at == results.at
         if results.at and not self._origin.at and job.at != results.at:
             self._context.feedback.warn(
-                f"{label} is dated {day(results.at)}, which is in the future. That date is refused, and its "
-                "results count as of now. Check the clocks, or give the right time with --at."
+                f"{label} is dated {day(results.at)}, which is in the future. That date is refused: its "
+                "results were imported with the current time. Check the clocks, or give the right time with --at."
             )
         as_of.set(max(job.at, as_of.get() or job.at))
 

@@ -165,7 +165,9 @@ class IssueSync:
             with suppress(OutOfBudgetError):
                 self._ask_about(for_history[:_PAST_AUTHORS_A_SYNC], now)
         except ForbiddenError:
-            self._feedback.note("This token cannot see who has write access, so the label decides.")
+            self._feedback.note(
+                "This token cannot see who has write access, so some issues need the label to take effect."
+            )
 
     def _needs_permission(self, issue: Issue) -> bool:
         is_changed = issue.vouched_title is not None or issue.vouched_body is not None

@@ -105,7 +105,7 @@ class Analyser:
         family = self._family(root, message)
         reasons = []
         if root.wrappers:
-            reasons.append(f"The {_short_kind(root.wrappers[-1].kind) or 'error'} around it is set aside.")
+            reasons.append(f"The {_short_kind(root.wrappers[-1].kind) or 'error'} that wraps it is ignored.")
         if origin := _origin_to_group_by(root, family):
             key = kind, "", origin.key
             reasons.append(

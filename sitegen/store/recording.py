@@ -3,8 +3,8 @@
 import hashlib
 import sqlite3
 import zlib
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
@@ -18,6 +18,9 @@ from sitegen.store.test_ids import TestIds
 
 _MAX_PENDING_TOTALS = 200_000
 _MAX_PENDING_TEXTS = 4000
+_MAX_SKETCHES = 4  # of one test
+
+SignatureIds = Callable[[FailedAttempts], str]
 
 
 class _JobRow(NamedTuple):
@@ -38,8 +41,11 @@ class _Tally(NamedTuple):
 class Recorder:
     """Writes results inside one transaction. Daily totals and failures' texts gather in memory until `flush`."""
 
-    def __init__(self, db: sqlite3.Connection, now: datetime, samples: int) -> None:
+    def __init__(
+        self, db: sqlite3.Connection, now: datetime, samples: int, signature_ids: SignatureIds
+    ) -> None:
         self._db, self._now, self._max_samples = db, now, samples
+        self._signature_ids = signature_ids
         self._ids = TestIds(db)
         self._pending: dict[tuple[int, int, bool], _Tally] = {}
         self._texts: dict[int, str] = {}  # by sample; most give way to a newer one before they are written
@@ -85,18 +91,18 @@ class Recorder:
         return True
 
     def flush(self) -> None:
-        for (day, platform_id, rerun), (passed, failed, skipped) in sorted(self._pending.items()):
-            ids = sorted(passed.keys() | failed.keys() | skipped.keys())
+        for key, (passed, failed, skipped) in sorted(self._pending.items()):
+            # Nearly all tests have the same counts, so one statement writes most of a day.
+            alike: dict[tuple[int, int, int], list[int]] = defaultdict(list)
+            for test_id in sorted(passed.keys() | failed.keys() | skipped.keys()):
+                alike[passed.get(test_id, 0), failed.get(test_id, 0), skipped.get(test_id, 0)].append(test_id)
             self._db.executemany(
                 """
-                INSERT INTO daily_totals VALUES (?, ?, ?, ?, 0, ?, ?, ?) ON CONFLICT DO UPDATE SET
-                passed = passed + excluded.passed, failed = failed + excluded.failed,
+                INSERT INTO daily_totals SELECT ?1, value, ?2, ?3, 0, ?4, ?5, ?6 FROM json_each(?7) WHERE true
+                ON CONFLICT DO UPDATE SET passed = passed + excluded.passed, failed = failed + excluded.failed,
                 skipped = skipped + excluded.skipped
                 """,
-                (
-                    (day, n, platform_id, rerun, passed.get(n, 0), failed.get(n, 0), skipped.get(n, 0))
-                    for n in ids
-                ),
+                ((*key, *counts, str(test_ids)) for counts, test_ids in alike.items()),
             )
         self._pending.clear()
         self._write_texts()
@@ -167,7 +173,10 @@ class Recorder:
         key = to_day(from_seconds(job.at)), job.platform_id, job.rerun
         tally = self._pending.setdefault(key, _Tally(Counter(), Counter(), Counter()))
         for total, counts in zip(tally, attempts, strict=True):
-            total.update(counts)
+            # Counting a list runs at the speed of C. Adding up two mappings does not.
+            total.update(
+                counts.keys() if max(counts.values(), default=0) == 1 == min(counts.values()) else counts
+            )
         if sum(len(each.passed) for each in self._pending.values()) > _MAX_PENDING_TOTALS:
             self.flush()
 
@@ -194,11 +203,13 @@ class Recorder:
     def _keep_sample(self, job: _JobRow, test_id: int | None, failure: FailedAttempts) -> int:
         """The id of this text or, once enough like it are kept, of one that stands for it."""
         # Trunk's texts are kept apart, so that a branch's never replaces them.
-        likeness = failure.likeness + ("" if job.trunk else " off trunk")
-        kept: list[tuple[int, int, int]] = self._db.execute(
-            "SELECT at, job_id, id FROM samples WHERE test_id IS ? AND likeness = ? ORDER BY at, id",
-            (test_id, likeness),
-        ).fetchall()
+        suffix = "" if job.trunk else " off trunk"
+        likeness = f"~{failure.sketch}{suffix}"
+        kept = self._samples_like(test_id, likeness) if failure.sketch else []
+        # Signatures are slow, so they decide only for a test whose texts differ in more than their numbers.
+        if not kept and not (failure.sketch and self._sketch_count(test_id) < _MAX_SKETCHES):
+            likeness = self._signature_ids(failure) + suffix
+            kept = self._samples_like(test_id, likeness)
         if same_job := [sample_id for _, job_id, sample_id in kept if job_id == job.id]:
             return same_job[0]
         replaced = None
@@ -212,6 +223,14 @@ class Recorder:
         if len(self._texts) > _MAX_PENDING_TEXTS:
             self._write_texts()
         return sample_id
+
+    def _samples_like(self, test_id: int | None, likeness: str) -> list[tuple[int, int, int]]:
+        query = "SELECT at, job_id, id FROM samples WHERE test_id IS ? AND likeness = ? ORDER BY at, id"
+        return self._db.execute(query, (test_id, likeness)).fetchall()
+
+    def _sketch_count(self, test_id: int | None) -> int:
+        query = "SELECT count(DISTINCT likeness) FROM samples WHERE test_id IS ? AND likeness >= '~'"
+        return int(self._db.execute(query, (test_id,)).fetchone()[0])
 
     def _write_texts(self) -> None:
         for sample_id, text in self._texts.items():

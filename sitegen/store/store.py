@@ -34,7 +34,7 @@ from sitegen.store.database import (
 from sitegen.store.history import History
 from sitegen.store.issues import IssueTable
 from sitegen.store.pulls import PullRunTable
-from sitegen.store.recording import Recorder, SummaryRecorder
+from sitegen.store.recording import Recorder, SignatureIds, SummaryRecorder
 from sitegen.store.runs import RunTable
 
 T = TypeVar("T")
@@ -74,11 +74,11 @@ class Store:
     def transaction(self) -> AbstractContextManager[None]:
         return transaction(self._db)
 
-    def recorder(self, now: datetime, samples: int) -> Recorder:
-        return Recorder(self._db, now, samples)
+    def recorder(self, now: datetime, samples: int, signature_ids: SignatureIds) -> Recorder:
+        return Recorder(self._db, now, samples, signature_ids)
 
-    def summary_recorder(self, now: datetime, samples: int) -> SummaryRecorder:
-        return SummaryRecorder(self._db, now, samples)
+    def summary_recorder(self, now: datetime, samples: int, signature_ids: SignatureIds) -> SummaryRecorder:
+        return SummaryRecorder(self._db, now, samples, signature_ids)
 
     def files_checked_between(self, start: datetime, end: datetime) -> set[str]:
         query = "SELECT path FROM files WHERE checked_at BETWEEN ? AND ?"

@@ -81,7 +81,7 @@ class RunReader:
             digest, results = content_digest(file), results_in_log(file, failed=True)
         # A report of unknown origin may hold this job's failures already.
         results = without_reported(results, self._recorder.failures_reported(f"actions/{run.id}/artifact/"))
-        results = self._context.with_root(self._context.with_likeness(results), [job.name])
+        results = self._context.with_root(self._context.with_sketches(results), [job.name])
         self._recorder.add(self._job(run, job), digest, results, is_report=False)
 
     def _read_artifact(self, run: KnownRun, artifact: api.Artifact, jobs: list[api.Job], label: str) -> None:
@@ -106,7 +106,7 @@ class RunReader:
 
     def _reports_in(self, file: IO[bytes], label: str, run: KnownRun, *, rerun: bool) -> list[Report]:
         reports = reports_in(file, label, partial(self._context.reject, url=run.url), rerun=rerun)
-        return [each._replace(results=self._context.with_likeness(each.results)) for each in reports]
+        return [each._replace(results=self._context.with_sketches(each.results)) for each in reports]
 
     def _job(self, run: KnownRun, job: api.Job) -> Job:
         return structs.replace(

@@ -24,7 +24,9 @@ class DayReader:
         self._server, self._context, self._day = server, context, day
         self._span = {"start": day * DAY, "end": (day + 1) * DAY}
         self._key_prefix = f"clickhouse/{day}/"
-        self._recorder = context.store.summary_recorder(context.now, context.config.history.samples)
+        self._recorder = context.store.summary_recorder(
+            context.now, context.config.history.samples, context.signature_ids
+        )
 
     def read_failures(self) -> None:
         """And the skips that cite an issue: both decide which tests matter."""
@@ -36,7 +38,7 @@ class DayReader:
                 test = TestKey(row.suite, row.name, row.file)
                 failed = [FailedAttempts(test, text, times, row.passes > 0) for text, times in row.texts]
                 if job := self._jobs.get(row.job_id):
-                    results = self._context.with_likeness(Results(failed=failed))
+                    results = self._context.with_sketches(Results(failed=failed))
                     self._recorder.add_failures(job, results.failed)
                     self._recorder.add_passes(job, {test: row.passes} if row.passes else {})
             for skip in self._rows(queries.SKIPS, queries.SkipRow):

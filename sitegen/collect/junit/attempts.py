@@ -95,14 +95,13 @@ def _add_suite(report: JUnitReport, named: NamedSuite) -> None:
 
     # Nearly every test is one plain pass. Only the others are looked at one by one.
     plain = Counter(keys)
-    special = {keys[position] for position in suite.details}
+    positions = sorted(suite.details)
     if len(plain) < len(keys):
-        special.update(test for test, times in plain.items() if times > 1)
+        positions = [n for n, key in enumerate(keys) if n in suite.details or plain[key] > 1]
     cases: dict[TestKey, list[Detail | None]] = defaultdict(list)
-    for position, key in enumerate(keys) if special else ():
-        if key in special:
-            cases[TestKey(*key)].append(suite.details.get(position))
-            del plain[key]
+    for position in positions:
+        cases[TestKey(*keys[position])].append(suite.details.get(position))
+        del plain[keys[position]]
     results.passed.update(plain)
     _add_cases(report, cases, suite, runner)
 

@@ -55,7 +55,8 @@ def _declared_encoding(head: bytes) -> str:
 
 def _permitted(data: bytes) -> bytes:
     data = data.translate(None, _CONTROL_BYTES).replace(b"\x1b", b"#x1B")
-    data = data.replace(b"\xef\xbf\xbe", b"").replace(b"\xef\xbf\xbf", b"")
-    if b"&#" in data:
+    if not data.isascii():
+        data = data.replace(b"\xef\xbf\xbe", b"").replace(b"\xef\xbf\xbf", b"")
+    if b"#" in data:
         data = _FORBIDDEN_REFERENCE.sub(b"", _ESCAPE_REFERENCE.sub(b"#x1B", data))
     return data

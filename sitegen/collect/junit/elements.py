@@ -166,7 +166,9 @@ class SuiteReader:
         if self._cases > MAX_CASES:
             raise UnreadableError(f"it has more test cases than the limit of {MAX_CASES:,}")
         group, name, file = get("classname") or suite.name, get("name") or UNNAMED, get("file", "")
-        suite.tests.append((group[:MAX_NAME_LENGTH], name[:MAX_NAME_LENGTH], file[:MAX_NAME_LENGTH]))
+        if len(group) + len(name) + len(file) > MAX_NAME_LENGTH:
+            group, name, file = group[:MAX_NAME_LENGTH], name[:MAX_NAME_LENGTH], file[:MAX_NAME_LENGTH]
+        suite.tests.append((group, name, file))
         suite.times.append(get("time", ""))
         if "status" in attributes or "result" in attributes:
             states = {get("status", "").lower(), get("result", "").lower()}
