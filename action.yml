@@ -26,7 +26,7 @@ runs:
         path: .sitegen
         key: sitegen-store-${{ github.run_id }}-${{ github.run_attempt }}
         restore-keys: sitegen-store-
-    - name: Take a backup, if it is newer
+    - name: Restore the store from a backup, if that is newer
       id: store
       shell: bash
       run: sitegen store restore

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.sax.saxutils import quoteattr
 
-from benchmarks.inputs import NOW
+from benchmarks.inputs import NOW, Quiet
 from sitegen import pipeline
-from sitegen.cli.console import Console
 from sitegen.collect.files import Importer, Origin
 from sitegen.config import Config
 from sitegen.project import Project
@@ -21,11 +20,6 @@ class Case(NamedTuple):
     error: str = ""  # empty: it passed
     seconds: float | None = None
     skipped: bool = False
-
-
-class Quiet(Console):
-    def note(self, message: str) -> None:
-        pass
 
 
 def commit(number: int) -> str:

@@ -6,12 +6,22 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from xml.sax.saxutils import escape
 
+from sitegen.cli.console import Console
+from sitegen.collect.files import Importer, Origin
+from sitegen.config import Config
 from sitegen.model import iso
+from sitegen.project import Project
+from sitegen.store import open_store
 
 NOW = datetime(2026, 4, 1, tzinfo=UTC)
 STAMP = "2026-03-02T09:00:00.1234567Z "
 
 _WORDS = ("lease", "shard", "queue", "index", "graph", "cache", "batch", "token", "frame", "route")
+
+
+class Quiet(Console):
+    def note(self, message: str) -> None:
+        pass
 
 
 def traceback(dice: random.Random, size: int, cause: int = 0, test: str = "test_total") -> str:
@@ -53,6 +63,30 @@ def write_reports(folder: Path, runs: int, tests: int, days: int = 90) -> None:
         at = iso(NOW - timedelta(days=days) * (runs - run) / runs)
         suite = f'<testsuite name="pytest" tests="{tests}" timestamp="{at}">{"".join(cases)}</testsuite>'
         (folder / f"run-{run:04}.xml").write_text(f"<testsuites>{suite}</testsuites>")
+
+
+def record_jobs(store: Path, jobs: int) -> None:
+    """Five jobs a commit for 90 days. Of 1,000 tests, 100 fail one run in 100, and half of those pass on a retry."""
+    dice, report = random.Random(1), store.with_suffix(".xml")
+    heads = [
+        f'<testcase classname="tests.test_m{n // 100}.TestC{n // 25}" name="test_case_{n}" time="0.012">'
+        for n in range(1000)
+    ]
+    with open_store(store) as opened, opened.transaction():
+        project = Project(opened, Config(repo="acme/widgets"), store.parent, Quiet(), NOW)
+        importer = Importer(project.context, project.repository)
+        for number in range(jobs):
+            inner = [""] * len(heads)
+            for n in range(0, len(heads), 10):
+                if dice.random() < 0.01:
+                    tag = dice.choice(["failure", "flakyFailure"])
+                    inner[n] = f"<{tag}>{escape(traceback(dice, 0, n, f'test_case_{n}'))}</{tag}>"
+            cases = "".join(f"{head}{each}</testcase>" for head, each in zip(heads, inner, strict=True))
+            report.write_text(f"<testsuite>{cases}</testsuite>")
+            at, run = NOW - timedelta(days=90) * (jobs - number) / jobs, str(number // 5)
+            importer.add(
+                [report], Origin(f"c{run}", job=f"test (linux, 3.{10 + number % 5})", run=run, at=at)
+            )
 
 
 def issue(number: int, count: int) -> dict:

@@ -39,12 +39,29 @@ def run(folder: Path, *command: object, one_core: bool = False, **variables: str
     return Cost(seconds, int(done.stderr.split()[-1]) / 1024)
 
 
-def compare(contestants: dict[str, Callable[[], Cost] | None]) -> None:
-    """They take turns, so that a machine whose speed drifts treats them alike. None: it is not installed."""
+def compare(contestants: dict[str, Callable[[], Cost] | None]) -> dict[str, float]:
+    """Returns the median seconds of each. None: it is not installed.
+
+    They take turns, so that a machine whose speed drifts treats them alike.
+    """
     rounds = [{name: each() for name, each in contestants.items() if each} for _ in range(ROUNDS)]
+    medians = {}
     for name in rounds[0]:
         costs = sorted(each[name] for each in rounds)
-        print(f"{name}: {costs[ROUNDS // 2]} (from {costs[0].seconds:.2f} to {costs[-1].seconds:.2f} s)")
+        medians[name] = costs[ROUNDS // 2].seconds
+        print(
+            f"{name}: {costs[ROUNDS // 2]} (from {costs[0].seconds:.2f} to {costs[-1].seconds:.2f} s)",
+            flush=True,
+        )
+    return medians
+
+
+def print_ratio(words: str, seconds: dict[str, float], above: str, below: str) -> None:
+    """`words` has a place for it."""
+    if missing := {above, below} - seconds.keys():
+        print(f"RATIO not measured: {missing.pop()} is not on PATH")
+    else:
+        print(f"RATIO {words.format(seconds[above] / seconds[below])}", flush=True)
 
 
 def weigh(folder: Path) -> str:

@@ -1,5 +1,6 @@
 """sitegen at PyTorch's scale, beside its peers where they are on PATH: `python -m benchmarks.scale [NAME...]`."""
 
+import compileall
 import json
 import os
 import shutil
@@ -9,8 +10,9 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
+import sitegen
 from benchmarks import inputs
-from benchmarks.measuring import SITEGEN, Cost, compare, run, weigh
+from benchmarks.measuring import SITEGEN, Cost, compare, print_ratio, run, weigh
 from tests.fake_github import TOKEN, FakeGitHub
 
 ISSUES = 15_000
@@ -47,12 +49,15 @@ def small_project(folder: Path) -> None:
 
     for runs in (20, 200):
         inputs.write_reports(folder / f"in{runs}", runs, 5000, days=20)
-    compare(
+    seconds = compare(
         {
             "20 x 5,000 results": partial(from_nothing, "in20"),
             "200 x 5,000 results": partial(from_nothing, "in200"),
-            "Allure, 20 x 5,000": shutil.which("allure") and allure,
+            "Allure": shutil.which("allure") and allure,
         }
+    )
+    print_ratio(
+        "100,000 results to a site: {:.1f} times as fast as Allure", seconds, "Allure", "20 x 5,000 results"
     )
 
 
@@ -62,13 +67,15 @@ def importing(folder: Path) -> None:
         return run(folder, SITEGEN, "import", "in", one_core=one_core)
 
     inputs.write_reports(folder / "in", 400, 5000)
-    compare(
+    ours, expat = "importing 2 million results on one core", "expat with empty handlers"
+    seconds = compare(
         {
-            "importing 2 million results on one core": partial(import_all, one_core=True),
+            ours: partial(import_all, one_core=True),
             "the same on all cores": partial(import_all, one_core=False),
-            "expat with empty handlers": partial(run, folder, sys.executable, "-c", _EXPAT),
+            expat: partial(run, folder, sys.executable, "-c", _EXPAT, one_core=True),
         }
     )
+    print_ratio("reading results on one core: {:.0%} of bare expat's speed", seconds, expat, ours)
 
 
 def store_size(folder: Path) -> None:
@@ -83,34 +90,63 @@ def rendering(folder: Path) -> None:
     def build(count: int) -> Cost:
         return run(folder, SITEGEN, "build", "--offline", "--store", f"{count}.db", "--out", count)
 
-    def from_nothing(count: int) -> Cost:
-        _remove(folder / str(count), folder / f"{count}.db.cache")
+    def into_empty_folder(count: int, *, is_first: bool = False) -> Cost:
+        """A scheduled run has the store from the last one, but no site."""
+        _remove(folder / str(count), *[folder / f"{count}.db.cache"] * is_first)
         return build(count)
-
-    def rebuild() -> Cost:
-        changed = inputs.issue(ISSUES, ISSUES) | {"state": "closed", "updated_at": next(times)}
-        (folder / "one.json").write_text(json.dumps(changed))
-        run(folder, SITEGEN, "import", "one.json", "--store", f"{ISSUES}.db")
-        return build(ISSUES)
 
     def hugo() -> Cost:
         _remove(folder / "hugo/public")
         return run(folder / "hugo", "hugo", "--quiet")
 
-    times = (f"2026-03-31T23:{minute:02}:00Z" for minute in range(60))
     for count in (ISSUES // 10, ISSUES):
         inputs.write_issues(folder / "issues.jsonl", count)
         run(folder, SITEGEN, "import", "issues.jsonl", "--store", f"{count}.db")
     inputs.write_hugo_site(folder / "hugo", ISSUES)
-    compare(
+    warm = f"{ISSUES:,} issues, warm store"
+    seconds = compare(
         {
-            f"rendering {ISSUES // 10:,} issues": partial(from_nothing, ISSUES // 10),
-            f"rendering {ISSUES:,} issues": partial(from_nothing, ISSUES),
-            f"Hugo, {ISSUES:,} plain pages": shutil.which("hugo") and hugo,
-            "rebuilding after one issue changed": rebuild,
+            f"{ISSUES // 10:,} issues, first build": partial(into_empty_folder, ISSUES // 10, is_first=True),
+            f"{ISSUES:,} issues, first build": partial(into_empty_folder, ISSUES, is_first=True),
+            warm: partial(into_empty_folder, ISSUES),
+            "Hugo": shutil.which("hugo") and hugo,
         }
     )
+    print_ratio("15,000 issues, warm store, empty folder: {:.2f} times Hugo's time", seconds, warm, "Hugo")
     print(f"the site: {weigh(folder / str(ISSUES))}")
+
+
+def quarantining(folder: Path) -> None:
+    """Ten times the jobs in the same 90 days, with the same flaky tests."""
+    sizes = {f"quarantine, {jobs:,} jobs": jobs for jobs in (1500, 15_000)}
+    for jobs in sizes.values():
+        inputs.record_jobs(folder / f"{jobs}.db", jobs)
+    with FakeGitHub() as hub:
+        hub.now = inputs.NOW
+        github = {"GITHUB_API_URL": hub.url, "GITHUB_TOKEN": TOKEN}
+        command = partial(run, folder, SITEGEN, "quarantine", "--repo", hub.name, "--store", **github)
+        seconds = compare({name: partial(command, f"{jobs}.db") for name, jobs in sizes.items()})
+    print_ratio("quarantine, from 1,500 to 15,000 jobs: {:.1f} times the time", seconds, *reversed(sizes))
+
+
+def plugin(folder: Path) -> None:
+    """The tests are empty, which shows the plugin at its worst. The list skips a tenth of them."""
+    for file in range(500):
+        methods = "".join(f"    def test_{n}(self): pass\n" for n in range(10))
+        (folder / f"test_{file}.py").write_text(
+            "".join(f"class TestC{file}x{n}:\n{methods}" for n in range(10))
+        )
+    entries = {f"* (__main__.TestC{n}x0)": [str(n), f"https://example.com/{n}", []] for n in range(1000)}
+    (folder / "list.json").write_text(json.dumps(entries))
+    pytest = partial(run, folder, sys.executable, "-m", "pytest", "-q")
+    pytest("--collect-only")  # compiles the files
+    contestants = {
+        "pytest on 50,000 tests, with 1,000 whole suites listed": partial(
+            pytest, "--disabled-tests=list.json"
+        ),
+        "the same without the plugin": partial(pytest, "-p", "no:sitegen"),
+    }
+    print_ratio("pytest with the plugin: {:.2f} times a run without it", compare(contestants), *contestants)
 
 
 def syncing(folder: Path) -> None:
@@ -135,8 +171,10 @@ def _remove(*paths: Path) -> None:
 
 
 def main() -> None:
+    compileall.compile_dir(Path(sitegen.__file__).parent, quiet=1)  # as an install does
     benchmarks = {
-        each.__name__: each for each in (start_up, small_project, importing, store_size, rendering, syncing)
+        each.__name__: each
+        for each in (start_up, small_project, importing, store_size, rendering, quarantining, plugin, syncing)
     }
     for name in sys.argv[1:] or benchmarks:
         with tempfile.TemporaryDirectory() as folder:

@@ -8,8 +8,8 @@ from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.histories import Case, Quiet, commit, junit
-from benchmarks.inputs import NOW
+from benchmarks.histories import Case, commit, junit
+from benchmarks.inputs import NOW, Quiet
 from sitegen import pipeline
 from sitegen.collect.files import Importer, Origin
 from sitegen.config import Config

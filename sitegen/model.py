@@ -135,7 +135,7 @@ class FailedAttempts(Struct, frozen=True):
     count: int = 1
     recovered: bool = False  # the test also passed in the same report
     is_repeat: bool = False  # it was run several times on purpose, so a pass did not make up for this
-    likeness: str = ""  # equal for texts that can stand for each other
+    sketch: str = ""  # of its text. Empty: only its signatures can tell which texts are alike
 
 
 class Results(Struct):

@@ -150,7 +150,7 @@ class Project:
 
 
 def _other_repository(stored: Repository, name: str) -> UsageError:
-    return UsageError(f"This store holds {stored.name}, not {name}. Give {name} its own with --store FILE.")
+    return UsageError(f"This store holds {stored.name}, not {name}. Use a separate one, with --store FILE.")
 
 
 def repository_name(text: str) -> str:

@@ -4,6 +4,7 @@ import time
 import pytest
 from hypothesis import HealthCheck, settings
 
+from sitegen import github  # noqa: F401 - `requests` breaks if pytester unloads it after a test
 from tests.fake_github import TOKEN, FakeGitHub
 from tests.support import THOROUGH, Sitegen
 

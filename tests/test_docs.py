@@ -10,7 +10,7 @@ from sitegen.report.advice.findings import HEADINGS
 from sitegen.starter.recipes import RECIPES, gate_command
 from tests.support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def keys_in(text):

@@ -26,7 +26,7 @@ class Applier:
         for position, action in enumerate(actions):
             if written >= limit:
                 waiting = len(actions) - position
-                self._feedback.note(f"{waiting:,} more wait for the next run (github.max_writes).")
+                self._feedback.note(f"{waiting:,} more will be written in the next run (github.max_writes).")
                 break
             self._feedback.progress(f"Writing to GitHub: {position + 1} of {len(actions)}")
             try:

@@ -78,7 +78,9 @@ def _for_one_cause(flakes: Sequence[Flake], earlier: list[Test], report: Report)
         count = len(already[cause].union(flake.test for flake in alike))
         if count > report.config.quarantine.brake_tests:
             signature = cause.signature
-            reason = f"that would make {count:,} for one cause, `{quotable(signature.headline, 120)}`"
+            reason = (
+                f"that would disable {count:,} tests for one cause, `{quotable(signature.headline, 120)}`"
+            )
             yield Hold(own_marker("ask", signature.id), reason, alike, cause_url(signature.id))
 
 
@@ -97,7 +99,9 @@ def _for_their_share(flakes: list[Flake], today: list[Test], report: Report) -> 
             drained[suite] = lost
     if not any(series.tests for series in suites) and len(tests) > settings.brake_tests:  # logs give no size
         return (
-            [Hold(_SHARE, f"that would make {len(tests):,} within a day", flakes, "tests/")] if flakes else []
+            [Hold(_SHARE, f"that would disable {len(tests):,} tests within a day", flakes, "tests/")]
+            if flakes
+            else []
         )
     held = [flake for flake in flakes if any(flake.test in lost for lost in drained.values())]
     if not held:
@@ -105,4 +109,4 @@ def _for_their_share(flakes: list[Flake], today: list[Test], report: Report) -> 
     worst = max(drained, key=lambda suite: (len(drained[suite]), suite.name))
     where = f"the job `{quotable(worst.name, 100)}`" if worst.name else "their suite"
     share = f"{len(drained[worst]):,} of the {worst.tests.bit_count():,} tests of {where}"
-    return [Hold(_SHARE, f"that would make {share} within a day", held, "tests/")]
+    return [Hold(_SHARE, f"that would disable {share} within a day", held, "tests/")]

@@ -60,8 +60,8 @@ class Quarantine:
         )
         for hold in holds:
             self._feedback.note(
-                f"{plural(len(hold.flakes), 'flaky test')} left on, since {hold.reason}. "
-                "If that is right, add --force."
+                f"{plural(len(hold.flakes), 'flaky test')} not disabled, since {hold.reason}. "
+                "To go ahead anyway, add --force."
             )
             if "file" in wanted:
                 yield question(hold, self._base_url)

@@ -24,7 +24,7 @@ _FAILURES_SHOWN = 10
 @base_url_option
 @project_options
 def link(apply: bool, as_json: bool, base_url: str | None, **options: Any) -> None:
-    """Put each open issue's page into that issue."""
+    """Add a link to its page to each open issue."""
     from sitegen import pipeline
 
     with opened(**options) as (project, console):
@@ -37,7 +37,7 @@ def link(apply: bool, as_json: bool, base_url: str | None, **options: Any) -> No
 
 @click.command()
 @apply_option
-@click.option("--force", is_flag=True, help="Disable tests even where the brake would stop and ask.")
+@click.option("--force", is_flag=True, help="Disable tests even if there are suspiciously many at once.")
 @json_option
 @base_url_option
 @project_options
@@ -60,7 +60,7 @@ def quarantine(apply: bool, force: bool, as_json: bool, base_url: str | None, **
 @base_url_option
 @project_options
 def diagnose(pr: int | None, apply: bool, as_json: bool, base_url: str | None, **options: Any) -> None:
-    """Say which of a pull request's failures are its own.
+    """Say which failures a pull request caused.
 
     The next build adds its page. --apply keeps one comment up to date.
     """

@@ -37,7 +37,9 @@ def sync(**options: Any) -> None:
 @click.option("--job", default="", metavar="NAME", help="The job that ran the tests.")
 @click.option("--run", default="", metavar="ID", help="The CI run. Without it, each file is one run.")
 @click.option("--attempt", default=1, type=click.IntRange(1, 10_000), metavar="N", help="The run's attempt.")
-@click.option("--platform", default="", metavar="NAME", help="By default, told from job and file names.")
+@click.option(
+    "--platform", default="", metavar="NAME", help="Such as linux. By default, read from job and file names."
+)
 @click.option("--at", metavar="TIME", help="When, in ISO 8601. By default, the report's own timestamp.")
 @click.option("--ended", metavar="TIME", help="When the job ended.")
 @click.option("--event", default="", metavar="NAME", help="What started the run, such as push or schedule.")
@@ -85,7 +87,7 @@ def import_(
             console.note("In a merge queue, a failure counts only if the test also passed on that commit.")
         elif summary.off_trunk:
             tested = origin.branch or "A pull request"
-            console.note(f"{tested} is not trunk, so these results are no evidence about any test.")
+            console.note(f"{tested} is not the default branch, so these results affect no verdict.")
         if as_json:
             console.json(_as_json(summary))
         elif summary.files:
@@ -97,7 +99,7 @@ def import_(
 
 @click.group()
 def store() -> None:
-    """Look after the store in GitHub Actions."""
+    """Restore the store, or delete its old copies, in GitHub Actions."""
 
 
 @store.command()

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("file", type=click.File("rb"), required=False)
-@click.option("--test", default="", metavar="NAME", help="The test that failed, in any spelling.")
+@click.option(
+    "--test", default="", metavar="NAME", help="The test that failed, as a runner or an issue names it."
+)
 @click.option(
     "--batch", is_flag=True, help="Read JSON lines {id, text, test}; write {id, signature, headline}."
 )

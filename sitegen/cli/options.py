@@ -57,7 +57,12 @@ apply_option = click.option(
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 store_option = click.option(
-    "--store", type=PATH, default=".sitegen/store.db", show_default=True, metavar="FILE", help="The store."
+    "--store",
+    type=PATH,
+    default=".sitegen/store.db",
+    show_default=True,
+    metavar="FILE",
+    help="The database file of issues and CI results.",
 )
 strict_option = click.option("--strict", is_flag=True, help="Fail if there are warnings.")
 

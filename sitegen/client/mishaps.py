@@ -51,6 +51,8 @@ def _in_workspaces(output: str, reports: Sequence[Report]) -> Iterator[Sign]:
     """A workspace that fails before its tests begin writes no report."""
     failed = sorted(set(_FAILED_WORKSPACE.findall(output)))
     if len(failed) > sum(any(report.failures("")) for report in reports):
-        yield Sign(Mishap.OUTSIDE_TESTS, f"{listing(failed)} failed", "Not each has a report with a failure.")
+        yield Sign(
+            Mishap.OUTSIDE_TESTS, f"{listing(failed)} failed", "At least one of them reported no failed test."
+        )
     if "ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL" in output:
         yield Sign(Mishap.STOPPED, "pnpm --recursive", "Put a gate around each package's tests.")

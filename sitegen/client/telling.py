@@ -62,13 +62,14 @@ def _paragraphs(
         yield from section("Not forgiven:", [ruling for ruling in decision.rulings if ruling.objection])
     yield from decision.obstacles
     if not decision.forgives:
-        yield from section("Disabled, and no reason for a red run:", disabled)
+        yield from section("These disabled tests failed too, but are not why the run is red:", disabled)
     yield from decision.remarks
     for test in decision.to_prove[:_MOST_LISTED]:
         rate, runs = test.proof.rate or ASSUMED_RATE, test.proof.runs
         basis = "its rate" if test.proof.rate else "an assumed rate"
         claim = (
             f"This change says that it fixes `{quotable(test.name, 300)}`. One pass is no proof: at {basis} of "
-            f"{percent(rate)}, it takes {runs:,} in a row, which leaves {percent(luck(rate, runs))} to luck."
+            f"{percent(rate)}, it must pass {runs:,} times in a row. "
+            f"Luck alone would do that {percent(luck(rate, runs))} of the time."
         )
         yield f"{claim} Run:\n{code(test.proof.command)}" if test.proof.command else claim

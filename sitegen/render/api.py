@@ -36,7 +36,8 @@ def api_files(report: Report) -> Iterator[File]:
         "findings": map(_finding, report.advice.findings),
     }
     for name, rows in documents.items():
-        yield f"api/v1/{name}.json", msgspec.json.encode({**about, name: list(rows)}) + b"\n"
+        encoded = [msgspec.Raw(msgspec.json.encode(row)) for row in rows]  # far smaller than their dicts
+        yield f"api/v1/{name}.json", msgspec.json.encode({**about, name: encoded}) + b"\n"
 
 
 def _skip_list(issues: list[TrackedIssue], report: Report) -> dict[str, Any]:

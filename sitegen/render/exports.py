@@ -5,7 +5,7 @@ import heapq
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from operator import itemgetter
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -31,10 +31,18 @@ _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")  # noqa: RUF001 - spre
 
 
 def feed(
-    title: str, tests: Iterable[Test], home: str, root: str, report: Report, always: Iterable[Test] = ()
+    title: str,
+    tests: Iterable[Test],
+    home: str,
+    root: str,
+    report: Report,
+    last_change: Callable[[Test], datetime],
+    always: Iterable[Test] = (),
 ) -> str:
     """`home` is the feed's own page, and `root` leads to the top of the site. `always`: tests that never drop out."""
-    every_change = (change for test in tests for change in _changes(test, report))
+    # Each test is in many feeds. Only those that changed last can have one of the newest changes.
+    changed_last = heapq.nlargest(FEED_ENTRIES, tests, key=last_change)
+    every_change = (change for test in changed_last for change in _changes(test, report))
     newest = heapq.nlargest(FEED_ENTRIES, every_change, key=itemgetter(0))
     latest = (max(_changes(test, report), key=itemgetter(0), default=None) for test in always)
     changes = sorted(dict.fromkeys([*newest, *filter(None, latest)]), key=itemgetter(0), reverse=True)
@@ -52,6 +60,10 @@ def feed(
         _add(entry, id=entry_id, title=f"{what}: {test.title}", updated=iso(at), summary=". ".join(summary))
         SubElement(entry, "link", href=f"{root}{test.url}index.html")
     return _xml(document)
+
+
+def last_change_of(test: Test, report: Report) -> datetime:
+    return max((at for at, _, _ in _changes(test, report)), default=_UNDATED)
 
 
 def _changes(test: Test, report: Report) -> Iterator[tuple[datetime, str, Test]]:

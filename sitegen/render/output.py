@@ -1,7 +1,7 @@
 """The output folder. It changes only once everything has rendered, and only in files that sitegen wrote."""
 
 # Over 30,000 files, pathlib costs more than the disk does.
-# ruff: noqa: PTH103, PTH105, PTH112, PTH114, PTH116, PTH120, PTH123
+# ruff: noqa: PTH102, PTH103, PTH105, PTH112, PTH114, PTH116, PTH123
 
 import hashlib
 import os
@@ -22,6 +22,8 @@ from sitegen.text import plural
 MANIFEST = ".sitegen-manifest.json"
 
 _STAGING, _LOCK = ".sitegen-staging", ".sitegen-lock"
+_BUFFER_BYTES = 4096  # given, or each file would be asked for its block size and whether it is a terminal
+_BATCH = 25
 _UNKNOWN = ""  # the digest of a file that is about to change
 
 File = tuple[str, str | bytes]  # its path in the site, and its content
@@ -64,8 +66,12 @@ class Draft:
     def __contains__(self, path: object) -> bool:
         return path in self._new
 
-    def add(self, makers: Sequence[Maker]) -> None:
-        with in_order(self._make, makers, batch=25) as results:
+    def add(self, makers: Sequence[Maker], slow: Sequence[Maker] = ()) -> None:
+        """Each of the `slow` ones starts a batch, and so gets a core of its own."""
+        makers = list(makers)
+        for number, maker in enumerate(slow):
+            makers.insert(number * _BATCH, maker)
+        with in_order(self._make, makers, batch=_BATCH) as results:
             for count, files in enumerate(results):
                 if count % 500 == 0:
                     self._feedback.progress(f"Rendering the site: {count * 100 // len(makers)}%")
@@ -98,9 +104,7 @@ class Draft:
             digest = hashlib.sha1(data, usedforsecurity=False).hexdigest()[:16]
             is_due = self._old.get(path) != digest or _size_of(f"{self._out}/{path}") != len(data)
             if is_due:
-                os.makedirs(os.path.dirname(staged := f"{self._staging}/{path}"), exist_ok=True)
-                with open(staged, "wb") as file:
-                    file.write(data)
+                _write(f"{self._staging}/{path}", data)
             made.append((path, digest, len(data), is_due))
         return made
 
@@ -132,6 +136,17 @@ class Draft:
         draft = self._staging.with_name(MANIFEST)
         draft.write_bytes(msgspec.json.encode(digests, order="sorted"))
         draft.replace(self._out / MANIFEST)
+
+
+def _write(path: str, data: bytes) -> None:
+    """Most files have a folder of their own, whose parent is there already."""
+    folder = path.rpartition("/")[0]
+    try:
+        os.mkdir(folder)
+    except (FileExistsError, FileNotFoundError):
+        os.makedirs(folder, exist_ok=True)
+    with open(path, "wb", buffering=_BUFFER_BYTES) as file:
+        file.write(data)
 
 
 def _size_of(path: str) -> int | None:

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from datetime import datetime
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 from sitegen.model import PublishedUrl
@@ -19,7 +20,7 @@ from sitegen.render.views.overview import OverviewPage
 from sitegen.render.views.pull import PullPage
 from sitegen.render.views.test import EVERYTHING, FIRST_PAGE_LIMITS, TestPage
 from sitegen.report import Report
-from sitegen.report.advice.worklist import by_urgency, worklist
+from sitegen.report.advice.worklist import worklist
 from sitegen.report.catalogue import Test
 from sitegen.report.catalogue.urls import platform_url
 from sitegen.report.evidence import EVERY_PLATFORM
@@ -79,7 +80,12 @@ class Pages:
             if file == "badge.svg":
                 page = _file(url, partial(badge_of, [tests[heir]] if heir in tests else [], report))
             elif file == "feed.xml":
-                page = _file(url, partial(exports.feed, record.title, [], f"{folder}/", root_of(url), report))
+                page = _file(
+                    url,
+                    partial(
+                        exports.feed, record.title, [], f"{folder}/", root_of(url), report, self._last_change
+                    ),
+                )
             elif heir:
                 page = self._page(
                     url, partial(plain.Redirect, heir, live[heir].title or "This page has moved")
@@ -172,8 +178,9 @@ class Pages:
     def _owners(self) -> Iterator[Page]:
         report, owners, costs = self._report, self._report.advice.owners, self._report.advice.costs
         yield from self._paged("owners/", owners, plain.OwnersPage, report)
+        urgency = {test: place for place, test in enumerate(report.advice.tests)}
         for owner in owners:
-            tests = by_urgency(owner.tests, report.evidence)
+            tests = sorted(owner.tests, key=urgency.__getitem__)
             current = [test for test in tests if test.status != "enabled"]
             # The costliest first and, among equals, what is assigned to this owner.
             assigned = {test for test in current if "assignee" in owner.tests[test]}
@@ -185,8 +192,15 @@ class Pages:
 
     def _feed(self, url: str, title: str, tests: Sequence[Test], always: Sequence[Test] = ()) -> Page:
         root = self._templates.layout.base_url or root_of(url)
-        feed = _file(f"{url}feed.xml", partial(exports.feed, title, tests, url, root, self._report, always))
+        feed = _file(
+            f"{url}feed.xml",
+            partial(exports.feed, title, tests, url, root, self._report, self._last_change, always),
+        )
         return feed._replace(record=PublishedUrl(title))
+
+    @cached_property
+    def _last_change(self) -> Callable[[Test], datetime]:
+        return cache(partial(exports.last_change_of, report=self._report))
 
     def _paged(self, url: str, rows: Sequence[Any], view: Callable[..., View], *more: Any) -> Iterator[Page]:
         """`view` gets each page of the rows, and then the other arguments."""

@@ -18,7 +18,7 @@ from sitegen.text import plural
 def whereabouts(choices: Choices, survey: Survey) -> Iterator[str]:
     destination = choices.destination
     if choices.content == SPARE_CONTENT:
-        yield f"{USUAL_CONTENT}/ is left to you. Pages for the report go in {SPARE_CONTENT}/ (site.content)."
+        yield f"sitegen will not use {USUAL_CONTENT}/. Pages for the report go in {SPARE_CONTENT}/ (site.content)."
     elif not survey.earlier and (pages := _pages_in(survey.top / choices.content)):
         yield (
             f"{choices.content}/ has {plural(pages, 'page')}, which the report will publish. If that is not meant, "
@@ -31,7 +31,7 @@ def whereabouts(choices: Choices, survey: Survey) -> Iterator[str]:
         yield f"This repository seems to have a site already: {'; '.join(survey.site.signs)}. It stays as it is."
     if destination.kind == "repository":
         if obstacle := survey.site.obstacle:
-            yield f"To carry the report, its workflow would be started every hour, but {obstacle}."
+            yield f"To add the report there, sitegen would start its workflow every hour, but {obstacle}."
         yield f"The report will be the site of another repository, {destination.repository}, at {destination.url}"
     else:
         yield f"The report will be a folder of that site, at {destination.url}"
@@ -66,7 +66,7 @@ def steps_left(choices: Choices, survey: Survey) -> Iterator[str]:
     if choices.clickhouse:
         yield f"Add the secrets CLICKHOUSE_USER and CLICKHOUSE_PASSWORD at {settings}/secrets/actions"
     if choices.rerun:
-        yield "In sitegen-rerun.yml, list your platforms, and make the step that installs your project your own."
+        yield "In sitegen-rerun.yml, list your platforms, and edit the step that installs your project."
     if choices.diagnose:
         yield "In sitegen-diagnose.yml, check the names of the workflows that it follows."
     yield from _publishing_steps(choices.destination, survey)

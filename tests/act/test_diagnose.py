@@ -212,7 +212,7 @@ def test_a_red_one_reads_only_its_failed_jobs_on_trunk_and_spoils_no_later_sync(
     pull = hub.pull("head", base)
     wide_run(hub, "head", failing_jobs=1, event="pull_request")
     [job] = json.loads(sitegen("diagnose", "--pr", pull.number, "--json").stdout)["jobs"]
-    assert "It fails alike at the merge base" in job["reason"]
+    assert "It fails in the same way at the merge base" in job["reason"]
     assert hub.count("GET /repos") <= 70
     sitegen("build")
     assert sitegen.test("test_add")["results"]["failed"] == 41

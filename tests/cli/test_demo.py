@@ -9,7 +9,8 @@ def test_the_demo_is_built_offline_and_says_that_it_is_made_up(hub, sitegen):
     assert {test["runner"] for test in sitegen.tests()} >= {"pytest", "go", "vitest", "playwright"}
     assert "made up" in sitegen.text(sitegen.tests()[0]["url"])
     assert all(
-        words in sitegen.text("pulls/460") for words in ("does not occur", "is flaky on trunk", "fails alike")
+        words in sitegen.text("pulls/460")
+        for words in ("does not occur", "is flaky on trunk", "in the same way")
     )
     incidents = sitegen.json("api/v1/incidents.json")["incidents"]
     assert [each["cause"] for each in incidents if each["kind"] == "outage"] == [

@@ -203,7 +203,7 @@ def test_another_generators_content_is_neither_written_to_nor_published(
 
 def test_init_does_not_adopt_a_folder_that_it_finds(sitegen, repository):
     write({"content/lesson.md": "Public words"})
-    assert "content/ is left to you" in sitegen("init").stdout
+    assert "will not use content/" in sitegen("init").stdout
     assert (published_words(sitegen), Path("content/index.md").exists()) == ([], False)
 
 

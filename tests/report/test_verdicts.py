@@ -89,7 +89,7 @@ def test_passes_elsewhere_and_skips_prove_nothing(hub, sitegen):
     rerun(sitegen, 300)
     assert verdict(sitegen) == ("unknown", "CI has no results for it on rocm.")
     rerun(sitegen, 300, outcome=case("test_add", skip()), platform="rocm")
-    assert verdict(sitegen) == lacking(0, "rocm", " (300 skips count for nothing)")
+    assert verdict(sitegen) == lacking(0, "rocm", " (300 skips do not count as passes)")
 
 
 def test_disabled_everywhere_needs_every_platform_where_it_has_run(hub, sitegen):
@@ -149,7 +149,7 @@ def test_without_results_the_site_says_what_it_lacks(hub, sitegen):
     hub.issue(disabled("test_add"))
     assert verdict(sitegen) == (
         "unknown",
-        "CI has no results for this test, so only its issues speak for it.",
+        "CI has no results for this test, so sitegen cannot tell whether it still fails.",
     )
 
 
@@ -192,7 +192,7 @@ def test_a_report_from_the_future_hides_nothing(sitegen):
 def test_the_log_of_some_other_job_is_never_cited_as_a_pass(hub, sitegen):
     log = f"2026-03-01T09:00:00Z start\nFAIL: test_pay (shop.TestCart)\n{traceback('OSError: no till')}"
     sitegen("import", sitegen.write("a.log", log), sitegen.write("a.xml", junit(case("test_add", failure()))))
-    assert verdict(sitegen) == ("broken", "It has failed in the one job since the run of 2 Mar 2026.")
+    assert verdict(sitegen) == ("broken", "It has failed in its only run since the run of 2 Mar 2026.")
 
 
 def test_a_cause_whose_tests_are_fixed_ranks_below_one_that_still_needs_work(hub, sitegen):

@@ -212,7 +212,7 @@ def test_passes_alone_prove_a_fix_only_of_a_test_that_failed_alone(hub, sitegen,
         add_run(sitegen, CASES / "pytest-order-rerun.xml")
     sitegen("build")
     test = sitegen.test("test_starts_cold")
-    assert (test["verdict"], "reruns count for nothing" in test["evidence"]) == (
+    assert (test["verdict"], "rerun jobs do not count" in test["evidence"]) == (
         verdict,
         not has_failed_alone,
     )

@@ -53,6 +53,7 @@ class OwnerPage(View):
     template = "owner.html"
 
     def __init__(self, tests: Paged[Test], owner: Owner, causes: list[RankedCause], report: Report) -> None:
+        self.owner = owner
         self.login, self.url = owner.login, owner.url
         self.disabled_count = owner.disabled_count
         self.re_enabled_count = len(owner.tests) - tests.total
@@ -73,7 +74,7 @@ class CausePage(View):
 
     def __init__(self, tests: Paged[Test], cause: Cause, notes: list[Document], report: Report) -> None:
         newest = max(cause.errors, key=lambda error: error.example.at)
-        self.signature = cause.signature
+        self.cause, self.signature = cause, cause.signature
         self.disabled_count = sum(test.status == "disabled" for test in cause.tests)
         self.count = cause.count
         self.cost = report.advice.costs.summary_of_errors(cause.errors)

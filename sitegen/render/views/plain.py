@@ -117,6 +117,7 @@ class ContentPage(View):
     template = "page.html"
 
     def __init__(self, document: Document, root: str) -> None:
+        self.document = document
         self.title, self.description = document.title, document.meta.description
         self.anchor = anchor_of(document.title)
         self.html = document.html(root)

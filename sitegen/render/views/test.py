@@ -53,6 +53,7 @@ class TestPage(View):
         self, test: Test, report: Report, notes: list[Document], limits: PageLimits, root: str
     ) -> None:
         seen, catalogue, most = report.evidence.of(test), report.catalogue, limits.names
+        self.evidence = seen
         self.title = test.title
         self.description = " · ".join(filter(None, (seen.headline, seen.verdict.evidence)))
         self.suite = "" if f"/{test.path}".endswith(f"/{test.suite}") and "." in test.suite else test.suite

@@ -58,6 +58,7 @@ class Costs:
     ) -> None:
         """`least`: so many failed tests in one job are a crowd."""
         self._evidence = evidence
+        self._in_ci = {test for test, seen in evidence.by_test.items() if seen.history.days}
         jobs = [each.job for each in snapshot.jobs.values()] + [each.job for each in snapshot.pull_jobs]
         # As every window does, it ends with the data, so that an old import still tells its story.
         self.until = max(
@@ -76,7 +77,7 @@ class Costs:
 
         self._losses: dict[Test, list[_Loss]] = defaultdict(list)
         for test in catalogue.tests:
-            if on_trunk := list(self._on_trunk(test)):
+            if test in self._in_ci and (on_trunk := list(self._on_trunk(test))):
                 self._losses[test] = on_trunk
         for each in off_trunk_failures(catalogue, snapshot, analyser, self._jobs):
             incident = self._incident_behind(each.test, each.headline, each.job)
@@ -91,14 +92,14 @@ class Costs:
                 self._of_incident[loss.incident].append(loss)
 
     def of_tests(self, tests: Collection[Test], *, in_incidents: bool = False) -> Cost:
-        if not any(self._evidence.of(test).history.days for test in tests):
+        if self._in_ci.isdisjoint(tests):
             return Cost()
         return self._total(loss for loss in self._of(tests) if bool(loss.incident) == in_incidents)
 
     def of_errors(
         self, errors: Collection[SeenError], platform: str | None = None, *, in_incidents: bool = False
     ) -> Cost:
-        if not any(self._evidence.of(error.test).history.days for error in errors):
+        if self._in_ci.isdisjoint(error.test for error in errors):
             return Cost()
         losses = []
         for error in errors:

@@ -29,10 +29,10 @@ HEADINGS: dict[FindingKind, str] = {
     "platform-missing": "Fails where it is not disabled",
     "closed-still-skipped": "Closed, but still skipped",
     "burst": "Disabled together for one cause",
-    "relapsed": "Came back too soon",
+    "relapsed": "Failed again after its issue was closed",
     "duplicate": "Disabled twice",
     "stale": "Forgotten",
-    "unowned": "Nobody's",
+    "unowned": "Has no owner",
 }
 
 

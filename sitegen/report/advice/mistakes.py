@@ -43,7 +43,9 @@ def _mistakes(issue: TrackedIssue, convention: Convention, platforms: set[str]) 
         message = f"#{number} has the label `{label}`, but its title names no test."
         yield Mistake("unparsed", message, "Give it a title in the usual form, or take the label off.")
     for fault in parsed.faults[:_MOST_OF_A_KIND]:
-        yield Mistake("unparsed", f"#{number} was meant as a disable, but cannot be read.", fault)
+        yield Mistake(
+            "unparsed", f"#{number} looks meant to disable a test, but sitegen cannot tell which.", fault
+        )
     if convention.pytorch_runner and (rejected := _rejected_by_pytorch(issue)):
         yield Mistake(
             "not-in-effect",

@@ -116,7 +116,7 @@ def _upstream(runs: Sequence[TrunkRun], position: int, where: str) -> Opinion:
     if runs[-1].shows_it:
         advice = "Trunk still has it, so a rebase will not help."
     since = f"{first.commit[:7]} ({day(first.at)})" if first.commit else day(first.at)
-    reason = f"It fails alike {where}, and has since {since}. {advice}"
+    reason = f"It fails in the same way {where}, and has done since {since}. {advice}"
     return Opinion("upstream", reason, (runs[position].job.url,))
 
 

@@ -47,7 +47,7 @@ def reproduction(
     if test.is_file_guessed:
         doubt = "its file is taken from a traceback"
     elif not (doubt or test.result_ids or catalogue.names.checkout.paths or _is_file_given(test)):
-        doubt = "where it lives is worked out from its name alone"
+        doubt = "its file is guessed from its name"
     text = with_variables(text, seen, convention, runs_any=is_being_filed)
     return Command(_in_its_projects(text, seen), doubt)
 

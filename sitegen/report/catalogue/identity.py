@@ -71,8 +71,8 @@ class Identities:
         """The tests that fit it best, besides the one of its very name."""
         by_last, last = self._namesakes.get(spelling.name.name, {}), _last_part(spelling.name)
         lists = (by_last.get(last, []), by_last.get("", [])) if last else by_last.values()
-        fits = [(_fit(spelling, speaker, known), known.spelling.name) for each in lists for known in each]
-        fits = [(fit, name) for fit, name in fits if fit and name != spelling.name]
+        others = [known for each in lists for known in each if known.spelling.name != spelling.name]
+        fits = [(fit, known.spelling.name) for known in others if (fit := _fit(spelling, speaker, known))]
         if not fits:
             return self._in_other_words(spelling) if speaker is Speaker.LOG else []
         best = max(fit for fit, _ in fits)

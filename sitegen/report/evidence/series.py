@@ -37,7 +37,8 @@ class Series:
 
         in_order = sorted(recorded, key=lambda each: (start(each.job), each.job.attempt))
         self.jobs = [each.job for each in in_order]
-        self.names = [job.name for job in self.jobs]  # which differ between shards
+        self.names = [job.name for job in self.jobs]
+        self.has_shards = len(set(self.names)) > 1
         self.passed = [each.passed for each in in_order]  # None: the job left no report
         self.has_reports = any(passed is not None for passed in self.passed)
         self.repeats = [job.repeats for job in self.jobs]

@@ -22,7 +22,7 @@ from sitegen.runners import TestName
 from sitegen.text import day, listing, plural, shorten
 
 _JOBS_NAMED = 3
-_NO_RESULTS = "CI has no results for this test, so only its issues speak for it."
+_NO_RESULTS = "CI has no results for this test, so sitegen cannot tell whether it still fails."
 
 VerdictKind = Literal["broken", "flaky", "unknown", "gone", "fixed"]  # the worst first
 
@@ -116,7 +116,7 @@ class _Rules:
     def _has_failed_since(self, streak: list[Spell], where: str) -> str:
         first, length = streak[0], sum(spell.length for spell in streak)
         good = self._before(first.last_good) if first.last_good else ""
-        runs = f"all {length:,} jobs" if length > 1 else "the one job"
+        runs = f"all {length:,} runs" if length > 1 else "its only run"
         return f"It has failed{where} in {runs} since {_commit(first.first)}{good}."
 
     def _how_often(self, flakes: list[Spell], recent: list[Spell], history: History, where: str) -> str:
@@ -194,7 +194,7 @@ def _lacking(proof: Proof, history: History, where: str) -> str:
             each for each in history.days if not proof.since or each.day >= proof.since.date()
         ).skipped
         if skips > 1 and not (proof.passes or proof.alone or proof.elsewhere):
-            lack += f" ({plural(skips, 'skip')} count for nothing)"
+            lack += f" ({plural(skips, 'skip')} do not count as passes)"
     elif proof.short_in:
         job, passes, needed = proof.short_in[0]
         lack = f"{has}, but only {passes:,} of the {needed:,} needed in {_job(job)}, where it failed"
@@ -203,18 +203,18 @@ def _lacking(proof: Proof, history: History, where: str) -> str:
     else:
         lack = f"{has}, but over {proof.quiet.days} of the {_whole_days(proof.quiet_needed)} days needed"
         if not proof.unread:
-            lack += ": it has failed again after a long silence before"
+            lack += ": its earlier failures were far apart, so a short quiet time proves little"
     sentences = [f"{lack}."]
     if proof.alone:
         sentences.append(
-            "Its reruns count for nothing, since it has only ever failed among the other tests. "
+            "Its passes in rerun jobs do not count, because it has failed only when run with other tests. "
             "It must pass in a run of the whole suite, as it can when it is muted."
         )
     if proof.elsewhere and proof.short_in and proof.passes < proof.needed:
         names = list(dict.fromkeys(_job(each.job) for each in proof.short_in))
         jobs = listing([*names[:_JOBS_NAMED], "others"] if len(names) > _JOBS_NAMED else names)
         sentences.append(
-            f"Passes in other jobs ({proof.elsewhere:,}) count for nothing: it failed in {jobs}."
+            f"Passes in other jobs ({proof.elsewhere:,}) do not count, because it failed in {jobs}."
         )
     if proof.unread:
         runs = plural(proof.unread, "unread run")
@@ -289,7 +289,7 @@ def _worst(verdicts: list[Verdict]) -> Verdict:
     present: list[VerdictKind] = [kind for kind in get_args(VerdictKind) if kind in kinds]
     counts = listing(f"{kinds.count(kind):,} {kind}" for kind in present)
     kind = "fixed" if present == ["gone", "fixed"] else present[0]
-    return Verdict(kind, f"Of the {plural(len(kinds), 'test')} that it takes in: {counts}.")
+    return Verdict(kind, f"This name covers {plural(len(kinds), 'test')}: {counts}.")
 
 
 def _on(platform: str) -> str:

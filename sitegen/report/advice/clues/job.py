@@ -94,11 +94,14 @@ def _passes(subject: Subject) -> Counter[_Place]:
         start, end = series.after(min(times) - _MEANWHILE), series.after(max(times) + _MEANWHILE)
         masks = {name: series.passes(own.result_ids) for name, own in by_project.items()} or {"": clean}
         for project, mask in masks.items():
-            for name, count in Counter(compress(series.names[start:end], mask[start:end])).items():
+            by_name = {series.jobs[0].name: mask.count(1, start, end)}
+            if series.has_shards:
+                by_name = Counter(compress(series.names[start:end], mask[start:end]))
+            for name, count in by_name.items():
                 counts[_Place(series.platform, name, project)] += count
     if by_project:  # their masks still have the passes on retry
         counts -= _by_place(subject, (pair for pair in subject.failures if pair[1].recovered))
-    return counts
+    return +counts
 
 
 def _groups(places: list[_Place]) -> dict[frozenset[_Place], _Feature]:

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from datetime import timedelta
 from difflib import SequenceMatcher
 from itertools import accumulate, compress, pairwise
+from operator import add
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -19,6 +20,7 @@ from sitegen.report.evidence.trunk import Trunk
 from sitegen.text import day, plural
 
 _TIMES_AS_OFTEN = 3
+_WORTH_A_LOOK = 0.1
 _TIMES_THE_CALM = 2
 _A_BURST = 20  # commits
 _TAKEN_OVER_WITHIN = timedelta(days=7)
@@ -63,11 +65,13 @@ def onset_lead(subject: Subject, commits: Commits) -> Lead | None:
     failing = {series for series, _ in subject.events if not series.is_queued}
     earlier = {series: _predecessor(series, subject) for series in failing}
     among = failing | {series for series in earlier.values() if series}
+    if len(failed := _failed_commits(subject, among, commits)) <= MIN_FAILURES:
+        return None
+    if _best_cut(_rough_tally(subject, among, failed, commits))[0] > _WORTH_A_LOOK:
+        return Lead()
     if not (tally := _tally(subject, among, commits)):
         return None
     p_value, cut = _best_cut(tally)
-    if p_value > MAX_P_VALUE:
-        return Lead(p_value)
     # A job that began later cannot show that anything changed.
     older = {series for series in among if _ran_before(subject, series, tally.commits[cut], commits)}
     older |= {series for series in failing if earlier[series] in older}
@@ -102,19 +106,36 @@ def _may_be_bursts(tally: _Tally, cut: int) -> bool:
     return is_over or before.runs / (before.failed + 1) < _TIMES_THE_CALM * longest_since
 
 
-def _tally(subject: Subject, among: Collection[Series], commits: Commits) -> _Tally | None:
-    """Up to its last failure, since it may have been mended after that. None: it failed on too few commits.
+def _failed_commits(subject: Subject, among: Collection[Series], commits: Commits) -> list[int]:
+    """A commit fails once at most, as its jobs may all have met one mishap."""
+    numbers = {
+        commits.number.get(failure.job.commit) for series, failure in subject.events if series in among
+    }
+    return sorted(number for number in numbers if number is not None)
 
-    A commit fails once at most, as its jobs may all have met one mishap.
-    """
-    failed = {commits.number.get(failure.job.commit) for series, failure in subject.events if series in among}
-    numbers = sorted(number for number in failed if number is not None)
+
+def _rough_tally(subject: Subject, among: Collection[Series], failed: list[int], commits: Commits) -> _Tally:
+    """Only at its failures, and by time rather than by commit. That is enough to rule most tests out quickly."""
+    runs = list(range(len(failed)))
+    for series in among:
+        ends = [series.after(commits.jobs[number].at) for number in failed]
+        passes = accumulate(
+            subject.passes[series].count(1, start, end) for start, end in pairwise([0, *ends])
+        )
+        runs = list(map(add, runs, passes))
+    return _Tally(failed[:-1], list(range(len(failed))), runs, passes_since=0)
+
+
+def _tally(subject: Subject, among: Collection[Series], commits: Commits) -> _Tally | None:
+    """Up to its last failure, since it may have been mended after that. None: it failed on too few commits."""
+    numbers = _failed_commits(subject, among, commits)
+    failed = set(numbers)
     if len(numbers) <= MIN_FAILURES:
         return None
     passes: Counter[int | None] = Counter()
     for series in among:
         passes.update(compress(commits.of(series), subject.passes[series]))
-    ran = sorted(number for number in failed.union(passes) if number is not None and number < numbers[-1])
+    ran = sorted(number for number in {*failed, *passes} if number is not None and number < numbers[-1])
     return _Tally(
         ran,
         [0, *accumulate(int(number in failed) for number in ran)],

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 from sitegen import runners
 from sitegen.grammar import without_parameters
@@ -16,29 +17,27 @@ _SHARED = 0.5  # of its failures, at least
 _TIMES_AS_OFTEN = 3
 _MOST_LISTED = 20
 
-_Failed = Mapping[Series, Sequence[int]]  # the positions of the jobs that a test failed in
+_Failed = Mapping[Series, set[int]]  # the positions of the jobs that a test failed in
 
 
 def together_leads(subjects: Sequence[Subject]) -> dict[Test, Lead]:
     """A subject's incidents are only those that are its habit. Tests that always fail as one look like that."""
     failed_in: dict[Job, list[Subject]] = defaultdict(list)
-    positions: dict[Subject, dict[Series, list[int]]] = {}
+    positions: dict[Subject, dict[Series, set[int]]] = {}
     for subject in subjects:
-        positions[subject] = defaultdict(list)
+        positions[subject] = defaultdict(set)
         for series, failure in subject.failures:
             failed_in[failure.job].append(subject)
-            positions[subject][series].append(series.position[failure.job.key])
+            positions[subject][series].add(series.position[failure.job.key])
 
     leads = {}
     for subject in subjects if len(subjects) > 1 else ():
         # A streak is one event, so only the job that begins a spell counts.
-        onsets = [(spell.series, spell.first) for spell in subject.spells]
-        shared: Counter[Subject] = Counter()
-        for _, job in onsets:
-            shared.update(failed_in[job])
-        found = []
+        onsets = [spell.first for spell in subject.spells]
+        shared = Counter(chain.from_iterable(failed_in[job] for job in onsets))
+        found, least = [], max(MIN_FAILURES, _SHARED * len(onsets))
         for other, count in shared.items():
-            if count >= max(MIN_FAILURES, _SHARED * len(onsets)) and not _are_one(subject.test, other.test):
+            if count >= least and not _are_one(subject.test, other.test):
                 p_value = _chance(subject, other, positions[subject], positions[other]) * (len(subjects) - 1)
                 if p_value <= MAX_P_VALUE:
                     found.append((p_value, other))
@@ -61,10 +60,10 @@ def _are_one(test: Test, other: Test) -> bool:
 
 def _chance(subject: Subject, other: Subject, own: _Failed, theirs: _Failed) -> float:
     """That the other would fail as often beside it, at the rate that it had in the same job on the same days."""
-    rates = {series: _rate_meanwhile(other, series, own, theirs) for series in own}
     in_company, apart = _beside(subject, other, own, theirs)
     if in_company.share < _TIMES_AS_OFTEN * apart.share:
         return 1
+    rates = {series: _rate_meanwhile(other, series, own, theirs) for series in own}
     onsets = [(spell.series, spell.series.position[spell.first.key]) for spell in subject.spells]
     both = sum(position in theirs.get(series, ()) for series, position in onsets)
     expected = sum(rates[series].share for series, _ in onsets)
@@ -80,7 +79,7 @@ def _rate_meanwhile(other: Subject, series: Series, own: _Failed, theirs: _Faile
 def _beside(subject: Subject, other: Subject, own: _Failed, theirs: _Failed) -> tuple[Rate, Rate]:
     """How often the other fails when the subject does, and when the subject passes."""
     in_company = Rate(
-        sum(len(set(own[series]).intersection(theirs.get(series, ()))) for series in own),
+        sum(len(own[series].intersection(theirs.get(series, ()))) for series in own),
         len(subject.failures),
     )
     apart = []
