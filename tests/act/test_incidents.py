@@ -157,7 +157,7 @@ def one_cause(_):
 
 @pytest.mark.parametrize(
     ("size", "error_of", "reason"),
-    [(1000, one_cause, "25 for one cause"), (60, own_cause, "25 of the 60 tests of the job `test`")],
+    [(1000, one_cause, "25 tests for one cause"), (60, own_cause, "25 of the 60 tests of the job `test`")],
 )
 def test_the_brake_stops_and_asks_once(hub, sitegen, size, error_of, reason):
     take_turns(sitegen, 25, size, error_of)

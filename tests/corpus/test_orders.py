@@ -3,7 +3,11 @@
 import gzip
 import json
 
+import pytest
+
 from benchmarks.histories import Case, described, origin
+
+pytestmark = pytest.mark.corpus
 
 
 def named_for(suite):

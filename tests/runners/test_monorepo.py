@@ -91,7 +91,7 @@ def test_artifacts_find_their_roots(hub, sitegen, told_by):
 def test_a_report_that_fits_two_folders_says_so_and_gets_no_file(sitegen):
     use_checkout(sitegen)
     report = sitegen.write("out.xml", (FIXTURES / "pytest-worker/out.xml").read_bytes())
-    assert "services/api and services/worker alike" in sitegen("import", report.name).stderr
+    assert "each of services/api and services/worker" in sitegen("import", report.name).stderr
     sitegen("build", "--offline")
     assert [test["path"] for test in sitegen.tests()] == [None]
 
