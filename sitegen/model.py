@@ -183,6 +183,11 @@ class Job(Struct, frozen=True, cache_hash=True):
         return self.commit or self.run or self.key
 
     @property
+    def task(self) -> tuple[str, ...]:
+        """Equal for the attempts at one job on one commit."""
+        return self.code, self.platform, self.workflow, self.name
+
+    @property
     def execution(self) -> str:
         """A job that tests on several platforms has a record for each. This is equal for all of those."""
         match = _JOB_OF_ACTIONS.match(self.key)

@@ -76,5 +76,7 @@ def unusable(folder: Path, environment: jinja2.Environment) -> Iterator[tuple[st
             each.name for each in names if each.ctx != "load"
         }
         macros = {each.name for each in tree.find_all(nodes.Macro)}
+        imported = (each.names for each in tree.find_all(nodes.FromImport))
+        used -= macros | {name if isinstance(name, str) else name[1] for names in imported for name in names}
         if gone := _GONE & (used | macros & {"work_rows"}):
             yield file.relative_to(folder).as_posix(), min(gone)

@@ -54,12 +54,12 @@ def _with_merge_queue(snapshot: Snapshot) -> Snapshot:
         return snapshot
     attempts: dict[tuple[str, ...], list[tuple[Job, TestSet | None]]] = defaultdict(list)
     for each in queued.values():
-        attempts[_task(each.job)].append((each.job, each.passed))
+        attempts[each.job.task].append((each.job, each.passed))
 
     def passed_when_rerun(failure: RecordedFailure, test_id: int) -> bool:
         return any(
             job.conclusion == "success" if passed is None else test_id in passed
-            for job, passed in attempts[_task(queued[failure.job_id].job)]
+            for job, passed in attempts[queued[failure.job_id].job.task]
         )
 
     failures, uncounted = [], []
@@ -84,8 +84,3 @@ def _with_merge_queue(snapshot: Snapshot) -> Snapshot:
     return structs.replace(
         snapshot, jobs=snapshot.jobs | on_trunk, failures=failures, daily_totals=daily_totals
     )
-
-
-def _task(job: Job) -> tuple[str, ...]:
-    """Equal for the attempts at one job on one commit."""
-    return job.code, job.platform, job.workflow, job.name

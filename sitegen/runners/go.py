@@ -198,5 +198,9 @@ def _event(line: str) -> dict[str, str]:
     """A line of `go test -json`, or nothing."""
     if line.startswith('{"'):
         with suppress(ValueError, RecursionError):
-            return {key: value for key, value in json.loads(line).items() if isinstance(value, str)}
+            # JSON can spell half a character, which nothing could store.
+            fields = json.loads(line).items()
+            return {
+                key: text.encode(errors="replace").decode() for key, text in fields if isinstance(text, str)
+            }
     return {}

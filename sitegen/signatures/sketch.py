@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import string
 
 # These are cautious: whatever they take out, masks.py masks too. A number counts where it is part of a
 # name, or where a word such as "errno", "error", "code", "status", "signal" or "HTTP" comes before it.
@@ -14,13 +13,13 @@ _HASH = re.compile(rb"(?<![0-9a-f])(?!c0000)(?=[a-f]*\d)[0-9a-f]{8,}")
 _STACK = re.compile(
     rb'(\n  File "(?:.*+\n  (?:File "|  ))*+.*+|\n(?:\t|    )at (?:.*+\n(?:\t|    )at )*+.*+)'
 )
-_DIGITS = string.digits.encode()
+_OUTSIDE_A_NAME = re.compile(rb"\d(?<!\w\d)\d*")
 
 
 def sketch(text: str) -> str:
     """Equal for texts that differ only in numbers and hashes that say nothing."""
     # Most of a text is its stack, where numbers are those of lines and folders.
-    # Only the rest is worth the patterns' time.
+    # Only the rest is worth the slower patterns.
     parts = _STACK.split(text.encode(errors="replace"))
     prose = _NUMBER.sub(b"0", _HASH.sub(b"#", b"\n".join(parts[::2])))
-    return hashlib.sha256(b"".join(parts[1::2]).translate(None, _DIGITS) + prose).hexdigest()[:16]
+    return hashlib.sha256(_OUTSIDE_A_NAME.sub(b"", b"".join(parts[1::2])) + prose).hexdigest()[:16]

@@ -127,7 +127,9 @@ class History:
             )
             self._db.execute("DELETE FROM skip_messages WHERE at < (SELECT ifnull(min(at), 1e18) FROM jobs)")
         self._db.execute("DELETE FROM test_sets WHERE id NOT IN (SELECT ifnull(passed_set_id, 0) FROM jobs)")
-        if days:
+        # Only a build finds out which tests the issues name.
+        has_issues = self._db.execute("SELECT 1 FROM issues LIMIT 1").fetchone()
+        if days and (self.named_by_issues.get() is not None or not has_issues):
             self._forget_tests()
 
     def _forget_tests(self) -> None:

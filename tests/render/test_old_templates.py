@@ -18,3 +18,13 @@ def test_they_work_or_are_set_aside_with_a_warning(sitegen):
     assert "Ours" in sitegen.text("guides/reading")
     assert warnings.count("Your template") == warnings.count("Your template owners.html uses `pager`") == 1
     assert "Those whose tests cost most" in sitegen.text("owners")
+
+
+def test_a_template_of_today_may_import_a_macro_with_an_old_name(sitegen):
+    start = '{% extends "sitegen/owners.html" %}{% from "sitegen/parts.html" import pager %}'
+    sitegen.write(
+        "content/templates/owners.html",
+        start + "{% block main %}Ours{{ pager(page.owners, root) }}{% endblock %}",
+    )
+    sitegen("build", "--strict")
+    assert "Ours" in sitegen.text("owners")

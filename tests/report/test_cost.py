@@ -155,6 +155,21 @@ def test_pull_requests_get_only_the_requests_that_trunk_leaves_over(sitegen, pul
     )
 
 
+def test_no_log_of_a_fork_stops_a_build(hub, sitegen, pull_requests):
+    line = r'{"Time":"2026-03-02T09:00:00Z","Action":"fail","Package":"x.io/p","Test":"TestA\ud800"}'
+    hub.run(event="pull_request", fork="stranger/widgets").job("test", "failure", line)
+    sitegen("build")
+    assert sitegen.test("test_a")["cost"]["jobs"] == 5
+    assert "5 failed jobs" in sitegen.text("platforms/linux")
+
+
+def test_switching_them_off_later_leaves_no_doubt_behind(sitegen, pull_requests):
+    sitegen("sync")
+    sitegen.configure(actions={"pull_requests": False})
+    sitegen("build")
+    assert "at least" not in sitegen.test("test_a")["cost_summary"]
+
+
 def test_reading_pull_requests_can_be_switched_off(sitegen, pull_requests):
     sitegen.configure(actions={"pull_requests": False})
     sitegen("build")

@@ -46,3 +46,9 @@ def test_few_texts_are_kept_however_they_vary(sitegen, varying, most):
         sitegen.add_results(case("test_add", failure(f"OSError: the till is away\n{detail}")))
     with open_store(sitegen.folder / ".sitegen/store.db") as store:
         assert len(store.history.samples()) == most
+
+
+def test_a_digit_in_a_frames_name_counts_and_one_in_its_line_does_not():
+    four, six = (traceback("IndexError").replace("in total", f"in connect_ipv{n}") for n in (4, 6))
+    assert sketch(four) != sketch(six)
+    assert sketch(four) == sketch(four.replace("line 40", "line 41"))

@@ -32,7 +32,9 @@ def sync_actions(github: GitHub, context: Context, repository: Repository) -> bo
     before, is_sound = store.runs.coverage().read, False
     troubled: list[KnownRun] = []
     store.clear_problem(_SOURCE)
-    if store.pull_runs.all_read.get():  # until this sync has come as far
+    if not settings.pull_requests:
+        store.pull_runs.all_read.set(None)
+    elif store.pull_runs.all_read.get():  # until this sync has come as far
         store.pull_runs.all_read.set(False)
     try:
         with github.budget.limited(settings.max_requests, settings.reserve_percent):

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sitegen.collect.actions.artifacts import maker_among, may_hold_reports, possible_makers
 from sitegen.collect.actions.reports import reports_in
 from sitegen.collect.context import Context
 from sitegen.collect.logs import results_in_log
 from sitegen.errors import UnreadableError
-from sitegen.github import GitHubError, NotFoundError
+from sitegen.github import GitHubError, NotFoundError, OutOfBudgetError
 from sitegen.github import actions as api
 from sitegen.github.replies import TransientError
 from sitegen.model import COST_WINDOW, Job, PullJob, Results
@@ -33,32 +33,51 @@ class PullRunReader:
         since = now - COST_WINDOW
         if (until := table.read_until.get()) and until <= now:
             since = max(since, until - _RERUN_WITHIN)
-        table.all_read.set(False)
+        is_whole = False
+        try:
+            is_whole = self._read_since(since, is_wanted)
+        except OutOfBudgetError:
+            pass
+        except GitHubError as error:
+            self._context.feedback.note(f"Some pull requests are missing from the costs. {error}")
+        table.all_read.set(is_whole)
+        if is_whole:
+            table.read_until.set(now)
+
+    def _read_since(self, since: datetime, is_wanted: Callable[[api.Run], bool]) -> bool:
+        """Returns whether every run could be read."""
+        table = self._context.store.pull_runs
         attempts, errors = table.attempts_read(), 0
-        with suppress(GitHubError):
-            pages = self._reader.runs(api.RunFilter(event="pull_request"), since)
-            for run in (run for page in pages for run in page.runs):
-                if _has_failed(run) and attempts.get(run.id) != run.run_attempt and is_wanted(run):
-                    self._context.feedback.progress(f"Reading run {run.id} of a pull request")
-                    try:
-                        table.save(run.id, run.created_at, run.run_attempt, self._failed_jobs(run))
-                    except TransientError:  # one run that always fails must not block the rest
-                        errors += 1
-                        if errors == _MOST_ERRORS:
-                            raise
-            if not errors:
-                table.read_until.set(now)
-                table.all_read.set(True)
+        pages = self._reader.runs(api.RunFilter(event="pull_request"), since)
+        for run in (run for page in pages for run in page.runs):
+            if _has_failed(run) and attempts.get(run.id) != run.run_attempt and is_wanted(run):
+                self._context.feedback.progress(f"Reading run {run.id} of a pull request")
+                try:
+                    table.save(run.id, run.created_at, run.run_attempt, self._failed_jobs(run))
+                except ValueError:  # whatever a stranger's log holds, it must not stop the site's builds
+                    table.save(run.id, run.created_at, run.run_attempt, [])
+                except TransientError:  # one run that always fails must not block the rest
+                    errors += 1
+                    if errors == _MOST_ERRORS:
+                        raise
+        return not errors
 
     def _failed_jobs(self, run: api.Run) -> list[PullJob]:
         try:
             jobs = self._reader.jobs(run.id)
         except NotFoundError:
             return []
-        passed = {job.name for job in jobs if job.conclusion == "success" and job.run_attempt > 1}
+        # One attempt may have several jobs of one name.
+        last_failed = {job.name: job.run_attempt for job in jobs if job.conclusion in api.FAILED}
+        passed = {
+            job.name
+            for job in jobs
+            if job.conclusion == "success" and job.run_attempt > last_failed.get(job.name, 0)
+        }
         failures = {job.id: self._in_log(job) for job in jobs if job.conclusion in api.FAILED}
         if not all(failures.values()):
-            self._add_from_reports(run, jobs, failures)
+            with suppress(NotFoundError):
+                self._add_from_reports(run, jobs, failures)
         return [
             PullJob(self._job(run, job), run.source, tuple(failures[job.id].items()), job.name in passed)
             for job in jobs
@@ -113,6 +132,8 @@ class PullRunReader:
             commit=run.head_sha,
             run=str(run.id),
             attempt=job.run_attempt,
+            workflow=self._reader.workflow_name(run),
+            platform=self._context.platform_of([job.name, *job.labels]),
             trunk=False,
             rerun=self._context.is_rerun(job.name, self._reader.workflow_name(run)),
             conclusion=job.conclusion or "",

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from datetime import timedelta
+from functools import cache
 from statistics import median
 from typing import NamedTuple
 
 from sitegen.model import COST_WINDOW, Job, Snapshot
 from sitegen.report.advice.off_trunk import off_trunk_failures
 from sitegen.report.catalogue import Catalogue, Test
-from sitegen.report.evidence import Evidence, Failure, Incident, SeenError
+from sitegen.report.evidence import Evidence, Failure, Incident, SeenError, TestEvidence
 from sitegen.signatures import Analyser
 from sitegen.text import day, listing, plural
 
@@ -79,10 +80,11 @@ class Costs:
         for test in catalogue.tests:
             if test in self._in_ci and (on_trunk := list(self._on_trunk(test))):
                 self._losses[test] = on_trunk
+        flaky_errors = cache(lambda test: _flaky_errors(evidence.of(test)))
         for each in off_trunk_failures(catalogue, snapshot, analyser, self._jobs):
             incident = self._incident_behind(each.test, each.headline, each.job)
             is_flake = each.company < least and (
-                each.passed_when_rerun or self._is_known(each.test, each.headline)
+                each.passed_when_rerun or each.headline in flaky_errors(each.test)
             )
             if self._is_lost(each.job) and (incident or (is_flake and not each.failed_every_attempt)):
                 self._losses[each.test].append(_Loss(each.job, each.headline, each.pull, incident))
@@ -170,13 +172,6 @@ class Costs:
         """A job stays green when the gate forgives the test."""
         return job in self._jobs and job.conclusion != "success"
 
-    def _is_known(self, test: Test, headline: str) -> bool:
-        """Whether the test flakes with this error on trunk, or a trusted issue says so."""
-        seen = self._evidence.of(test)
-        flaky = {failure for spell in seen.spells if not spell.is_incident for failure in spell.failures}
-        alike = (error for error in seen.errors if error.signature.headline == headline)
-        return any(error.is_quoted or not flaky.isdisjoint(error.failures) for error in alike)
-
     def _incident_behind(self, test: Test, headline: str, job: Job) -> Incident | None:
         for incident in self._evidence.of(test).incidents:
             last = (incident.next_good or incident.jobs[-1]).at
@@ -184,3 +179,13 @@ class Costs:
             if is_meanwhile and incident.cause and incident.cause.headline == headline:
                 return incident
         return None
+
+
+def _flaky_errors(seen: TestEvidence) -> set[str]:
+    """The headlines of those that it flakes with on trunk, or that a trusted issue quotes."""
+    flaky = {failure for spell in seen.spells if not spell.is_incident for failure in spell.failures}
+    return {
+        each.signature.headline
+        for each in seen.errors
+        if each.is_quoted or not flaky.isdisjoint(each.failures)
+    }

@@ -28,9 +28,9 @@ def off_trunk_failures(
     found = [*_synced(catalogue, snapshot, jobs), *_imported(catalogue, snapshot, analyser, jobs)]
     attempts: dict[tuple[object, ...], set[int]] = defaultdict(set)
     for each in found:
-        attempts[each.test, *_task(each.job)].add(each.job.attempt)
+        attempts[each.test, *each.job.task].add(each.job.attempt)
     for each in found:
-        was_retried = len(attempts[each.test, *_task(each.job)]) > 1
+        was_retried = len(attempts[each.test, *each.job.task]) > 1
         yield each._replace(failed_every_attempt=was_retried and not each.passed_when_rerun)
 
 
@@ -40,6 +40,7 @@ def _synced(catalogue: Catalogue, snapshot: Snapshot, jobs: Container[Job]) -> I
     numbers = {each.source: each.job.pull for each in snapshot.pull_jobs if each.job.pull}
     for each in snapshot.pull_jobs:
         pull = each.job.pull or numbers.get(each.source) or each.source
+        company = _company(key for key, _ in each.failures)
         for key, headline in each.failures if each.job in jobs else ():
             name = names.identities.test_for(spelling_of(key, names.checkout), Speaker.LOG)
             if test := catalogue.by_name.get(name):
@@ -48,7 +49,7 @@ def _synced(catalogue: Catalogue, snapshot: Snapshot, jobs: Container[Job]) -> I
                     each.job,
                     headline,
                     pull,
-                    _company(key for key, _ in each.failures),
+                    company,
                     each.passed_when_rerun,
                 )
 
@@ -60,7 +61,7 @@ def _imported(
     passes = defaultdict(list)
     for each in off_trunk.values():
         if each.passed:
-            passes[_task(each.job)].append(each.passed)
+            passes[each.job.task].append(each.passed)
     failures: list[tuple[int, RecordedFailure]] = [
         (failure.test_id, failure)
         for failure in snapshot.failures
@@ -77,7 +78,7 @@ def _imported(
                 analysis = analyser.analyse(snapshot.samples[failure.sample_id].text, test.full_name)
                 headlines[failure.sample_id] = analysis.signatures[0].headline
             job = off_trunk[failure.job_id].job
-            passed = any(test_id in each for each in passes[_task(job)])
+            passed = any(test_id in each for each in passes[job.task])
             yield OffTrunkFailure(
                 test, job, headlines[failure.sample_id], job.pull, company[failure.job_id], passed
             )
@@ -86,8 +87,3 @@ def _imported(
 def _company(failed: Iterable[TestKey]) -> int:
     """A test's parameters fail together as a matter of course, so they count as one."""
     return len({(key.suite, without_parameters(key.name)) for key in failed})
-
-
-def _task(job: Job) -> tuple[str, ...]:
-    """Equal for the attempts at one job on one commit."""
-    return job.code, job.platform, job.name

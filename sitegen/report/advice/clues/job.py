@@ -40,6 +40,9 @@ class _Feature(NamedTuple):
 def job_lead(subject: Subject) -> Lead | None:
     if any(failure.is_repeat and failure.recovered for _, failure in subject.failures):
         return None  # a job that repeats it fails more often for that reason alone
+    projects = subject.seen.history.projects
+    if projects and any(failure.result_id not in projects for _, failure in subject.failures):
+        return None  # it may have been in any of them
     passes, events = _passes(subject), _by_place(subject, subject.events)
     rates = {place: Rate(events[place], events[place] + passes[place]) for place in (*passes, *events)}
     if not (groups := _groups(sorted(rates))):
@@ -88,11 +91,13 @@ def _by_place(subject: Subject, failures: Iterable[tuple[Series, Failure]]) -> C
 def _passes(subject: Subject) -> Counter[_Place]:
     """Only while it was failing. A job that was retired before that has not been spared."""
     times = [failure.job.at for _, failure in subject.failures]
-    by_project = subject.seen.history.in_projects()
+    by_project = defaultdict(list)
+    for result_id, project in subject.seen.history.projects.items():
+        by_project[project].append(result_id)
     counts: Counter[_Place] = Counter()
     for series, clean in subject.passes.items():
         start, end = series.after(min(times) - _MEANWHILE), series.after(max(times) + _MEANWHILE)
-        masks = {name: series.passes(own.result_ids) for name, own in by_project.items()} or {"": clean}
+        masks = {name: series.passes(own) for name, own in by_project.items()} or {"": clean}
         for project, mask in masks.items():
             by_name = {series.jobs[0].name: mask.count(1, start, end)}
             if series.has_shards:

@@ -12,32 +12,37 @@ from sitegen.report.advice.clues.subjects import MIN_FAILURES, Subject
 from sitegen.report.advice.significance import Rate, binomial_tail, pooled
 from sitegen.report.catalogue import Test
 from sitegen.report.evidence.series import Series
+from sitegen.runners import TestName
 
 _SHARED = 0.5  # of its failures, at least
 _TIMES_AS_OFTEN = 3
 _MOST_LISTED = 20
+_MOST_TRIED = 40
 
 _Failed = Mapping[Series, set[int]]  # the positions of the jobs that a test failed in
 
 
 def together_leads(subjects: Sequence[Subject]) -> dict[Test, Lead]:
     """A subject's incidents are only those that are its habit. Tests that always fail as one look like that."""
-    failed_in: dict[Job, list[Subject]] = defaultdict(list)
+    # By job, and then by the test that they are rows of, so that thousands of those are passed over at once.
+    failed_in: dict[Job, dict[TestName, list[Subject]]] = defaultdict(lambda: defaultdict(list))
     positions: dict[Subject, dict[Series, set[int]]] = {}
     for subject in subjects:
-        positions[subject] = defaultdict(set)
+        positions[subject], whole = defaultdict(set), _whole(subject.test)
         for series, failure in subject.failures:
-            failed_in[failure.job].append(subject)
+            failed_in[failure.job][whole].append(subject)
             positions[subject][series].add(series.position[failure.job.key])
 
     leads = {}
     for subject in subjects if len(subjects) > 1 else ():
         # A streak is one event, so only the job that begins a spell counts.
         onsets = [spell.first for spell in subject.spells]
-        shared = Counter(chain.from_iterable(failed_in[job] for job in onsets))
+        whole = _whole(subject.test)
+        company = (rows for job in onsets for name, rows in failed_in[job].items() if name != whole)
+        shared = Counter(chain.from_iterable(company))
         found, least = [], max(MIN_FAILURES, _SHARED * len(onsets))
-        for other, count in shared.items():
-            if count >= least and not _are_one(subject.test, other.test):
+        for other, count in shared.most_common(_MOST_TRIED):
+            if count >= least:
                 p_value = _chance(subject, other, positions[subject], positions[other]) * (len(subjects) - 1)
                 if p_value <= MAX_P_VALUE:
                     found.append((p_value, other))
@@ -47,15 +52,11 @@ def together_leads(subjects: Sequence[Subject]) -> dict[Test, Lead]:
     return leads
 
 
-def _are_one(test: Test, other: Test) -> bool:
+def _whole(test: Test) -> TestName:
     """The rows of one test fail together as a matter of course, and so do a test and its subtests."""
-
-    def whole(test: Test) -> object:
-        name = min([test.name, *runners.named(test.spelling.runner).parents(test.name)], key=len)
-        is_script = runners.named(test.spelling.runner).language == "javascript"
-        return test.id._replace(name=name if is_script else without_parameters(name))
-
-    return whole(test) == whole(other)
+    runner = runners.named(test.spelling.runner)
+    name = min([test.name, *runner.parents(test.name)], key=len)
+    return test.id._replace(name=name if runner.language == "javascript" else without_parameters(name))
 
 
 def _chance(subject: Subject, other: Subject, own: _Failed, theirs: _Failed) -> float:
