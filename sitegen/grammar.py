@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 WHOLE_SUITE = "*"
 SUITE_SETUP = "(suite setup)"  # stands for a failure outside any of a suite's tests
+PROOF_HEADING = "tests that this change says it fixes"  # the pytest plugin prints it, and the gate reads it
 RERUN_PROPERTY = "sitegen.rerun"  # in a JUnit report: every repeat in it is a sample
 DISABLED_IN_FULL = "api/v1/disabled.json"  # in a site
 

@@ -173,6 +173,7 @@ def _counts(flakes: list[Flake], hours: int) -> str:
     passed = sum(flake.job_count for flake in flakes)
     counts = f"in {jobs} workflow(s) with {failed} failures and {passed} successes"
     sentence = f"Over the past {span(hours)}, it has been determined flaky {counts}."
+    sentence += " The successes are only the passes that showed each failure to be a flake."
     return f"{sentence} {log_links(failures)}".strip()
 
 

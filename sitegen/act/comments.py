@@ -55,7 +55,7 @@ def plan_validations(report: Report, busy: Container[int | None]) -> Iterator[Ac
         is_by_machine = is_bot(issue.author, report.convention) or FILED_MARKER in issue.body
         comment = Comment(_VALIDATE_MARKER, _validation(issue, mistakes), keep_current=True)
         if (mistakes or earlier or not is_by_machine) and comment.body.split() not in map(str.split, earlier):
-            reason = mistakes[0] if mistakes else "say which tests and platforms it disables"
+            reason = mistakes[0] if mistakes else "add a comment that confirms what it disables"
             yield Action("validate", issue.number, reason, [t.name for t in issue.parsed.targets], comment)
 
 

@@ -13,7 +13,7 @@ from sitegen.client.running import Ending, run
 from sitegen.client.site import DisabledTest, Issue, Site
 from sitegen.client.whereabouts import Whereabouts
 from sitegen.errors import SitegenError
-from sitegen.grammar import WHOLE_SUITE
+from sitegen.grammar import PROOF_HEADING, WHOLE_SUITE
 from sitegen.text import listing
 
 
@@ -66,6 +66,8 @@ class Gate:
         decision.to_prove = [
             test for test in disabled if any(str(each.number) in claimed for each in test.issues)
         ]
+        if PROOF_HEADING in ending.output:  # the plugin has repeated its own
+            decision.to_prove = [test for test in decision.to_prove if test.runner != "pytest"]
         if ending.code:
             self._judge(decision, ending, watch, disabled, claimed)
         return decision
@@ -112,7 +114,8 @@ class Gate:
             )
         if failure.has_failing_subtests:
             return Ruling(
-                name, objection="a subtest failed, but it also logged something, which may be an error"
+                name,
+                objection="a subtest failed, but this parent also logged what may be an error of its own",
             )
         return Ruling(name, objection=_why_not(candidates))
 

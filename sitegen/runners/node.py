@@ -119,12 +119,15 @@ def _selection(test: Spelling, declared: frozenset[str]) -> tuple[list[str], str
     for depth, title in enumerate(suites, 1):
         if title in declared and suite_called(title) not in declared:
             return suites[:depth], "it runs all subtests of its parent"
-    doubt = ""
-    if suites and not declared:
-        doubt = "it runs nothing if the test is a subtest, and not in a `describe`"
-    elif not suites and twice(test.name.name) in declared:
-        doubt = "it also runs the tests of that name inside suites"
-    return [*suites, test.name.name], doubt
+    name = test.name.name
+    if twice(name) not in declared:  # Node 20 knows a test by its own title alone
+        is_unsure = suites and not declared
+        return [
+            name
+        ], "it runs nothing if the test is a subtest, and not in a `describe`" if is_unsure else ""
+    if suites:
+        return [*suites, name], "before Node 22 it runs nothing, since other tests in the file have its title"
+    return [name], "it also runs the tests of that name inside suites"
 
 
 def _suites(above: Iterable[re.Match[str]], indent: int) -> str:

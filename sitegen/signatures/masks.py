@@ -14,6 +14,7 @@ _VALUES = (
     r"(?i:\b(?:errno|winerror|error(?: code)?|exit ?code|status(?: code)?|signal|HTTP(?:/\d\.\d)?|code)"
     r"[ :=]{1,2}\(?-?\d{1,4}\b(?![.:]\d))"
     r"|\b[45]\d\d(?= (?:Client|Server|Bad|Not|Forbidden|Unauthorized|Internal|Service|Gateway|Too))"
+    r"|\bORA-\d{5}\b|\bSQLSTATE[ :=\[]{1,2}[0-9A-Z]{5}\b|\b0x800[0-9a-fA-F]{5}\b"
     r"|\b_Z\w+|\b0x[cC]0000[0-9a-fA-F]{3}\b|(?<=symbol: )\w+|\blib[\w+-]+\.so(?:\.\d+)*|(?<=curl: )\(\d+\)"
     r"|(?<=find module ')[@\w][\w@/.-]*|</\w+>)",
     r"""(?P<url>\b[a-z][a-z0-9+]{1,15}://[^\s'"<>)\]]*[^\s'"<>)\].,:;])""",

@@ -5,11 +5,11 @@ import re
 
 # These are cautious: whatever they take out, masks.py masks too. A number counts where it is part of a
 # name, or where a word such as "errno", "error", "code", "status", "signal" or "HTTP" comes before it.
-_AFTER_NO_CODE_WORD = "".join(rf"(?<!(?i:no|or|de|us|al|tp|rl)[ :=(-]{{{n}}}\d)" for n in range(1, 5))
+_AFTER_NO_CODE_WORD = "".join(rf"(?<!(?i:no|or|de|us|al|tp|rl|ra|te)[ :=(\[-]{{{n}}}\d)" for n in range(1, 5))
 _IN_NO_NAME = r"(?<!\w\d)(?<!\.so\.\d)(?<!HTTP/\d)(?<!HTTP/\d\.\d)"
 _NO_HTTP_STATUS = r"(?<!/\d\.\d \d)(?!(?<=[45])\d\d [A-Z])"
 _NUMBER = re.compile(rf"\d{_IN_NO_NAME}{_AFTER_NO_CODE_WORD}{_NO_HTTP_STATUS}\d*+(?![A-Za-z_])".encode())
-_HASH = re.compile(rb"(?<![0-9a-f])(?!c0000)(?=[a-f]*\d)[0-9a-f]{8,}")
+_HASH = re.compile(rb"(?<![0-9a-f])(?!c0000|800)(?=[a-f]*\d)[0-9a-f]{8,}")
 _STACK = re.compile(
     rb'(\n  File "(?:.*+\n  (?:File "|  ))*+.*+|\n(?:\t|    )at (?:.*+\n(?:\t|    )at )*+.*+)'
 )

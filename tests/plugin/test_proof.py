@@ -1,6 +1,7 @@
 """A pull request that says it fixes a flaky test."""
 
 import random
+import sys
 
 import pytest
 
@@ -104,3 +105,13 @@ def test_each_run_has_its_own_fixtures_of_the_module(claim):
         def test_add(port): assert port != 9
     """
     claim(source).stdout.fnmatch_lines(["  not fixed: it failed on run 10."])
+
+
+def test_the_gate_asks_for_no_second_proof(claim, sitegen):
+    def gated(*flags):
+        return sitegen(
+            "gate", "--site", sitegen.site, "--report=out.xml", "--", sys.executable, "-m", "pytest", *flags
+        )
+
+    assert "One pass is no proof" not in claim("def test_add(): pass", run=gated).stderr
+    assert "One pass is no proof" in gated().stderr

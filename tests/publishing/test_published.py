@@ -50,7 +50,7 @@ def test_what_is_gone_says_so(hub, sitegen):
     hub.issues.clear()
     sitegen("build")
     assert before.keys() <= sitegen.files().keys()
-    assert "No issue refers to this any more" in sitegen.text(url)
+    assert "No issue disables or reports it" in sitegen.text(url)
     assert "not tracked" in (sitegen.site / url / "badge.svg").read_text()
 
 

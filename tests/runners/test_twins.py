@@ -159,7 +159,8 @@ def test_pytests_odd_files_and_classes(hub, sitegen, suite, file, node_id):
     ("source", "suite", "name", "pattern", "is_exact"),
     [
         ("test('says \"hi\"')", "", "says &quot;hi&quot;", '^says "hi"$', True),
-        ("describe('Cart'); test('adds')", "Cart", "adds", "^Cart adds$", True),
+        ("describe('Cart'); test('adds')", "Cart", "adds", "^adds$", True),
+        ("test('adds'); describe('Cart'); test('adds')", "Cart", "adds", "^Cart adds$", False),
         ("test('Cart'); t.test('adds')", "Cart", "adds", "^Cart$", False),
         ("test('adds'); describe('Cart'); test('adds')", "", "adds", "^adds$", False),
     ],

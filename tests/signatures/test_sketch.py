@@ -22,6 +22,7 @@ MESSAGES = [
     "RuntimeError: curl: (28) gave up on port 8080",
     "RuntimeError: no kernel for float16 on sm_80 in 3 tries",
     "RuntimeError: the child ended with 0xc0000005 at 0x7f3a9c001230",
+    "DatabaseError: ORA-00060 was met, with SQLSTATE[40001] and HRESULT 0x80070005",
     "ImportError: libcuda.so.1 cannot be opened",
     "KeyError: 'request-1a2b3c4d was lost by worker 7'",
 ]
@@ -52,3 +53,11 @@ def test_a_digit_in_a_frames_name_counts_and_one_in_its_line_does_not():
     four, six = (traceback("IndexError").replace("in total", f"in connect_ipv{n}") for n in (4, 6))
     assert sketch(four) != sketch(six)
     assert sketch(four) == sketch(four.replace("line 40", "line 41"))
+
+
+@pytest.mark.parametrize(
+    "codes", [("ORA-00060", "ORA-12541"), ("SQLSTATE 40001", "SQLSTATE 23505"), ("0x80070005", "0x8007000E")]
+)
+def test_the_codes_of_databases_and_of_windows_tell_errors_apart(codes):
+    one, other = (traceback(f"DatabaseError: the call failed with {code}") for code in codes)
+    assert (ids(one) != ids(other), sketch(one) != sketch(other)) == (True, True)

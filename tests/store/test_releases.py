@@ -47,6 +47,11 @@ def test_each_published_url_leads_to_its_subject(sitegen, released):
         assert subject in "".join(re.findall(r"<(?:title|h1)\b.*", text)), url
 
 
+@pytest.mark.parametrize("released", FORMATS[1:], indirect=True, ids=lambda folder: folder.name)
+def test_its_orders_still_give_a_clue(sitegen, released):
+    assert sitegen.test("test_euros")["clues"][0]["tests"] == ["tests/test_money.py::test_dollars"]
+
+
 def test_its_history_goes_on(sitegen, released):
     sitegen.add_results(case("test_add", failure()))
     sitegen("build", "--offline")
