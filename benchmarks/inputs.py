@@ -24,7 +24,11 @@ class Quiet(Console):
         pass
 
 
-def traceback(dice: random.Random, size: int, cause: int = 0, test: str = "test_total") -> str:
+def traceback(
+    dice: random.Random, size: int, cause: int = 0, test: str = "test_total", *, is_steady: bool = False
+) -> str:
+    """`is_steady`: its cause decides its frames, as is usual. Otherwise no two stacks are alike."""
+    names = random.Random(cause) if is_steady else dice
     lines = [
         "Traceback (most recent call last):",
         f'  File "/ci/tests/test_shop.py", line 9, in {test}',
@@ -32,9 +36,10 @@ def traceback(dice: random.Random, size: int, cause: int = 0, test: str = "test_
     ]
     length = 200
     while length < size:
-        module, function = (f"{word}_{dice.randrange(99)}" for word in ("module", "step"))
+        module, function = (f"{word}_{names.randrange(99)}" for word in ("module", "step"))
+        line = dice.randrange(999)
         lines += [
-            f'  File "/env/lib/python3.13/site-packages/shop/{module}.py", line {dice.randrange(999)}, in {function}',
+            f'  File "/env/lib/python3.13/site-packages/shop/{module}.py", line {line}, in {function}',
             f"    return self.{function}(*args, **kwargs)",
             "           ~~~~~~~~~~~~^^^^^^^^^^^^^^^^^",
         ]
@@ -45,7 +50,7 @@ def traceback(dice: random.Random, size: int, cause: int = 0, test: str = "test_
     )
 
 
-def write_reports(folder: Path, runs: int, tests: int, days: int = 90) -> None:
+def write_reports(folder: Path, runs: int, tests: int, days: int = 90, *, is_steady: bool = True) -> None:
     """One file for each run. 2% of results fail, nine in ten of them in a tenth of the tests, with 25 causes."""
     dice = random.Random(1)
     folder.mkdir(parents=True)
@@ -58,7 +63,7 @@ def write_reports(folder: Path, runs: int, tests: int, days: int = 90) -> None:
         cases = list(passing)
         for _ in range(tests // 50):
             n = dice.randrange(0, tests, 10 if dice.random() < 0.9 else 1)
-            text = escape(traceback(dice, 900, n // 10 % 25, f"test_case_{n}"))
+            text = escape(traceback(dice, 900, n // 10 % 25, f"test_case_{n}", is_steady=is_steady))
             cases[n] = f"{heads[n]}><failure>{text}</failure></testcase>"
         at = iso(NOW - timedelta(days=days) * (runs - run) / runs)
         suite = f'<testsuite name="pytest" tests="{tests}" timestamp="{at}">{"".join(cases)}</testsuite>'

@@ -62,16 +62,18 @@ def small_project(folder: Path) -> None:
 
 
 def importing(folder: Path) -> None:
-    def import_all(*, one_core: bool) -> Cost:
+    def import_all(reports: str = "in", *, one_core: bool) -> Cost:
         _remove(folder / ".sitegen")
-        return run(folder, SITEGEN, "import", "in", one_core=one_core)
+        return run(folder, SITEGEN, "import", reports, one_core=one_core)
 
     inputs.write_reports(folder / "in", 400, 5000)
+    inputs.write_reports(folder / "varied", 400, 5000, is_steady=False)
     ours, expat = "importing 2 million results on one core", "expat with empty handlers"
     seconds = compare(
         {
             ours: partial(import_all, one_core=True),
             "the same on all cores": partial(import_all, one_core=False),
+            "on one core, where no two stacks are alike": partial(import_all, "varied", one_core=True),
             expat: partial(run, folder, sys.executable, "-c", _EXPAT, one_core=True),
         }
     )

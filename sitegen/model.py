@@ -5,10 +5,11 @@ a new one needs a default, and a renamed one needs a migration.
 """
 
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
+from itertools import repeat
 from typing import Literal, NamedTuple, Self
 
 from msgspec import Struct, field
@@ -136,6 +137,7 @@ class FailedAttempts(Struct, frozen=True):
     recovered: bool = False  # the test also passed in the same report
     is_repeat: bool = False  # it was run several times on purpose, so a pass did not make up for this
     sketch: str = ""  # of its text. Empty: only its signatures can tell which texts are alike
+    signature_ids: str = ""  # empty: they have not been worked out
 
 
 class Results(Struct):
@@ -223,11 +225,12 @@ class TestSet:
         return int.from_bytes(self.bitmap, "little")
 
     def adding(self, test_ids: Collection[int]) -> "TestSet":
+        """By way of binary digits, which leaves the loop to C."""
         size = max(test_ids) // 8 + 1 if test_ids else 0
-        bitmap = bytearray(self.bitmap.ljust(size, b"\0"))
-        for test_id in test_ids:
-            bitmap[test_id >> 3] |= 1 << (test_id & 7)
-        return TestSet(bytes(bitmap))
+        digits = bytearray(b"0") * (size * 8 + 1)
+        deque(map(digits.__setitem__, test_ids, repeat(ord("1"))), maxlen=0)
+        bits = int(self) | int(digits[::-1], 2)
+        return TestSet(bits.to_bytes(max(size, len(self.bitmap)), "little"))
 
 
 class RecordedJob(Struct, frozen=True):

@@ -1,9 +1,10 @@
 """What every collector works with."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from io import BufferedIOBase
 from typing import IO, cast
@@ -16,12 +17,12 @@ from sitegen.config.schema import SignatureSettings
 from sitegen.conventions.platforms import platform_of_job
 from sitegen.feedback import Feedback
 from sitegen.model import CLOCK_SKEW, FailedAttempts, Problem, Results
-from sitegen.runners import Checkout, spelled
+from sitegen.runners import Checkout, TestKey, spelled
 from sitegen.runners.names import TOP
 from sitegen.signatures import Analyser
 from sitegen.signatures.sketch import sketch
 from sitegen.store import Store
-from sitegen.store.recording import Recorder
+from sitegen.store.recording import MAX_SKETCHES, Recorder
 from sitegen.text import listing
 
 
@@ -34,6 +35,7 @@ class Context:
     feedback: Feedback
     now: datetime
     checkout: Callable[[], Checkout] = Checkout  # slow to scan, and seldom needed
+    _sketches: dict[TestKey | None, set[str]] = field(default_factory=lambda: defaultdict(set), init=False)
 
     def recorder(self) -> Recorder:
         return self.store.recorder(self.now, self.config.history.samples, self.signature_ids)
@@ -83,9 +85,15 @@ class Context:
 
     def with_sketches(self, results: Results) -> Results:
         """Ready to be recorded. It needs no store, so another core can do it."""
-        if self.config.signatures != SignatureSettings():  # a project's own rule may go by any number
-            return results
-        failed = [structs.replace(failure, sketch=sketch(failure.text)) for failure in results.failed]
+        has_own_rules = self.config.signatures != SignatureSettings()  # which may go by any number
+        failed = []
+        for failure in results.failed:
+            own, known = "" if has_own_rules else sketch(failure.text), self._sketches[failure.test]
+            if own and len(known) < MAX_SKETCHES:
+                known.add(own)
+            # The recorder would come to need them, and it has only one core.
+            ids = self.signature_ids(failure) if failure.text and own not in known else ""
+            failed.append(structs.replace(failure, sketch=own, signature_ids=ids))
         return structs.replace(results, failed=failed)
 
     def signature_ids(self, failure: FailedAttempts) -> str:

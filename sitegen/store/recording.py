@@ -18,7 +18,7 @@ from sitegen.store.test_ids import TestIds
 
 _MAX_PENDING_TOTALS = 200_000
 _MAX_PENDING_TEXTS = 4000
-_MAX_SKETCHES = 4  # of one test
+MAX_SKETCHES = 4  # of one test
 
 SignatureIds = Callable[[FailedAttempts], str]
 
@@ -68,10 +68,12 @@ class Recorder:
     def add(self, job: Job, digest: bytes, results: Results, *, is_report: bool = True) -> bool:
         """Record a report, or a log's failures. False: the job has these very results already."""
         saved = self._save_job(job)
-        if not self._add_report(saved, digest, results):
+        if self._has_these(saved, digest, results.root):
             return False
         root = results.root
-        passed, skipped = self._ids.counted(results.passed, root), self._ids.counted(results.skipped, root)
+        order = self._ids.of_all(results.order, root)
+        self._add_report(saved, digest, results, order)
+        passed, skipped = self._passes(results, order), self._ids.counted(results.skipped, root)
         failed: Counter[int] = Counter()
         still_failing = set()
         for failure in results.failed:
@@ -136,14 +138,28 @@ class Recorder:
         self._db.execute("INSERT OR IGNORE INTO platforms (name) VALUES (?)", (name,))
         return int(self._db.execute("SELECT id FROM platforms WHERE name = ?", (name,)).fetchone()[0])
 
-    def _add_report(self, job: _JobRow, digest: bytes, results: Results) -> bool:
+    def _has_these(self, job: _JobRow, digest: bytes, root: str) -> bool:
         """The same bytes are another report only if both are known to come from different folders."""
         rows = self._db.execute("SELECT root FROM reports WHERE job_id = ? AND digest = ?", (job.id, digest))
-        if any(root in ("", TOP, results.root) or results.root == TOP for (root,) in rows.fetchall()):
-            return False
+        return any(known in ("", TOP, root) or root == TOP for (known,) in rows.fetchall())
+
+    def _passes(self, results: Results, order: list[int]) -> dict[int, int]:
+        """Where each case is a test of its own, the order has their ids already. Looking them up again is slow."""
+        others = {failure.test for failure in results.failed if failure.test}.union(results.skipped)
+        passed = dict.fromkeys(order, 1)
+        for test in others:
+            passed.pop(self._ids.of(test, results.root), None)
+        is_plain = len(passed) == len(results.passed) == results.passed.total() == len(order) - len(others)
+        return (
+            passed
+            if is_plain and not any(test in results.passed for test in others)
+            else self._ids.counted(results.passed, results.root)
+        )
+
+    def _add_report(self, job: _JobRow, digest: bytes, results: Results, order: list[int]) -> None:
         order_id = durations = None
-        if results.order:
-            test_ids = pack_numbers(self._ids.of_all(results.order, results.root))
+        if order:
+            test_ids = pack_numbers(order)
             of_order = hashlib.sha256(test_ids).digest()[:16]
             self._db.execute(
                 "INSERT OR IGNORE INTO orders (digest, test_ids) VALUES (?, ?)", (of_order, test_ids)
@@ -152,7 +168,6 @@ class Recorder:
             durations = pack_numbers(results.durations)
         row = job.id, digest, results.root, order_id, durations
         self._db.execute("INSERT INTO reports VALUES (?, ?, ?, ?, ?)", row)
-        return True
 
     def _add_passes(self, job: _JobRow, test_ids: set[int], repeats: int) -> None:
         row = self._db.execute("SELECT bitmap FROM test_sets WHERE id = ?", (job.passed_set_id,)).fetchone()
@@ -174,9 +189,7 @@ class Recorder:
         tally = self._pending.setdefault(key, _Tally(Counter(), Counter(), Counter()))
         for total, counts in zip(tally, attempts, strict=True):
             # Counting a list runs at the speed of C. Adding up two mappings does not.
-            total.update(
-                counts.keys() if max(counts.values(), default=0) == 1 == min(counts.values()) else counts
-            )
+            total.update(counts.keys() if sum(counts.values()) == len(counts) else counts)
         if sum(len(each.passed) for each in self._pending.values()) > _MAX_PENDING_TOTALS:
             self.flush()
 
@@ -207,8 +220,8 @@ class Recorder:
         likeness = f"~{failure.sketch}{suffix}"
         kept = self._samples_like(test_id, likeness) if failure.sketch else []
         # Signatures are slow, so they decide only for a test whose texts differ in more than their numbers.
-        if not kept and not (failure.sketch and self._sketch_count(test_id) < _MAX_SKETCHES):
-            likeness = self._signature_ids(failure) + suffix
+        if not kept and not (failure.sketch and self._sketch_count(test_id) < MAX_SKETCHES):
+            likeness = (failure.signature_ids or self._signature_ids(failure)) + suffix
             kept = self._samples_like(test_id, likeness)
         if same_job := [sample_id for _, job_id, sample_id in kept if job_id == job.id]:
             return same_job[0]

@@ -120,6 +120,7 @@ class SuiteReader:
         except expat.ExpatError as error:
             reason = "the XML is cut off" if self._depth else "it is not XML"
             raise UnreadableError(f"{reason} ({error})" if fed else "the file is empty") from None
+        del self._parser  # its handlers refer back to this reader, which would keep the report in memory
         return self._ended
 
     def _start_root(self, tag: str, attributes: dict[str, str]) -> None:
