@@ -144,7 +144,7 @@ class Costs:
         if not self._jobs:
             return Cost()
         by_job = {loss.job.execution: loss for loss in losses}.values()
-        known = [loss.job.minutes for loss in by_job if loss.job.minutes is not None]
+        known = [minutes for loss in by_job if (minutes := loss.job.minutes) is not None]
         untimed = len(by_job) - len(known)
         is_timed = bool(known) or (not by_job and self._usual_minutes is not None)
         pulls = {loss.pull for loss in by_job if loss.pull}

@@ -5,7 +5,7 @@ in the same job, so that neither a slower machine nor a slower month looks like 
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from sitegen.report.evidence import Failure
 from sitegen.report.evidence.series import Series
 
 _FAILURES = 40
-_PASSES = 60
+_PASSES = 40
 _FURTHEST = 300  # jobs from a failure
 _ORDERS_KEPT = 64
 
@@ -67,11 +67,13 @@ def read_runs(subjects: Iterable[Subject], cases: Callable[[Job], Iterable[Cases
             reports.append((order, milliseconds))
         for order_id in list(orders)[:-_ORDERS_KEPT]:
             del orders[order_id]
+        # A job can have a report for each class. Of several that hold a test, nothing tells which has its failure.
+        holders = {n: report for report in reports for n in report[0].places}
+        counts = Counter(n for order, _ in reports for n in order.places) if len(reports) > 1 else {}
         for test, series, failure, own_ids in wanted[job]:
-            found = [(order, times, n) for order, times in reports for n in own_ids if n in order.places]
-            # Of several reports in one job, nothing tells which has the failure.
-            if len(found) == 1 or (found and not failure):
-                order, times, test_id = found[0]
+            test_id = next(filter(holders.__contains__, own_ids), None)
+            if test_id is not None and not (failure and counts.get(test_id, 1) > 1):
+                order, times = holders[test_id]
                 position, earlier = order.places[test_id]
                 seconds = None if times[position] == NO_DURATION else times[position] / 1000
                 runs[test].append(Run(series, job, failure, seconds, earlier, order.everything))

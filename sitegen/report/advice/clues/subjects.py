@@ -70,7 +70,7 @@ class Subject(Struct, frozen=True, eq=False, dict=True):
 
     @cached_property
     def failures_with_crowds(self) -> list[tuple[Series, Failure]]:
-        return _one_a_job([*self.spells, *self.in_crowds])
+        return _one_a_job([*self.spells, *self.in_crowds]) if self.in_crowds else self.failures
 
 
 def find_subjects(evidence: Evidence) -> list[Subject]:
