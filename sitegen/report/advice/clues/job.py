@@ -20,6 +20,7 @@ _MEANWHILE = timedelta(hours=1)  # the jobs of one commit start within this
 _TIMES_AS_OFTEN = 8
 _MIN_INSIDE = 4  # one bad machine can fail a test three times
 _PAIR = 2
+_FAR_BETTER = 1000
 _AS_THOSE_JOBS = "Reproduce it with what those jobs share, since passes without that prove nothing."
 _MOST_ELSEWHERE = 0.15  # of its failures
 _WORD = re.compile(r"[^\s,()\[\]/]+")
@@ -47,38 +48,40 @@ def job_lead(subject: Subject) -> Lead | None:
     rates = {place: Rate(events[place], events[place] + passes[place]) for place in (*passes, *events)}
     if not (groups := _groups(sorted(rates))):
         return None
-    whole, p_values = pooled(rates.values()), {}
-    tries = dict.fromkeys(groups, len(groups))
-    if (
-        len(rates) > _PAIR
-        and (pair := frozenset(place for place, _ in events.most_common(_PAIR))) not in groups
-    ):
-        names = listing(sorted({quoted(place.job) for place in pair}))
-        if len(pair) == _PAIR and all(place.job and not place.project for place in pair):
-            groups[pair] = _Feature(f"in the jobs {names}", _AS_THOSE_JOBS)
-            tries[pair] = len(tries) + math.comb(len(rates), _PAIR)
-    for places in groups:
-        inside = pooled(rates[place] for place in places)
-        outside = whole.without(inside)
-        if (
-            inside.failed >= _MIN_INSIDE
-            and outside.failed <= _MOST_ELSEWHERE * whole.failed
-            and inside.share >= _TIMES_AS_OFTEN * outside.share
-        ):
-            p_values[places] = min(fisher(inside, outside) * tries[places], 1)
-    best = min(p_values, key=p_values.__getitem__, default=None)
-    if best is None or p_values[best] > MAX_P_VALUE:
-        return Lead()
+    # With enough ways to pick jobs, one always fits a little better.
+    # So a plainer account yields only to a far better one.
+    opposites = _opposites(groups, set(rates))
+    tries = len(groups) + len(opposites)
+    accounts = (groups, tries), (opposites, tries), (_pair(events), tries + math.comb(len(rates), _PAIR))
+    lead, bar = Lead(), MAX_P_VALUE
+    for features, count in accounts:
+        p_values = {places: _chance(places, rates) * count for places in features}
+        best = min(p_values, key=p_values.__getitem__, default=None)
+        if best and p_values[best] <= bar:
+            lead = Lead(p_values[best], _clue(subject, passes, best, features[best]))
+            bar = lead.p_value / _FAR_BETTER
+    return lead
 
+
+def _chance(places: frozenset[_Place], rates: dict[_Place, Rate]) -> float:
+    whole, inside = pooled(rates.values()), pooled(rates[place] for place in places)
+    outside = whole.without(inside)
+    is_confined = (
+        outside.failed <= _MOST_ELSEWHERE * whole.failed and inside.share >= _TIMES_AS_OFTEN * outside.share
+    )
+    return fisher(inside, outside) if is_confined and inside.failed >= _MIN_INSIDE else 1
+
+
+def _clue(subject: Subject, passes: Counter[_Place], best: frozenset[_Place], feature: _Feature) -> Clue:
     failures = _by_place(subject, subject.failures)
     rates = {place: Rate(failures[place], failures[place] + passes[place]) for place in (*passes, *failures)}
     inside = pooled(rates[place] for place in best)
-    outside, feature = pooled(rates.values()).without(inside), groups[best]
+    outside = pooled(rates.values()).without(inside)
     message = (
         f"It fails {'mostly' if outside.failed else 'only'} {feature.where}: "
         f"in {of_runs(inside)} there, and in {of_runs(outside)} elsewhere on the same days{subject.caveat}."
     )
-    return Lead(p_values[best], Clue("job", message, feature.next_step))
+    return Clue("job", message, feature.next_step)
 
 
 def _by_place(subject: Subject, failures: Iterable[tuple[Series, Failure]]) -> Counter[_Place]:
@@ -119,13 +122,29 @@ def _groups(places: list[_Place]) -> dict[frozenset[_Place], _Feature]:
     for (_, feature), alike in sorted(sharing.items(), key=lambda pair: pair[0]):
         if len(alike) < len(places):
             groups.setdefault(frozenset(alike), feature)
-    for alike_places, feature in list(groups.items()):
-        opposite = _Feature(
-            f"when it does not run {feature.where}",
-            "Reproduce it in a job where it fails, since passes in the others prove nothing.",
-        )
-        groups.setdefault(frozenset(places) - alike_places, opposite)
     return groups
+
+
+def _opposites(
+    groups: dict[frozenset[_Place], _Feature], places: set[_Place]
+) -> dict[frozenset[_Place], _Feature]:
+    step = "Reproduce it in a job where it fails, since passes in the others prove nothing."
+    found = {
+        frozenset(places - alike): _Feature(f"when it does not run {feature.where}", step)
+        for alike, feature in groups.items()
+    }
+    return {others: feature for others, feature in found.items() if others not in groups}
+
+
+def _pair(events: Counter[_Place]) -> dict[frozenset[_Place], _Feature]:
+    """The two jobs that fail most, though they share nothing."""
+    pair = [
+        place
+        for place, count in events.most_common(_PAIR)
+        if count >= _MIN_INSIDE and place.job and not place.project
+    ]
+    names = listing(sorted(quoted(place.job) for place in pair))
+    return {frozenset(pair): _Feature(f"in the jobs {names}", _AS_THOSE_JOBS)} if len(pair) == _PAIR else {}
 
 
 def _features(place: _Place) -> Iterator[tuple[int, _Feature]]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import accumulate, chain
 from typing import NamedTuple
 
@@ -28,6 +28,7 @@ class _Masks(NamedTuple):
     failed: int
     began: int  # a streak is one event, so only the job that begins a spell counts as evidence
     passed: int
+    passed_where_it_fails: int
 
 
 def together_leads(subjects: Sequence[Subject]) -> dict[Test, Lead]:
@@ -84,14 +85,18 @@ def _masks_of(subject: Subject, starts: Mapping[Series, int]) -> _Masks:
             1 << 8 * place for place in {starts[series] + series.position[job.key] for series, job in jobs}
         )
 
+    def passes(among: Container[Series]) -> int:
+        return sum(
+            int.from_bytes(own, "little") << 8 * starts[series]
+            for series, own in subject.passes.items()
+            if series in among
+        )
+
     return _Masks(
         mask((series, failure.job) for series, failure in subject.failures),
         mask((spell.series, spell.first) for spell in subject.spells),
-        sum(
-            int.from_bytes(passes, "little") << 8 * starts[series]
-            for series, passes in subject.passes.items()
-            if series in starts
-        ),
+        passes(starts),
+        passes({spell.series for spell in subject.spells}),
     )
 
 
@@ -129,7 +134,9 @@ def _rate(test: _Masks, jobs: int) -> Rate:
 
 def _beside(own: _Masks, theirs: _Masks) -> tuple[Rate, Rate]:
     """How often the other fails when the subject does, and when the subject passes."""
-    return Rate((own.failed & theirs.failed).bit_count(), own.failed.bit_count()), _rate(theirs, own.passed)
+    return Rate((own.failed & theirs.failed).bit_count(), own.failed.bit_count()), _rate(
+        theirs, own.passed_where_it_fails
+    )
 
 
 def _clue(others: list[Subject], own: _Masks, first: _Masks) -> Clue:
