@@ -368,5 +368,6 @@ def test_a_job_that_repeats_the_test_is_not_at_fault():
 
 def test_what_two_jobs_share_is_named_before_the_two():
     jobs = [f"test ({system}, 3.{minor})" for system in ("ubuntu", "windows") for minor in (11, 12, 13)]
-    rows = history(lambda n, job, dice: [flaky(A, dice, 0.05 * (job in jobs[3:5]))], jobs=jobs)
+    failing = {7 * n: jobs[3 + n % 2] for n in range(14)}
+    rows = history(lambda n, job, _: [Case(A, ERROR * (failing.get(n) == job))], jobs=jobs)
     assert "only on `windows`" in clues_of(rows, "job")["test_a"]["message"]
