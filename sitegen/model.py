@@ -11,6 +11,7 @@ from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from itertools import repeat
 from typing import Literal, NamedTuple, Self
+from urllib.parse import quote
 
 from msgspec import Struct, field
 
@@ -75,6 +76,11 @@ class Repository(Struct, frozen=True):
 
 USUAL_TRUNKS = ("main", "master", "trunk")
 NO_REPOSITORY = Repository("", "")  # results can be imported and shown without one
+
+
+def compare_url(home: str, before: str, after: str) -> str:
+    """GitHub's page of what changed between two commits. `home` is the repository's URL."""
+    return f"{home}/compare/{quote(before, safe='')}...{quote(after, safe='')}"
 
 
 class Reference(Struct, frozen=True, omit_defaults=True):

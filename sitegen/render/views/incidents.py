@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from sitegen.model import Job
+from sitegen.model import Job, compare_url
 from sitegen.render.views import Frozen, Link, Paged, TestRow, View, cost_in_brief
 from sitegen.render.views.errors import JobLink
 from sitegen.report import Report
@@ -81,7 +81,7 @@ def _changes(incident: Incident, home: str) -> str:
     good, bad = incident.last_good and incident.last_good.commit, incident.jobs[0].commit
     if not (home and good and bad) or good == bad or incident.kind == "outage":
         return ""
-    return f"{home}/compare/{quote(good, safe='')}...{quote(bad, safe='')}"
+    return compare_url(home, good, bad)
 
 
 def _headline(incident: Incident) -> str:

@@ -39,19 +39,14 @@ def _synced(catalogue: Catalogue, snapshot: Snapshot, jobs: Container[Job]) -> I
     # A run has its pull request's number only while that is open.
     numbers = {each.source: each.job.pull for each in snapshot.pull_jobs if each.job.pull}
     for each in snapshot.pull_jobs:
+        if each.job not in jobs:
+            continue
         pull = each.job.pull or numbers.get(each.source) or each.source
         company = _company(key for key, _ in each.failures)
-        for key, headline in each.failures if each.job in jobs else ():
+        for key, headline in each.failures:
             name = names.identities.test_for(spelling_of(key, names.checkout), Speaker.LOG)
             if test := catalogue.by_name.get(name):
-                yield OffTrunkFailure(
-                    test,
-                    each.job,
-                    headline,
-                    pull,
-                    company,
-                    each.passed_when_rerun,
-                )
+                yield OffTrunkFailure(test, each.job, headline, pull, company, each.passed_when_rerun)
 
 
 def _imported(

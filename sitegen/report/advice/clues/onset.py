@@ -9,9 +9,8 @@ from difflib import SequenceMatcher
 from itertools import accumulate, compress, pairwise
 from operator import add
 from typing import NamedTuple
-from urllib.parse import quote
 
-from sitegen.model import Repository
+from sitegen.model import Repository, compare_url
 from sitegen.report.advice.clues.clue import MAX_P_VALUE, Clue, Lead, of_runs, quoted
 from sitegen.report.advice.clues.subjects import MIN_FAILURES, Subject
 from sitegen.report.advice.significance import Rate, fisher, log_evidence, log_likelihood
@@ -215,6 +214,5 @@ def _clue(subject: Subject, among: Collection[Series], tally: _Tally, commits: C
         f"Read the changes in that range ({plural(end - start, 'tested commit')}). "
         "If none fits, look for a dependency or a runner image that changed on those days."
     )
-    names = (quote(job.commit, safe="") for job in (after, until))
-    url = f"{commits.home}/compare/{'...'.join(names)}" if commits.home else None
+    url = compare_url(commits.home, after.commit, until.commit) if commits.home else None
     return Clue("onset", message, next_step, after=after.commit, until=until.commit, compare_url=url)

@@ -22,9 +22,8 @@ from sitegen.runners import TestName
 from sitegen.runners.names import Module
 
 _MIN_RUNS = 4  # that failed, and that passed
-_EXCEPTIONS = (
-    0.1  # the share of runs that may go against a suspect, as the test may flake for other reasons too
-)
+# The share of runs that may go against a suspect, as the test may flake for other reasons too.
+_EXCEPTIONS = 0.1
 _TIMES_AS_OFTEN = 2
 _CHANGES = 4  # of the order. Fewer may be no more than a test that was added, moved or removed
 _BETTER_THAN_RIVALS = math.log(20)
