@@ -7,14 +7,9 @@ ASSUMED_RATE = 0.02  # of a test whose rate is unknown
 _MIN_PASSES = 20
 
 
-def passes_needed(rate: float, restarts: int = 0) -> int:
-    """Return how many passes in a row a test still failing at `rate` would reach only one time in twenty.
-
-    A test that is rerun every night gets a new try after each failure, and one try in twenty succeeds by luck. So
-    the one in twenty is shared among the tries that it has had.
-    """
-    allowed = (1 - _CONFIDENCE) / max(restarts, 1)
-    return max(math.ceil(math.log(allowed) / math.log(1 - rate)), _MIN_PASSES)
+def passes_needed(rate: float) -> int:
+    """Return how many passes in a row a test still failing at `rate` would reach only one time in twenty."""
+    return max(math.ceil(math.log(1 - _CONFIDENCE) / math.log(1 - rate)), _MIN_PASSES)
 
 
 def luck(rate: float, passes: int) -> float:

@@ -155,6 +155,7 @@ class Results(Struct):
     failed: list[FailedAttempts] = []
     skip_messages: dict[TestKey, str] = {}  # only those that hold a URL
     rerun: bool = False  # the report says that it ran disabled tests on purpose
+    is_cut: bool = False  # it has more failures than were read
     root: str = TOP  # of all its tests, whose own keys leave that out
     order: list[PlainKey] = []  # every case, as the report lists them
     durations: list[int] = []  # of each of those, in milliseconds; NO_DURATION if the report has none
@@ -252,6 +253,15 @@ class RecordedFailure(NamedTuple):
     attempts: int
     recovered: bool
     is_repeat: bool
+
+
+class EarlierFailure(NamedTuple):
+    """A job in which a test failed, from before the history begins."""
+
+    test_id: int
+    platform: str
+    workflow: str
+    job: str
 
 
 class Cases(NamedTuple):
@@ -385,6 +395,8 @@ class PullRequest(Struct, frozen=True):
     url: str
     commit: str
     merge_base: str
+    base_branch: str
+    commits: frozenset[str]  # its own
     texts: tuple[str, ...]  # its body and its commits' messages
     failed: list[tuple[Job, Results | None]]  # None: the job has no log
     pending: tuple[str, ...]
@@ -440,6 +452,7 @@ class Snapshot(Struct, frozen=True):
     test_ids: list[StoredId]  # oldest first
     jobs: dict[int, RecordedJob]
     failures: list[RecordedFailure]
+    earlier_failures: list[EarlierFailure]
     samples: dict[int, Sample]
     skip_messages: list[SkipMessage]
     unread_runs: list[UnreadRun]  # oldest first

@@ -4,7 +4,7 @@ import codecs
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from functools import partial
 from itertools import chain
@@ -82,6 +82,12 @@ def listing(words: Iterable[str], conjunction: str = "and") -> str:
     """Return `a, b and c`."""
     items = list(words)
     return f" {conjunction} ".join([", ".join(items[:-1]), items[-1]]) if len(items) > 1 else "".join(items)
+
+
+def some_of(words: Sequence[str], conjunction: str = "and", most: int = 3) -> str:
+    """Return `a, b, c and 2 others`."""
+    rest = [plural(len(words) - most, "other")] if len(words) > most else []
+    return listing([*words[:most], *rest], conjunction)
 
 
 def unique_logins(logins: Iterable[str]) -> tuple[str, ...]:

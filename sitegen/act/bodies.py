@@ -83,7 +83,7 @@ def new_issue(
         f"Test file path: `{quotable(file, 300)}`" if file else "",
         _page(flakes, base_url),
         " ".join(["cc", *(f"@{login}" for login in people)]) if people else "",
-        FILED_MARKER + receipt((flake.test for flake in flakes), now),
+        FILED_MARKER + disabled_marker((flake.test for flake in flakes), now),
     )
     ownerships = (ownership for flake in flakes for ownership in flake.test.ownerships)
     owners = (ownership.name for ownership in ownerships if ownership.is_label and "@" not in ownership.name)
@@ -203,7 +203,7 @@ def _page(flakes: list[Flake], base_url: str | None) -> str:
     return f"Errors, history and owners: {base_url}{url}"
 
 
-def receipt(tests: Iterable[Test], now: datetime) -> str:
+def disabled_marker(tests: Iterable[Test], now: datetime) -> str:
     """Return a hidden marker of what was disabled when. It outlasts edits to the title, the platforms or the list."""
     return own_marker("disabled", " ".join([iso(now), *(digest(test.url) for test in tests)]))
 
@@ -211,7 +211,7 @@ def receipt(tests: Iterable[Test], now: datetime) -> str:
 def read_back(
     issues: Iterable[Issue], tests: Iterable[Test], own_logins: Container[str | None], convention: Convention
 ) -> Iterator[tuple[str, datetime]]:
-    """Yield each test's URL, with a time at which sitegen filed or extended an issue for it."""
+    """Yield each test's URL, with a time at which sitegen filed, extended or reopened an issue for it."""
 
     def is_us(login: str | None) -> bool:
         return login in own_logins or is_bot(login, convention)
@@ -219,16 +219,10 @@ def read_back(
     by_digest = {digest(url): test.url for test in tests for url in test.urls}
     by_key = {test.key: test.url for test in tests}
     for issue in issues:
-        texts = []
-        for event in issue.events:
-            # An extension's comment comes first, and counts once the edit has followed.
-            if (
-                event.kind == "commented"
-                and is_us(event.actor)
-                and issue.edited_at
-                and issue.edited_at >= event.at
-            ):
-                texts.append(event.text)
+        # A comment comes first, and counts once the edit or the reopening has followed.
+        changes = [issue.edited_at, *(event.at for event in issue.events if event.kind == "reopened")]
+        comments = (event for event in issue.events if event.kind == "commented" and is_us(event.actor))
+        texts = [event.text for event in comments if any(at and at >= event.at for at in changes)]
         if is_us(issue.author) and _DISABLED_MARKER.search(issue.body):
             texts.append(issue.body)
         elif is_us(issue.author):

@@ -24,7 +24,7 @@ _WHAT_TO_DO = """\
 So many at once usually means one fault that they share, such as a fixture, a service or the machines. \
 Switching them off would hide it.
 
-- If that is so, mend it. The tests stay on.
+- If that is so, fix it. The tests stay on.
 - If they should be disabled, run `sitegen quarantine --apply --force`, or raise `brake_tests` under \
 `quarantine:` in sitegen.yml.
 
@@ -63,6 +63,18 @@ def question(hold: Hold, base_url: str | None) -> Action:
     return Action(
         "ask", None, hold.reason, names, new_issue=NewIssue(title, "\n\n".join(filter(None, parts)), ())
     )
+
+
+def outage_questions(report: Report, base_url: str | None) -> Iterator[Action]:
+    """Yield an issue for each outage that keeps coming back. No test is to blame for it, so none is ever filed."""
+    for finding in report.advice.findings:
+        if finding.kind == "recurring-outage" and finding.cause:
+            signature = finding.cause.signature
+            page = f"Errors and history: {base_url}{finding.cause.url}" if base_url else ""
+            parts = own_marker("ask", signature.id), finding.message, finding.remedy, page
+            title = f"One fault keeps failing {plural(len(finding.tests), 'test')} at once"
+            issue = NewIssue(title, "\n\n".join(filter(None, parts)), ())
+            yield Action("ask", None, finding.message, [test.name for test in finding.tests], new_issue=issue)
 
 
 def _for_one_cause(flakes: Sequence[Flake], earlier: list[Test], report: Report) -> Iterator[Hold]:

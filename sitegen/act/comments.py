@@ -79,7 +79,7 @@ def _validation(issue: TrackedIssue, mistakes: list[str]) -> str:
         heading = "While it is open, this issue applies to:"
     parts = [heading, "\n".join(understood)] if understood else []
     if mistakes:
-        parts += ["**To mend:**", "\n".join(f"- {fault}" for fault in mistakes)]
+        parts += ["**To correct:**", "\n".join(f"- {fault}" for fault in mistakes)]
     return "\n\n".join(parts)
 
 

@@ -40,7 +40,7 @@ class Action(Struct, frozen=True):
     edit: Callable[[str], str] | None = None  # applied to the body as it is at that moment
     state: Literal["open", "closed"] | None = None
     new_issue: NewIssue | None = None
-    disables: Sequence[str] = ()  # the URLs of the tests that it files or extends
+    disables: Sequence[str] = ()  # the URLs of the tests that it files, extends or reopens
 
     def __str__(self) -> str:
         subject = ", ".join(self.tests[:3])

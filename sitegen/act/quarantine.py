@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from functools import cached_property, partial
 
 from sitegen.act import bodies
-from sitegen.act.bodies import Flake, receipt, without_tests
-from sitegen.act.brake import find_holds, question
+from sitegen.act.bodies import Flake, disabled_marker, without_tests
+from sitegen.act.brake import find_holds, outage_questions, question
 from sitegen.act.comments import plan_validations
 from sitegen.act.plan import Action, Comment, of_vouched_text, without_locked
 from sitegen.config import Config, Convention
@@ -70,6 +70,8 @@ class Quarantine:
             )
             if "file" in wanted:
                 yield question(hold, self._base_url)
+        if "file" in wanted:
+            yield from outage_questions(self._report, self._base_url)
         held = {flake.test for hold in holds for flake in hold.flakes}
         free = [(flake, action) for flake, action in candidates if flake.test not in held]
         yield from (action for _, action in free if action)
@@ -96,11 +98,11 @@ class Quarantine:
         return [failure for failure in recent if not used_until or failure.job.at > used_until]
 
     def _flake(self, test: Test, failures: list[Failure]) -> Flake | None:
-        """Return the flake, or None if the test failed in too few jobs."""
+        """Return the flake, or None if the test flaked too seldom."""
         platforms = {failure.job.platform for failure in failures}
         known = self._report.convention.known_platforms
         can_be_named = OTHER_PLATFORM not in platforms and (not known or platforms <= set(known))
-        if len({failure.job.key for failure in failures}) < self._settings.flaky_jobs:
+        if self._report.evidence.of(test).times(failures) < self._settings.flaky_jobs:
             return None
         command = self._report.command(test, is_being_filed=True)
         named = sorted(platforms) if can_be_named else []
@@ -167,7 +169,8 @@ class Quarantine:
         earlier = [iso(self._disabled_at[test.url])] if test.url in self._disabled_at else []
         marker = own_marker("extend", " ".join([*flake.platforms, *earlier]))
         comment = Comment(
-            marker, f"{text} {bodies.log_links(flake.failures)}\n\n{receipt([test], self._report.now)}"
+            marker,
+            f"{text} {bodies.log_links(flake.failures)}\n\n{disabled_marker([test], self._report.now)}",
         )
         edit = _adding(direct[-1], flake)
         number = direct[-1].issue.number
@@ -197,9 +200,11 @@ class Quarantine:
         marker = own_marker("reopen", iso(disable.periods[-1].end or self._report.now))
         reason = self._reason(flake)
         text = f"Reopening: on commits newer than the closing, it was {reason}."
-        comment = Comment(marker, f"{text} {bodies.log_links(flake.failures)}")
+        disabled = disabled_marker([flake.test], self._report.now)
+        comment = Comment(marker, f"{text} {bodies.log_links(flake.failures)}\n\n{disabled}")
         edit = _adding(disable, flake) if disable.platforms else None
-        return Action("reopen", disable.issue.number, reason, [flake.test.name], comment, edit, "open")
+        number, test = disable.issue.number, flake.test
+        return Action("reopen", number, reason, [test.name], comment, edit, "open", disables=[test.url])
 
 
 def _adding(disable: Disable, flake: Flake) -> Callable[[str], str]:

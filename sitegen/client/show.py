@@ -63,6 +63,7 @@ def in_words(test: KnownTest, address_of: Callable[[str], str] | None) -> str:
     """Describe the test in plain text. `address_of` turns a URL within the site into one that can be opened."""
     facts = {
         "Status": _status(test),
+        "Outlook": test.outlook_summary,
         "Verdict": f"{test.verdict}. {test.evidence}",
         "Cost": (test.cost_summary or "Unknown.").replace("Cost in", "In", 1),
         "Owners": _owners(test),

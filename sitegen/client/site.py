@@ -59,6 +59,7 @@ class KnownTest(Struct, frozen=True):
     clues: tuple[Clue, ...]
     traceback: str | None
     traceback_from: str | None
+    outlook_summary: str | None = None
 
 
 class Tests(Struct):

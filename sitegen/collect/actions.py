@@ -131,7 +131,13 @@ class RunReader:
         with self._context.recording(self._recorder):
             for job in jobs:
                 self._recorder.add_job(reader.job(job))
-        done, failed = self._runs.downloads(run), [job for job in jobs if job.conclusion in FAILED]
+        done = self._runs.downloads(run)
+        # A job that runs out of time is cancelled, perhaps after some tests have failed.
+        failed = [
+            job
+            for job in jobs
+            if job.conclusion in FAILED or (job.conclusion == "cancelled" and job.steps != [])
+        ]
         for download in reader.downloads(failed, artifacts, self._recorder.failures_reported):
             if download.key not in done:
                 with self._context.recording(self._recorder):

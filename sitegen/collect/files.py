@@ -16,7 +16,14 @@ from sitegen.collect.context import Context
 from sitegen.collect.dumps import read_dump
 from sitegen.collect.junit import is_go_events, is_xml
 from sitegen.collect.reports import CaseCounts
-from sitegen.collect.results import JobReports, ResultFile, load_log, load_report, without_reported
+from sitegen.collect.results import (
+    JobReports,
+    ResultFile,
+    is_reported,
+    load_log,
+    load_report,
+    without_reported,
+)
 from sitegen.core.jobs import canonical_platform
 from sitegen.errors import UnreadableError
 from sitegen.model import (
@@ -30,6 +37,7 @@ from sitegen.model import (
     queued_pull,
 )
 from sitegen.parallel import in_order
+from sitegen.runners.names import words
 from sitegen.text import day, digest, opening
 
 MAX_FILE_BYTES = 2 << 30
@@ -196,8 +204,12 @@ class Importer:
 
     def _record_report(self, report: ResultFile) -> None:
         self.summary.counts += report.counts
+        failed = {failure.test.name for failure in report.results.failed if failure.test}
         if self._origin.commit or self._origin.job:  # then the files are of one job, even without --run
-            self._reported.update(failure.test.name for failure in report.results.failed if failure.test)
+            self._reported |= failed
+        if failed and self._origin.run:  # its log may have been imported already
+            names = set(map(words, failed))
+            self._recorder.drop_logged(self._job(report), lambda test: is_reported(test, names))
         self._record(report)
 
     def _add_log(self, file: IO[bytes], label: str) -> None:

@@ -109,6 +109,8 @@ class JobReader:
     def _read_log(self, job: api.Job, reported: Reported) -> tuple[Job, list[ResultFile]]:
         with self.actions.download_log(job, self.max_bytes) as file:
             log = load_log(file, job.name, failed=True, every_report=self.every_report)
+        if job.conclusion == "cancelled" and not self.every_report:  # on trunk, being stopped is no error
+            log.results.failed = [each for each in log.results.failed if each.test]
         # A report of unknown origin may hold this job's failures already.
         log.results = without_reported(log.results, reported(f"actions/{self.run.id}/artifact/"))
         log.results = self.context.with_root(log.results, [job.name])

@@ -4,7 +4,7 @@ Anyone can open a pull request. So what its jobs leave is untrusted: it is bound
 never enters the history.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -34,16 +34,18 @@ from sitegen.model import (
     Results,
 )
 from sitegen.redaction import redact
-from sitegen.runners import spelled
+from sitegen.runners import TestKey, spelled
 from sitegen.runners.names import words
+from sitegen.signatures.logs import MAX_TESTS
 from sitegen.signatures.values import redact_output
 from sitegen.store.recording import redacted_key
 from sitegen.text import shorten
 
 _NOTHING_TO_SEE = ("success", "skipped", "neutral")
 _RERUN_WITHIN = timedelta(days=3)  # nearly always. Older runs are not listed again
+_TIME_TO_CANCEL = timedelta(minutes=5)  # then GitHub ends the job by force
 _MOST_ERRORS = 3
-_MOST_FAILURES = 50  # of one job. That is enough to show a mass failure
+_MOST_FAILURES = 50  # of one job, for costs. That is enough to show a mass failure
 _ARTIFACTS_A_JOB = 20
 _MAX_DOWNLOAD_MB = 50  # for costs. Anyone can make a log huge
 _DIAGNOSIS_ARTIFACT = "sitegen-diagnosis"
@@ -84,10 +86,19 @@ def read_pull_request(github: GitHub, context: Context, repository: Repository, 
         in_latest, in_earlier = _read_attempts(actions, context, run, jobs)
         failed += in_latest
         earlier += in_earlier
-    texts = pull.body or "", *pulls.commit_messages(pull)
-    base = pulls.merge_base(pull)
+    commits = pulls.commits(pull)
     return PullRequest(
-        number, redact(pull.title), pull.html_url, pull.head.sha, base, texts, failed, tuple(pending), earlier
+        number=number,
+        title=redact(pull.title),
+        url=pull.html_url,
+        commit=pull.head.sha,
+        merge_base=pulls.merge_base(pull),
+        base_branch=pull.base.ref,
+        commits=frozenset(commits),
+        texts=(pull.body or "", *commits.values()),
+        failed=failed,
+        pending=tuple(pending),
+        earlier=earlier,
     )
 
 
@@ -107,12 +118,19 @@ def _read_attempts(
         results = _merged(files, context)
         if job in past:
             earlier += [results] if results else []
-        elif job.conclusion != "cancelled" or (results and any(each.test for each in results.failed)):
+        elif not _fell_to_fail_fast(job, latest) or (results and any(each.test for each in results.failed)):
             failed.append((reader.job(job), results))
     # As when its file is invalid, or only a reporter's check failed.
     if not failed and run.conclusion in (*api.FAILED, "startup_failure"):
         failed.append((reader.in_run("", reader.run.workflow, None), None))
     return failed, earlier
+
+
+def _fell_to_fail_fast(job: api.Job, jobs: list[api.Job]) -> bool:
+    """Return whether it was cancelled because another job failed. GitHub also cancels one that runs out of time."""
+    ends = [other.completed_at for other in jobs if other.conclusion in api.FAILED and other.completed_at]
+    ended = job.completed_at if job.conclusion == "cancelled" else None
+    return any(ended and end <= ended <= end + _TIME_TO_CANCEL for end in ends)
 
 
 def _merged(files: list[ResultFile], context: Context) -> Results | None:
@@ -125,14 +143,20 @@ def _merged(files: list[ResultFile], context: Context) -> Results | None:
         return None
     logged = [(each.test, _headline(each, context)) for each in log.failed if each.test]
     reports = [file.results for file in files if file.is_report and file.results.failed]
+    reported = [each for report in reports for each in report.failed]
     added = []
-    for failure in [each for report in reports for each in report.failed][:_MOST_FAILURES]:
+    tries: dict[TestKey | None, int] = {}
+    for failure in reported[:MAX_TESTS]:
         assert failure.test
         name, headline = {words(failure.test.name)}, _headline(failure, context)
-        if not any(error == headline and is_reported(test, name) for test, error in logged):
-            added.append(failure)
+        same = [test for test, error in logged if error == headline and is_reported(test, name)]
+        tries |= dict.fromkeys(same, failure.count)
+        added += [] if same else [failure]
+    in_log = [
+        structs.replace(each, count=tries[each.test]) if each.test in tries else each for each in log.failed
+    ]
     root = reports[0].root if reports and not logged else log.root
-    return Results(failed=added + log.failed, root=root)
+    return Results(failed=added + in_log, root=root, is_cut=log.is_cut or len(reported) > MAX_TESTS)
 
 
 def sync_pull_costs(
@@ -237,12 +261,16 @@ def _redacted_failures(file: ResultFile) -> Results:
     """Return the failures that stand, as the store would keep them: they are compared with trunk's, and quoted."""
     failures = [each for each in file.results.failed if not each.recovered]
     if file.is_report:  # a test's last attempt speaks for it. An earlier one may have left no text
-        failures = list({each.test: each for each in failures}.values())[:_MOST_FAILURES]
+        tries: Counter[TestKey | None] = Counter()
+        for each in failures:
+            tries[each.test] += each.count
+        last = {each.test: structs.replace(each, count=tries[each.test]) for each in failures}
+        failures = list(last.values())[: MAX_TESTS + 1]
     failed = [
         structs.replace(each, test=each.test and redacted_key(each.test), text=redact_output(each.text))
         for each in failures
     ]
-    return Results(failed=failed, root=file.results.root)
+    return Results(failed=failed, root=file.results.root, is_cut=file.results.is_cut)
 
 
 def _headline(failure: FailedAttempts, context: Context) -> str:

@@ -146,7 +146,10 @@ def attempts_in(named: NamedSuite, *, rerun: bool = False) -> Iterator[Attempts]
     for test, details in cases.items():
         repeats = in_suite
         if len(details) > 1 and not rerun:
-            repeats = runners.runner_of(test).repeats(test.name) or in_suite
+            own_runner = runners.runner_of(test)
+            repeats = own_runner.repeats(test.name) or in_suite
+            if repeats is Repeats.UNKNOWN and not own_runner.retries_whole_classes:
+                repeats = Repeats.ROWS_OR_RETRIES
         attempts = Attempts(test, details, repeats, test.name in parents)
         _count_cases(attempts, named)
         yield attempts
@@ -210,6 +213,8 @@ def _kind_of_repeats(suite: Suite, cases: dict[TestKey, list[Detail | None]]) ->
         return Repeats.SAMPLES if surplus == 0 and not doubled else Repeats.HIDDEN_RETRIES
     if surplus == bare_repeats > 0 and tuple(suite.attributes)[:5] == _PYTEST_HEADER:  # under another name
         return Repeats.HIDDEN_RETRIES
+    if suite.name == "rspec" or suite.name.endswith(".dll"):  # RSpec and .NET list only a test's last attempt
+        return Repeats.ROWS
     has_data_rows = any(len(details) > 1 and not any(details) for details in cases.values())
     return Repeats.ROWS_OR_RETRIES if has_data_rows else Repeats.UNKNOWN
 

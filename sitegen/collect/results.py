@@ -5,6 +5,7 @@ from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 from io import BufferedIOBase
 from operator import itemgetter
+from pathlib import PurePosixPath
 from typing import IO, Literal, cast
 
 from msgspec import structs
@@ -12,7 +13,7 @@ from msgspec import structs
 from sitegen import runners
 from sitegen.collect.junit import is_go_events
 from sitegen.collect.reports import CaseCounts, read_report, tally
-from sitegen.model import FailedAttempts, Results
+from sitegen.model import FailedAttempts, PlainKey, Results
 from sitegen.runners.names import TestKey, words
 from sitegen.signatures.logs import read_log
 from sitegen.text import decoded_blocks
@@ -43,17 +44,26 @@ def load_log(file: IO[bytes], name: str, *, failed: bool, every_report: bool = F
 
 
 class JobReports:
-    """Passes one job's reports on to `keep`, each run once: gotestsum writes it as JUnit and as events."""
+    """Passes one job's reports on to `keep`, each run once: gotestsum writes it as JUnit and as events.
+
+    Bazel keeps a target's failed attempts in a folder, beside the report of its last.
+    """
 
     def __init__(self, keep: Callable[[ResultFile], None]) -> None:
         self._keep = keep
         self._in_junit: set[str] = set()
         self._events: list[ResultFile] = []
+        self._attempts: list[ResultFile] = []
+        self._not_passed: set[PlainKey | None] = set()
 
     def add(self, report: ResultFile) -> None:
         if report.kind == "go events":
             self._events.append(report)
+        elif PurePosixPath(report.name).parent.name == "test_attempts":
+            self._attempts.append(report)
         else:
+            self._not_passed.update(each.test for each in report.results.failed if not each.recovered)
+            self._not_passed.update(report.results.skipped)
             self._in_junit.update(_suites_of(report))
             self._keep(report)
 
@@ -61,8 +71,17 @@ class JobReports:
         for report in self._events:
             if self._in_junit.isdisjoint(_suites_of(report)):
                 self._keep(report)
-        self._events.clear()
-        self._in_junit.clear()
+        for report in self._attempts:
+            report.results.failed = [
+                structs.replace(each, recovered=True) if self._passed_in_the_end(each.test) else each
+                for each in report.results.failed
+            ]
+            self._keep(report)
+        for kept in (self._events, self._attempts, self._in_junit, self._not_passed):
+            kept.clear()
+
+    def _passed_in_the_end(self, test: TestKey | None) -> bool:
+        return test is not None and test.suite in self._in_junit and test not in self._not_passed
 
 
 def results_in_log(file: IO[bytes], *, failed: bool, every_report: bool = False) -> Results:
@@ -72,7 +91,7 @@ def results_in_log(file: IO[bytes], *, failed: bool, every_report: bool = False)
     `every_report`: also a test's later reports. Many only repeat the first, so they must not be counted.
     """
     log = read_log(decoded_blocks(file))
-    results = Results(at=log.started_at)
+    results = Results(at=log.started_at, is_cut=log.is_cut)
     for each in log.tests:
         # A test that the log only names may be the one whose error was found elsewhere.
         text = log.excerpt.text if each.test == log.culprit else each.excerpt.text

@@ -30,6 +30,8 @@ FindingKind = Literal[
     "platform-missing",
     "closed-still-skipped",
     "burst",
+    "recurring-outage",
+    "unprovable",
     "relapsed",
     "duplicate",
     "stale",

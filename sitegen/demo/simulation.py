@@ -228,7 +228,18 @@ def pull_request(script: Script) -> PullRequest:
             results.failed.append(FailedAttempts(key, script.failure(stories[test], test, dice)))
         failed.append((Job(platform, script.now, _job_name(platform), url=f"{url}/checks"), results))
     head = digest(pull.title, length=40)
-    return PullRequest(pull.number, pull.title, url, head, _commit(0, 1), texts=(), failed=failed, pending=())
+    return PullRequest(
+        pull.number,
+        pull.title,
+        url,
+        head,
+        _commit(0, 1),
+        "main",
+        frozenset(),
+        texts=(),
+        failed=failed,
+        pending=(),
+    )
 
 
 def _test_cases(

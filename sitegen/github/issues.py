@@ -256,12 +256,17 @@ class _Ref(Struct):
     sha: str
 
 
+class _Branch(Struct):
+    sha: str
+    ref: str
+
+
 class Pull(Struct):
     number: int
     title: str
     html_url: str
     head: _Ref
-    base: _Ref
+    base: _Branch
     body: str | None = None
 
 
@@ -270,6 +275,7 @@ class _Message(Struct):
 
 
 class _Commit(Struct):
+    sha: str
     commit: _Message
 
 
@@ -295,6 +301,7 @@ class PullReader:
         path = f"{self._base}/compare/{pull.base.sha}...{pull.head.sha}"
         return self._github.get(path, _Comparison, per_page=1).merge_base_commit.sha
 
-    def commit_messages(self, pull: Pull) -> list[str]:
+    def commits(self, pull: Pull) -> dict[str, str]:
+        """Return each commit's message, by its hash."""
         commits = self._github.get_all(f"{self._base}/pulls/{pull.number}/commits", _Commit)
-        return [item.commit.message for item in commits]
+        return {item.sha: item.commit.message for item in commits}

@@ -142,6 +142,8 @@ def describe_test(seen: TestEvidence, report: Report) -> dict[str, Any]:
         "verdicts": {platform: verdict.kind for platform, verdict in seen.by_platform.items()},
         "projects": {name: own.totals._asdict() for name, own in seen.history.in_projects().items()},
         "evidence": seen.verdict.evidence,
+        "outlook": seen.outlook and {name: round(value, 5) for name, value in seen.outlook._asdict().items()},
+        "outlook_summary": report.outlook_in_words(test) or None,
         "incidents": [incident.id for incident in seen.incidents],
         "cost": _cost(report.cost(test)),
         "cost_summary": report.advice.costs.summary_of_tests([test]) or None,
@@ -173,16 +175,16 @@ def _signature(ranked: RankedCause) -> dict[str, Any]:
 
 
 def _incident(incident: Incident, report: Report) -> dict[str, Any]:
-    good, mended = incident.last_good, incident.next_good
+    good, next_good = incident.last_good, incident.next_good
     return {
         "id": incident.id,
         "kind": incident.kind,
         "url": incident.url,
         "start": iso(incident.began),
-        "end": None if incident.goes_on else iso((mended or incident.jobs[-1]).at),
+        "end": None if incident.goes_on else iso((next_good or incident.jobs[-1]).at),
         "commits": incident.commits,
         "last_good": (good and good.commit) or None,
-        "next_good": (mended and mended.commit) or None,
+        "next_good": (next_good and next_good.commit) or None,
         "cause": incident.cause and incident.cause.headline,
         "signature": incident.cause and incident.cause.id,
         "jobs": len(incident.jobs),

@@ -39,6 +39,12 @@ class Report(Struct, frozen=True):
     def trial(self, test: Test) -> Proof:
         return trial(self.evidence.of(test), self.catalogue)
 
+    def outlook_in_words(self, test: Test) -> str:
+        evidence = self.evidence.of(test)
+        if not evidence.outlook:
+            return ""
+        return evidence.outlook.in_words(evidence.history.failures, self.now, is_skipped=evidence.is_skipped)
+
     def cost(self, test: Test) -> Cost:
         return self.advice.costs.of_tests([test])
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from datetime import datetime
+from functools import cache
 
 from msgspec import structs
 
@@ -11,7 +12,7 @@ from sitegen.text import day, plural
 
 
 def admitted(snapshot: Snapshot, now: datetime) -> Snapshot:
-    return _with_merge_queue(_without_the_future(snapshot, now))
+    return _with_merge_queue(_with_retry_reports(_without_the_future(snapshot, now)))
 
 
 def _without_the_future(snapshot: Snapshot, now: datetime) -> Snapshot:
@@ -42,6 +43,32 @@ def _without_the_future(snapshot: Snapshot, now: datetime) -> Snapshot:
         daily_totals=daily_totals,
         freshness=structs.replace(freshness, problems=[Problem("Dates", reason, now), *freshness.problems]),
     )
+
+
+def _with_retry_reports(snapshot: Snapshot) -> Snapshot:
+    """Take a pass in another report of the same job for a retry, where it cannot be another environment's.
+
+    That is so if the job ended green, or if that report holds only tests that had failed, as with `--last-failed`.
+    """
+    failed_in = defaultdict(set)
+    for failure in snapshot.failures:
+        failed_in[failure.job_id].add(failure.test_id)
+
+    @cache
+    def retried_in(job_id: int) -> set[int]:
+        reports = (set(cases.test_ids) for cases in snapshot.cases(snapshot.jobs[job_id].job))
+        return {test_id for tests in reports if tests <= failed_in[job_id] for test_id in tests}
+
+    def is_made_good(failure: RecordedFailure) -> bool:
+        recorded = snapshot.jobs[failure.job_id]
+        if failure.recovered or not (
+            failure.test_id and recorded.passed and failure.test_id in recorded.passed
+        ):
+            return False
+        return recorded.job.conclusion == "success" or failure.test_id in retried_in(failure.job_id)
+
+    failures = [each._replace(recovered=True) if is_made_good(each) else each for each in snapshot.failures]
+    return structs.replace(snapshot, failures=failures)
 
 
 def _with_merge_queue(snapshot: Snapshot) -> Snapshot:

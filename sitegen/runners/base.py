@@ -67,7 +67,7 @@ class Repeats(Enum):
     SAMPLES = auto()  # each case is a run of its own, asked for on purpose
     HIDDEN_RETRIES = auto()  # pytest writes a retried attempt as a bare case, which looks like a pass
     ROWS = auto()  # rows of a table, or tests that were given one name. Never retries
-    ROWS_OR_RETRIES = auto()  # the report has rows, and may have retries too
+    ROWS_OR_RETRIES = auto()  # a retry stops at the first pass, so a second pass shows rows
     UNKNOWN = auto()
 
 
@@ -116,6 +116,7 @@ class Runner:
     manifests: tuple[str, ...] = ()  # one of these lies in the folder that it runs in
     names_files_from_root = True
     may_omit_files = False  # though only files tell apart tests of the same name
+    retries_whole_classes = False  # so a test that has passed on a retry may run again
     log_words: tuple[str, ...] = ()  # a line can name a failing test only if it holds one of these
     has_full_class_names = False  # so the <testsuite> around a case tells nothing more
     has_import_paths = False  # its modules are dotted names, and a function is never a method

@@ -29,6 +29,7 @@ _CLASS = re.compile(r"(?:[a-z_]\w*\.){2,}[A-Z][\w$]*")
 _DECLARATION = re.compile(r"\b(?:class|object) +([A-Z]\w*)")
 _TEST_METHOD = re.compile(r"\b(?:void|fun) +(\w+)\(")
 _METHOD = re.compile(r"(?P<method>[\w$]+)(?:\([^()]*\))?(?P<row>\[.*\])?")
+_NAMES_A_METHOD = re.compile(r"[a-z_][\w$]*(?:$|[(\[{])|[^\[].*\(\)$")
 _GRADLE_FILES = ("build.gradle", "build.gradle.kts")
 
 _ELAPSED = r"Time elapsed: .* <<< (?:FAILURE|ERROR)!"
@@ -47,13 +48,13 @@ class Jvm(Runner):
     """The base of Maven and Gradle. It also reads Ant, sbt and the rest, whose reports look alike."""
 
     id = language = "jvm"
-    has_full_class_names = splits_names_freely = True
+    has_full_class_names = splits_names_freely = retries_whole_classes = True
     sources: re.Pattern[str] | None = re.compile(r"(?i:test).*\.(?:java|kt|scala|groovy)$")
     manifests: tuple[str, ...] = ("pom.xml", *_GRADLE_FILES)
 
     def repeats(self, name: str) -> Repeats | None:
-        """Return ROWS for a name such as `[1] NL`, which JUnit 5 gives a row whichever method it is of."""
-        return Repeats.ROWS if name.startswith("[") else None
+        """Return ROWS for a name such as `[1] NL` or `EUR`. It names no method, so rows of several may share it."""
+        return None if _NAMES_A_METHOD.match(name) else Repeats.ROWS
 
     def is_outside_tests(self, failed: Spelling) -> bool:
         return failed.id.name in (failed.suite, *WHOLE_CLASS) or super().is_outside_tests(failed)

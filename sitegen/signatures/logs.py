@@ -44,6 +44,7 @@ _NUMBER = re.compile(rf"\) (?:{'|'.join(_NUMBERS)})")
 # Node's own suite quotes a test's output, which may be TAP itself, up to a line of three dots.
 _TAP_QUOTE = re.compile(r"(?:.*\n){1,6}?.*stack: \|-\r?\n(?:.*\n)*?(?:\S+ )?  \.\.\.\r?$", re.MULTILINE)
 _MAX_STEPS = 4
+_MAX_NAMESAKES = 20
 _MAX_MENTIONS = 100
 _MAX_LATER_REPORTS = 8
 _MAX_LOOKS = 300_000  # at the lines around those that name tests
@@ -80,6 +81,7 @@ class Log:
     culprit: TestKey | None  # the test that the excerpt is about
     started_at: datetime | None
     later_errors: list[Excerpt]  # that no failing test accounts for
+    is_cut: bool  # it may name more failing tests than these
 
     @property
     def has_error(self) -> bool:
@@ -155,9 +157,12 @@ class _Scan:
         # A step that names a failing test is told of by that test.
         later_steps = [step for step in self._steps[1:] if not any(name in step.text for name in self._tests)]
         later_errors = [step for step in later_steps if _weight_of(step) > Weight.TOOL]
-        if culprit and len(self._tests) < MAX_TESTS:
+        is_cut = len(self._tests) >= MAX_TESTS or any(
+            len(each) >= _MAX_NAMESAKES for each in self._tests.values()
+        )
+        if culprit and not is_cut:
             later_errors = [*self._beside_the_tests(), *later_errors]
-        return Log(tests, excerpt, culprit, self._started_at, later_errors)
+        return Log(tests, excerpt, culprit, self._started_at, later_errors, is_cut)
 
     def _beside_the_tests(self) -> Iterator[Excerpt]:
         """Yield the errors of a step that ran tests and then more, as tox and make do, less those that only echo."""
@@ -212,7 +217,7 @@ class _Scan:
         namesakes = self._tests.setdefault(new.name, [])
         known = next((each for each in namesakes if _may_be_one(each.test, new)), None)
         if known is None:
-            if len(namesakes) < MAX_TESTS // 10:
+            if len(namesakes) < _MAX_NAMESAKES:
                 namesakes.append(
                     LoggedTest(new, self._section(named, line_start), has_report, named.recovered)
                 )

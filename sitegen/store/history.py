@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from sitegen.model import (
     Cases,
     DailyTotal,
+    EarlierFailure,
     Job,
     RecordedFailure,
     RecordedJob,
@@ -63,6 +64,10 @@ class History:
             "SELECT job_id, test_id, sample_id, attempts, recovered, is_repeat FROM failures"
         )
         return list(map(RecordedFailure._make, rows))
+
+    def earlier_failures(self) -> list[EarlierFailure]:
+        query = "SELECT test_id, name, workflow, job FROM earlier_failures JOIN platforms ON id = platform_id"
+        return list(map(EarlierFailure._make, self._db.execute(query)))
 
     def samples(self) -> dict[int, Sample]:
         rows = self._db.execute("SELECT id, job_id, text FROM samples")
@@ -127,9 +132,15 @@ class History:
             "SELECT at / 86400 AS day FROM jobs GROUP BY day HAVING day < ? AND max(recorded_at) < ?",
             (to_day(newest - retention), to_seconds(now - min(retention, _JUST_RECORDED))),
         ).fetchall()
+        query = """
+            INSERT OR IGNORE INTO earlier_failures SELECT test_id, platform_id, workflow, name
+            FROM jobs JOIN failures ON job_id = jobs.id WHERE at / 86400 = ? AND trunk AND test_id NOT NULL
+        """
+        self._db.executemany(query, days)
         self._db.executemany("DELETE FROM daily_totals WHERE day = ?", days)
         self._db.executemany("DELETE FROM jobs WHERE at / 86400 = ?", days)
         if days:
+            self._db.execute("DELETE FROM earlier_failures WHERE job NOT IN (SELECT name FROM jobs)")
             self._db.execute("DELETE FROM reports WHERE job_id NOT IN (SELECT id FROM jobs)")
             self._db.execute("DELETE FROM orders WHERE id NOT IN (SELECT ifnull(order_id, 0) FROM reports)")
             self._db.execute("DELETE FROM failures WHERE job_id NOT IN (SELECT id FROM jobs)")
@@ -161,6 +172,7 @@ class History:
         for (test_ids,) in self._db.execute("SELECT test_ids FROM orders") if unused else ():
             unused.difference_update(unpack_numbers(test_ids))
         self._db.executemany("DELETE FROM tests WHERE id = ?", ((test_id,) for test_id in unused))
+        self._db.execute("DELETE FROM earlier_failures WHERE test_id NOT IN (SELECT id FROM tests)")
 
     def _days(self) -> Iterator[int]:
         """Yield each day that has totals. It takes one seek a day, where DISTINCT would read every row."""

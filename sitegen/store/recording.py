@@ -67,6 +67,36 @@ class Recorder:
         """
         return {name for (name,) in self._db.execute(query, (key_prefix,))}
 
+    def drop_logged(self, job: Job, is_reported: Callable[[TestKey], bool]) -> None:
+        """Take back the failures from the job's log that a report now tells of."""
+        query = f"""
+            SELECT failures.rowid, test_id, sample_id, attempts, {KEY_COLUMNS}
+            FROM failures JOIN tests ON tests.id = test_id
+            WHERE job_id = ? AND in_log
+        """
+        saved = self._save_job(job)
+        for row_id, test_id, sample_id, attempts, *key in self._db.execute(query, (saved.id,)).fetchall():
+            if is_reported(TestKey(*key)):
+                self.flush()
+                self._db.execute("DELETE FROM failures WHERE rowid = ?", (row_id,))
+                self._db.execute(
+                    """
+                    UPDATE daily_totals SET failed = failed - ?
+                    WHERE day = ? AND test_id = ? AND platform_id = ? AND rerun = ? AND NOT summary
+                    """,
+                    (
+                        attempts * saved.trunk,
+                        to_day(from_seconds(saved.at)),
+                        test_id,
+                        saved.platform_id,
+                        saved.rerun,
+                    ),
+                )
+                self._db.execute(
+                    "DELETE FROM samples WHERE id = ? AND id NOT IN (SELECT ifnull(sample_id, 0) FROM failures)",
+                    (sample_id,),
+                )
+
     def has_report(self, key_prefix: str, digest: bytes) -> bool:
         query = "SELECT 1 FROM jobs JOIN reports ON job_id = id WHERE key >= ?1 AND key < ?1 || '~' AND digest = ?2"
         return self._db.execute(query, (key_prefix, digest)).fetchone() is not None

@@ -33,6 +33,7 @@ _COLUMNS: dict[str, Callable[[Any], object]] = {
     "pull_runs.jobs": _json,
     **{f"tests.{column}": redact for column in ("suite", "name", "file", "within", "project")},
     "jobs.name": redact,
+    "earlier_failures.job": redact,
     "skip_messages.message": redact,
     "problems.source": redact,
     "problems.reason": redact,

@@ -204,6 +204,7 @@ class Store:
                 test_ids=self.test_ids(),
                 jobs=self.history.jobs(),
                 failures=self.history.failures(),
+                earlier_failures=self.history.earlier_failures(),
                 samples=self.history.samples(),
                 skip_messages=self.history.skip_messages(),
                 unread_runs=self.runs.gaps(),

@@ -37,7 +37,7 @@ def diagnose(sitegen, base, log, name="test", **fields):
         ("grgrgG", "new", "may bring the same bug back"),
         ("Grg", "new", "may bring the same bug back"),
         ("grR", "upstream", "a rebase will not help"),
-        ("grRg", "upstream", "Trunk is mended: rebase"),
+        ("grRg", "upstream", "Trunk has passed since: rebase"),
         ("Grr", "upstream", "on trunk"),
         ("grgrgrgG", "flaky", "flaky on trunk"),
         ("grgrgrgR", "flaky", "flaky on trunk"),
@@ -179,7 +179,11 @@ def test_runs_that_never_started_or_were_cancelled_after_a_failure(hub, sitegen)
     run.job("test", "cancelled", failing())
     run.job("idle", "cancelled", "##[error]The operation was canceled.")
     jobs = json.loads(sitegen("diagnose", "--pr", pull.number, "--json").stdout)["jobs"]
-    assert [(job["name"], job["verdict"]) for job in jobs] == [("test", "new"), ("Docs", "unknown")]
+    assert [(job["name"], job["verdict"]) for job in jobs] == [
+        ("test", "new"),
+        ("Docs", "unknown"),
+        ("idle", "unknown"),
+    ]
 
 
 def wide_run(hub, sha=None, failing_jobs=0, **fields):
@@ -226,13 +230,13 @@ def test_runs_that_skipped_the_job_do_not_crowd_out_those_that_had_it(hub, siteg
         run = hub.run()
         run.job("lint")
         run.job("test", "skipped")
-    assert "Trunk is mended" in diagnose(sitegen, base, failing())["reason"]
+    assert "Trunk has passed since" in diagnose(sitegen, base, failing())["reason"]
 
 
 def test_trunk_is_found_under_its_former_name(hub, sitegen):
     base = trunk(hub, "gRg")
     hub.rename_default_branch("line")
-    assert "Trunk is mended" in diagnose(sitegen, base, failing())["reason"]
+    assert "Trunk has passed since" in diagnose(sitegen, base, failing())["reason"]
 
 
 def test_a_run_name_hides_no_workflow(hub, sitegen):

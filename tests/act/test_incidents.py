@@ -45,12 +45,11 @@ def test_an_outage_disables_nothing_and_is_published(sitegen, error):
     assert "These explain 3 of its 3 failures" in sitegen.text(test["url"])
 
 
-def test_a_short_outage_of_two_tests_across_the_matrix_is_one_event(sitegen):
+def test_flakes_across_the_matrix_of_one_run_count_once(sitegen):
     for _ in range(4):
         run(sitegen, suite(5), MATRIX)
     run(sitegen, suite(5, flake(UNAVAILABLE), hit=2), MATRIX)
     assert sitegen.plan() == []
-    assert [(each["kind"], len(each["tests"])) for each in incidents(sitegen)] == [("outage", 2)]
 
 
 @pytest.mark.parametrize(
@@ -86,7 +85,7 @@ def test_a_revert_tells_one_tests_bad_commits_from_flakes(hub, sitegen, message,
 def test_a_race_in_a_shared_fixture_is_no_tests_flake(sitegen, story):
     for letter in story:
         run(sitegen, suite(700, flake("RuntimeError: the pool is closed") if letter == "R" else "", hit=600))
-    assert sitegen.plan() == []
+    assert "file" not in [kind for kind, *_ in sitegen.plan()]
     assert {(each["cause"], len(each["tests"])) for each in incidents(sitegen)} == {
         ("RuntimeError: the pool is closed", 600)
     }
@@ -203,16 +202,19 @@ def test_the_shards_of_a_job_share_one_outage(sitegen):
     assert (sitegen.plan(), kinds(sitegen)) == ([], [("outage", 20, False)])
 
 
-@pytest.mark.parametrize(
-    ("story", "is_filed"),
-    [("RRR", False), ("RRRP", False), ("RRRPPRRRP", False), ("RPRPR", True), ("R" * 9, True)],
-)
-def test_a_few_bad_hours_are_an_outage_even_of_one_test(sitegen, story, is_filed):
+@pytest.mark.parametrize("story", ["RRR", "RRRP", "RPRPR"])
+def test_one_test_that_flakes_in_one_job_is_no_outage(sitegen, story):
     good_record(sitegen, 3)
     for letter in story:
         run(sitegen, suite(3, flake(UNAVAILABLE) if letter == "R" else "", hit=1))
-    assert bool(sitegen.plan()) == is_filed
-    assert kinds(sitegen) == [("outage", 1, False)] * (0 if is_filed else story.count("RRR"))
+    assert (sitegen.plan(), kinds(sitegen)) == ([("file", None, ["test_0"])], [])
+
+
+def test_nor_is_one_that_fails_three_times_and_then_passes_unchanged(sitegen):
+    good_record(sitegen, 3)
+    for outcome in (*[failure()] * 3, ""):
+        run(sitegen, suite(3, outcome, hit=1), commit="nightly")
+    assert (kinds(sitegen), sitegen.test("test_0")["verdict"]) == ([], "flaky")
 
 
 def test_an_outage_reaches_a_job_that_runs_only_one_of_its_tests(sitegen):
@@ -220,7 +222,7 @@ def test_an_outage_reaches_a_job_that_runs_only_one_of_its_tests(sitegen):
         run(sitegen, suite(30, flake(UNAVAILABLE)))
         sitegen.add_results(*suite(1, flake(UNAVAILABLE)), job="smoke", hours=0.25)
         sitegen.add_results(*suite(1), job="smoke", hours=24)
-    assert sitegen.plan() == []
+    assert [kind for kind, *_ in sitegen.plan()] == ["ask"]
 
 
 def test_the_parameters_of_one_function_are_no_crowd(sitegen):

@@ -41,7 +41,7 @@ def test_unread_runs_are_not_green(hub, sitegen):
     sitegen.configure(actions={"max_requests": 480})
     assert sitegen.plan() == []
     sitegen("build", "--offline")
-    assert "may hold a failure, so only later passes count" in sitegen.test("test_add")["evidence"]
+    assert "recent unread run" in sitegen.test("test_add")["evidence"]
     assert sitegen.plan() == [("resolve", 1, ["test_add"])]
 
 

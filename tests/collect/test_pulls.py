@@ -94,7 +94,7 @@ def test_untrusted_reports_are_bounded_redacted_and_kept_out_of_the_history(hub,
         cases = (case(f"test_{number}_{n}[{secret}]", failure(f"OSError: {secret}")) for n in range(60))
         upload(run, *cases, artifact=f"junit-{number}")
     job = diagnosed(sitegen)
-    assert (len(job["failures"]), hub.count("/zip"), secret in str(job)) == (51, 20, False)
+    assert (len(job["failures"]), hub.count("/zip"), secret in str(job)) == (201, 20, False)
     sitegen("build", "--strict")
     assert [test["name"] for test in sitegen.tests()] == ["test_add"]
     assert "cut.xml" not in sitegen.text("status")

@@ -229,11 +229,19 @@ class Rest:
     def pull(self, number):
         pull = self.world.pulls[number]
         url = f"https://github.com/{self.world.name}/pull/{number}"
-        refs = {"head": {"sha": pull.head}, "base": {"sha": "tip"}}
+        refs = {
+            "head": {"sha": pull.head},
+            "base": {"sha": "tip", "ref": pull.base or self.world.default_branch},
+        }
         return {"number": number, "title": pull.title, "body": pull.body, "html_url": url, **refs}
 
     def pull_commits(self, number):
-        return self.page([{"commit": {"message": text}} for text in self.world.pulls[number].commit_messages])
+        pull = self.world.pulls[number]
+        commits = [
+            *((f"own{n}", text) for n, text in enumerate(pull.commit_messages)),
+            *((sha, "") for sha in pull.shas),
+        ]
+        return self.page([{"sha": sha, "commit": {"message": text}} for sha, text in commits])
 
     def compare(self, head):
         pull = next(pull for pull in self.world.pulls.values() if pull.head == str(head))

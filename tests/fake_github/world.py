@@ -177,6 +177,8 @@ class Pull:
     title: str = "A change"
     body: str = ""
     commit_messages: tuple = ("A change",)
+    shas: tuple = ()  # of further commits
+    base: str = ""  # the default branch
     thread: Issue | None = None
 
 

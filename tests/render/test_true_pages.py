@@ -86,7 +86,7 @@ def test_advice_follows_the_facts(hub, sitegen):
     hub.issue(disabled("test_add")).close()
     assert "Nothing, unless it fails again" in page(sitegen)
     sitegen.add_results(case("test_add", failure()))
-    assert "It failed again on 2 Mar 2026. Mend it, or reopen #1" in page(sitegen)
+    assert "It failed again on 2 Mar 2026. Fix it, or reopen #1" in page(sitegen)
     hub.issue(disabled("test_add"))
     hub.issue(disabled("test_add"))
     assert "#2 disables it too" in page(sitegen)

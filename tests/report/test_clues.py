@@ -12,7 +12,7 @@ import pytest
 
 from benchmarks import clues as simulated
 from benchmarks.histories import Case, clues_of, commit, described, junit, origin
-from sitegen.report.advice.significance import Rate, binomial_tail, discovery_threshold, fisher
+from sitegen.report.advice.significance import Rate, discovery_threshold, fisher
 from tests.fake_github.world import stamp
 from tests.support import case
 
@@ -39,7 +39,6 @@ def flaky(node, dice, rate, seconds=None):
 def test_the_statistics_agree_with_the_textbooks():
     assert fisher(Rate(4, 4), Rate(0, 4)) == pytest.approx(1 / 70)  # the lady tasting tea
     assert fisher(Rate(3, 4), Rate(1, 4)) == pytest.approx(17 / 70)
-    assert binomial_tail(Rate(8, 10), 0.5) == pytest.approx(56 / 1024)
     assert discovery_threshold([0.01, 0.03, 0.035, 0.9], 0.05) == 0.035
 
 
@@ -346,7 +345,7 @@ def test_a_flake_that_comes_in_bursts_has_no_onset():
 @pytest.mark.parametrize(
     ("spared", "where"),
     [
-        ((0,), "when it does not run in the job `test (ubuntu, 3.11)`"),
+        ((0,), "in the jobs `test (ubuntu, 3.13)`, `test (windows, 3.11)` and `test (windows, 3.13)`"),
         ((1, 2), "in the jobs `test (ubuntu, 3.11)` and `test (windows, 3.13)`"),
     ],
 )
@@ -366,8 +365,9 @@ def test_a_job_that_repeats_the_test_is_not_at_fault():
     assert kinds(rows) == set()
 
 
-def test_what_two_jobs_share_is_named_before_the_two():
+def test_a_platform_is_not_blamed_for_two_of_its_jobs():
     jobs = [f"test ({system}, 3.{minor})" for system in ("ubuntu", "windows") for minor in (11, 12, 13)]
     failing = {7 * n: jobs[3 + n % 2] for n in range(14)}
     rows = history(lambda n, job, _: [Case(A, ERROR * (failing.get(n) == job))], jobs=jobs)
-    assert "only on `windows`" in clues_of(rows, "job")["test_a"]["message"]
+    where = "only in the jobs `test (windows, 3.11)` and `test (windows, 3.12)`"
+    assert where in clues_of(rows, "job")["test_a"]["message"]

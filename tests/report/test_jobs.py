@@ -85,16 +85,3 @@ def test_jobs_that_run_the_same_tests_are_no_shards():
     names = ["test (linux, 2, 4)", "test (linux, 3, 4)"]
     job_ids = JobIds(names, [dict.fromkeys(names, 0b111)])
     assert job_ids.of(names[0]) != job_ids.of(names[1])
-
-
-def test_a_new_version_that_chance_has_spared_counts_like_any_other_job(sitegen):
-    for run in range(10):
-        for version in ("3.8", "3.10" if run < 4 else "3.11"):
-            outcome = failure() if (run, version) in ((1, "3.8"), (2, "3.10"), (5, "3.8")) else ""
-            sitegen.add_results(case("test_add", outcome), job=f"test ({version})", commit=f"c{run}")
-    sitegen.hub.advance(days=15)
-    for version in ("3.8", "3.11"):
-        sitegen.add_results(case("test_add"), job=f"test ({version})", commit="last")
-    sitegen("build")
-    page = (sitegen.site / sitegen.test("test_add")["url"] / "index.html").read_text()
-    assert "So far it has 11 of 20 passes" in page

@@ -104,14 +104,17 @@ def test_an_outage_in_the_rerun_job_does_not_hold_back_a_cured_flake(hub, sitege
     assert outcome(sitegen)[0]
 
 
-def test_a_silence_must_be_three_times_the_longest_that_it_has_broken(hub, sitegen):
-    flake_in(sitegen, "test", hours=24 * 10)
-    hub.issue(disabled("test_add"))
-    pass_in(sitegen, "test", hours=24 * 7)
-    is_resolved, page = outcome(sitegen)
-    assert (is_resolved, "over 21 of the 30 days needed" in page) == (False, True)
-    sitegen.add_results(PASSES, job="test")
-    assert outcome(sitegen)[0]
+def test_a_rare_flake_is_not_fixed_by_a_silence_that_is_usual_for_it(hub, sitegen):
+    def verdict_after(passes):
+        for _ in range(passes // 10):
+            sitegen.add_results(*[PASSES] * 10, job="test", hours=4)
+        sitegen("build")
+        return sitegen.test("test_add")["verdict"]
+
+    for _ in range(2):
+        verdict_after(200)
+        sitegen.add_results(FLAKES, job="test")
+    assert (verdict_after(200), verdict_after(3000)) == ("flaky", "fixed")
 
 
 def test_a_fixed_test_is_never_filed(sitegen):

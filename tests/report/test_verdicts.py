@@ -1,7 +1,6 @@
 import pytest
 
 from sitegen.luck import passes_needed
-from sitegen.report.evidence.proof import cautious_rate
 from tests.support import case, disabled, failure, fenced, flake, junit, skip, traceback
 
 OUTCOMES = {"P": case("test_add"), "F": case("test_add", failure()), "R": case("test_add", flake())}
@@ -75,7 +74,14 @@ def test_a_pass_on_the_same_commit_counts_only_in_the_same_job(sitegen, second_j
             ("fixed", FIXED),
         ),
         (148, 3, lacking(148, "linux")),
-        (300, 2, ("unknown", "It has had 300 passes on linux, but on 2 of the 3 commits needed.")),
+        (
+            300,
+            2,
+            (
+                "unknown",
+                "It has had 300 passes on linux since it was reported, but on 2 of the 3 commits needed.",
+            ),
+        ),
     ],
 )
 def test_without_a_rate_it_takes_149_passes_on_three_commits(hub, sitegen, passes, commits, expected):
@@ -90,7 +96,7 @@ def test_passes_elsewhere_and_skips_prove_nothing(hub, sitegen):
     rerun(sitegen, 300)
     assert verdict(sitegen) == ("unknown", "CI has no results for it on rocm.")
     rerun(sitegen, 300, outcome=case("test_add", skip()), platform="rocm")
-    assert verdict(sitegen) == lacking(0, "rocm", " (300 skips do not count as passes)")
+    assert verdict(sitegen) == lacking(0, "rocm", " (a skip is not a pass)")
 
 
 def test_disabled_everywhere_needs_every_platform_where_it_has_run(hub, sitegen):
@@ -123,11 +129,7 @@ def test_passes_from_before_a_reopening_do_not_count(hub, sitegen):
 
 
 def test_a_rarer_failure_takes_more_passes():
-    needed = [
-        passes_needed(cautious_rate(*seen)) for seen in [(50, 100), (10, 100), (1, 1), (0, 0), (3, 1000)]
-    ]
-    assert needed == [20, 48, 149, 149, 2497]
-    assert passes_needed(0.02, restarts=10) == 263
+    assert [passes_needed(rate) for rate in (0.5, 0.1, 0.02, 0.001)] == [20, 29, 149, 2995]
 
 
 @pytest.mark.parametrize(

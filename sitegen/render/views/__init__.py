@@ -62,8 +62,8 @@ def cause_facts(ranked: RankedCause, report: Report) -> str:
         facts = f"{len(ranked.tests):,} of its {facts}"
     if ranked.cause.signature.is_generic:
         facts += f" ({shorten(ranked.tests[0].title, 80)})"
-    if ranked.mended:
-        facts += f" · {ranked.mended} fixed or gone"
+    if ranked.ready:
+        facts += f" · {ranked.ready} fixed or gone"
     if ranked.failed_lately:
         facts += f" · {plural(ranked.failed_lately, 'failure')} in {report.evidence.recent.days} days"
     return facts

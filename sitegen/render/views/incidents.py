@@ -9,14 +9,21 @@ from sitegen.report.catalogue import Test
 from sitegen.report.catalogue.urls import cause_url
 from sitegen.report.evidence import Incident
 from sitegen.report.evidence.incidents import IncidentKind
-from sitegen.text import day, listing, plural, shorten
+from sitegen.text import day, plural, shorten, some_of
 
 _SHOWN = 10  # commits, and jobs
 _MEANINGS: dict[IncidentKind, str] = {
-    "outage": "The tests also passed on the same commit, or the machine itself failed. No change of code is to blame.",
-    "breakage": "Many tests began to fail together, and did not pass again on the same commit.",
-    "regression": "A few tests failed more than bad luck explains, and did not pass again on the same commit.",
+    "outage": "No change of code seems to be to blame.",
+    "breakage": "Many tests began to fail together.",
+    "regression": "This was more than bad luck explains.",
 }
+
+
+def _meaning(incident: Incident) -> str:
+    count, tests = incident.passed_unchanged, len(incident.failures)
+    who = "The test" if tests == 1 else f"{count:,} of the {tests:,} tests" if count else "None of the tests"
+    passed = "never passed" if tests == 1 and not count else "also passed" if count else "passed"
+    return f"{_MEANINGS[incident.kind]} {who} {passed} in a job where it failed, on the same commit."
 
 
 def incident_headline(incident: Incident) -> str:
@@ -40,7 +47,7 @@ def incident_facts(incident: Incident, test: Test | None) -> str:
         facts.append(commits[0][:7] + more)
     if test:
         failures = incident.failures[test]
-        where = listing(sorted({shorten(failure.job.name, 60) for failure in failures} - {""})[:3])
+        where = some_of(sorted({shorten(failure.job.name, 60) for failure in failures} - {""}))
         times = plural(sum(failure.attempts for failure in failures), "time")
         facts.append(f"this test failed {times}" + (f", in {where}" if where else ""))
     return " · ".join(facts)
@@ -58,7 +65,7 @@ class IncidentPage:
 
         self.incident = incident
         self.title = f"{incident.kind.capitalize()} of {day(incident.began)}"
-        self.meaning = _MEANINGS[incident.kind]
+        self.meaning = _meaning(incident)
         self.cause_url = incident.cause and cause_url(incident.cause.id)
         self.last_good, self.next_good = commit_of(incident.last_good), commit_of(incident.next_good)
         self.changes = _changes(incident, home)

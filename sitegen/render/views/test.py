@@ -65,6 +65,7 @@ class TestPage:
 
         self.main_error = MainError(evidence, report) if evidence.errors else None
         self.quotes = test.quoted[:_QUOTES_SHOWN]
+        self.outlook = report.outlook_in_words(test)
         is_said = verdict.missing in verdict.evidence or verdict.kind != "flaky"
         self.missing_proof = verdict.missing if test.status == "disabled" and not is_said else ""
         self.last_reported = test.last_reported if _is_reported_since_ci(evidence) else None
@@ -72,7 +73,7 @@ class TestPage:
         self.owners = [OwnerGroup(test, role, report, most) for role in _ROLES if test.owners(role)]
         self.cc_line = cc_line(test.people)
         self.command = report.command(test)
-        needs_proof = test.in_effect and not evidence.is_mended and not test.runner.has_plugin
+        needs_proof = test.in_effect and not evidence.needs_no_fix and not test.runner.has_plugin
         self.trial = report.trial(test) if needs_proof else None
         has_button = test.status == "untracked"
         self.new_issue = Link("open one", new_issue_url(evidence, report) if home and not has_button else "")
@@ -176,14 +177,14 @@ class PlatformRow:
         self.is_disabled = test.status == "disabled" and (not test.platforms or name in test.platforms)
         self.verdict = verdict.kind if totals.failed or self.is_disabled else ""
         in_words = f"{totals.failed} failed, {totals.passed} passed, {totals.skipped} skipped"
-        if not verdict.has_counts:
+        if not verdict.proof and verdict.kind != "gone":
             in_words = f"{totals.failed} failed; its passes are unknown" if history.days else "No results"
-        elif self.is_disabled and verdict.kind == "unknown":
-            in_words += f"; {verdict.passes} of {verdict.needed} passes needed"
+        elif self.is_disabled and verdict.proof and verdict.proof.passes < verdict.proof.needed:
+            in_words += f"; {verdict.proof.passes:,} of {verdict.proof.needed:,} passes needed"
         self.totals = in_words
         shown = total(each for each in history.days if (last_day - each.day).days < charts.STRIP_DAYS)
         share = plural(shown.failed, "failure") + (
-            f" in {plural(shown.runs, 'run')}" if verdict.has_counts else ""
+            f" in {plural(shown.runs, 'run')}" if verdict.proof else ""
         )
         self.strip = charts.strip(history, last_day, f"The last {charts.STRIP_DAYS} days on {name}: {share}")
 
@@ -217,8 +218,8 @@ def next_steps(evidence: TestEvidence, report: Report, root: str, most: int) -> 
         yield Markup("Its issue disables nothing, so the test still runs.")
     elif test.status == "enabled":
         issue = _link(f"#{test.issues[-1].number}", test.issues[-1].url)
-        if evidence.failed_again:
-            yield Markup("It failed again on {}. Mend it, or reopen {}.").format(
+        if evidence.failed_again and evidence.verdict.kind != "fixed":
+            yield Markup("It failed again on {}. Fix it, or reopen {}.").format(
                 day(evidence.failed_again), issue
             )
             platform = evidence.own_failures[-1].job.platform if evidence.own_failures else OTHER_PLATFORM
@@ -260,7 +261,7 @@ def _re_enabling(disable: Disable, evidence: TestEvidence, report: Report, root:
     step = Markup("Once it is fixed, close {} to re-enable it.").format(issue)
     claim = Markup(" In a pull request that says <code>Fixes #{}</code>, ").format(disable.issue.number)
     if any(each.kind == "not-in-effect" for each in report.advice.mistakes.get(disable.issue, ())):
-        return Markup("CI cannot read the title of {}, so the test still runs. Mend that first.").format(
+        return Markup("CI cannot read the title of {}, so the test still runs. Correct that first.").format(
             issue
         )
     if report.convention.pytorch_runner:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator
-from datetime import timedelta
 from functools import cache
 from statistics import median
 from typing import NamedTuple
@@ -11,11 +10,10 @@ from sitegen.model import COST_WINDOW, Job, RecordedFailure, Snapshot
 from sitegen.report.catalogue import Catalogue, Test
 from sitegen.report.catalogue.identity import Origin
 from sitegen.report.evidence import Evidence, Failure, Incident, SeenError, TestEvidence
+from sitegen.report.evidence.thresholds import BRANCHES_LAG
 from sitegen.runners import TestKey, spelling_of, unplaced
 from sitegen.signatures import Analyser
 from sitegen.text import day, listing, plural
-
-_BRANCHES_LAG = timedelta(days=2)  # so long after its fix, branches still have a breakage
 
 
 class Cost(NamedTuple):
@@ -180,7 +178,7 @@ class Costs:
     def _incident_behind(self, test: Test, headline: str, job: Job) -> Incident | None:
         for incident in self._evidence.of(test).incidents:
             last = (incident.next_good or incident.jobs[-1]).at
-            is_meanwhile = incident.began <= job.at and (incident.goes_on or job.at <= last + _BRANCHES_LAG)
+            is_meanwhile = incident.began <= job.at and (incident.goes_on or job.at <= last + BRANCHES_LAG)
             if is_meanwhile and incident.cause and incident.cause.headline == headline:
                 return incident
         return None
@@ -188,12 +186,8 @@ class Costs:
 
 def _flaky_errors(evidence: TestEvidence) -> set[str]:
     """Return the headlines of the errors that the test flakes with on trunk, or that a trusted issue quotes."""
-    flaky = {failure for streak in evidence.streaks if not streak.is_incident for failure in streak.failures}
-    return {
-        error.signature.headline
-        for error in evidence.errors
-        if error.is_quoted or not flaky.isdisjoint(error.failures)
-    }
+    quoted = {error.signature.headline for error in evidence.errors if error.is_quoted}
+    return quoted | {streak.error for streak in evidence.streaks if streak.error and not streak.is_incident}
 
 
 class _OffTrunkFailure(NamedTuple):

@@ -1,5 +1,6 @@
 """Findings: disables that do nothing, do too little, or have been forgotten. Each says how to fix it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import get_args
@@ -12,8 +13,9 @@ from sitegen.core.jobs import OTHER_PLATFORM, canonical_platform
 from sitegen.report.advice.mistakes import Mistakes, Typos
 from sitegen.report.catalogue import Catalogue, Test, TrackedIssue
 from sitegen.report.catalogue.tests import issues_of
-from sitegen.report.evidence import Cause, Evidence
+from sitegen.report.evidence import Cause, Evidence, TestEvidence
 from sitegen.report.evidence.history import total
+from sitegen.report.evidence.thresholds import FEW
 from sitegen.text import day, listing, plural, quotable
 
 HEADINGS: dict[FindingKind, str] = {
@@ -26,11 +28,18 @@ HEADINGS: dict[FindingKind, str] = {
     "platform-missing": "Fails where it is not disabled",
     "closed-still-skipped": "Closed, but still skipped",
     "burst": "Disabled together for one cause",
+    "recurring-outage": "One outage, again and again",
+    "unprovable": "No job can show that it is fixed",
     "relapsed": "Failed again after its issue was closed",
     "duplicate": "Disabled twice",
     "stale": "Forgotten",
     "unowned": "Has no owner",
 }
+
+
+_MUTE = "Mute disabled tests in place of skipping them, with `--disabled-tests-mode mute`."
+_SAME_MATRIX = "Give the rerun job the same matrix as the test job."
+_RERUN = "Add a rerun job with `sitegen init --rerun`."
 
 
 class Finding(Struct, frozen=True):
@@ -81,6 +90,8 @@ class Audit:
             yield self._unowned(test)
         for cause in causes:
             yield self._burst(cause)
+        yield from self._recurring_outages()
+        yield from self._unprovable()
 
     def _misspelt(self, issue: TrackedIssue, tests: list[Test]) -> Finding | None:
         for test in tests if issue.open else ():
@@ -121,7 +132,7 @@ class Audit:
         if not (issue.open and is_idle and (tests or issue.parsed.job)):
             return None
         message = f"No person has touched #{issue.number} since {day(issue.last_updated)}."
-        return Finding("stale", message, "Mend the test, delete it, or find it an owner.", issue, tests)
+        return Finding("stale", message, "Fix the test, delete it, or find it an owner.", issue, tests)
 
     def _duplicate(self, test: Test) -> Finding | None:
         issues = issues_of(*(disable for disable in test.in_effect if not disable.through))
@@ -159,13 +170,15 @@ class Audit:
         return any(failure.job.conclusion == "success" for failure in final[-1:])
 
     def _runs_on(self, test: Test, platform: str, since: datetime) -> bool:
-        history = self._evidence.of(test).history.on(platform)
+        evidence = self._evidence.of(test)
+        history = evidence.history.on(platform)
         last = [each for each in history.days if not each.rerun][-1:]
         if not total(last).runs:
             return False
         failed_in = (failure.job for failure in history.failures if failure.job.at >= since)
-        passes = self._evidence.trunk.passes(history).items()
-        passed_in = (series for series, mask in passes if 1 in mask[series.after(since) :])
+        run = self._evidence.trunk.run_at(since)
+        rows = (row for row in evidence.outcomes.rows if row.series.platform == platform)
+        passed_in = (row.series for row in rows if row.passes_after(run))
         return any(not job.rerun for job in failed_in) or any(not series.rerun for series in passed_in)
 
     def _platform_missing(self, test: Test) -> Finding | None:
@@ -222,10 +235,11 @@ class Audit:
             remedy = "This time, wait for the verdict `fixed` before closing."
             return Finding("relapsed", message, remedy, test.current_issues[-1], [test])
         again = self._evidence.of(test).failed_again
-        if again and again >= self._recent and test.re_enabled_at:
+        is_fixed = self._evidence.of(test).verdict.kind == "fixed"
+        if again and again >= self._recent and test.re_enabled_at and not is_fixed:
             issue = test.current_issues[-1]
             message = f"It was re-enabled on {day(test.re_enabled_at)}, and failed again on {day(again)}."
-            return Finding("relapsed", message, f"Reopen #{issue.number}, or mend the test.", issue, [test])
+            return Finding("relapsed", message, f"Reopen #{issue.number}, or fix the test.", issue, [test])
         return None
 
     def _unowned(self, test: Test) -> Finding | None:
@@ -240,7 +254,7 @@ class Audit:
     def _burst(self, cause: Cause) -> Finding | None:
         every_test = (self._evidence.of(error.test) for error in cause.errors if self._evidence.is_own(error))
         tests = [
-            evidence.test for evidence in every_test if evidence.test.in_effect and not evidence.is_mended
+            evidence.test for evidence in every_test if evidence.test.in_effect and not evidence.needs_no_fix
         ]
         tests.sort(key=_disabled_since)
         span, start, most = timedelta(hours=self._settings.burst_hours), 0, range(0)
@@ -255,6 +269,69 @@ class Audit:
         message = f"{len(together)} tests were disabled around {when} for one cause: `{headline}`."
         remedy = "Look for one change near that time; one fix should bring them all back."
         return Finding("burst", message, remedy, together[0].in_effect[-1].issue, together, cause)
+
+    def _recurring_outages(self) -> Iterator[Finding]:
+        by_error = defaultdict(list)
+        for incident in self._evidence.incidents:
+            cause = incident.cause
+            if incident.kind == "outage" and cause and not cause.is_infrastructure:
+                by_error[cause.headline].append((incident, cause))
+        for headline, pairs in by_error.items():
+            outages = [incident for incident, _ in pairs if incident.jobs[-1].at >= self._recent]
+            if len(outages) >= FEW:
+                tests = list(dict.fromkeys(test for incident in outages for test in incident.failures))
+                message = (
+                    f"`{quotable(headline, 120)}` has caused {len(outages)} outages in {self._evidence.recent.days} "
+                    f"days, which hit {plural(len(tests), 'test')}."
+                )
+                remedy = (
+                    "Fix what they share, such as a fixture or a service. Disabling them would only hide it."
+                )
+                yield Finding(
+                    "recurring-outage", message, remedy, None, tests, self._evidence.causes[pairs[0][1].id]
+                )
+
+    def _unprovable(self) -> Iterator[Finding]:
+        """Report the disabled tests that wait for passes which CI's set-up will never bring."""
+        by_obstacle = defaultdict(list)
+        for test in self._catalogue.tests:
+            if test.in_effect and (obstacle := self._obstacle(self._evidence.of(test))):
+                by_obstacle[obstacle].append(test)
+        for (why, remedy), tests in by_obstacle.items():
+            message = f"{plural(len(tests), 'disabled test')} can never count as fixed, since {why}."
+            yield Finding(
+                "unprovable",
+                message,
+                remedy,
+                tests[0].in_effect[-1].issue if len(tests) == 1 else None,
+                tests,
+            )
+
+    def _obstacle(self, evidence: TestEvidence) -> tuple[str, str] | None:
+        since = _disabled_since(evidence.test)
+        failed_in = {
+            failure.job.platform
+            for failure in evidence.history.failures
+            if failure.job.at > since + self._grace
+        }
+        for platform, verdict in evidence.by_platform.items():
+            proof, history = verdict.proof, evidence.history.on(platform)
+            if not proof or platform in failed_in or not any(daily.skipped for daily in history.days):
+                continue
+            is_waiting = any(not share.passes for share in proof.shares)
+            if is_waiting and proof.alone:
+                return "the failures need the other tests, which the rerun job leaves out", _MUTE
+            if is_waiting and proof.elsewhere:
+                return (
+                    "no rerun job is like the jobs that had the failures",
+                    f"{_SAME_MATRIX} Or {_MUTE.lower()}",
+                )
+            if is_waiting and since < self._recent:
+                return (
+                    "CI skips disabled tests where they failed, and no job reruns them",
+                    f"{_RERUN} Or {_MUTE.lower()}",
+                )
+        return None
 
 
 def _disabled_since(test: Test) -> datetime:

@@ -66,7 +66,7 @@ def _command(test: Test, catalogue: Catalogue) -> Command | None:
 
 
 def _in_its_projects(command: str, evidence: TestEvidence) -> str:
-    projects = [project for project in evidence.history.where_it_failed() if project]
+    projects = evidence.history.failed_projects
     return " ".join([command, *(shlex.quote(f"--project={name}") for name in projects)])
 
 

@@ -35,19 +35,6 @@ def fisher(higher: Rate, lower: Rate) -> float:
     return min(sum(math.exp(each - in_all) for each in ways), 1)
 
 
-def binomial_tail(observed: Rate, chance: float) -> float:
-    """Return the chance of at least so many failures in so many runs."""
-    if not 0 < chance < 1:
-        return 1
-    terms = (
-        _log_choose(observed.runs, count)
-        + count * math.log(chance)
-        + (observed.runs - count) * math.log1p(-chance)
-        for count in range(observed.failed, observed.runs + 1)
-    )
-    return min(sum(map(math.exp, terms)), 1)
-
-
 def log_likelihood(*groups: Rate) -> float:
     """Return the log likelihood of the outcomes, if each group fails at its own rate. 0 is a perfect fit."""
     return sum(

@@ -29,7 +29,7 @@ class RankedCause(Struct, frozen=True):
     cause: Cause
     tests: tuple[Test, ...]
     disabled: int
-    mended: int  # of those: fixed or gone, so that no fix is needed to bring them back
+    ready: int  # of those: fixed or gone, so that no fix is needed to bring them back
     failed_lately: int
     brought_back: int  # by one fix. An outage that also hit a test is not what keeps it disabled
     cost: Cost  # apart from incidents
@@ -55,12 +55,12 @@ def worklist(
     for cause, errors in by_cause.items():
         hit = tuple(error.test for error in errors)
         disabled = sum(test.status == "disabled" for test in hit)
-        fixed = sum(evidence.of(test).is_mended for test in hit)
+        fixed = sum(evidence.of(test).needs_no_fix for test in hit)
         failures = (failure for error in errors for failure in error.failures if is_here(failure))
         lately = sum(failure.attempts for failure in failures if failure.job.at >= evidence.recent.start)
         waiting = [evidence.of(error.test) for error in errors if evidence.is_own(error)]
         brought_back = sum(
-            test_evidence.test.status == "disabled" and not test_evidence.is_mended
+            test_evidence.test.status == "disabled" and not test_evidence.needs_no_fix
             for test_evidence in waiting
         )
         ranked.append(

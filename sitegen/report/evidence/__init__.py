@@ -1,6 +1,7 @@
 """The second stage: what happened in CI, and what that shows about each test."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
 
@@ -10,15 +11,18 @@ from sitegen.config import Config
 from sitegen.conventions.body import find_repro
 from sitegen.conventions.parsing import Parsed
 from sitegen.core.jobs import OTHER_PLATFORM
+from sitegen.core.tests import TestId
 from sitegen.model import DailyTotal, Snapshot
 from sitegen.report.catalogue import Catalogue, Test
 from sitegen.report.evidence.causes import Cause, SeenError, find_errors, group_errors, ranked
-from sitegen.report.evidence.history import Failure, History, Window
+from sitegen.report.evidence.history import Failure, History, Window, total
 from sitegen.report.evidence.incidents import Incident, find_incidents
 from sitegen.report.evidence.mass_failures import find_mass_failures
-from sitegen.report.evidence.proof import RelevantFailures
-from sitegen.report.evidence.streaks import Streak, find_streaks
-from sitegen.report.evidence.trunk import Trunk
+from sitegen.report.evidence.outcomes import Outcomes
+from sitegen.report.evidence.outlook import Outlook, find_outlook
+from sitegen.report.evidence.streaks import Streak, by_error, find_streaks
+from sitegen.report.evidence.thresholds import FEW
+from sitegen.report.evidence.trunk import Series, Trunk
 from sitegen.report.evidence.verdicts import Case, Verdict, judge
 from sitegen.signatures import Analyser
 
@@ -29,26 +33,30 @@ EVERY_PLATFORM = "all platforms"
 
 class TestEvidence(Struct, frozen=True, dict=True):
     test: Test
-    history: History
+    outcomes: Outcomes
+    outlook: Outlook | None  # None: it has not run
     errors: Sequence[SeenError]  # the one that matters most first
     streaks: Sequence[Streak]  # oldest first
     incidents: Sequence[Incident]  # newest first
     verdict: Verdict
     by_platform: dict[str, Verdict]
 
+    @property
+    def history(self) -> History:
+        return self.outcomes.history
+
     @cached_property
     def flakes(self) -> list[Failure]:
-        """Return one failure for each time that the test flaked, oldest first.
+        """Return the first failure of each streak that is a flake, oldest first."""
+        return [streak.failures[0] for streak in self.streaks if streak.kind == "flake"]
 
-        Without a pass on the same commit, that commit may have been at fault, so its failures count once. So do
-        those in a merge queue, where the race may be a pull request's own.
+    def times(self, flakes: Iterable[Failure]) -> int:
+        """Return how many separate times these are. The jobs of one run may have met one passing fault.
+
+        So may all runs of a commit in a merge queue, where a race may be the pull request's own.
         """
-        found: dict[str, Failure] = {}
-        for streak in self.streaks:
-            if streak.kind == "flake":
-                is_apart = streak.is_proven and not streak.first.is_queued
-                found.setdefault(streak.first.key if is_apart else streak.first.revision, streak.failures[0])
-        return list(found.values())
+        jobs = (failure.job for failure in flakes)
+        return len({job.revision if job.is_queued else self.outcomes.trunk.run_of[job.key] for job in jobs})
 
     @cached_property
     def own_failures(self) -> list[Failure]:
@@ -65,10 +73,18 @@ class TestEvidence(Struct, frozen=True, dict=True):
     @property
     def rate(self) -> float | None:
         """Return the test's lowest failure rate on any platform, since that takes the most passes to rule out."""
-        return min(filter(None, (verdict.rate for verdict in self.by_platform.values())), default=None)
+        rates = (verdict.proof.rate for verdict in self.by_platform.values() if verdict.proof)
+        return min(filter(None, rates), default=None)
 
     @property
-    def is_mended(self) -> bool:
+    def is_skipped(self) -> bool:
+        """Return whether it is disabled, and its ordinary jobs did not run it on their last day."""
+        days = [daily for daily in self.history.days if not daily.rerun]
+        last = total(daily for daily in days if daily.day == days[-1].day)
+        return self.test.status == "disabled" and not last.runs
+
+    @property
+    def needs_no_fix(self) -> bool:
         """Return whether the test is still disabled but needs no fix."""
         return self.test.status == "disabled" and self.verdict.kind in ("fixed", "gone")
 
@@ -144,13 +160,11 @@ def gather_evidence(
     trunk = Trunk(snapshot, catalogue.known.of_result, catalogue.job_ids)
     histories = _histories(catalogue.tests, trunk, snapshot)
     errors, signatures = find_errors(histories, trunk, parsed, analyser)
-    headlines = {failure: signature.headline for failure, signature in signatures.items()}
+    table = {test: Outcomes(history, signatures, trunk) for test, history in histories.items()}
 
     least = config.incidents.min_tests
     mass_failures = find_mass_failures(histories, signatures, trunk, least)
-    streaks = {
-        test: find_streaks(history, trunk, mass_failures, headlines) for test, history in histories.items()
-    }
+    streaks = {test: find_streaks(outcomes, mass_failures) for test, outcomes in table.items()}
     recent = Window.ending(trunk.newest, config.verdicts.recent_days)
     incidents = find_incidents(streaks, signatures, least, recent.start)
     hit_by: dict[Test, list[Incident]] = {test: [] for test in histories}
@@ -159,46 +173,63 @@ def gather_evidence(
             hit_by[test].append(incident)
 
     errors = {test: ranked(test_errors, mass_failures.explained) for test, test_errors in errors.items()}
+    earlier = _earlier_failures(catalogue, snapshot, trunk)
     cases = {
-        test: Case(history, streaks[test], _relevant_failures(test, streaks[test], errors[test], headlines))
-        for test, history in histories.items()
+        test: _case(test, outcomes, streaks[test], errors[test], earlier.get(test.id, ()))
+        for test, outcomes in table.items()
     }
     verdicts = judge(cases, trunk, config.verdicts)
     by_test = {
-        test: TestEvidence(test, history, errors[test], streaks[test], hit_by[test], *verdicts[test.id])
-        for test, history in histories.items()
+        test: TestEvidence(
+            test, case.outcomes, case.outlook, errors[test], case.streaks, hit_by[test], *verdicts[test.id]
+        )
+        for test, case in cases.items()
     }
     return Evidence(trunk, by_test, group_errors(errors), incidents, recent)
 
 
-def _relevant_failures(
-    test: Test, streaks: Sequence[Streak], errors: Sequence[SeenError], headlines: Mapping[Failure, str]
-) -> RelevantFailures:
-    """Return the failures with an error that the test is known for. Other mass failures do not hold it back."""
-    reported_at = test.last_reported
-    failures = sorted(
-        (failure for streak in streaks for failure in streak.failures), key=lambda failure: failure.job.at
-    )
-    own_failures = {failure for streak in streaks if streak.kind != "mass" for failure in streak.failures}
-    known_for = {headlines.get(failure) for failure in own_failures}
+def _case(
+    test: Test,
+    outcomes: Outcomes,
+    streaks: Sequence[Streak],
+    errors: Sequence[SeenError],
+    earlier: Iterable[tuple[Series, str]],
+) -> Case:
+    """Sort out which mass failures are the test's business: those with an error that it is known for."""
+    known_for = {streak.error for streak in streaks if streak.kind != "mass"}
     known_for.update(error.signature.headline for error in errors if error.is_quoted)
+    may_recur = [
+        streak
+        for error, group in by_error(streaks).items()
+        for streak in group
+        if error in known_for or streak.goes_on or len({each.first.revision for each in group}) >= FEW
+    ]
+    outlook = find_outlook(may_recur, outcomes, only_reported=test.status == "disabled")
+    reported_at = test.last_reported
     if not known_for:
-        known_for = {
-            headlines.get(failure) for failure in failures if not reported_at or failure.job.at <= reported_at
-        }
-    return RelevantFailures(
-        failures=[failure for failure in failures if headlines.get(failure) in known_for],
-        flakes={failure for streak in streaks if not streak.is_incident for failure in streak.failures},
-        errors=headlines,
-        reported_at=reported_at,
-    )
+        known_for = {streak.error for streak in streaks if not reported_at or streak.first.at <= reported_at}
+    relevant = [streak for streak in streaks if streak.error in known_for]
+    rows = [outcomes.row(*place) for place in earlier] if test.status == "disabled" else []
+    return Case(outcomes, streaks, relevant, [row for row in rows if not row.failures], outlook)
+
+
+def _earlier_failures(
+    catalogue: Catalogue, snapshot: Snapshot, trunk: Trunk
+) -> dict[TestId, list[tuple[Series, str]]]:
+    """Return the jobs and projects in which each test failed before the history begins, if they still run."""
+    ordinary = {(series.id, series.platform): series for series in trunk.series if not series.is_queued}
+    places = defaultdict(list)
+    for result_id, platform, workflow, name in snapshot.earlier_failures:
+        if series := ordinary.get((catalogue.job_ids.of(name, workflow), platform)):
+            places[catalogue.known.of_result[result_id]].append((series, snapshot.tests[result_id].project))
+    return places
 
 
 def _histories(tests: Sequence[Test], trunk: Trunk, snapshot: Snapshot) -> dict[Test, History]:
     test_of = {result_id: test for test in tests for result_id in test.result_ids}
     days: dict[Test, list[DailyTotal]] = {test: [] for test in tests}
-    for total in snapshot.daily_totals(test_of):
-        days[test_of[total.test_id]].append(total)
+    for daily in snapshot.daily_totals(test_of):
+        days[test_of[daily.test_id]].append(daily)
     failures: dict[Test, list[Failure]] = {test: [] for test in tests}
     for job in trunk.jobs:
         for _, result_id, sample_id, attempts, recovered, is_repeat in trunk.failures_in(job):

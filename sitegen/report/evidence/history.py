@@ -1,4 +1,4 @@
-"""One test's results."""
+"""One test's results, as the store has them: daily totals, and each failure."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, time, timedelta
@@ -78,13 +78,9 @@ class History(Struct, frozen=True):
     def in_projects(self) -> dict[str, "History"]:
         return {project: self._in(project) for project in sorted(set(self.projects.values()))}
 
-    def where_it_failed(self) -> dict[str, "History"]:
-        """Return the history in each project where the test failed. A pass in one browser says nothing of another.
-
-        Results without a project count in each. The name is empty where no failure has one.
-        """
-        failed_in = {self.projects.get(failure.result_id, "") for failure in self.failures} - {""}
-        return {project: self._in(project) for project in sorted(failed_in)} or {"": self}
+    @property
+    def failed_projects(self) -> list[str]:
+        return sorted({self.projects.get(failure.result_id, "") for failure in self.failures} - {""})
 
     def _in(self, project: str) -> "History":
         ids = [result_id for result_id in self.result_ids if self.projects.get(result_id, project) == project]

@@ -11,7 +11,8 @@ from msgspec import Struct, structs
 from sitegen.model import Job, iso
 from sitegen.report.catalogue import Test
 from sitegen.report.evidence.history import Failure
-from sitegen.report.evidence.streaks import ONE_OCCASION, Streak
+from sitegen.report.evidence.streaks import Streak
+from sitegen.report.evidence.thresholds import ONE_OCCASION
 from sitegen.signatures import Signature
 from sitegen.text import digest
 
@@ -28,6 +29,7 @@ class Incident(Struct, frozen=True, eq=False):
     goes_on: bool
     cause: Signature | None  # the error of most of its tests
     tests_with_cause: int
+    passed_unchanged: int  # how many of its tests also passed on a commit that they failed on
     failures: Mapping[Test, Sequence[Failure]]
     number: int = 0  # among those that began at once
 
@@ -62,6 +64,10 @@ class _Part(NamedTuple):
     @property
     def headline(self) -> str:
         return self.error.headline if self.error else ""
+
+    @property
+    def passed_unchanged(self) -> bool:
+        return any(self.streak.row.passed_on(failure.job.revision) for failure in self.streak.failures)
 
 
 class _Draft(Struct, eq=False):
@@ -197,5 +203,6 @@ def _incident(draft: _Draft, min_tests: int, recent: datetime) -> Incident:
         goes_on=goes_on,
         cause=cause,
         tests_with_cause=len(with_cause),
+        passed_unchanged=len({part.test for part in draft.parts if part.passed_unchanged}),
         failures=dict(failures),
     )

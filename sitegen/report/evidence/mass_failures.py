@@ -3,20 +3,15 @@
 from bisect import bisect_left, insort
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 from sitegen.core.tests import TestId
 from sitegen.report.catalogue import Test
+from sitegen.report.evidence import thresholds as t
 from sitegen.report.evidence.history import Failure, History
 from sitegen.report.evidence.trunk import Series, Trunk
 from sitegen.signatures import Signature
-
-_FEW = 3
-_TIMES_THE_BASELINE = 3
-_MIN_JOBS_FOR_BASELINE = 8
-_MAX_BASELINE = 30  # with one error
-_MEANWHILE = timedelta(hours=1)
 
 
 class MassFailures(NamedTuple):
@@ -88,8 +83,8 @@ def find_mass_failures(
 
 
 def _is_near(moment: datetime, others: Sequence[datetime]) -> bool:
-    position = bisect_left(others, moment - _MEANWHILE)
-    return position < len(others) and others[position] <= moment + _MEANWHILE
+    position = bisect_left(others, moment - t.MEANWHILE)
+    return position < len(others) and others[position] <= moment + t.MEANWHILE
 
 
 def _jobs_of(series: Series, hits: Mapping[str, list[_Hit]]) -> Iterable[_Job]:
@@ -125,16 +120,16 @@ class _Baseline:
     def is_exceeded_by(self, job: _Job) -> bool:
         if len(job.new) < self._min_tests:
             return False
-        if _test_count(job) >= 2 * self._min_tests + _TIMES_THE_BASELINE * self._usual:
+        if _test_count(job) >= 2 * self._min_tests + t.TIMES_THE_BASELINE * self._usual:
             return True
         [(error, count)] = _tests_by_error(job).most_common(1)
-        usual = min(self._lower_quartile(self._by_error[error]), _MAX_BASELINE)
-        return count >= self._min_tests + _TIMES_THE_BASELINE * usual
+        usual = min(self._lower_quartile(self._by_error[error]), t.MAX_BASELINE)
+        return count >= self._min_tests + t.TIMES_THE_BASELINE * usual
 
     def _lower_quartile(self, counts: list[int]) -> int:
         """Return the lower quartile over all runs, or 0 if they are too few. Runs not in `counts` count as zero."""
         position = self._job_count // 4 - (self._job_count - len(counts))
-        return sorted(counts)[position] if position >= 0 and self._job_count >= _MIN_JOBS_FOR_BASELINE else 0
+        return sorted(counts)[position] if position >= 0 and self._job_count >= t.RUNS_FOR_A_BASELINE else 0
 
 
 def _among_a_few(jobs: Sequence[_Job]) -> set[Failure]:
@@ -144,11 +139,11 @@ def _among_a_few(jobs: Sequence[_Job]) -> set[Failure]:
         for hit in job.new:
             by_error[hit.error].append(hit)
         groups += by_error.values()
-    seen_apart = {hit.symptom for group in groups if len(group) < _FEW for hit in group}
+    seen_apart = {hit.symptom for group in groups if len(group) < t.FEW for hit in group}
     found: set[Failure] = set()
     for group in groups:
         inseparable = [hit for hit in group if hit.symptom not in seen_apart]
-        if len({hit.function for hit in inseparable}) >= _FEW:
+        if len({hit.function for hit in inseparable}) >= t.FEW:
             found.update(hit.failure for hit in inseparable)
     return found
 

@@ -2,16 +2,19 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from datetime import datetime
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime, timedelta
 from functools import cached_property, reduce
+from itertools import accumulate, pairwise
 from operator import attrgetter, or_
 from typing import NamedTuple
 
 from sitegen.core.jobs import JobId, JobIds
 from sitegen.core.tests import TestId
 from sitegen.model import Job, RecordedFailure, RecordedJob, Snapshot, TestSet, UnreadRun
-from sitegen.report.evidence.history import History
+from sitegen.report.evidence.thresholds import JOB_DROPPED_AFTER, LONGEST_PAUSE
+
+DAY = timedelta(days=1)
 
 # For each bit, a table that turns every byte into the value of that bit.
 _BIT_OF_BYTE = [bytes(byte >> bit & 1 for byte in range(256)) for bit in range(8)]
@@ -32,30 +35,19 @@ class Series:
     A *mask* has one byte, 0 or 1, for each run, so counting and searching run at the speed of C.
     """
 
-    def __init__(self, key: SeriesKey, recorded: Sequence[RecordedJob]) -> None:
-        """Index runs given oldest first. Later attempts stay beside the first, since they test the same revision."""
+    def __init__(self, key: SeriesKey, recorded: Sequence[RecordedJob], run_of: Mapping[str, int]) -> None:
         self.id, self.platform, self.rerun, self.is_queued = key
         self.workflow, self.name = self.id.workflow, str(self.id)
-        began: dict[tuple[str, str], datetime] = {}
-        for record in recorded:
-            began.setdefault((record.job.run, record.job.commit), record.job.at)
-
-        def start(job: Job) -> datetime:
-            return began[job.run, job.commit] if job.attempt > 1 else job.at
-
-        in_order = sorted(recorded, key=lambda record: (start(record.job), record.job.attempt))
+        in_order = sorted(recorded, key=lambda record: (run_of[record.job.key], record.job.attempt))
         self.jobs = [record.job for record in in_order]
-        self.names = [job.name for job in self.jobs]
-        self.has_shards = len(set(self.names)) > 1
+        self.runs = [run_of[job.key] for job in self.jobs]
+        self.has_shards = len({job.name for job in self.jobs}) > 1
         self.passed = [record.passed for record in in_order]  # None: the job left no report
         self.has_reports = any(passed is not None for passed in self.passed)
-        self.repeats = [job.repeats for job in self.jobs]
-        self.has_repeats = max(self.repeats) > 1
         self.position = {job.key: position for position, job in enumerate(self.jobs)}
         self.on_revision: dict[str, list[int]] = defaultdict(list)
         for position, job in enumerate(self.jobs):
             self.on_revision[job.revision].append(position)
-        self._starts = list(map(start, self.jobs))
         self._columns: dict[int, bytes] = {}
 
     def succeeds(self, old: "Series") -> bool:
@@ -65,17 +57,21 @@ class Series:
             return False
         return self.is_named_anew_like(old) or self.id.may_succeed(old.id)
 
-    def continues(self, old: "Series") -> bool:
-        """Return whether it is that job under a new name, and tests the same versions."""
-        return self.succeeds(old) and (self.is_named_anew_like(old) or not self.id.has_other_version(old.id))
-
     def is_named_anew_like(self, other: "Series") -> bool:
         """Return whether both names were used only once. Such a name holds a run's number, not a version."""
         return len(self.jobs) == len(other.jobs) == 1
 
-    def after(self, moment: datetime) -> int:
-        """Return the position of the first job that began after `moment`."""
-        return bisect_right(self._starts, moment)
+    def after(self, run: int) -> int:
+        """Return the position of its first job in a later run of trunk."""
+        return bisect_right(self.runs, run)
+
+    @cached_property
+    def pace(self) -> float:
+        """Return how many times a day it usually runs."""
+        starts = {run: job.at for run, job in zip(self.runs, self.jobs, strict=True) if job.attempt == 1}
+        gaps = [later - earlier for earlier, later in pairwise(sorted(starts.values()))] or [DAY]
+        longest = max(sorted(gaps)[len(gaps) // 2], LONGEST_PAUSE)
+        return len(gaps) / max(sum(min(gap, longest) / DAY for gap in gaps), 1)
 
     @cached_property
     def tests(self) -> int:
@@ -102,15 +98,18 @@ def either(one: bytes, other: bytes) -> bytes:
     return (int.from_bytes(one) | int.from_bytes(other)).to_bytes(len(one))
 
 
-Passes = dict[Series, bytes]  # the mask of one test's passes, in each series that has any
-
-
 class Trunk:
+    """A *run* is the jobs that were started together, with their later attempts. Runs are numbered, oldest first."""
+
     def __init__(self, snapshot: Snapshot, tests: dict[int, TestId], job_ids: JobIds) -> None:
         self._by_id, self._samples, self._tests = snapshot.jobs, snapshot.samples, tests
         self._recorded = [recorded for recorded in snapshot.jobs.values() if recorded.job.trunk]
         self.jobs = [recorded.job for recorded in self._recorded]  # oldest first
         self.newest = self.jobs[-1].at if self.jobs else None
+        self.run_of, self.runs = _numbered(self.jobs)
+        self.days = [job.at.timestamp() / DAY.total_seconds() for job in self.runs]
+        # For each run, how often the revision had changed by then.
+        self.commits = [0, *accumulate(one.revision != two.revision for one, two in pairwise(self.runs))]
         self.platforms = sorted({job.platform for job in self.jobs})
         self.reverts = snapshot.reverts
         self._failures: dict[str, list[RecordedFailure]] = defaultdict(list)
@@ -124,7 +123,7 @@ class Trunk:
             job = recorded.job
             key = SeriesKey(job_ids.of(job.name, job.workflow), job.platform, job.rerun, job.is_queued)
             by_key[key].append(recorded)
-        self.series = [Series(key, recorded) for key, recorded in by_key.items()]
+        self.series = [Series(key, recorded, self.run_of) for key, recorded in by_key.items()]
         self._series_of = {job.key: series for series in self.series for job in series.jobs}
         self._series_on: dict[str, list[Series]] = defaultdict(list)
         for series in self.series:
@@ -158,10 +157,20 @@ class Trunk:
         """Return whether any job on these platforms has a test report. A log names only failures."""
         return any(series.has_reports for name in platforms for series in self._series_on[name])
 
-    def passes(self, history: History) -> Passes:
-        wanted = sum(1 << result_id for result_id in history.result_ids)
-        on_platforms = (series for name in history.platforms for series in self._series_on[name])
-        return {series: series.passes(history.result_ids) for series in on_platforms if series.tests & wanted}
+    def series_on(self, platform: str) -> Sequence[Series]:
+        return self._series_on.get(platform, ())
+
+    def run_at(self, moment: datetime) -> int:
+        """Return the number of the last run that had begun by then, or -1."""
+        return bisect_right(self.runs, moment, key=attrgetter("at")) - 1
+
+    def is_dropped(self, series: Series) -> bool:
+        """Return whether the workflow has long gone on without this job, as when a version leaves the matrix."""
+        return self._last_run[series.workflow, series.rerun] - series.jobs[-1].at > JOB_DROPPED_AFTER
+
+    @cached_property
+    def _last_run(self) -> dict[tuple[str, bool], datetime]:
+        return {(job.workflow, job.rerun): job.at for job in self.jobs}
 
     def without_report(self, job: Job) -> tuple[bytes, bytes]:
         """Return two masks of this job's runs that left no report: the green ones, and those in which tests failed.
@@ -224,3 +233,16 @@ class Trunk:
         return {
             platform: {int(passed): span for passed, span in sets.items()} for platform, sets in spans.items()
         }
+
+
+def _numbered(jobs: Sequence[Job]) -> tuple[dict[str, int], list[Job]]:
+    """Return each job's run, by its key, and the first job of each run. An import without --run is a run of its own."""
+    run_of: dict[str, int] = {}
+    firsts: list[Job] = []
+    latest: dict[tuple[str, str], int] = {}
+    for job in jobs:
+        if (job.run, job.commit) not in latest or not (job.run or job.attempt > 1):
+            latest[job.run, job.commit] = len(firsts)
+            firsts.append(job)
+        run_of[job.key] = latest[job.run, job.commit]
+    return run_of, firsts

@@ -1,6 +1,5 @@
 """Is it fixed? One verdict for each platform and one overall, each with its evidence in a sentence."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime, time, timedelta
@@ -14,13 +13,15 @@ from sitegen.core.tests import TestId
 from sitegen.luck import ASSUMED_RATE, percent
 from sitegen.model import Job
 from sitegen.report.catalogue import Test
+from sitegen.report.evidence import thresholds as t
 from sitegen.report.evidence.history import History, Window, total
-from sitegen.report.evidence.proof import MIN_COMMITS, RETIRED_AFTER, Proof, RelevantFailures, prove
-from sitegen.report.evidence.streaks import Streak
+from sitegen.report.evidence.outcomes import Outcomes, Row
+from sitegen.report.evidence.outlook import Outlook, find_outlook
+from sitegen.report.evidence.proof import Proof, prove
+from sitegen.report.evidence.streaks import Streak, failures_of
 from sitegen.report.evidence.trunk import Trunk
-from sitegen.text import day, listing, plural, shorten
+from sitegen.text import day, listing, plural, shorten, some_of
 
-_JOBS_NAMED = 3
 _NO_RESULTS = "CI has no results for this test, so sitegen cannot tell whether it still fails."
 
 VerdictKind = Literal["broken", "flaky", "unknown", "gone", "fixed"]  # the worst first
@@ -29,11 +30,8 @@ VerdictKind = Literal["broken", "flaky", "unknown", "gone", "fixed"]  # the wors
 class Verdict(Struct, frozen=True):
     kind: VerdictKind
     evidence: str
-    passes: int = 0  # since the last failure
-    needed: int = 0
-    missing: str = ""  # what proof of a fix it still lacks
-    rate: float | None = None  # a cautious one, from when it was failing. None: it is unknown
-    has_counts: bool = True  # False: no report could have shown a pass
+    missing: str = ""  # what it still lacks to count as fixed
+    proof: Proof | None = None  # None: no report could have shown a pass
 
 
 class Verdicts(NamedTuple):
@@ -44,9 +42,15 @@ class Verdicts(NamedTuple):
 class Case(NamedTuple):
     """All that one test is judged on."""
 
-    history: History
+    outcomes: Outcomes
     streaks: Sequence[Streak]
-    relevant: RelevantFailures
+    relevant: Sequence[Streak]  # those that a fix must end: all but the mass failures with some other error
+    earlier: Sequence[Row]  # where it failed before the history begins
+    outlook: Outlook | None
+
+    @property
+    def history(self) -> History:
+        return self.outcomes.history
 
 
 def judge(cases: dict[Test, Case], trunk: Trunk, settings: VerdictSettings) -> dict[TestId, Verdicts]:
@@ -66,7 +70,6 @@ def judge(cases: dict[Test, Case], trunk: Trunk, settings: VerdictSettings) -> d
 class _Rules:
     def __init__(self, trunk: Trunk, settings: VerdictSettings) -> None:
         self._trunk, self._settings = trunk, settings
-        self._lately = timedelta(days=settings.recent_days)
         self._recent = Window.ending(trunk.newest, settings.recent_days).start
 
     def verdicts(self, test: Test, case: Case) -> Verdicts:
@@ -74,69 +77,69 @@ class _Rules:
         if not required:  # one that has never appeared may be gone from anywhere
             required = [name for name in self._trunk.platforms if self._gone(test, history, name)]
         by_platform = {
-            name: self._gone(test, history, name) or self._in_projects(case, name)
+            name: self._gone(test, history, name) or self._on_platform(test, case, name)
             for name in sorted({*required, *history.platforms})
         }
-        overall = _overall(test, by_platform, required)
+        overall = _overall(test, case, by_platform, required)
         if not history.days and overall.kind == "unknown":
-            overall = structs.replace(overall, evidence=_NO_RESULTS, missing="")
+            overall = Verdict("unknown", _NO_RESULTS)
         return Verdicts(overall, by_platform)
 
-    def _in_projects(self, case: Case, platform: str) -> Verdict:
-        """Return the worst of the test's verdicts in the Playwright projects where it has failed."""
-        verdicts = [
-            self._on_platform(case, history, (f" in {project}" if project else "") + _on(platform))
-            for project, history in case.history.on(platform).where_it_failed().items()
-        ]
-        return min(verdicts, key=lambda verdict: get_args(VerdictKind).index(verdict.kind))
-
-    def _on_platform(self, case: Case, history: History, where: str) -> Verdict:
-        proof = prove(history, case.relevant, self._trunk, self._lately)
-        here = set(history.failures)
-        streaks = [streak for streak in case.streaks if streak.failures[0] in here]
-        recent = [streak for streak in streaks if streak.last.at >= self._recent]
-        missing = "" if proof.is_enough else _lacking(proof, history, where)
-        has_counts = bool(proof.passes) or self._trunk.has_reports_on(history.platforms)
+    def _on_platform(self, test: Test, case: Case, platform: str) -> Verdict:
+        history, where = case.history.on(platform), _on(platform)
         if not history.days:
             missing = f"CI has no results for it{where}."
-        elif not has_counts:
-            missing = f"Its passes{where} are unknown, since no job there uploads a test report."
-        kind: VerdictKind
-        if failing := _still_failing(recent, streaks, history):
-            kind, evidence = "broken", self._has_failed_since(failing, where)
-        elif proof.is_enough:
-            kind, evidence = "fixed", _enough(proof, where)
-        elif flakes := list(filter(_looks_flaky, recent)):
-            kind, evidence = "flaky", self._how_often(flakes, recent, history, where)
-        else:
-            kind, evidence = "unknown", _excuse(recent, where) + missing
-        return Verdict(kind, evidence, proof.passes, proof.needed, missing, proof.rate, has_counts)
+            return Verdict("unknown", missing, missing)
+        streaks = [streak for streak in case.streaks if streak.series.platform == platform]
+        relevant = [streak for streak in case.relevant if streak.series.platform == platform]
+        recent = [streak for streak in streaks if streak.last.at >= self._recent]
+        proof = None
+        missing = f"Its passes{where} are unknown, since no job there uploads a test report."
+        if self._trunk.has_reports_on([platform]):
+            proof = prove(relevant, case.earlier, platform, test.last_reported, case.outcomes)
+            missing = _lacking(proof, history, where) or _too_likely(
+                _outlook_of(relevant, case), proof, where
+            )
+            if not missing and (unread := sum(at >= self._recent for at in proof.unread)):
+                missing = (
+                    f"{_has_had(proof, where)}, but {plural(unread, 'recent unread run')} may hold a failure."
+                )
+        if ongoing := [streak for streak in recent if streak.is_incident and streak.goes_on]:
+            return Verdict("broken", self._has_failed_since(ongoing[0], streaks, case), missing, proof)
+        if proof and not missing:
+            return Verdict("fixed", _enough(proof, streaks, relevant, where), proof=proof)
+        if any(streak.kind == "flake" or _came_and_went(streak) for streak in recent):
+            return Verdict("flaky", self._how_often(streaks, history, where, lately=True), missing, proof)
+        if case.outlook and case.outlook.fails_again >= t.FIXED_BELOW and _has_flaked(streaks):
+            return Verdict("flaky", self._how_often(streaks, history, where, lately=False), missing, proof)
+        return Verdict("unknown", _excuse(recent, where) + missing, missing, proof)
 
-    def _has_failed_since(self, streaks: list[Streak], where: str) -> str:
-        first, length = streaks[0], sum(streak.length for streak in streaks)
-        good = self._before(first.last_good) if first.last_good else ""
+    def _has_failed_since(self, first: Streak, streaks: list[Streak], case: Case) -> str:
+        row, good = first.row, ""
+        first, *_ = unbroken = [streak for streak in streaks if streak.row is row and streak.goes_on]
+        length = sum(streak.length for streak in unbroken)
         runs = f"all {length:,} runs" if length > 1 else "its only run"
-        return f"It has failed{where} in {runs} since {_commit(first.first)}{good}."
+        if first.last_good and self._trunk.passed_in(first.last_good) is not None:
+            good = f", after last passing on {_commit(first.last_good)}"
+        elif first.last_good:
+            good = f", and not in that job's log for {_commit(first.last_good)}"
+        has_others = sum(each.series.platform == row.series.platform for each in case.outcomes.rows) > 1
+        job = f" of {_job(row)}" if has_others else ""
+        return f"It has failed{_on(row.series.platform)} in {runs}{job} since {_commit(first.first)}{good}."
 
-    def _how_often(self, flakes: list[Streak], recent: list[Streak], history: History, where: str) -> str:
-        last = max(streak.last.at for streak in flakes)
-        start = self._recent.date()
+    def _how_often(self, streaks: list[Streak], history: History, where: str, *, lately: bool) -> str:
+        start = self._recent.date() if lately else history.days[0].day
         passed, failed, _ = total(each for each in history.days if each.day >= start)
-        in_incidents = (failure for streak in recent if streak.is_incident for failure in streak.failures)
+        in_incidents = failures_of([streak for streak in streaks if streak.is_incident])
         explained = sum(failure.attempts for failure in in_incidents if failure.job.at.date() >= start)
+        own = failures_of([streak for streak in streaks if not streak.is_incident])
         failed -= explained
-        is_retried = any(
-            failure.recovered or failure.attempts > 1 for streak in flakes for failure in streak.failures
-        )
+        is_retried = any(failure.recovered or failure.attempts > 1 for failure in own)
         tries = plural(failed + passed, "attempt" if is_retried else "run")
         share = f"{failed:,} of {tries}" if passed else plural(failed, "time")
+        span = f"in {self._settings.recent_days} days" if lately else f"since {day(start)}"
         apart = f", apart from {plural(explained, 'failure')} in incidents" if explained else ""
-        return f"It failed {share}{where} in {self._settings.recent_days} days, last on {day(last)}{apart}."
-
-    def _before(self, last_good: Job) -> str:
-        if self._trunk.passed_in(last_good) is not None:
-            return f", after last passing on {_commit(last_good)}"
-        return f", and not in that job's log for {_commit(last_good)}"
+        return f"It failed {share}{where} {span}, last on {day(own[-1].job.at)}{apart}."
 
     def _gone(self, test: Test, history: History, platform: str) -> Verdict | None:
         absence, newest = timedelta(days=self._settings.gone_days), self._trunk.newest
@@ -153,80 +156,84 @@ class _Rules:
         return Verdict("gone", f"Its suite still runs{_on(platform)}, but the test {seen}, even as skipped.")
 
 
-def _looks_flaky(streak: Streak) -> bool:
-    return streak.kind == "flake" or (streak.kind == "unsettled" and not streak.is_half_read)
+def _has_flaked(streaks: Sequence[Streak]) -> bool:
+    return any(streak.kind == "flake" for streak in streaks)
+
+
+def _came_and_went(streak: Streak) -> bool:
+    return not (streak.is_incident or streak.goes_on or streak.is_half_read)
+
+
+def _outlook_of(relevant: Sequence[Streak], case: Case) -> Outlook | None:
+    """Return the outlook of one platform's failures. It cannot be worse than that of them all."""
+    if not (relevant and case.outlook) or case.outlook.fails_again < t.FIXED_BELOW:
+        return None
+    return find_outlook(relevant, case.outcomes, only_reported=True)
+
+
+def _too_likely(outlook: Outlook | None, proof: Proof, where: str) -> str:
+    if not outlook or outlook.fails_again < t.FIXED_BELOW:
+        return ""
+    return f"{_has_had(proof, where)}, but a flake like this one can keep quiet for that long."
 
 
 def _excuse(recent: list[Streak], where: str) -> str:
-    if any(streak.kind == "unsettled" for streak in recent):
+    if any(streak.kind == "unsettled" and streak.is_half_read for streak in recent):
         return f"It has failed{where} lately, among too many unread runs to tell a flake from a breakage. "
+    if any(streak.kind == "unsettled" for streak in recent):
+        return f"It has just failed{where}, and it is too early to tell a flake from a breakage. "
     return f"Its recent failures{where} were all part of incidents. " if recent else ""
 
 
-def _still_failing(recent: list[Streak], streaks: list[Streak], history: History) -> list[Streak]:
-    """Return the streaks of an unbroken run of failures in one job, if that is more than a flake's bad luck."""
-    last_run = max((each.day for each in history.days if each.passed or each.failed), default=None)
-    has_flaked = any(not (streak.goes_on or streak.is_incident) for streak in streaks)
-    for streak in recent:
-        is_retired = last_run and last_run - streak.last.at.date() > RETIRED_AFTER
-        may_be_luck = not streak.is_incident and (has_flaked or streak.is_proven)
-        if streak.goes_on and not is_retired and not may_be_luck:
-            return [each for each in streaks if each.goes_on and each.series is streak.series]
-    return []
+def _has_had(proof: Proof, where: str) -> str:
+    in_all = proof.passes + proof.elsewhere + proof.alone
+    part = f", {proof.passes:,} of them where it could have failed" if in_all > proof.passes else ""
+    return f"It has had {plural(in_all, 'pass', 'passes')}{where} since {proof.since}{part}"
 
 
-def _enough(proof: Proof, where: str) -> str:
-    after = "its last failure" if proof.since == proof.last_failure else "it was reported"
-    if proof.unread:
-        after = "the last unread run"
-    basis = "its old rate" if proof.rate else "an assumed rate"
-    return (
-        f"It has had {proof.passes:,} passes{where} since {after}, "
-        f"too many for a test that still fails at {basis} of {percent(proof.rate or ASSUMED_RATE)}."
-    )
+def _enough(proof: Proof, streaks: list[Streak], relevant: list[Streak], where: str) -> str:
+    basis = "a rate as low as" if proof.rate else "an assumed rate of"
+    is_last = not relevant or failures_of(streaks)[-1] == failures_of(relevant)[-1]
+    later = "" if is_last else " A later incident, with another error, is left out."
+    rate = percent(proof.rate or ASSUMED_RATE)
+    return f"{_has_had(proof, where)}, too many for a test that still fails at {basis} {rate}.{later}"
 
 
 def _lacking(proof: Proof, history: History, where: str) -> str:
     """Describe the first thing that the proof lacks, and why some passes do not count."""
-    has = f"It has had {plural(proof.passes, 'pass', 'passes')}{where}"
+    if proof.is_enough:
+        return ""
     if proof.passes < proof.needed:
         lack = f"So far it has {proof.passes:,} of {proof.needed:,} passes{where} needed to count as fixed"
-        skips = total(
-            each for each in history.days if not proof.since or each.day >= proof.since.date()
-        ).skipped
-        if skips > 1 and not (proof.passes or proof.alone or proof.elsewhere):
-            lack += f" ({plural(skips, 'skip')} do not count as passes)"
+        if history.days[-1].skipped and not (proof.passes or proof.alone or proof.elsewhere):
+            lack += " (a skip is not a pass)"
     elif proof.short_in:
-        job, passes, needed = proof.short_in[0]
-        lack = f"{has}, but only {passes:,} of the {needed:,} needed in {_job(job)}, where it failed"
-    elif proof.commits < MIN_COMMITS:
-        lack = f"{has}, but on {proof.commits} of the {MIN_COMMITS} commits needed"
+        row, passes, needed = proof.short_in[0]
+        lack = f"{_has_had(proof, where)}, but only {passes:,} of the {needed:,} needed in {_job(row)}"
     else:
-        lack = f"{has}, but over {proof.quiet.days} of the {_whole_days(proof.quiet_needed)} days needed"
-        if not proof.unread:
-            lack += ": its earlier failures were far apart, so a short quiet time proves little"
+        lack = f"{_has_had(proof, where)}, but on {proof.commits} of the {t.FEW} commits needed"
     sentences = [f"{lack}."]
     if proof.alone:
         sentences.append(
             "Its passes in rerun jobs do not count, because it has failed only when run with other tests. "
             "It must pass in a run of the whole suite, as it can when it is muted."
         )
-    if proof.elsewhere and proof.short_in and proof.passes < proof.needed:
-        names = list(dict.fromkeys(_job(each.job) for each in proof.short_in))
-        jobs = listing([*names[:_JOBS_NAMED], "others"] if len(names) > _JOBS_NAMED else names)
+    if proof.elsewhere and proof.shares and proof.passes < proof.needed:
+        jobs = some_of(list(dict.fromkeys(_job(share.row) for share in proof.shares)))
         sentences.append(
             f"Passes in other jobs ({proof.elsewhere:,}) do not count, because it failed in {jobs}."
         )
     if proof.unread:
-        runs = plural(proof.unread, "unread run")
-        sentences.append(f"{runs} may hold a failure, so only later passes count.")
+        sentences.append(
+            f"{plural(len(proof.unread), 'unread run')} may hold a failure, so only later passes count."
+        )
     return " ".join(sentences)
 
 
 def _required_platforms(test: Test, case: Case) -> list[str]:
     """Return the platforms where the test must pass: where it failed, and where it is disabled."""
     history = case.history
-    required = {failure.job.platform for failure in case.relevant.failures}
+    required = {row.series.platform for row in (*case.earlier, *(streak.row for streak in case.relevant))}
     if test.platforms or not (test.disables or test.skips):
         return sorted(required.union(test.platforms or ()))
     # An issue for all platforms does not excuse those that another issue names.
@@ -242,18 +249,23 @@ def _required_platforms(test: Test, case: Case) -> list[str]:
     return sorted(required | (set(history.platforms) - not_meant)) or history.platforms
 
 
-def _overall(test: Test, by_platform: dict[str, Verdict], required: list[str]) -> Verdict:
+def _overall(test: Test, case: Case, by_platform: dict[str, Verdict], required: list[str]) -> Verdict:
     """Return the overall verdict. A failure on any platform counts, but passes only where they are required."""
     proofs = {platform: by_platform[platform] for platform in required}
-    for kind in ("broken", "flaky", "gone", "unknown"):
-        among = by_platform if kind in ("broken", "flaky") else proofs
-        if of_kind := {platform: verdict for platform, verdict in among.items() if verdict.kind == kind}:
+    own = failures_of([streak for streak in case.streaks if not streak.is_incident])
+    latest_first = dict.fromkeys([*(failure.job.platform for failure in reversed(own)), *by_platform])
+    for kind in ("broken", "flaky", "unknown", "gone"):
+        among = latest_first if kind in ("broken", "flaky") else proofs
+        if of_kind := {name: by_platform[name] for name in among if by_platform[name].kind == kind}:
             return _together(of_kind)
     if not proofs:
         return Verdict("unknown", _NO_RESULTS)
     fixed = _together(proofs)
+    if case.relevant and case.outlook and case.outlook.fails_again >= t.FIXED_BELOW:
+        doubt = "It has passed often enough on each platform, but is still too likely to fail again on one of them."
+        return Verdict("unknown", doubt, doubt, fixed.proof)
     # Whoever re-enables it should know where it is not meant to run.
-    untried = [platform for platform in by_platform if platform not in proofs]
+    untried = [name for name in by_platform if name not in proofs and not case.history.on(name).totals.runs]
     if test.platforms == () and untried:
         caveat = f"On {listing(untried)} it has only been skipped."
         return structs.replace(fixed, evidence=f"{fixed.evidence} {caveat}")
@@ -264,15 +276,13 @@ def _together(verdicts: dict[str, Verdict]) -> Verdict:
     (_, first), *others = verdicts.items()
     if not others:
         return first
-    if first.kind == "unknown":
-        rest = "; ".join(f"{_progress(verdict)}{_on(platform)}" for platform, verdict in others)
-    else:
-        rest = f"it is {first.kind} on {listing(platform for platform, _ in others)} too"
-    return structs.replace(first, evidence=f"{first.evidence.removesuffix('.')}; {rest}.")
-
-
-def _progress(verdict: Verdict) -> str:
-    return f"{verdict.passes:,} of {verdict.needed:,}" if verdict.has_counts else "no known passes"
+    platforms = listing(sorted(platform for platform, _ in others))
+    rest = (
+        f"Proof is missing on {platforms} too."
+        if first.kind == "unknown"
+        else f"It is {first.kind} on {platforms} too."
+    )
+    return structs.replace(first, evidence=f"{first.evidence} {rest}")
 
 
 def _of_members(members: list[Verdicts]) -> Verdicts:
@@ -297,12 +307,9 @@ def _on(platform: str) -> str:
     return "" if platform == OTHER_PLATFORM else f" on {platform}"
 
 
-def _job(name: str) -> str:
-    return f"“{shorten(name, 120)}”" if name else "a job without a name"
-
-
-def _whole_days(span: timedelta) -> int:
-    return math.ceil(span / timedelta(days=1))
+def _job(row: Row) -> str:
+    job = f"“{shorten(row.series.name, 120)}”" if row.series.name else "a job without a name"
+    return f"{job} in {row.project}" if row.project else job
 
 
 def _commit(job: Job) -> str:

@@ -22,3 +22,12 @@ WHERE json_array_length(marks) >= 2 AND successor IS NULL;
 -- See store/parsing.py. NULL: the row has yet to be parsed.
 ALTER TABLE issues ADD COLUMN parsed BLOB;
 ALTER TABLE samples ADD COLUMN parsed BLOB;
+
+-- Where a test failed in results that are past their retention. Only passes there can show that it is fixed.
+CREATE TABLE earlier_failures (
+    test_id INTEGER NOT NULL REFERENCES tests,
+    platform_id INTEGER NOT NULL REFERENCES platforms,
+    workflow TEXT NOT NULL,
+    job TEXT NOT NULL,
+    PRIMARY KEY (test_id, platform_id, workflow, job)
+) WITHOUT ROWID;

@@ -14,52 +14,26 @@ from typing import NamedTuple
 from sitegen import runners
 from sitegen.core.tests import Parts
 from sitegen.model import TestSet
-from sitegen.report.advice.clues.clue import (
-    MAX_P_VALUE,
-    MOST_NAMED,
-    Clue,
-    Lead,
-    Subject,
-    name_of,
-    of_runs,
-    some_of,
-)
+from sitegen.report.advice.clues.clue import MOST_NAMED, Clue, Lead, Suspect, name_of, of_runs, quoted, search
 from sitegen.report.advice.clues.runs import Run
-from sitegen.report.advice.significance import Rate, fisher, log_likelihood, pooled
+from sitegen.report.advice.clues.subjects import Subject
+from sitegen.report.advice.significance import Rate, log_likelihood, pooled
 from sitegen.report.catalogue import Catalogue, Test
+from sitegen.report.evidence import thresholds as t
+from sitegen.runners import Spelling
+from sitegen.text import listing
 
-_MIN_RUNS = 4  # that failed, and that passed
-# The share of runs that may go against a suspect, as the test may flake for other reasons too.
-_EXCEPTIONS = 0.1
-_TIMES_AS_OFTEN = 2
-_CHANGES = 4  # of the order. Fewer may be no more than a test that was added, moved or removed
-_BETTER_THAN_RIVALS = math.log(20)
-_CANNOT_BE_RULED_OUT = math.log(200)
 _MOST_ALTERNATIVES = 6
 _MOST_SUSPECTS = 300
 _LONGEST_COMMAND = 2000
 
 
 class _Theory(NamedTuple):
-    """Suspects that were before the test in the very same runs, so that nothing tells them apart."""
+    """Tests that were before this one in the very same runs, so that nothing tells them apart."""
 
     result_ids: list[int]
     was_before: tuple[bool, ...]  # for each run
-    after_it: Rate
-    otherwise: Rate
-
-    @property
-    def pollutes(self) -> bool:
-        """Return whether the test fails more after the suspects. If not, it depends on them."""
-        return self.after_it.share > self.otherwise.share
-
-    @property
-    def worse_and_better(self) -> tuple[Rate, Rate]:
-        return (self.after_it, self.otherwise) if self.pollutes else (self.otherwise, self.after_it)
-
-    @property
-    def fit(self) -> float:
-        return log_likelihood(self.after_it, self.otherwise)
+    pollutes: bool  # the test fails more after them. If not, it depends on them
 
 
 class Orders:
@@ -70,7 +44,7 @@ class Orders:
     def lead(self, subject: Subject, runs: Sequence[Run], *, is_slow: bool) -> Lead | None:
         """Return the order lead, or None if it cannot be tried. `is_slow` says that failing runs take longer."""
         failed = sum(bool(run.failure) for run in runs)
-        if min(failed, len(runs) - failed) < _MIN_RUNS or len({run.earlier for run in runs}) == 1:
+        if min(failed, len(runs) - failed) <= t.FEW or len({run.earlier for run in runs}) == 1:
             return None
         process = self._in_its_process(subject.test) & reduce(or_, (run.everything for run in runs))
         earlier = [run.earlier & process for run in runs]
@@ -79,15 +53,13 @@ class Orders:
         # Parallel workers report tests as they end, so there a slow failure is itself what changes the order.
         if is_slow and movers.bit_count() < process.bit_count() / 2:
             return None
-        theories = sorted(_theories(runs, earlier, movers), key=lambda theory: -theory.fit)
-        if not theories:
+        suspects = list(_suspects(runs, earlier, movers))
+        if not (found := search(suspects)):
             return Lead()
-        best = theories[0]
-        p_value = min(fisher(*best.worse_and_better) * 2 * movers.bit_count(), 1)
-        if p_value > MAX_P_VALUE:
-            return Lead(p_value)
-        likely = [theory for theory in theories if best.fit - theory.fit <= _CANNOT_BE_RULED_OUT]
-        if not _is_settled(likely, runs, earlier):
+        p_value, best = max(found, key=lambda pair: pair[1].fit)
+        likely = [each for each in suspects if best.fit - each.fit <= math.log(t.NOT_RULED_OUT)]
+        likely.sort(key=lambda each: (each is not best, -each.fit))
+        if len(likely) > _MOST_ALTERNATIVES or not _beats_its_rivals(best, runs, earlier):
             return Lead()
         return Lead(p_value, self._clue(subject, likely, runs))
 
@@ -101,11 +73,11 @@ class Orders:
                 self._modules[name.place.path].append(result_id)
         return others & int(TestSet().adding(self._modules[test.id.place.path]))
 
-    def _clue(self, subject: Subject, likely: list[_Theory], runs: Sequence[Run]) -> Clue | None:
+    def _clue(self, subject: Subject, likely: list[Suspect[_Theory]], runs: Sequence[Run]) -> Clue | None:
         known, best = self._catalogue.known, likely[0]
         # A report also lists the tests that it skipped.
-        reports = {run.series.passed[run.series.position[run.job.key]] for run in runs}
-        ids = [n for theory in likely if theory.pollutes == best.pollutes for n in theory.result_ids]
+        reports = {subject.evidence.outcomes.trunk.passed_in(run.job) for run in runs}
+        ids = [n for each in likely if each.what.pollutes == best.what.pollutes for n in each.what.result_ids]
         ran = [
             n
             for n in ids
@@ -116,20 +88,22 @@ class Orders:
         if not 0 < len(suspects) <= _MOST_SUSPECTS:
             return None
         listed = list(map(name_of, suspects))
-        who, which = some_of(listed, "or"), "that test" if len(listed) == 1 else "the first of those"
+        who, which = _in_words(suspects), "that test" if len(listed) == 1 else "the likeliest"
         doubt = "" if len(listed) == 1 else " (the runs cannot tell which)"
-        if best.pollutes:
+        failed = sum(bool(run.failure) for run in runs)
+        sample = f"Among its last {failed} failures and the {len(runs) - failed} passes nearest to them"
+        if best.what.pollutes:
             message = (
-                f"It fails when {who} has run before it{doubt}: it failed {of_runs(best.after_it)} "
-                f"after {which}, and {of_runs(best.otherwise)} otherwise."
+                f"It fails when {who} has run before it{doubt}. {sample}, it failed {of_runs(best.inside)} "
+                f"after {which}, and {of_runs(best.outside)} otherwise."
             )
             step = "Run them in that order, and look for state that the earlier test leaves behind."
             if len(listed) > 1:
                 step += " If it passes, try one suspect at a time, since another may clean up."
         else:
             message = (
-                f"It fails unless {who} has run before it{doubt}: it failed {of_runs(best.otherwise)} "
-                f"without {which}, and {of_runs(best.after_it)} after it."
+                f"It fails unless {who} has run before it{doubt}. {sample}, it failed {of_runs(best.inside)} "
+                f"without {which}, and {of_runs(best.outside)} after it."
             )
             step = "It should fail alone, and pass when they run in that order. Make it set up what it needs itself."
         test = subject.test.spelling
@@ -147,10 +121,19 @@ class Orders:
         )
 
 
-def _theories(runs: Sequence[Run], earlier: Sequence[int], movers: int) -> Iterator[_Theory]:
+def _in_words(suspects: Sequence[Spelling]) -> str:
+    """Name them all or none, since any that is left out may be the guilty one."""
+    if len(suspects) <= MOST_NAMED:
+        return listing((quoted(name_of(suspect)) for suspect in suspects), "or")
+    files = list(dict.fromkeys(suspect.path or suspect.suite for suspect in suspects))
+    where = f" in {listing(map(quoted, files))}" if all(files) and len(files) <= _MOST_ALTERNATIVES else ""
+    return f"one of {len(suspects)} tests{where}"
+
+
+def _suspects(runs: Sequence[Run], earlier: Sequence[int], movers: int) -> Iterator[Suspect[_Theory]]:
     """Yield the theories that fit the runs.
 
-    A true suspect leaves one outcome almost pure: the test never fails without it, or never passes with it.
+    A true one leaves one outcome almost pure: the test never fails without it, or never passes with it.
     """
     failed = [bool(run.failure) for run in runs]
     in_failures = [tests for tests, fails in zip(earlier, failed, strict=True) if fails]
@@ -158,7 +141,7 @@ def _theories(runs: Sequence[Run], earlier: Sequence[int], movers: int) -> Itera
     suspects = 0
     for pure, rest in ((in_failures, in_passes), (in_passes, in_failures)):
         for flip in (0, movers):  # before it, and then not before it
-            nearly_all = _in_all_but(int(len(pure) * _EXCEPTIONS), [tests ^ flip for tests in pure])
+            nearly_all = _in_all_but(int(len(pure) * t.EXCEPTIONS), [tests ^ flip for tests in pure])
             suspects |= nearly_all & ~_in_all_but(len(rest) // 5, [tests ^ flip for tests in rest])
     sets = list(map(TestSet.of, earlier))
     by_pattern: dict[tuple[bool, ...], list[int]] = defaultdict(list)
@@ -167,10 +150,10 @@ def _theories(runs: Sequence[Run], earlier: Sequence[int], movers: int) -> Itera
     whole = Rate(len(in_failures), len(runs))
     for was_before, result_ids in by_pattern.items():
         after_it = Rate(sum(map(and_, was_before, failed)), sum(was_before))
-        theory = _Theory(result_ids, was_before, after_it, whole.without(after_it))
-        worse, better = theory.worse_and_better
-        if worse.share >= _TIMES_AS_OFTEN * better.share:
-            yield theory
+        otherwise = whole.without(after_it)
+        pollutes = after_it.share > otherwise.share
+        worse, better = (after_it, otherwise) if pollutes else (otherwise, after_it)
+        yield Suspect(_Theory(result_ids, was_before, pollutes), worse, better, among=2 * movers.bit_count())
 
 
 def _in_all_but(exceptions: int, sets: Sequence[int]) -> int:
@@ -190,15 +173,15 @@ def _bits(tests: int) -> Iterator[int]:
         tests ^= lowest
 
 
-def _is_settled(likely: list[_Theory], runs: Sequence[Run], earlier: Sequence[int]) -> bool:
-    """Return whether the best theory is clear, and beats the rival explanations: position, time and job.
+def _beats_its_rivals(best: Suspect[_Theory], runs: Sequence[Run], earlier: Sequence[int]) -> bool:
+    """Return whether the theory explains more than position, time and job do.
 
     A test that fails when it runs late fails after most others.
     """
-    best, failed = likely[0], [bool(run.failure) for run in runs]
+    failed = [bool(run.failure) for run in runs]
     by_series = defaultdict(list)
-    for run, was_before in zip(runs, best.was_before, strict=True):
-        by_series[run.series].append((was_before, bool(run.failure)))
+    for run, was_before in zip(runs, best.what.was_before, strict=True):
+        by_series[run.job.platform, run.job.name].append((was_before, bool(run.failure)))
     changes = sum(
         one != other for outcomes in by_series.values() for (one, _), (other, _) in pairwise(outcomes)
     )
@@ -209,11 +192,8 @@ def _is_settled(likely: list[_Theory], runs: Sequence[Run], earlier: Sequence[in
             *(Rate(sum(fails for _, fails in outcomes), len(outcomes)) for outcomes in by_series.values())
         ),
     )
-    return (
-        changes >= _CHANGES
-        and len(likely) <= _MOST_ALTERNATIVES
-        and best.fit - max(rivals) >= _BETTER_THAN_RIVALS
-    )
+    # Fewer changes of the order may be no more than a test that was added, moved or removed.
+    return changes > t.FEW and best.fit - max(rivals) >= math.log(t.BETTER_THAN_RIVALS)
 
 
 def _best_split(values: Sequence[int], failed: Sequence[bool]) -> float:

@@ -1,29 +1,21 @@
 """Single runs of a test, each with its duration and the tests before it, for `timing` and `order`.
 
-Reports are too many to read them all. A test's latest failures are compared with the passes nearest to them
-in the same job, so that neither a slower machine nor a slower month looks like a cause.
+Reports are too many to read them all, so these are a test's latest failures and the passes nearest to them.
 """
 
-import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from sitegen.model import NO_DURATION, Cases, Job
-from sitegen.report.advice.clues.clue import Subject
+from sitegen.report.advice.clues.subjects import Subject
 from sitegen.report.catalogue import Test
 from sitegen.report.evidence import Failure
-from sitegen.report.evidence.trunk import Series
 
-_FAILURES = 40
-_PASSES = 40
-_FURTHEST = 300  # jobs from a failure
 _ORDERS_KEPT = 64
 
 
 class Run(NamedTuple):
-    series: Series
     job: Job
     failure: Failure | None
     seconds: float | None
@@ -46,16 +38,16 @@ class _Order:
 
 def read_runs(subjects: Iterable[Subject], cases: Callable[[Job], Iterable[Cases]]) -> dict[Test, list[Run]]:
     """Return each test's runs, oldest first, reading each report once."""
-    wanted: dict[Job, list[tuple[Test, Series, Failure | None, Sequence[int]]]] = defaultdict(list)
+    wanted: dict[Job, list[tuple[Test, Failure | None, Sequence[int]]]] = defaultdict(list)
     all_ids: set[int] = set()
     for subject in subjects:
-        failures = subject.failures_with_mass_failures[-_FAILURES:]
-        result_ids = sorted({failure.result_id for _, failure in failures})
+        failures = subject.latest_failures
+        result_ids = sorted({failure.result_id for failure in failures})
         all_ids.update(result_ids)
-        for series, failed in failures:
-            wanted[failed.job].append((subject.test, series, failed, [failed.result_id]))
-        for series, job in _nearest_passes(subject, failures):
-            wanted[job].append((subject.test, series, None, result_ids))
+        for failed in failures:
+            wanted[failed.job].append((subject.test, failed, [failed.result_id]))
+        for job in subject.nearest_passes:
+            wanted[job].append((subject.test, None, result_ids))
 
     runs: dict[Test, list[Run]] = defaultdict(list)
     orders: dict[int, _Order] = {}
@@ -70,34 +62,11 @@ def read_runs(subjects: Iterable[Subject], cases: Callable[[Job], Iterable[Cases
         # A job can have a report for each class. Of several that hold a test, nothing tells which has its failure.
         holders = {n: report for report in reports for n in report[0].places}
         counts = Counter(n for order, _ in reports for n in order.places) if len(reports) > 1 else {}
-        for test, series, failure, own_ids in wanted[job]:
+        for test, failure, own_ids in wanted[job]:
             test_id = next(filter(holders.__contains__, own_ids), None)
             if test_id is not None and not (failure and counts.get(test_id, 1) > 1):
                 order, times = holders[test_id]
                 position, earlier = order.places[test_id]
                 seconds = None if times[position] == NO_DURATION else times[position] / 1000
-                runs[test].append(Run(series, job, failure, seconds, earlier, order.everything))
-    return dict(runs)
-
-
-def _nearest_passes(
-    subject: Subject, failures: Sequence[tuple[Series, Failure]]
-) -> Iterator[tuple[Series, Job]]:
-    """Yield the passes nearest to the failures, from each series in proportion to its failures."""
-    positions = defaultdict(list)
-    for series, failure in failures:
-        positions[series].append(series.position[failure.job.key])
-    for series, failed_at in positions.items():
-        count = math.ceil(_PASSES * len(failed_at) / len(failures))
-        for position in islice(_outwards(failed_at, subject.passes[series]), count):
-            yield series, series.jobs[position]
-
-
-def _outwards(starts: list[int], mask: bytes) -> Iterator[int]:
-    seen = set()
-    for distance in range(1, min(_FURTHEST, len(mask))):
-        for start in starts:
-            for position in (start - distance, start + distance):
-                if 0 <= position < len(mask) and mask[position] and position not in seen:
-                    seen.add(position)
-                    yield position
+                runs[test].append(Run(job, failure, seconds, earlier, order.everything))
+    return runs

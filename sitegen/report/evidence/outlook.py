@@ -1,0 +1,88 @@
+"""How often a test fails now, and whether it will fail again."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from sitegen.core.jobs import OTHER_PLATFORM
+from sitegen.report.evidence import thresholds as t
+from sitegen.report.evidence.history import Failure
+from sitegen.report.evidence.outcomes import Outcomes, Row
+from sitegen.report.evidence.places import Places
+from sitegen.report.evidence.rates import Belief, Step, beliefs
+from sitegen.report.evidence.streaks import Streak, by_error, failures_of
+from sitegen.text import plural
+
+
+class Outlook(NamedTuple):
+    rate: float  # the chance that it fails in a run of trunk now
+    low: float
+    high: float
+    fails_again: float  # within the forecast, at the usual pace of runs
+
+    @property
+    def chance(self) -> str:
+        return f"{min(max(self.fails_again, 0.01), 0.99):.0%}"
+
+    def in_words(self, failures: Sequence[Failure], now: datetime, *, is_skipped: bool) -> str:
+        """Return the sentences that lead a test's page."""
+        if not failures:
+            return "It has not failed in the CI results that are kept."
+        last = failures[-1].job
+        days = (now.date() - last.at.date()).days
+        when = "today" if days < 1 else "yesterday" if days == 1 else f"{plural(days, 'day')} ago"
+        where = "" if last.platform == OTHER_PLATFORM else f", on {last.platform}"
+        subject, will, may = ("If it ran, it", "would", "might") if is_skipped else ("It", "will", "may")
+        again = f"fail again within {t.FORECAST_DAYS} days ({self.chance} chance)"
+        fails = f"{subject} {'would fail' if is_skipped else 'fails'} {_how_often(self.rate)}"
+        if self.fails_again < t.FIXED_BELOW:
+            forecast = f"{subject} {will} probably not {again}"
+        elif self.fails_again > 1 - t.FIXED_BELOW:
+            forecast = f"{fails}, and {will} probably {again}"
+        else:
+            forecast = f"{fails}, and {may} {again}"
+        return f"Last failed {when}{where}. {forecast}."
+
+
+def find_outlook(streaks: Sequence[Streak], outcomes: Outcomes, *, only_reported: bool) -> Outlook | None:
+    """Return the outlook, given the streaks that may come again. None: the test has not run.
+
+    Errors change their wording, so all are taken together. But a rare one can outlive a common one, and one job can
+    be broken beside flaky ones. So those are tried apart too, and the worst outlook holds.
+    """
+    if not outcomes.rows:
+        return None
+    groups = [list(streaks)]
+    groups += [each for each in by_error(streaks).values() if 1 < len(each) < len(streaks)]
+    groups += [[each] for each in streaks if each.is_incident and each.goes_on and len(streaks) > 1]
+    outlooks = [_outlook(failures_of(group), outcomes, only_reported=only_reported) for group in groups]
+    worst = max(outlooks, key=lambda outlook: outlook.rate)
+    return worst._replace(fails_again=max(outlook.fails_again for outlook in outlooks))
+
+
+def belief_now(
+    failures: Sequence[Failure], rows: Collection[Row], outcomes: Outcomes, *, only_reported: bool = False
+) -> Belief:
+    steps, days = outcomes.steps(failures, rows, only_reported=only_reported), outcomes.trunk.days
+    since = Step(days[-1] - days[max(steps, default=-1)], commits=0, failed=0, passed=0)
+    return beliefs([*steps.values(), since])[-1]
+
+
+def _outlook(failures: Sequence[Failure], outcomes: Outcomes, *, only_reported: bool) -> Outlook:
+    rows = Places(failures, outcomes).rows or outcomes.rows
+    belief = belief_now(failures, rows, outcomes, only_reported=only_reported)
+    running = [row.series for row in rows if not outcomes.trunk.is_dropped(row.series)]
+    paces = [series.pace for series in running if not series.rerun] or [rows[-1].series.pace]
+    tries = sum(paces) / max(paces)  # in a run
+    low, high = (belief.quantile(share, tries) for share in (t.TOO_UNLUCKY, 1 - t.TOO_UNLUCKY))
+    rate = belief.rate(tries)
+    return Outlook(rate, min(low, rate), max(high, rate), belief.fails_again(sum(paces)))
+
+
+def _how_often(rate: float) -> str:
+    if rate > t.SURE:
+        return "in nearly every run"
+    if rate > 2 / 3:
+        return "in most runs"
+    runs = round(1 / rate)
+    return f"about 1 run in {runs if runs < 20 else int(float(f'{runs:.1g}')):,}"

@@ -1,0 +1,183 @@
+"""The model: how often a test fails now, given that rates change.
+
+It is a hidden Markov model. A test is healthy, flaky at one of many rates, or broken, and it moves between those
+states as days pass and commits land. Most *bad commits* are taken back at once, so they have a state of their own.
+After a breakage the test is *reverted* for a while: healthy, but apt to break again.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import accumulate
+from operator import mul
+from typing import NamedTuple
+
+from sitegen.report.evidence import thresholds as t
+
+_STEP = 1.6  # from the odds of one flaky state to those of the next
+_FLAKY = [odds / (1 + odds) for odds in (0.001 * _STEP**level for level in range(18))]  # 0.1% to 75%
+_RATES = [0.0, 0.0, *_FLAKY, 0.98, 0.98]
+_WELL, _ILL, _FAILING = slice(2), slice(2, -2), slice(-2, None)  # the states before, of and after _FLAKY
+_AT_ONCE = 5  # a hazard that almost surely strikes
+_TINY = 1e-100  # no state is ever ruled out, so no evidence can be impossible
+
+_Vector = Sequence[float]  # a number for each state
+
+
+def _vector(
+    healthy: float = 0, reverted: float = 0, flaky: float = 0, bad_commit: float = 0, broken: float = 0
+) -> list[float]:
+    return [healthy, reverted, *[flaky] * len(_FLAKY), bad_commit, broken]
+
+
+def _normalised(weights: _Vector) -> list[float]:
+    total = sum(weights)
+    return [weight / total for weight in weights]
+
+
+_NEW_FLAKE = _normalised([1 / rate for rate in _FLAKY])  # rare flakes are the commonest
+_AT_FIRST = [
+    1 - t.FLAKY_AT_FIRST,
+    0,
+    *(t.FLAKY_AT_FIRST * share for share in _NEW_FLAKE),
+    0,
+    t.BROKEN_AT_FIRST,
+]
+
+
+class Step(NamedTuple):
+    """Some time, and the tries of a test at its end."""
+
+    days: float
+    commits: int
+    failed: int
+    passed: int
+    blame: float = 1  # how much likelier all else that is known of these tries is, if the test is broken
+
+
+class Belief(NamedTuple):
+    """The chance of each state at one moment."""
+
+    chances: _Vector
+
+    @property
+    def healthy(self) -> float:
+        return sum(self.chances[_WELL])
+
+    def rate(self, tries: float = 1) -> float:
+        """Return the chance that one of so many tries fails."""
+        return _dot(self.chances, (1 - (1 - rate) ** tries for rate in _RATES))
+
+    def quantile(self, share: float, tries: float = 1) -> float:
+        """Return the rate that is too high with this chance. A flaky state stands for the rates around its own."""
+        state, below = next(pair for pair in enumerate(accumulate(self.chances)) if pair[1] >= share)
+        rate = _RATES[state]
+        if rate in _FLAKY:
+            odds = rate / (1 - rate) * _STEP ** (0.5 - (below - share) / self.chances[state])
+            rate = odds / (1 + odds)
+        return 1 - float((1 - rate) ** tries)
+
+    def fails_again(self, tries_a_day: float) -> float:
+        """Return the chance of a failure within the forecast."""
+        return 1 - (1 - t.NEW_ERROR) * _dot(self.chances, _stays_quiet(_rounded(tries_a_day)))
+
+    def flakes_again(self, times: int) -> float:
+        """Return the chance that a try which flaked is followed by so many more."""
+        given_one = _normalised(list(map(mul, self.chances[_ILL], _FLAKY)))
+        return _dot(given_one, (rate**times for rate in _FLAKY))
+
+
+def beliefs(steps: Iterable[Step]) -> list[Belief]:
+    """Return the belief at the start, and after each step."""
+    found = [Belief(_AT_FIRST)]
+    for step in steps:
+        moved = _change(_rounded(step.days), step.commits).forward(found[-1].chances)
+        found.append(Belief(_observed(moved, step)))
+    return found
+
+
+def chances_of_broken(steps: Sequence[Step]) -> list[float]:
+    """Return the chance that the test was broken at each step, in the light of the later steps too."""
+    found, later = [], [1.0] * len(_RATES)
+    for step, belief in zip(reversed(steps), reversed(beliefs(steps)), strict=False):
+        found.append(_dot(belief.chances[_FAILING], later[_FAILING]) / _dot(belief.chances, later))
+        later = _change(_rounded(step.days), step.commits).backward(_observed(later, step))
+    return found[::-1]
+
+
+class _Change(NamedTuple):
+    """What may happen in one step: a state stays, or takes one of a few moves."""
+
+    stay: _Vector
+    moves: Sequence[tuple[_Vector, _Vector]]  # the chance of the move in each state, and where it leads
+
+    def forward(self, chances: _Vector) -> list[float]:
+        return self._apply(chances, self.moves)
+
+    def backward(self, likelihoods: _Vector) -> list[float]:
+        return self._apply(likelihoods, [(target, source) for source, target in self.moves])
+
+    def _apply(self, values: _Vector, moves: Sequence[tuple[_Vector, _Vector]]) -> list[float]:
+        result = list(map(mul, values, self.stay))
+        for source, target in moves:
+            moving = _dot(values, source)
+            result = [value + moving * share for value, share in zip(result, target)]  # noqa: B905 - slow
+        return result
+
+
+@lru_cache(maxsize=4096)
+def _change(days: float, commits: int) -> _Change:
+    # What a commit brings may have any rate.
+    by_commit = commits / t.COMMITS_TO_CHANGE / len(_FLAKY)
+    onsets = [days / t.DAYS_TO_TURN_FLAKY * share + by_commit for share in _NEW_FLAKE]
+    onset, landing, breaking = sum(onsets), commits / t.COMMITS_TO_CHANGE, days / t.DAYS_TO_BREAK
+    relanding, fixing = commits / t.COMMITS_TO_RELAND, days / t.DAYS_BROKEN + commits / t.COMMITS_BROKEN
+    settling = commits * _AT_ONCE
+    moves = (
+        (_vector(onset, onset, onset), [0, 0, *(each / (onset or 1) for each in onsets), 0, 0]),
+        (_vector(landing, landing + relanding, landing), _vector(bad_commit=1)),
+        (_vector(breaking, breaking, breaking, bad_commit=settling * t.BAD_COMMIT_STAYS), _vector(broken=1)),
+        (_vector(bad_commit=settling * (1 - t.BAD_COMMIT_STAYS), broken=fixing), _vector(reverted=1)),
+        (
+            _vector(reverted=commits / t.COMMITS_TO_FORGET, flaky=days / t.DAYS_TO_BE_CURED),
+            _vector(healthy=1),
+        ),
+    )
+    # So far these are hazards, which compete for a state.
+    totals = [sum(hazards) for hazards in zip(*(source for source, _ in moves), strict=True)]
+    scales = [-math.expm1(-total) / total if total else 0 for total in totals]
+    stay = [math.exp(-total) + _TINY for total in totals]
+    return _Change(stay, [(list(map(mul, source, scales)), target) for source, target in moves])
+
+
+def _observed(chances: _Vector, step: Step) -> list[float]:
+    weights = list(map(mul, chances, _likelihoods(step.failed, step.passed)))
+    weights[_FAILING] = [weight * step.blame for weight in weights[_FAILING]]
+    total = sum(weights)
+    return [weight / total + _TINY for weight in weights]
+
+
+@lru_cache(maxsize=4096)
+def _likelihoods(failed: int, passed: int) -> _Vector:
+    logs = [failed * math.log(rate or _TINY) + passed * math.log1p(-rate) for rate in _RATES]
+    return [math.exp(log - max(logs)) for log in logs]
+
+
+@lru_cache(maxsize=256)
+def _stays_quiet(tries_a_day: float) -> _Vector:
+    """Return, for each state, the chance that no try fails within the forecast."""
+    passes, quiet = [(1 - rate) ** tries_a_day for rate in _RATES], [1.0] * len(_RATES)
+    for _ in range(t.FORECAST_DAYS):
+        quiet = _change(1, 0).backward(list(map(mul, passes, quiet)))
+    return quiet
+
+
+def _dot(one: Iterable[float], other: Iterable[float]) -> float:
+    total: float = sum(map(mul, one, other))
+    return total
+
+
+def _rounded(amount: float) -> float:
+    """Return it to a few binary digits, so that the caches are hit."""
+    fraction, exponent = math.frexp(amount)
+    return math.ldexp(round(fraction * 16), exponent - 4)

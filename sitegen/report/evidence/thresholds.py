@@ -1,0 +1,65 @@
+"""Every number that the evidence and the advice rest on, apart from the user's settings.
+
+docs/evidence.md explains them. Score a change with a replay of real history, and with `benchmarks.overnight`.
+"""
+
+from datetime import timedelta
+
+# How rates change. Fitted to two periods of dask/distributed, and then rounded.
+
+FLAKY_AT_FIRST = (
+    0.28  # the share of tests that are flaky when their history begins, among those that ever fail
+)
+DAYS_TO_TURN_FLAKY = 1000  # each of these is a mean wait
+DAYS_TO_BE_CURED = 340
+DAYS_TO_BREAK = 20_000  # with no new commit, as when a dependency changes
+DAYS_BROKEN = 8
+BROKEN_AT_FIRST = 0.005
+NEW_ERROR = 0.02  # the chance that some other error hits a test within the forecast
+
+# What a commit does. Fitted to short histories whose cause is known.
+
+COMMITS_TO_CHANGE = 1000  # until one breaks a test, and as many until one makes it flaky
+BAD_COMMIT_STAYS = 0.7  # the chance that the next commit does not take it back
+COMMITS_BROKEN = 10
+COMMITS_TO_RELAND = 8  # a bad commit that was reverted may come back
+COMMITS_TO_FORGET = 5  # but seldom much later
+SIGN_OF_A_BAD_COMMIT = 20  # how much likelier a revert, say, is after a bad commit than after a flake
+RETRY_FAILS_TOO = 0.3  # at least, since it meets the same machine and the same leftovers
+
+# From chances to decisions.
+
+FORECAST_DAYS = 30
+FIXED_BELOW = 0.25  # the chance of failing again
+LIKELY = 0.5
+SURE = 0.9
+TOO_UNLUCKY = 0.05
+FEW = 3  # failures for a rate or a clue, commits for a proof, tests for a group, unread runs for a gap
+RECURRING = 5  # so many separate times are no coincidence
+
+# Time.
+
+ONE_OCCASION = timedelta(hours=6)  # the jobs of a commit start within this, and a short outage ends
+MEANWHILE = timedelta(hours=1)
+JOB_DROPPED_AFTER = timedelta(days=35)  # a monthly job has run again by then
+LONGEST_PAUSE = timedelta(days=3)  # between runs. A longer one is no part of CI's usual pace
+BRANCHES_LAG = timedelta(days=2)  # so long after its fix, branches still have a breakage
+
+# Mass failures in a suite so large that some tests flake in every run.
+
+RUNS_FOR_A_BASELINE = 8
+TIMES_THE_BASELINE = 3
+MAX_BASELINE = 30  # with one error
+
+# Clues.
+
+MAX_P_VALUE = 0.01  # once it is multiplied by the number of suspects
+FALSE_CLUES = 0.05  # the share of all clues that may be chance
+TIMES_AS_OFTEN = 3  # or as long
+RUNS_COMPARED = 40  # a test's latest failures, and as many passes
+EXCEPTIONS = 0.1  # the share of runs that may go against a suspect, as a test may flake for other reasons too
+BETTER_THAN_RIVALS = 20  # how much better an order must explain the failures than the date or the job does
+NOT_RULED_OUT = 200  # a suspect that explains them so much worse than the best is still named
+ONSET_LEFT_OUT = 0.02  # the chance that the commit is before the range, and again that it is after it
+NOTICEABLE_SECONDS = 0.15  # raising an error and writing it out takes some time too
+AT_THE_LIMIT = 0.04  # the share by which runs that one time limit has stopped still differ
