@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
-from itertools import accumulate, compress
+from itertools import accumulate, compress, repeat
 
 from sitegen.model import Job
 from sitegen.report.evidence.history import Failure, History
@@ -71,14 +71,12 @@ class Row:
             marked[position] = all(failure.recovered for failure in failures)
         return bytes(marked)
 
-    def clean_runs(self, *, only_reported: bool = False) -> Counter[int]:
-        """Return, by run, how often it passed at the first try."""
+    def clean_runs(self, *, only_reported: bool = False) -> Iterator[int]:
+        """Yield the run of each job in which it passed at the first try, or in some of its repeats."""
         mask = bytearray(self.passed if only_reported or not self.failures else self.spared)
         for position, failures in self.failures.items():
             mask[position] &= failures[0].is_repeat
-        runs = Counter(compress(self.series.runs, mask))
-        runs.update(self.repeats)
-        return runs
+        return compress(self.series.runs, mask)
 
 
 class Outcomes:
@@ -133,7 +131,8 @@ class Outcomes:
         passed: Counter[int] = Counter()
         for row in rows:
             passed.update(row.clean_runs(only_reported=only_reported))
-        return steps_of(failed, passed, blame, self.trunk)
+            passed.update(row.repeats)
+        return _steps(failed, passed, blame, self.trunk)
 
     def _place(self, failure: Failure) -> tuple[int, int]:
         return self.run_of(failure), self.trunk.series_of(failure.job).position[failure.job.key]
@@ -153,9 +152,9 @@ class Outcomes:
         for key, passed_in in jobs.items():
             left = max(totals[key] - len(passed_in), 0)
             for job, row in sorted(passed_in, key=lambda pair: pair[0].at):
-                taken = min(left, job.repeats - 1)
-                row.repeats[self.trunk.run_of[job.key]] += taken
-                left -= taken
+                if taken := min(left, job.repeats - 1):
+                    row.repeats[self.trunk.run_of[job.key]] += taken
+                    left -= taken
             # ClickHouse names only a day's newest jobs, so they stand for the others.
             midnight = datetime.combine(key[0], time.min, UTC)
             first_run = self.trunk.run_at(midnight - timedelta(seconds=1)) + 1
@@ -163,12 +162,12 @@ class Outcomes:
                 row.repeats[first_run] += (left + number) // len(passed_in)
 
 
-def steps_of(
+def _steps(
     failed: Mapping[int, int], passed: Mapping[int, int], blame: Mapping[int, float], trunk: Trunk
 ) -> dict[int, Step]:
     """Return a step for each run with a failure, and a few for each stretch of passes, each by its last run."""
-    runs = sorted(failed.keys() | {run for run, count in passed.items() if count})
-    passes = [0, *accumulate(passed.get(run, 0) for run in runs)]
+    runs = sorted(failed.keys() | passed.keys())
+    passes = [0, *accumulate(map(passed.get, runs, repeat(0)))]
     steps, done = {}, 0
     for end in _ends(len(runs), [bisect_left(runs, run) for run in sorted(failed)]):
         previous, run = runs[max(done - 1, 0)], runs[end - 1]

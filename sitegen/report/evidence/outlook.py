@@ -52,8 +52,8 @@ def find_outlook(streaks: Sequence[Streak], outcomes: Outcomes, *, only_reported
     """
     if not outcomes.rows:
         return None
-    groups = [list(streaks)]
-    groups += [each for each in by_error(streaks).values() if 1 < len(each) < len(streaks)]
+    groups, flakes = [list(streaks)], [streak for streak in streaks if not streak.is_incident]
+    groups += [each for each in by_error(flakes).values() if 1 < len(each) < len(streaks)]
     groups += [[each] for each in streaks if each.is_incident and each.goes_on and len(streaks) > 1]
     outlooks = [_outlook(failures_of(group), outcomes, only_reported=only_reported) for group in groups]
     worst = max(outlooks, key=lambda outlook: outlook.rate)

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from sitegen.luck import ASSUMED_RATE, passes_needed
 from sitegen.model import Job
 from sitegen.report.evidence import thresholds as t
-from sitegen.report.evidence.history import Failure
 from sitegen.report.evidence.outcomes import Outcomes, Row
 from sitegen.report.evidence.places import Places
 from sitegen.report.evidence.rates import beliefs
@@ -30,7 +29,7 @@ class Proof(NamedTuple):
     """The evidence on one platform, against the error that is furthest from being ruled out."""
 
     since: str  # the event after which passes count
-    rate: float | None  # the low end of its range, when it last failed. None: it is assumed
+    rate: float | None  # the low end of its range, when it last failed. None: it is unknown
     passes: int
     needed: int
     commits: int  # counted no further than is needed
@@ -38,6 +37,10 @@ class Proof(NamedTuple):
     elsewhere: int  # passes in other jobs, which do not count
     alone: int  # passes without the other tests, which do not count
     unread: Sequence[datetime]  # the runs that may hold a failure
+
+    @property
+    def rules_out(self) -> float:
+        return _to_rule_out(self.rate)
 
     @property
     def short_in(self) -> list[Share]:
@@ -58,7 +61,7 @@ def prove(
     """Return the proof against one platform's streaks. `earlier` is as for `Places`."""
     trunk, history = outcomes.trunk, outcomes.history.on(platform)
     rows = [row for row in outcomes.rows if row.series.platform == platform]
-    faults = [(failures_of(group), ()) for group in by_error(streaks).values()]
+    faults = [(group, ()) for group in by_error(streaks).values()]
     earlier = [row for row in earlier if row.series.platform == platform]
     starts = {
         "it first ran": -1,
@@ -79,11 +82,11 @@ def prove(
         since, start = "the last unread run", trunk.run_at(max(unread))
 
     proofs = []
-    for failures, gone_by in [*faults, *([([], earlier)] if earlier or not faults else [])]:
-        places = Places(failures, outcomes, gone_by)
+    for group, gone_by in [*faults, *([([], earlier)] if earlier or not faults else [])]:
+        places = Places(failures_of(group), outcomes, gone_by)
         counted = [row for row in places.rows if row in rows]
-        rate = _old_rate(failures, counted, outcomes)
-        needed = passes_needed(rate or ASSUMED_RATE)
+        rate = _old_rate(group, counted, outcomes)
+        needed = passes_needed(_to_rule_out(rate))
         shares = [
             Share(row, _passes(stand_ins, start), math.ceil(needed / len(places.stand_ins)))
             for row, stand_ins in places.stand_ins.items()
@@ -95,14 +98,21 @@ def prove(
     return min(proofs, key=lambda proof: (proof.is_enough, proof.passes / proof.needed, -proof.needed))
 
 
+def _to_rule_out(rate: float | None) -> float:
+    """Return the rate that passes must rule out. A rarer flake is left to the forecast, which counts days too."""
+    return max(rate or 0, ASSUMED_RATE)
+
+
 def _passes(rows: Iterable[Row], start: int) -> int:
     return sum(row.passes_after(start) for row in rows)
 
 
-def _old_rate(failures: Sequence[Failure], rows: Collection[Row], outcomes: Outcomes) -> float | None:
+def _old_rate(streaks: Sequence[Streak], rows: Collection[Row], outcomes: Outcomes) -> float | None:
     """Return the low end of the rate at the last failure. A rarer flake takes more passes to rule out."""
     # A log names only failures, so it gives no rate.
-    failures = [failure for failure in failures if outcomes.trunk.passed_in(failure.job) is not None]
+    failures = [each for each in failures_of(streaks) if outcomes.trunk.passed_in(each.job) is not None]
+    if len(failures) >= t.FEW and all(streak.is_incident for streak in streaks):
+        return t.BROKEN_RATE
     steps = list(outcomes.steps(failures, rows, only_reported=True).values()) if failures else []
     if sum(step.failed for step in steps) < t.FEW:
         return None

@@ -9,15 +9,17 @@ import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import accumulate
-from operator import mul
+from operator import add, mul
 from typing import NamedTuple
 
 from sitegen.report.evidence import thresholds as t
 
 _STEP = 1.6  # from the odds of one flaky state to those of the next
 _FLAKY = [odds / (1 + odds) for odds in (0.001 * _STEP**level for level in range(18))]  # 0.1% to 75%
-_RATES = [0.0, 0.0, *_FLAKY, 0.98, 0.98]
+_RATES = [0.0, 0.0, *_FLAKY, t.BROKEN_RATE, t.BROKEN_RATE]
+_HEALTHY, _REVERTED, _BAD_COMMIT, _BROKEN = 0, 1, -2, -1
 _WELL, _ILL, _FAILING = slice(2), slice(2, -2), slice(-2, None)  # the states before, of and after _FLAKY
+_FADED = [state - 3 if state > 4 else _HEALTHY for state in range(len(_RATES))]  # the rarest fade to healthy
 _AT_ONCE = 5  # a hazard that almost surely strikes
 _TINY = 1e-100  # no state is ever ruled out, so no evidence can be impossible
 
@@ -27,7 +29,7 @@ _Vector = Sequence[float]  # a number for each state
 def _vector(
     healthy: float = 0, reverted: float = 0, flaky: float = 0, bad_commit: float = 0, broken: float = 0
 ) -> list[float]:
-    return [healthy, reverted, *[flaky] * len(_FLAKY), bad_commit, broken]
+    return list(map(float, (healthy, reverted, *[flaky] * len(_FLAKY), bad_commit, broken)))
 
 
 def _normalised(weights: _Vector) -> list[float]:
@@ -106,48 +108,56 @@ def chances_of_broken(steps: Sequence[Step]) -> list[float]:
 
 
 class _Change(NamedTuple):
-    """What may happen in one step: a state stays, or takes one of a few moves."""
+    """What may happen in one step. Each vector has the chance of that, in each state."""
 
     stay: _Vector
-    moves: Sequence[tuple[_Vector, _Vector]]  # the chance of the move in each state, and where it leads
+    fade: _Vector
+    turn_flaky: _Vector
+    new_rates: _Vector  # where turning flaky leads
+    go_to: dict[int, _Vector]  # by the state that it leads to
 
     def forward(self, chances: _Vector) -> list[float]:
-        return self._apply(chances, self.moves)
+        result = _plus(map(mul, chances, self.stay), _dot(chances, self.turn_flaky), self.new_rates)
+        for target, fading in zip(_FADED, map(mul, chances, self.fade), strict=True):
+            result[target] += fading
+        for target, sources in self.go_to.items():
+            result[target] += _dot(chances, sources)
+        return result
 
-    def backward(self, likelihoods: _Vector) -> list[float]:
-        return self._apply(likelihoods, [(target, source) for source, target in self.moves])
-
-    def _apply(self, values: _Vector, moves: Sequence[tuple[_Vector, _Vector]]) -> list[float]:
-        result = list(map(mul, values, self.stay))
-        for source, target in moves:
-            moving = _dot(values, source)
-            result = [value + moving * share for value, share in zip(result, target)]  # noqa: B905 - slow
+    def backward(self, later: _Vector) -> list[float]:
+        faded = map(mul, map(later.__getitem__, _FADED), self.fade)
+        result = _plus(
+            map(add, map(mul, later, self.stay), faded), _dot(later, self.new_rates), self.turn_flaky
+        )
+        for target, sources in self.go_to.items():
+            result = _plus(result, later[target], sources)
         return result
 
 
 @lru_cache(maxsize=4096)
 def _change(days: float, commits: int) -> _Change:
-    # What a commit brings may have any rate.
-    by_commit = commits / t.COMMITS_TO_CHANGE / len(_FLAKY)
-    onsets = [days / t.DAYS_TO_TURN_FLAKY * share + by_commit for share in _NEW_FLAKE]
-    onset, landing, breaking = sum(onsets), commits / t.COMMITS_TO_CHANGE, days / t.DAYS_TO_BREAK
-    relanding, fixing = commits / t.COMMITS_TO_RELAND, days / t.DAYS_BROKEN + commits / t.COMMITS_BROKEN
-    settling = commits * _AT_ONCE
-    moves = (
-        (_vector(onset, onset, onset), [0, 0, *(each / (onset or 1) for each in onsets), 0, 0]),
-        (_vector(landing, landing + relanding, landing), _vector(bad_commit=1)),
-        (_vector(breaking, breaking, breaking, bad_commit=settling * t.BAD_COMMIT_STAYS), _vector(broken=1)),
-        (_vector(bad_commit=settling * (1 - t.BAD_COMMIT_STAYS), broken=fixing), _vector(reverted=1)),
-        (
-            _vector(reverted=commits / t.COMMITS_TO_FORGET, flaky=days / t.DAYS_TO_BE_CURED),
-            _vector(healthy=1),
-        ),
-    )
+    landing, breaking = commits / t.COMMITS_TO_CHANGE, days / t.DAYS_TO_BREAK
+    # A flake that a commit brings may have any rate.
+    onsets = [days / t.DAYS_TO_TURN_FLAKY * share + landing / len(_FLAKY) for share in _NEW_FLAKE]
+    onset, settling = sum(onsets), commits * _AT_ONCE
+    fixing = days / t.DAYS_BROKEN + commits / t.COMMITS_BROKEN
+    fade, turn_flaky = _vector(flaky=days / t.DAYS_TO_FADE), _vector(onset, onset, onset)
+    go_to = {
+        _HEALTHY: _vector(reverted=commits / t.COMMITS_TO_FORGET, flaky=days / t.DAYS_TO_BE_CURED),
+        _REVERTED: _vector(bad_commit=settling * (1 - t.BAD_COMMIT_STAYS), broken=fixing),
+        _BAD_COMMIT: _vector(landing, landing + commits / t.COMMITS_TO_RELAND, landing),
+        _BROKEN: _vector(breaking, breaking, breaking, bad_commit=settling * t.BAD_COMMIT_STAYS),
+    }
     # So far these are hazards, which compete for a state.
-    totals = [sum(hazards) for hazards in zip(*(source for source, _ in moves), strict=True)]
+    totals = list(map(sum, zip(fade, turn_flaky, *go_to.values(), strict=True)))
     scales = [-math.expm1(-total) / total if total else 0 for total in totals]
-    stay = [math.exp(-total) + _TINY for total in totals]
-    return _Change(stay, [(list(map(mul, source, scales)), target) for source, target in moves])
+    return _Change(
+        stay=[math.exp(-total) for total in totals],
+        fade=list(map(mul, fade, scales)),
+        turn_flaky=list(map(mul, turn_flaky, scales)),
+        new_rates=[0, 0, *(each / (onset or 1) for each in onsets), 0, 0],
+        go_to={target: list(map(mul, hazards, scales)) for target, hazards in go_to.items()},
+    )
 
 
 def _observed(chances: _Vector, step: Step) -> list[float]:
@@ -175,6 +185,10 @@ def _stays_quiet(tries_a_day: float) -> _Vector:
 def _dot(one: Iterable[float], other: Iterable[float]) -> float:
     total: float = sum(map(mul, one, other))
     return total
+
+
+def _plus(vector: Iterable[float], factor: float, other: _Vector) -> list[float]:
+    return list(map(add, vector, map(factor.__mul__, other)))
 
 
 def _rounded(amount: float) -> float:

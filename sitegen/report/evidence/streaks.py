@@ -3,7 +3,7 @@
 The others are more than bad luck explains. Verdicts, quarantine and diagnoses all go by this.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import Literal
 
@@ -79,16 +79,29 @@ def find_streaks(outcomes: Outcomes, mass_failures: MassFailures) -> list[Streak
     # Bad commits do not go on passing for flakes, whatever their errors.
     if sum(kind != "regression" for kind in kinds.values()) >= t.RECURRING:
         kinds |= {each: "flake" for each, kind in kinds.items() if kind == "unsettled" and each.next_good}
-    judged = (structs.replace(streak, kind=kinds.get(streak, "mass")) for streak in found)
+    judged = [structs.replace(streak, kind=kinds.get(streak, "mass")) for streak in found]
+    judged = [
+        structs.replace(each, goes_on=False) if _is_left_behind(each, judged) else each for each in judged
+    ]
     return sorted(judged, key=lambda streak: streak.first.at)
+
+
+def _is_left_behind(streak: Streak, streaks: list[Streak]) -> bool:
+    """Return whether its job has not run since the others recovered from that incident."""
+    return streak.goes_on and any(
+        other.next_good and other.next_good.at - streak.last.at > t.ONE_OCCASION
+        for other in streaks
+        if other.is_incident and other.error == streak.error
+    )
 
 
 def _judged(streaks: list[Streak], outcomes: Outcomes, in_groups: set[Failure]) -> dict[Streak, StreakKind]:
     """Return the kind of each streak of one error."""
     if all(streak.failures[0].recovered for streak in streaks):
         return dict.fromkeys(streaks, "flake")
-    rows = Counter(streak.row for streak in streaks)
-    blame = _blame(streaks, outcomes, in_groups)
+    rows = {streak.row for streak in streaks}
+    is_rare = len({outcomes.run_of(streak.failures[0]) for streak in streaks}) < t.RECURRING
+    blame = _blame(streaks, outcomes, in_groups, is_rare=is_rare)
     chances = _chances_of_broken(streaks, outcomes, blame)
     # One job can be broken while the others only flake.
     for row in {streak.row for streak in streaks if streak.length > t.FEW and len(rows) > 1}:
@@ -96,7 +109,8 @@ def _judged(streaks: list[Streak], outcomes: Outcomes, in_groups: set[Failure]) 
         chances |= {each: chance for each, chance in alone.items() if chance > t.SURE and each.length > t.FEW}
     kinds: dict[Streak, StreakKind] = {}
     for streak, chance in chances.items():
-        passed_unchanged = streak.is_proven and not streak.goes_on and len(rows) == 1
+        # It takes several jobs at once, and seldom, to make an outage of one test.
+        passed_unchanged = streak.is_proven and not streak.goes_on and (len(rows) == 1 or not is_rare)
         if chance > t.LIKELY and not passed_unchanged and not _is_a_lone_try(streak, streaks):
             kinds[streak] = "regression"
         elif streak.is_proven or (chance < 1 - t.SURE and len(streaks) > 1 and not streak.is_half_read):
@@ -124,10 +138,11 @@ def _chances_of_broken(
     }
 
 
-def _blame(streaks: list[Streak], outcomes: Outcomes, in_groups: set[Failure]) -> dict[int, float]:
+def _blame(
+    streaks: list[Streak], outcomes: Outcomes, in_groups: set[Failure], *, is_rare: bool
+) -> dict[int, float]:
     """Return, by run, what else speaks for or against a bad commit."""
     # Flakes can outlast retries or come in groups, and then they do so again and again.
-    is_rare = len({outcomes.run_of(streak.failures[0]) for streak in streaks}) < t.RECURRING
     blame: dict[int, float] = {}
     for streak in streaks:
         first = streak.failures[0]

@@ -11,9 +11,11 @@ FLAKY_AT_FIRST = (
     0.28  # the share of tests that are flaky when their history begins, among those that ever fail
 )
 DAYS_TO_TURN_FLAKY = 1000  # each of these is a mean wait
-DAYS_TO_BE_CURED = 340
+DAYS_TO_FADE = 300  # to a quarter of its rate, as when a burst ends or one of its causes is fixed
+DAYS_TO_BE_CURED = 800
 DAYS_TO_BREAK = 20_000  # with no new commit, as when a dependency changes
 DAYS_BROKEN = 8
+BROKEN_RATE = 0.98
 BROKEN_AT_FIRST = 0.005
 NEW_ERROR = 0.02  # the chance that some other error hits a test within the forecast
 

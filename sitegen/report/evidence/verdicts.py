@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 from sitegen.config.schema import VerdictSettings
 from sitegen.core.jobs import OTHER_PLATFORM
 from sitegen.core.tests import TestId
-from sitegen.luck import ASSUMED_RATE, percent
+from sitegen.luck import percent
 from sitegen.model import Job
 from sitegen.report.catalogue import Test
 from sitegen.report.evidence import thresholds as t
@@ -192,11 +192,15 @@ def _has_had(proof: Proof, where: str) -> str:
 
 
 def _enough(proof: Proof, streaks: list[Streak], relevant: list[Streak], where: str) -> str:
-    basis = "a rate as low as" if proof.rate else "an assumed rate of"
+    basis = "a rate of" if proof.rate else "an assumed rate of"
     is_last = not relevant or failures_of(streaks)[-1] == failures_of(relevant)[-1]
     later = "" if is_last else " A later incident, with another error, is left out."
-    rate = percent(proof.rate or ASSUMED_RATE)
-    return f"{_has_had(proof, where)}, too many for a test that still fails at {basis} {rate}.{later}"
+    fails = (
+        "is still broken"
+        if proof.rate == t.BROKEN_RATE
+        else f"still fails at {basis} {percent(proof.rules_out)}"
+    )
+    return f"{_has_had(proof, where)}, too many for a test that {fails}.{later}"
 
 
 def _lacking(proof: Proof, history: History, where: str) -> str:

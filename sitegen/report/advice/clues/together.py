@@ -9,7 +9,7 @@ from sitegen.model import Job
 from sitegen.report.advice.clues.clue import MOST_NAMED, Clue, Lead, Suspect, name_of, of_runs, quoted, search
 from sitegen.report.advice.clues.subjects import Subject
 from sitegen.report.advice.significance import Rate
-from sitegen.report.evidence.thresholds import FEW
+from sitegen.report.evidence.thresholds import FEW, RUNS_COMPARED
 from sitegen.text import some_of
 
 _MOST_LISTED = 20
@@ -31,11 +31,12 @@ class Companions:
         if len(failed) < FEW or self._count == 1:
             return None
         beside, apart = self._failures_in(failed), self._failures_in(subject.nearest_passes)
+        in_all = self._failures_in(each.job for each in subject.failures[-RUNS_COMPARED:])
         del beside[subject.test.id.function]
         whole, suspects = Rate(len(failed), len(failed) + len(subject.nearest_passes)), []
         for function, count in sorted(beside.items()):
             inside = Rate(count, count + apart[function])
-            if 2 * count >= len(failed):
+            if 2 * in_all[function] >= len(subject.failures[-RUNS_COMPARED:]):
                 suspects.append(Suspect(function, inside, whole.without(inside), among=self._count - 1))
         if not (found := search(suspects)[:_MOST_LISTED]):
             return Lead()
