@@ -21,8 +21,8 @@ def trunk(hub, story, log=None, name="test"):
     return base
 
 
-def diagnose(sitegen, base, log, name="test", **fields):
-    pull = sitegen.hub.pull("head", base, **fields)
+def diagnose(sitegen, merge_base, log, name="test", **fields):
+    pull = sitegen.hub.pull("head", merge_base, **fields)
     sitegen.hub.run("head", event="pull_request", branch="change").job(name, "failure", log)
     [job] = json.loads(sitegen("diagnose", "--pr", pull.number, "--json").stdout)["jobs"]
     return job
@@ -458,3 +458,74 @@ def test_one_commit_in_a_merge_queue_is_one_flake(hub, sitegen):
     for name in ("test (3.12)", "test (3.13)", "test (3.14)"):
         run.artifact(f"junit-{run.job(name).id}", zipped({"junit.xml": junit(FLAKES)}))
     assert sitegen.plan() == []
+
+
+def test_trunks_failure_is_no_excuse_for_a_backport(hub, sitegen):
+    trunk(hub, "grr")
+    job = diagnose(sitegen, "release-tip", failing(), base="release/1.x")
+    assert (job["verdict"], "for another branch" in job["reason"]) == ("unknown", True)
+
+
+@pytest.mark.parametrize("is_pushed_back", [False, True])
+def test_a_bug_that_was_forced_off_trunk_is_the_pull_requests_own(hub, sitegen, is_pushed_back):
+    base, bad = trunk(hub, "gG"), trunk(hub, "R")
+    hub.advance(hours=1)
+    if is_pushed_back:
+        hub.run(base).job("test")
+    hub.advance(hours=1)
+    assert diagnose(sitegen, base, failing(), shas=() if is_pushed_back else (bad,))["verdict"] == "new"
+
+
+@pytest.mark.parametrize(("count", "verdict"), [(150, "upstream"), (201, "unknown")])
+def test_failures_that_were_not_read_are_not_excused(hub, sitegen, count, verdict):
+    log = "".join(failing(test=f"test_{n}") for n in range(count))
+    assert diagnose(sitegen, trunk(hub, "rR", log), log)["verdict"] == verdict
+
+
+@pytest.mark.parametrize(("tries", "verdict"), [(2, "flaky"), (6, "unknown")])
+def test_one_flake_does_not_explain_many_failed_retries(hub, sitegen, tries, verdict):
+    *_, base = (reported(hub, each) for each in (*[PASSES] * 14, FLAKES))
+    pull, run = hub.pull("head", base.sha), hub.run("head", event="pull_request")
+    run.job("test", "failure", failing())
+    retries = failure("OSError: no till", "rerunFailure") * (tries - 1)
+    report = junit(case("test_add", failure("OSError: no till"), retries, suite="shop.TestCart"))
+    run.artifact("junit", zipped({"junit.xml": report}))
+    [job] = json.loads(sitegen("diagnose", "--pr", pull.number, "--json").stdout)["jobs"]
+    assert job["verdict"] == verdict
+
+
+@pytest.mark.parametrize(("minutes", "listed"), [(0, ["lint"]), (60, ["lint", "test"])])
+def test_a_job_that_ran_out_of_time_has_failed_but_one_that_fail_fast_stopped_has_not(
+    hub, sitegen, minutes, listed
+):
+    pull, run = hub.pull("head", trunk(hub, "G")), hub.run("head", event="pull_request")
+    run.job("lint", "failure", step("mypy", NEW_TYPE_ERROR))
+    hub.advance(minutes=minutes)
+    run.job("test", "cancelled", "##[error]The operation was canceled.")
+    jobs = json.loads(sitegen("diagnose", "--pr", pull.number, "--json").stdout)["jobs"]
+    assert sorted(job["name"] for job in jobs) == listed
+    assert all("timeout-minutes" in job["reason"] for job in jobs if job["name"] == "test")
+
+
+def test_on_trunk_the_failures_before_a_hang_are_read(hub, sitegen):
+    hub.run(ended_as="cancelled").job("test", "cancelled", failing() + "##[error]The operation was canceled.")
+    sitegen("build")
+    assert [test["name"] for test in sitegen.tests()] == ["test_add"]
+
+
+def test_the_first_bad_commit_may_be_older_than_the_runs_that_are_compared(hub, sitegen):
+    trunk(hub, "g")
+    first = trunk(hub, "R")
+    for _ in range(5):
+        hub.advance(days=5)
+        base = trunk(hub, "R")
+    sitegen("sync")
+    assert f"has done since {first[:7]} (2 Mar 2026). " in diagnose(sitegen, base, failing())["reason"]
+
+
+def test_an_old_flake_is_an_excuse_until_it_is_likely_to_be_cured(hub, sitegen):
+    for outcome in (FLAKES, *[PASSES] * 30):
+        hub.advance(days=1)
+        base = reported(hub, outcome)
+    sitegen("sync")
+    assert diagnose(sitegen, base.sha, failing())["verdict"] == "flaky"

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support import case, failure, flake, junit, zipped
+from tests.act.test_quarantine import plan_and_forget
+from tests.support import case, disabled, failure, flake, junit, zipped
 
 UNAVAILABLE = "HTTPError: HTTP Error 503: Service Unavailable"
 MATRIX = ("test (3.12)", "test (3.13)", "test (3.14)")
@@ -261,3 +262,32 @@ def test_a_broken_test_neither_joins_nor_prolongs_the_breakages_that_hit_it(site
         run(sitegen, [*suite(25, outcome), case("test_pay", outcome or failure(own_error))])
     found = [(kind, goes_on) for kind, _, goes_on in kinds(sitegen)]
     assert found == [("breakage", False), ("breakage", False), ("regression", True)]
+
+
+def test_reopening_counts_towards_the_brake(hub, sitegen):
+    for number in range(30):
+        hub.issue(disabled(f"test_{number}")).close()
+    take_turns(sitegen, 15, 1000, one_cause)
+    assert {kind for kind, *_ in plan_and_forget(sitegen, "--apply")} == {"reopen"}
+    take_turns(sitegen, 15, 1000, one_cause, first=15)
+    assert [(kind, len(tests)) for kind, _, tests in sitegen.plan()] == [("ask", 15)]
+
+
+def test_someone_is_told_of_an_outage_that_keeps_coming_back(hub, sitegen):
+    plans = []
+    for _ in range(4):
+        run(sitegen, suite(20))
+        run(sitegen, suite(20, flake("RuntimeError: the pool is closed"), hit=10))
+        plans.append([(kind, len(tests)) for kind, _, tests in sitegen.plan("--apply")])
+    assert plans == [[], [], [("ask", 10)], []]
+    assert "`RuntimeError: the pool is closed` has caused 3 outages" in hub.issues[1].body
+    sitegen("build")
+    assert "has caused 4 outages in 14 days, which hit 10 tests" in sitegen.text("audit")
+
+
+def test_an_incident_says_how_many_of_its_tests_passed_on_the_same_commit(sitegen):
+    run(sitegen, suite(12))
+    bad = run(sitegen, suite(12, failure()))
+    run(sitegen, suite(12, failure(), hit=10), **bad, attempt=2)
+    [incident] = incidents(sitegen)
+    assert "2 of the 12 tests also passed" in sitegen.text(incident["url"])

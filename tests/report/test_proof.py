@@ -105,14 +105,17 @@ def test_an_outage_in_the_rerun_job_does_not_hold_back_a_cured_flake(hub, sitege
 
 
 def test_a_rare_flake_is_not_fixed_by_a_silence_that_is_usual_for_it(hub, sitegen):
-    def verdict_after(passes):
+    def pass_for(passes):
         for _ in range(passes // 10):
             sitegen.add_results(*[PASSES] * 10, job="test", hours=4)
+
+    def verdict_after(passes):
+        pass_for(passes)
         sitegen("build")
         return sitegen.test("test_add")["verdict"]
 
     for _ in range(2):
-        verdict_after(200)
+        pass_for(200)
         sitegen.add_results(FLAKES, job="test")
     assert (verdict_after(200), verdict_after(3000)) == ("flaky", "fixed")
 
@@ -131,3 +134,62 @@ def test_a_job_that_has_left_the_matrix_is_not_waited_for(hub, sitegen, days, is
     hub.issue(disabled("test_add"), "Platforms: linux")
     pass_in(sitegen, NEW, hours=24 * days)
     assert outcome(sitegen)[0] == is_fixed
+
+
+def test_curing_the_common_error_does_not_rule_out_the_rare_one(hub, sitegen):
+    for number in range(100):
+        error = "OSError: no till" if number % 20 == 8 else "KeyError: 'sku'" * (number % 2)
+        sitegen.add_results(case("test_add", error and flake(error)), job="test")
+    hub.issue(disabled("test_add"))
+    for _ in range(25):
+        sitegen.add_results(PASSES, job="test")
+    assert not outcome(sitegen)[0]
+    assert sitegen.test("test_add")["outlook"]["fails_again"] > 0.5
+
+
+@pytest.mark.parametrize(("rerun", "is_fixed"), [("rerun disabled (ubuntu, 3.11)", False), (NEW, True)])
+def test_where_it_failed_is_remembered_once_the_failures_have_aged_out(hub, sitegen, rerun, is_fixed):
+    sitegen.configure(history={"retention_days": 20})
+    for _ in range(3):
+        sitegen.add_results(case("test_add", failure()), job=NEW)
+    hub.issue(disabled("test_add"))
+    for _ in range(3):
+        sitegen.add_results(case("test_add", skip()), job=NEW, hours=24 * 15)
+        pass_in(sitegen, rerun)
+    assert outcome(sitegen)[0] == is_fixed
+    assert sitegen.test("test_add")["results"]["failed"] == 0
+
+
+@pytest.mark.parametrize(
+    ("rerun", "company", "remedy"),
+    [
+        ("rerun disabled (3.14)", 0, "Mute disabled tests"),
+        ("rerun disabled (3.11)", 10, "the same matrix"),
+        (None, 0, "sitegen init --rerun"),
+        ("rerun disabled (3.14)", 10, None),
+    ],
+)
+def test_the_audit_says_when_nothing_can_ever_prove_a_fix(hub, sitegen, rerun, company, remedy):
+    others = [case(f"test_{n}") for n in range(10)]
+    for fails in (False, True) * 3:
+        sitegen.add_results(case("test_add", failure() * fails), *others, job=NEW)
+    hub.issue(disabled("test_add"))
+    for _ in range(2):
+        sitegen.add_results(case("test_add", skip()), *others, job=NEW, hours=24 * 8)
+        if rerun:
+            sitegen.add_results(*[PASSES] * 5, *others[:company], job=rerun)
+    sitegen("build")
+    found = [
+        each for each in sitegen.json("api/v1/findings.json")["findings"] if each["kind"] == "unprovable"
+    ]
+    assert [remedy in each["remedy"] for each in found] == [True] * bool(remedy)
+
+
+def test_a_test_that_failed_again_and_is_fixed_again_needs_nothing(hub, sitegen):
+    hub.issue(disabled("test_add")).close()
+    flake_in(sitegen, "test")
+    pass_in(sitegen, "test")
+    sitegen("build")
+    test = sitegen.test("test_add")
+    page = sitegen.text(test["url"])
+    assert (test["verdict"], "Fix it" in page, "fix the test" in page) == ("fixed", False, False)
