@@ -85,7 +85,7 @@ def make_report(project: Project, *, to_show: bool = False) -> Report:
         snapshot = admitted(stored, now)
         catalogue = _catalogue(project, snapshot, parsed, to_show=to_show)
         evidence = gather_evidence(catalogue, snapshot, parsed, project.analyser, config)
-        advice = advise(catalogue, evidence, snapshot, project.analyser, config, convention, now)
+        advice = advise(catalogue, evidence, snapshot, parsed, project.analyser, config, convention, now)
     project.store.save_test_ids(catalogue.ids_to_store, snapshot.test_ids)
     diagnoses, freshness = snapshot.diagnoses, snapshot.freshness
     return Report(catalogue, evidence, advice, diagnoses, freshness, config, convention, now)

@@ -43,7 +43,7 @@ def test_every_command_and_option_is_documented():
 
 
 def test_every_kind_of_finding_has_a_heading_and_a_row():
-    section = (ROOT / "docs/verdicts.md").read_text().partition("## Findings")[2]
+    section = (ROOT / "docs/audit.md").read_text().partition("## Findings")[2]
     assert (
         set(re.findall(r"^\| `([\w-]+)` \|", section, re.MULTILINE))
         == set(HEADINGS)

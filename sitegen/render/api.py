@@ -140,7 +140,7 @@ def describe_test(seen: TestEvidence, report: Report) -> dict[str, Any]:
         "results": seen.history.totals._asdict(),
         "verdict": seen.verdict.kind,
         "verdicts": {platform: verdict.kind for platform, verdict in seen.by_platform.items()},
-        "projects": {name: own.totals._asdict() for name, own in seen.history.in_projects().items()},
+        "projects": {name: own._asdict() for name, own in seen.history.totals_by_project().items()},
         "evidence": seen.verdict.evidence,
         "outlook": seen.outlook and {name: round(value, 5) for name, value in seen.outlook._asdict().items()},
         "outlook_summary": report.outlook_in_words(test) or None,

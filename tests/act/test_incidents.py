@@ -280,9 +280,9 @@ def test_someone_is_told_of_an_outage_that_keeps_coming_back(hub, sitegen):
         run(sitegen, suite(20, flake("RuntimeError: the pool is closed"), hit=10))
         plans.append([(kind, len(tests)) for kind, _, tests in sitegen.plan("--apply")])
     assert plans == [[], [], [("ask", 10)], []]
-    assert "`RuntimeError: the pool is closed` has caused 3 outages" in hub.issues[1].body
+    assert "`RuntimeError: the pool is closed` have hit 10 tests, in 3 jobs" in hub.issues[1].body
     sitegen("build")
-    assert "has caused 4 outages in 14 days, which hit 10 tests" in sitegen.text("audit")
+    assert "have hit 10 tests, in 4 jobs within 14 days" in sitegen.text("audit")
 
 
 def test_an_incident_says_how_many_of_its_tests_passed_on_the_same_commit(sitegen):

@@ -86,7 +86,7 @@ class TestPage:
         last_day = (report.evidence.trunk.newest or report.now).date()
         platforms = list(evidence.by_platform)[:most] if history.days else []
         self.platforms = [PlatformRow(evidence, name, last_day) for name in platforms]
-        self.projects = list(history.in_projects().items())[:most]
+        self.projects = list(history.totals_by_project().items())[:most]
         self.axis = charts.strip_axis(last_day)
         self.errors = [
             ErrorCard(error, report, raw_length=limits.raw_text // (2 * n + 1), with_stack=n < limits.stacks)

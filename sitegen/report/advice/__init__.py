@@ -6,6 +6,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from sitegen.config import Config, Convention
+from sitegen.conventions.parsing import Parsed
 from sitegen.model import Snapshot
 from sitegen.report.advice.clues import Clue, find_clues
 from sitegen.report.advice.cost import Costs
@@ -34,12 +35,13 @@ def advise(
     catalogue: Catalogue,
     evidence: Evidence,
     snapshot: Snapshot,
+    parsed: Parsed,
     analyser: Analyser,
     config: Config,
     convention: Convention,
     now: datetime,
 ) -> Advice:
-    costs = Costs(catalogue, evidence, snapshot, analyser, config.incidents.min_tests)
+    costs = Costs(catalogue, evidence, snapshot, parsed, analyser, config.incidents.min_tests)
     ranked = worklist(catalogue.tests, evidence, costs)
     mistakes = find_mistakes(catalogue.issues, config, convention, evidence.trunk.platforms)
     audit = Audit(catalogue, evidence, config, convention, now)

@@ -1,17 +1,18 @@
 """What failures have cost lately: jobs, their minutes, and pull requests. No total counts a job twice."""
 
-from collections import defaultdict
-from collections.abc import Collection, Container, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from statistics import median
 from typing import NamedTuple
 
-from sitegen.model import COST_WINDOW, Job, RecordedFailure, Snapshot
+from sitegen.conventions.parsing import Parsed
+from sitegen.model import COST_WINDOW, Job, PullJob, Snapshot
 from sitegen.report.catalogue import Catalogue, Test
 from sitegen.report.catalogue.identity import Origin
 from sitegen.report.evidence import Evidence, Failure, Incident, SeenError, TestEvidence
 from sitegen.report.evidence.thresholds import BRANCHES_LAG
-from sitegen.runners import TestKey, spelling_of, unplaced
+from sitegen.runners import spelled, spelling_of, unplaced
 from sitegen.signatures import Analyser
 from sitegen.text import day, listing, plural
 
@@ -54,7 +55,13 @@ class _Loss(NamedTuple):
 
 class Costs:
     def __init__(
-        self, catalogue: Catalogue, evidence: Evidence, snapshot: Snapshot, analyser: Analyser, least: int
+        self,
+        catalogue: Catalogue,
+        evidence: Evidence,
+        snapshot: Snapshot,
+        parsed: Parsed,
+        analyser: Analyser,
+        least: int,
     ) -> None:
         """Find the jobs that each test cost. `least` failed tests in one job are a mass failure."""
         self._evidence = evidence
@@ -79,16 +86,9 @@ class Costs:
         for test in catalogue.tests:
             if test in self._in_ci and (on_trunk := list(self._on_trunk(test))):
                 self._losses[test] = on_trunk
-        flaky_errors = cache(lambda test: _flaky_errors(evidence.of(test)))
-        for failure in _off_trunk_failures(catalogue, snapshot, analyser, self._jobs):
-            incident = self._incident_behind(failure.test, failure.headline, failure.job)
-            is_flake = failure.company < least and (
-                failure.passed_when_rerun or failure.headline in flaky_errors(failure.test)
-            )
-            if self._is_lost(failure.job) and (incident or (is_flake and not failure.failed_every_attempt)):
-                self._losses[failure.test].append(
-                    _Loss(failure.job, failure.headline, failure.pull, incident)
-                )
+        off_trunk = [each for each in _off_trunk(snapshot, analyser, parsed) if self._is_lost(each.job)]
+        for test, loss in self._in_pulls(off_trunk, catalogue, least):
+            self._losses[test].append(loss)
         self._of_incident: dict[Incident, list[_Loss]] = defaultdict(list)
         for loss in self._of(self._losses):
             if loss.incident:
@@ -171,6 +171,25 @@ class Costs:
             if failure.failed_the_job and self._is_lost(failure.job):
                 yield _Loss(failure.job, "", failure.job.pull, incidents.get(failure))
 
+    def _in_pulls(
+        self, jobs: list[PullJob], catalogue: Catalogue, least: int
+    ) -> Iterator[tuple[Test, _Loss]]:
+        """Yield the failures that were not the pull request's own fault."""
+        known, flaky_errors = catalogue.known, cache(lambda test: _flaky_errors(self._evidence.of(test)))
+        # A run has its pull request's number only while that is open.
+        numbers = {each.source: each.job.pull for each in jobs if each.source and each.job.pull}
+        attempts = Counter((each.job.task, key) for each in jobs for key, _ in each.failures)
+        for each in jobs:
+            job, pull = each.job, each.job.pull or numbers.get(each.source) or each.source
+            is_mass = len({unplaced(key).id.function for key, _ in each.failures}) >= least
+            for key, headline in each.failures:
+                if test := catalogue.by_id.get(known.test_for(spelling_of(key, known.checkout), Origin.LOG)):
+                    incident = self._incident_behind(test, headline, job)
+                    # A flake seldom fails every attempt.
+                    is_usual = headline in flaky_errors(test) and attempts[job.task, key] == 1
+                    if incident or (not is_mass and (each.passed_when_rerun or is_usual)):
+                        yield test, _Loss(job, headline, pull, incident)
+
     def _is_lost(self, job: Job) -> bool:
         """Return whether the job is in the window and did not succeed. It stays green if the gate forgives the test."""
         return job in self._jobs and job.conclusion != "success"
@@ -190,79 +209,24 @@ def _flaky_errors(evidence: TestEvidence) -> set[str]:
     return quoted | {streak.error for streak in evidence.streaks if streak.error and not streak.is_incident}
 
 
-class _OffTrunkFailure(NamedTuple):
-    test: Test
-    job: Job
-    headline: str
-    pull: int | str | None  # its number or, failing that, its branch
-    company: int  # how many tests failed in the job
-    passed_when_rerun: bool
-    failed_every_attempt: bool = False  # of two or more, as a flake seldom does
-
-
-def _off_trunk_failures(
-    catalogue: Catalogue, snapshot: Snapshot, analyser: Analyser, jobs: Container[Job]
-) -> Iterator[_OffTrunkFailure]:
-    found = [*_synced(catalogue, snapshot, jobs), *_imported(catalogue, snapshot, analyser, jobs)]
-    attempts: dict[tuple[object, ...], set[int]] = defaultdict(set)
-    for failure in found:
-        attempts[failure.test, *failure.job.task].add(failure.job.attempt)
-    for failure in found:
-        was_retried = len(attempts[failure.test, *failure.job.task]) > 1
-        yield failure._replace(failed_every_attempt=was_retried and not failure.passed_when_rerun)
-
-
-def _synced(catalogue: Catalogue, snapshot: Snapshot, jobs: Container[Job]) -> Iterator[_OffTrunkFailure]:
-    known = catalogue.known
-    # A run has its pull request's number only while that is open.
-    numbers = {pull_job.source: pull_job.job.pull for pull_job in snapshot.pull_jobs if pull_job.job.pull}
-    for pull_job in snapshot.pull_jobs:
-        if pull_job.job not in jobs:
-            continue
-        pull = pull_job.job.pull or numbers.get(pull_job.source) or pull_job.source
-        company = _company(key for key, _ in pull_job.failures)
-        for key, headline in pull_job.failures:
-            name = known.test_for(spelling_of(key, known.checkout), Origin.LOG)
-            if test := catalogue.by_id.get(name):
-                yield _OffTrunkFailure(
-                    test, pull_job.job, headline, pull, company, pull_job.passed_when_rerun
-                )
-
-
-def _imported(
-    catalogue: Catalogue, snapshot: Snapshot, analyser: Analyser, jobs: Container[Job]
-) -> Iterator[_OffTrunkFailure]:
-    off_trunk = {
-        n: recorded
-        for n, recorded in snapshot.jobs.items()
-        if not recorded.job.trunk and recorded.job in jobs
-    }
-    passes = defaultdict(list)
-    for recorded in off_trunk.values():
-        if recorded.passed:
-            passes[recorded.job.task].append(recorded.passed)
-    failures: list[tuple[int, RecordedFailure]] = [
-        (failure.test_id, failure)
-        for failure in snapshot.failures
-        if failure.job_id in off_trunk and failure.test_id and not failure.recovered
-    ]
-    failed_in = defaultdict(list)
-    for test_id, failure in failures:
-        failed_in[failure.job_id].append(snapshot.tests[test_id])
-    company = {job_id: _company(keys) for job_id, keys in failed_in.items()}
-    headlines: dict[int | None, str] = {None: ""}  # by sample
-    for test_id, failure in failures:
-        if test := catalogue.by_id.get(catalogue.known.of_result[test_id]):
-            if failure.sample_id and failure.sample_id not in headlines:
-                analysis = analyser.analyse(snapshot.samples[failure.sample_id].text, test.full_name)
-                headlines[failure.sample_id] = analysis.signatures[0].headline
-            job = off_trunk[failure.job_id].job
-            passed = any(test_id in test_set for test_set in passes[job.task])
-            yield _OffTrunkFailure(
-                test, job, headlines[failure.sample_id], job.pull, company[failure.job_id], passed
+def _off_trunk(snapshot: Snapshot, analyser: Analyser, parsed: Parsed) -> list[PullJob]:
+    """Return the failed jobs of pull requests that a sync has read, and the imported ones in the same form."""
+    failed: dict[int, dict[int, str]] = defaultdict(dict)  # in each job, each test's headline
+    for job_id, test_id, sample_id, _, recovered, _ in snapshot.failures:
+        if test_id and not recovered and not snapshot.jobs[job_id].job.trunk:
+            analysis = sample_id and analyser.in_test(
+                parsed.sample(sample_id), spelled(snapshot.tests[test_id])
             )
-
-
-def _company(failed: Iterable[TestKey]) -> int:
-    """Return how many functions failed. The cases of one fail together as a matter of course."""
-    return len({unplaced(key).id.function for key in failed})
+            failed[job_id][test_id] = analysis.signatures[0].headline if analysis else ""
+    passed: dict[tuple[str, ...], int] = defaultdict(int)
+    for recorded in snapshot.jobs.values():
+        if not recorded.job.trunk:
+            passed[recorded.job.task] |= int(recorded.passed or 0)
+    jobs = list(snapshot.pull_jobs)
+    for job_id, headlines in failed.items():
+        job, failures = (
+            snapshot.jobs[job_id].job,
+            [(snapshot.tests[n], text) for n, text in headlines.items()],
+        )
+        jobs.append(PullJob(job, "", tuple(failures), all(passed[job.task] >> n & 1 for n in headlines)))
+    return jobs

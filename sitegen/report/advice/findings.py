@@ -37,9 +37,16 @@ HEADINGS: dict[FindingKind, str] = {
 }
 
 
-_MUTE = "Mute disabled tests in place of skipping them, with `--disabled-tests-mode mute`."
-_SAME_MATRIX = "Give the rerun job the same matrix as the test job."
-_RERUN = "Add a rerun job with `sitegen init --rerun`."
+_MUTE = "disabled tests in place of skipping them, with `--disabled-tests-mode mute`."
+_RUNS_ALONE = "the failures need other tests, which the rerun job leaves out", f"Mute {_MUTE}"
+_RUNS_ELSEWHERE = (
+    "no rerun job is like the jobs that had the failures",
+    f"Give the rerun job the same matrix as the test job, or mute {_MUTE}",
+)
+_NEVER_RUNS = (
+    "CI skips disabled tests where they failed, and no job reruns them",
+    f"Add a rerun job with `sitegen init --rerun`, or mute {_MUTE}",
+)
 
 
 class Finding(Struct, frozen=True):
@@ -63,6 +70,7 @@ class Audit:
         self._recent = (
             evidence.recent.start if evidence.trunk.newest else now - timedelta(days=evidence.recent.days)
         )
+        self._min_tests = config.incidents.min_tests
         self._typos = Typos(catalogue.known)
 
     def findings(self, mistakes: Mistakes, causes: Iterable[Cause]) -> list[Finding]:
@@ -272,24 +280,27 @@ class Audit:
 
     def _recurring_outages(self) -> Iterator[Finding]:
         by_error = defaultdict(list)
-        for incident in self._evidence.incidents:
-            cause = incident.cause
-            if incident.kind == "outage" and cause and not cause.is_infrastructure:
-                by_error[cause.headline].append((incident, cause))
-        for headline, pairs in by_error.items():
-            outages = [incident for incident, _ in pairs if incident.jobs[-1].at >= self._recent]
-            if len(outages) >= FEW:
-                tests = list(dict.fromkeys(test for incident in outages for test in incident.failures))
+        for each in self._evidence.incidents:
+            is_wide = each.kind == "outage" and len(each.failures) >= self._min_tests
+            if (
+                is_wide
+                and each.cause
+                and not each.cause.is_infrastructure
+                and each.jobs[-1].at >= self._recent
+            ):
+                by_error[each.cause.headline].append((each, self._evidence.causes[each.cause.id]))
+        for headline, outages in by_error.items():
+            jobs = [job for outage, _ in outages for job in outage.jobs if job.at >= self._recent]
+            if max(len(outages), len({job.at.date() for job in jobs})) >= FEW:
+                tests = list(dict.fromkeys(test for outage, _ in outages for test in outage.failures))
                 message = (
-                    f"`{quotable(headline, 120)}` has caused {len(outages)} outages in {self._evidence.recent.days} "
-                    f"days, which hit {plural(len(tests), 'test')}."
+                    f"Outages with `{quotable(headline, 120)}` have hit {plural(len(tests), 'test')}, "
+                    f"in {plural(len(set(jobs)), 'job')} within {self._evidence.recent.days} days."
                 )
                 remedy = (
                     "Fix what they share, such as a fixture or a service. Disabling them would only hide it."
                 )
-                yield Finding(
-                    "recurring-outage", message, remedy, None, tests, self._evidence.causes[pairs[0][1].id]
-                )
+                yield Finding("recurring-outage", message, remedy, None, tests, outages[0][1])
 
     def _unprovable(self) -> Iterator[Finding]:
         """Report the disabled tests that wait for passes which CI's set-up will never bring."""
@@ -299,38 +310,24 @@ class Audit:
                 by_obstacle[obstacle].append(test)
         for (why, remedy), tests in by_obstacle.items():
             message = f"{plural(len(tests), 'disabled test')} can never count as fixed, since {why}."
-            yield Finding(
-                "unprovable",
-                message,
-                remedy,
-                tests[0].in_effect[-1].issue if len(tests) == 1 else None,
-                tests,
-            )
+            issue = tests[0].in_effect[-1].issue if len(tests) == 1 else None
+            yield Finding("unprovable", message, remedy, issue, tests)
 
     def _obstacle(self, evidence: TestEvidence) -> tuple[str, str] | None:
         since = _disabled_since(evidence.test)
-        failed_in = {
-            failure.job.platform
-            for failure in evidence.history.failures
-            if failure.job.at > since + self._grace
-        }
         for platform, verdict in evidence.by_platform.items():
             proof, history = verdict.proof, evidence.history.on(platform)
-            if not proof or platform in failed_in or not any(daily.skipped for daily in history.days):
-                continue
-            is_waiting = any(not share.passes for share in proof.shares)
-            if is_waiting and proof.alone:
-                return "the failures need the other tests, which the rerun job leaves out", _MUTE
-            if is_waiting and proof.elsewhere:
-                return (
-                    "no rerun job is like the jobs that had the failures",
-                    f"{_SAME_MATRIX} Or {_MUTE.lower()}",
-                )
-            if is_waiting and since < self._recent:
-                return (
-                    "CI skips disabled tests where they failed, and no job reruns them",
-                    f"{_RERUN} Or {_MUTE.lower()}",
-                )
+            fails_still = any(failure.job.at > since + self._grace for failure in history.failures)
+            if (
+                proof
+                and history.totals.skipped
+                and not fails_still
+                and not all(each.passes for each in proof.shares)
+            ):
+                if proof.alone or proof.elsewhere:
+                    return _RUNS_ALONE if proof.alone else _RUNS_ELSEWHERE
+                if since < self._recent:
+                    return _NEVER_RUNS
         return None
 
 

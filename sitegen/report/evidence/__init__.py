@@ -20,7 +20,7 @@ from sitegen.report.evidence.incidents import Incident, find_incidents
 from sitegen.report.evidence.mass_failures import find_mass_failures
 from sitegen.report.evidence.outcomes import Outcomes
 from sitegen.report.evidence.outlook import Outlook, find_outlook
-from sitegen.report.evidence.streaks import Streak, by_error, find_streaks
+from sitegen.report.evidence.streaks import Streak, by_error, failures_of, find_streaks
 from sitegen.report.evidence.thresholds import FEW
 from sitegen.report.evidence.trunk import Series, Trunk
 from sitegen.report.evidence.verdicts import Case, Verdict, judge
@@ -61,10 +61,7 @@ class TestEvidence(Struct, frozen=True, dict=True):
     @cached_property
     def own_failures(self) -> list[Failure]:
         """Return the failures that no mass failure explains, oldest first."""
-        in_mass_failures = {
-            failure for streak in self.streaks if streak.kind == "mass" for failure in streak.failures
-        }
-        return [failure for failure in self.history.failures if failure not in in_mass_failures]
+        return failures_of([streak for streak in self.streaks if streak.kind != "mass"])
 
     @property
     def headline(self) -> str:
@@ -158,21 +155,20 @@ def gather_evidence(
 ) -> Evidence:
     """Return what CI has shown: mass failures first, then each test's streaks, then verdicts."""
     trunk = Trunk(snapshot, catalogue.known.of_result, catalogue.job_ids)
-    histories = _histories(catalogue.tests, trunk, snapshot)
-    errors, signatures = find_errors(histories, trunk, parsed, analyser)
-    table = {test: Outcomes(history, signatures, trunk) for test, history in histories.items()}
+    found = find_errors(_histories(catalogue.tests, trunk, snapshot), trunk, parsed, analyser)
+    table = {test: Outcomes(history, trunk) for test, (history, _) in found.items()}
 
     least = config.incidents.min_tests
-    mass_failures = find_mass_failures(histories, signatures, trunk, least)
+    mass_failures = find_mass_failures(table, least)
     streaks = {test: find_streaks(outcomes, mass_failures) for test, outcomes in table.items()}
     recent = Window.ending(trunk.newest, config.verdicts.recent_days)
-    incidents = find_incidents(streaks, signatures, least, recent.start)
-    hit_by: dict[Test, list[Incident]] = {test: [] for test in histories}
+    incidents = find_incidents(streaks, least, recent.start)
+    hit_by: dict[Test, list[Incident]] = {test: [] for test in table}
     for incident in incidents:
         for test in incident.failures:
             hit_by[test].append(incident)
 
-    errors = {test: ranked(test_errors, mass_failures.explained) for test, test_errors in errors.items()}
+    errors = {test: ranked(test_errors, mass_failures.explained) for test, (_, test_errors) in found.items()}
     earlier = _earlier_failures(catalogue, snapshot, trunk)
     cases = {
         test: _case(test, outcomes, streaks[test], errors[test], earlier.get(test.id, ()))

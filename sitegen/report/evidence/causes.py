@@ -73,8 +73,8 @@ class Cause(Struct, frozen=True, eq=False, dict=True):
 
 def find_errors(
     histories: dict[Test, History], trunk: Trunk, parsed: Parsed, analyser: Analyser
-) -> tuple[dict[Test, list[SeenError]], dict[Failure, Signature]]:
-    """Return each test's errors, and the root error of each failure that has a text."""
+) -> dict[Test, tuple[History, list[SeenError]]]:
+    """Return each test's history, now with each failure's root error, and its errors."""
     examples = {
         test: list(_examples(test, history, trunk, parsed, analyser)) for test, history in histories.items()
     }
@@ -85,17 +85,23 @@ def find_errors(
         for signature in example.analysis.signatures:
             signatures.setdefault(signature.id, signature)
 
-    errors: dict[Test, list[SeenError]] = {}
-    roots: dict[Failure, Signature] = {}
-    for test, history in histories.items():
-        by_signature, of_sample = defaultdict(list), {}
+    found = {}
+    for test, bare in histories.items():
+        by_signature, roots = defaultdict(list), {}
         for example in examples[test]:
-            of_sample[example.sample_id] = signatures[example.analysis.signatures[0].id]
+            roots[example.sample_id or 0] = signatures[example.analysis.signatures[0].id]
             for signature in example.analysis.signatures:
                 by_signature[signature.id].append(example)
-        errors[test] = [_error(test, signatures[key], group, history) for key, group in by_signature.items()]
-        roots |= {failure: of_sample[failure.sample_id] for failure in history.failures if failure.sample_id}
-    return errors, roots
+        failures = [
+            structs.replace(each, error=roots[each.sample_id]) if each.sample_id else each
+            for each in bare.failures
+        ]
+        history = structs.replace(bare, failures=failures)
+        found[test] = (
+            history,
+            [_error(test, signatures[key], group, history) for key, group in by_signature.items()],
+        )
+    return found
 
 
 def group_errors(errors: dict[Test, list[SeenError]]) -> dict[str, Cause]:

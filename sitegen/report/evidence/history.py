@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from sitegen.model import DailyTotal, Job
+from sitegen.signatures import Signature
 
 
 class Totals(NamedTuple):
@@ -32,13 +33,18 @@ class Window(NamedTuple):
         return cls(datetime.combine(first_day, time.min, UTC), days)
 
 
-class Failure(NamedTuple):
+class Failure(Struct, frozen=True, eq=False):
     job: Job
     attempts: int
     recovered: bool  # it also passed in this job
     sample_id: int | None
     result_id: int
     is_repeat: bool = False  # the job ran it several times on purpose
+    error: Signature | None = None  # its root error. None: the report kept no text
+
+    @property
+    def headline(self) -> str:
+        return self.error.headline if self.error else ""
 
     @property
     def failed_the_job(self) -> bool:
@@ -75,17 +81,17 @@ class History(Struct, frozen=True):
         failures = [failure for failure in self.failures if failure.job.platform == platform]
         return History(self.result_ids, days, failures, self.projects)
 
-    def in_projects(self) -> dict[str, "History"]:
-        return {project: self._in(project) for project in sorted(set(self.projects.values()))}
+    def totals_by_project(self) -> dict[str, Totals]:
+        """Results without a project count in each."""
+        names = sorted(set(self.projects.values()))
+        return {
+            name: total(day for day in self.days if self.projects.get(day.test_id, name) == name)
+            for name in names
+        }
 
     @property
     def failed_projects(self) -> list[str]:
         return sorted({self.projects.get(failure.result_id, "") for failure in self.failures} - {""})
-
-    def _in(self, project: str) -> "History":
-        ids = [result_id for result_id in self.result_ids if self.projects.get(result_id, project) == project]
-        days = [day for day in self.days if day.test_id in ids]
-        return History(ids, days, [failure for failure in self.failures if failure.result_id in ids])
 
 
 def total(days: Iterable[DailyTotal]) -> Totals:

@@ -1,17 +1,16 @@
 """Mass failures: many tests that begin to fail in one job are one event, and no evidence against any of them."""
 
-from bisect import bisect_left, insort
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
 from sitegen.core.tests import TestId
 from sitegen.report.catalogue import Test
 from sitegen.report.evidence import thresholds as t
-from sitegen.report.evidence.history import Failure, History
-from sitegen.report.evidence.trunk import Series, Trunk
-from sitegen.signatures import Signature
+from sitegen.report.evidence.history import Failure
+from sitegen.report.evidence.outcomes import Outcomes, Row
+from sitegen.report.evidence.trunk import Series
 
 
 class MassFailures(NamedTuple):
@@ -19,138 +18,100 @@ class MassFailures(NamedTuple):
     among_a_few: set[Failure]  # with other tests that never have this error without each other
 
 
-class _Hit(NamedTuple):
-    test: Test
+class _Onset(NamedTuple):
+    """A test's new failure, and those that follow it with the same error."""
+
     function: TestId  # its cases fail together as a matter of course, so they count as one
     error: str  # its headline, since a signature keeps `assert 503 == 200` in two tests apart
-    failure: Failure
+    failures: list[Failure]
 
     @property
-    def symptom(self) -> tuple[Test, str]:
-        return self.test, self.error
+    def symptom(self) -> tuple[TestId, str]:
+        return self.function, self.error
 
 
-class _Job(NamedTuple):
-    """The failures of one run of a job, across all its shards."""
+def find_mass_failures(table: Mapping[Test, Outcomes], min_tests: int) -> MassFailures:
+    """A mass failure is `min_tests` tests with one error, or twice as many with any, beyond what is usual there."""
+    by_series: dict[Series, dict[object, list[_Onset]]] = defaultdict(lambda: defaultdict(list))
+    for test, outcomes in table.items():
+        for row in outcomes.rows:
+            for onset in _onsets(test.id.function, row):
+                job = onset.failures[0].job  # its shards count together
+                by_series[row.series][
+                    job.revision, job.run if row.series.has_shards else job.key, job.attempt
+                ].append(onset)
+    struck: list[list[_Onset]] = []
+    calm: list[list[_Onset]] = []
+    for series, jobs in by_series.items():
+        for onsets, is_struck in zip(
+            jobs.values(), _are_struck(series, jobs.values(), min_tests), strict=True
+        ):
+            (struck if is_struck else calm).append(onsets)
 
-    new: list[_Hit]
-    lasting: list[tuple[_Hit, Failure]]  # each with the same failure in the job's previous run
-
-
-def find_mass_failures(
-    histories: Mapping[Test, History], errors: Mapping[Failure, Signature], trunk: Trunk, min_tests: int
-) -> MassFailures:
-    """Return the failures that a mass failure or the machine explains, and those that come in small groups.
-
-    A mass failure is `min_tests` tests with one error, or twice as many with any errors, on top of a multiple of
-    the job's baseline.
-    """
-    hits: dict[str, list[_Hit]] = defaultdict(list)
-    for test, history in histories.items():
-        for failure in history.failures:
-            headline = errors[failure].headline if failure in errors else ""
-            hits[failure.job.key].append(_Hit(test, test.id.function, headline, failure))
-    by_series = [list(_jobs_of(series, hits)) for series in trunk.series]
-    struck: list[_Job] = []
-    calm: list[_Job] = []
-    for jobs in by_series:
-        baseline = _Baseline(jobs, min_tests)
-        for job in jobs:
-            (struck if baseline.is_exceeded_by(job) else calm).append(job)
-
-    explained = {failure for failure, signature in errors.items() if signature.is_infrastructure}
+    struck_at: dict[str, set[datetime]] = defaultdict(set)  # by error
+    for onsets in struck:
+        for error in (error for error, count in _by_error(onsets).items() if count >= min_tests):
+            struck_at[error].update(onset.failures[0].job.at for onset in onsets)
     # A flaky test goes on flaking during an outage, with an error of its own.
-    usual = {hit.symptom for job in calm for hit in job.new}
-    struck_at: dict[str, list[datetime]] = defaultdict(list)  # by error
-    for job in struck:
-        counts = _tests_by_error(job)
-        for error, at in {
-            (hit.error, hit.failure.job.at) for hit in job.new if counts[hit.error] >= min_tests
-        }:
-            insort(struck_at[error], at)
-        explained.update(
-            hit.failure for hit in job.new if counts[hit.error] >= min_tests or hit.symptom not in usual
-        )
+    usual = {onset.symptom for onsets in calm for onset in onsets}
+    explained = [onset for onsets in struck for onset in onsets if onset.symptom not in usual]
     # The same event reaches other jobs, which may run only a few of its tests.
-    for hit in (hit for job in calm for hit in job.new if hit.error):
-        if _is_near(hit.failure.job.at, struck_at.get(hit.error, ())):
-            explained.add(hit.failure)
-    for jobs in by_series:
-        for hit, earlier in (pair for job in jobs for pair in job.lasting):
-            if earlier in explained:
-                explained.add(hit.failure)
-    return MassFailures(explained, _among_a_few(calm))
+    for onset in (onset for onsets in (*struck, *calm) for onset in onsets):
+        first = onset.failures[0]
+        is_near = any(abs(first.job.at - at) <= t.MEANWHILE for at in struck_at.get(onset.error, ()))
+        if is_near or (first.error and first.error.is_infrastructure):
+            explained.append(onset)
+    return MassFailures({failure for onset in explained for failure in onset.failures}, _among_a_few(calm))
 
 
-def _is_near(moment: datetime, others: Sequence[datetime]) -> bool:
-    position = bisect_left(others, moment - t.MEANWHILE)
-    return position < len(others) and others[position] <= moment + t.MEANWHILE
+def _onsets(function: TestId, row: Row) -> list[_Onset]:
+    onsets: list[_Onset] = []
+    ongoing: dict[str, _Onset] = {}  # by error
+    last = 0
+    for position, failures in row.failures.items():
+        if row.spared.find(1, last, position) >= 0:
+            ongoing = {}
+        last, earlier, ongoing = position, ongoing, {}
+        # Known flakes, tried many times each in a rerun job, do fail in large numbers.
+        for failure in (each for each in failures if not (each.recovered and row.series.rerun)):
+            error = failure.headline
+            if error not in earlier:
+                earlier[error] = _Onset(function, error, [])
+                onsets.append(earlier[error])
+            ongoing[error] = earlier[error]
+            ongoing[error].failures.append(failure)
+    return onsets
 
 
-def _jobs_of(series: Series, hits: Mapping[str, list[_Hit]]) -> Iterable[_Job]:
-    """Return the runs whose failures are known. A test that still fails as it did last time is not a new failure."""
-    still_failing: dict[str, dict[tuple[Test, str], Failure]] = defaultdict(dict)  # in each shard
-    jobs: dict[tuple[str, str, int], _Job] = {}
-    for job, passed in zip(series.jobs, series.passed, strict=True):
-        job_hits, before = hits.get(job.key, []), still_failing[job.name]
-        if job.rerun:  # known flakes, tried many times each, do fail in large numbers
-            job_hits = [hit for hit in job_hits if not hit.failure.recovered]
-        if job_hits or passed is not None or job.conclusion == "success":
-            run = job.run if series.has_shards else job.key
-            whole = jobs.setdefault((job.revision, run, job.attempt), _Job([], []))
-            whole.new.extend(hit for hit in job_hits if hit.symptom not in before)
-            whole.lasting.extend((hit, before[hit.symptom]) for hit in job_hits if hit.symptom in before)
-            still_failing[job.name] = {
-                hit.symptom: hit.failure for hit in job_hits if not hit.failure.recovered
-            }
-    return jobs.values()
+def _are_struck(series: Series, jobs: Iterable[list[_Onset]], min_tests: int) -> Iterator[bool]:
+    """Yield whether each job has far more new failures than a quiet run. In a huge suite, that is never none."""
+    counts = [(len({onset.function for onset in onsets}), _by_error(onsets)) for onsets in jobs]
+    runs = max(len(set(series.runs)), len(counts))
+    quartile = runs // 4 - (runs - len(counts)) if runs >= t.RUNS_FOR_A_BASELINE else -1
+
+    def usual(values: Iterable[int]) -> int:
+        return t.TIMES_THE_BASELINE * sorted(values)[quartile] if quartile >= 0 else 0
+
+    in_all = usual(tests for tests, _ in counts)
+    for tests, by_error in counts:
+        [(error, count)] = by_error.most_common(1)
+        with_error = (min(other[error], t.MAX_BASELINE) for _, other in counts)
+        yield tests >= 2 * min_tests + in_all or (
+            count >= min_tests and count >= min_tests + usual(with_error)
+        )
 
 
-class _Baseline:
-    """The number of tests that newly fail in an ordinary run of one job. In a huge suite, that is never zero."""
-
-    def __init__(self, jobs: Sequence[_Job], min_tests: int) -> None:
-        self._min_tests, self._job_count = min_tests, len(jobs)
-        self._usual = self._lower_quartile([_test_count(job) for job in jobs])
-        self._by_error: dict[str, list[int]] = defaultdict(list)
-        for job in jobs:
-            for error, count in _tests_by_error(job).items():
-                self._by_error[error].append(count)
-
-    def is_exceeded_by(self, job: _Job) -> bool:
-        if len(job.new) < self._min_tests:
-            return False
-        if _test_count(job) >= 2 * self._min_tests + t.TIMES_THE_BASELINE * self._usual:
-            return True
-        [(error, count)] = _tests_by_error(job).most_common(1)
-        usual = min(self._lower_quartile(self._by_error[error]), t.MAX_BASELINE)
-        return count >= self._min_tests + t.TIMES_THE_BASELINE * usual
-
-    def _lower_quartile(self, counts: list[int]) -> int:
-        """Return the lower quartile over all runs, or 0 if they are too few. Runs not in `counts` count as zero."""
-        position = self._job_count // 4 - (self._job_count - len(counts))
-        return sorted(counts)[position] if position >= 0 and self._job_count >= t.RUNS_FOR_A_BASELINE else 0
-
-
-def _among_a_few(jobs: Sequence[_Job]) -> set[Failure]:
-    groups: list[list[_Hit]] = []
-    for job in jobs:
-        by_error = defaultdict(list)
-        for hit in job.new:
-            by_error[hit.error].append(hit)
-        groups += by_error.values()
-    seen_apart = {hit.symptom for group in groups if len(group) < t.FEW for hit in group}
-    found: set[Failure] = set()
-    for group in groups:
-        inseparable = [hit for hit in group if hit.symptom not in seen_apart]
-        if len({hit.function for hit in inseparable}) >= t.FEW:
-            found.update(hit.failure for hit in inseparable)
+def _among_a_few(jobs: list[list[_Onset]]) -> set[Failure]:
+    counts = list(zip(jobs, map(_by_error, jobs), strict=True))
+    seen_apart = {onset.symptom for onsets, count in counts for onset in onsets if count[onset.error] < t.FEW}
+    found = set()
+    for onsets in jobs:
+        inseparable = [onset for onset in onsets if onset.symptom not in seen_apart]
+        count = _by_error(inseparable)
+        found |= {onset.failures[0] for onset in inseparable if count[onset.error] >= t.FEW}
     return found
 
 
-def _test_count(job: _Job) -> int:
-    return len({hit.function for hit in job.new})
-
-
-def _tests_by_error(job: _Job) -> Counter[str]:
-    return Counter(error for _, error in {(hit.function, hit.error) for hit in job.new})
+def _by_error(onsets: list[_Onset]) -> Counter[str]:
+    """Return how many functions have each error."""
+    return Counter(error for _, error in {onset.symptom for onset in onsets})

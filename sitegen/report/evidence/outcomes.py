@@ -11,7 +11,6 @@ from sitegen.model import Job
 from sitegen.report.evidence.history import Failure, History
 from sitegen.report.evidence.rates import Step
 from sitegen.report.evidence.trunk import Series, Trunk, either
-from sitegen.signatures import Signature
 
 _GROWTH = 4  # of a step's length, with its distance from a failure
 
@@ -80,8 +79,8 @@ class Row:
 
 
 class Outcomes:
-    def __init__(self, history: History, errors: Mapping[Failure, Signature], trunk: Trunk) -> None:
-        self.history, self.trunk, self._errors = history, trunk, errors
+    def __init__(self, history: History, trunk: Trunk) -> None:
+        self.history, self.trunk = history, trunk
         self._rows: dict[tuple[Series, str], Row] = {}
         for failure in sorted(history.failures, key=self._place):
             self.row_of(failure).failures.setdefault(self._place(failure)[1], []).append(failure)
@@ -104,10 +103,6 @@ class Outcomes:
 
     def run_of(self, failure: Failure) -> int:
         return self.trunk.run_of[failure.job.key]
-
-    def error_of(self, failure: Failure) -> str:
-        """Return the headline of its root error. It is empty where the report kept no text."""
-        return self._errors[failure].headline if failure in self._errors else ""
 
     def steps(
         self,

@@ -16,6 +16,7 @@ from sitegen.report.evidence.mass_failures import MassFailures
 from sitegen.report.evidence.outcomes import Outcomes, Row
 from sitegen.report.evidence.rates import chances_of_broken
 from sitegen.report.evidence.trunk import Series, Trunk
+from sitegen.signatures import Signature
 
 StreakKind = Literal[
     "mass",  # of an event that hit many tests, or of the machine
@@ -28,7 +29,7 @@ StreakKind = Literal[
 class Streak(Struct, frozen=True, eq=False):
     kind: StreakKind
     row: Row
-    error: str  # its first
+    cause: Signature | None  # its first error
     failures: Sequence[Failure]  # oldest first
     length: int  # in jobs
     last_good: Job | None  # the run before it, if the test passed there
@@ -36,6 +37,10 @@ class Streak(Struct, frozen=True, eq=False):
     goes_on: bool  # the test has failed in every run of this job since
     is_proven: bool  # the test also passed on the commit of its last failure
     is_half_read: bool  # among so many unread runs, it may be all that was seen of a long breakage
+
+    @property
+    def error(self) -> str:
+        return self.cause.headline if self.cause else ""
 
     @property
     def series(self) -> Series:
@@ -160,9 +165,7 @@ def _streaks_in(row: Row, outcomes: Outcomes, explained: set[Failure]) -> Iterat
     is_mass = {position: failures[0] in explained for position, failures in row.failures.items()}
 
     def continues(previous: int, position: int) -> bool:
-        # An outage lasts through passes on retry. Any other failure ends with one.
-        was_retried = row.good[previous] or row.good[position]
-        if is_mass[previous] != is_mass[position] or (was_retried and not is_mass[position]):
+        if row.good[previous] or row.good[position] or is_mass[previous] != is_mass[position]:
             return False
         return _is_unbroken(row, previous, position, outcomes.trunk)
 
@@ -186,7 +189,7 @@ def _streak(row: Row, positions: list[int], kind: StreakKind, outcomes: Outcomes
     return Streak(
         kind,
         row,
-        next(filter(None, map(outcomes.error_of, failures)), ""),
+        next((failure.error for failure in failures if failure.error), None),
         failures,
         len(positions),
         last_good=jobs[before] if before >= 0 and row.good[before] else None,
