@@ -43,7 +43,7 @@ class Report(Struct, frozen=True):
         evidence = self.evidence.of(test)
         if not evidence.outlook:
             return ""
-        return evidence.outlook.in_words(evidence.history.failures, self.now, is_skipped=evidence.is_skipped)
+        return evidence.outlook.in_words(evidence.streaks, self.now, is_skipped=evidence.is_skipped)
 
     def cost(self, test: Test) -> Cost:
         return self.advice.costs.of_tests([test])

@@ -119,7 +119,7 @@ def test_the_page_and_show_lead_with_the_forecast(hub, sitegen):
 
     hub.issue(disabled("test_add"))
     sitegen.add_results(case("test_add", skip()), job="test", platform="windows")
-    assert "If it ran, it would fail about" in built(sitegen)["outlook_summary"]
+    assert "If its usual jobs ran it, it would fail about" in built(sitegen)["outlook_summary"]
 
 
 def test_a_test_that_has_not_run_has_no_outlook(hub, sitegen):

@@ -86,7 +86,7 @@ class Recount:
     def on(self, platform):
         return [each for each in self.own if JOBS[each.job] == platform]
 
-    @sentence(r"Last failed (today|yesterday|(\d+) days ago), on (\w+)\.")
+    @sentence(r"Last failed (today|yesterday|(\d+) days ago), on (\w+)")
     def last_failed(self, when, days, platform):
         last = [each for each in self.own if each.failed][-1]
         assert (self.now.date() - last.at.date()).days == (int(days) if days else int(when == "yesterday"))

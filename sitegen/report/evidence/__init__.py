@@ -75,10 +75,11 @@ class TestEvidence(Struct, frozen=True, dict=True):
 
     @property
     def is_skipped(self) -> bool:
-        """Return whether it is disabled, and its ordinary jobs did not run it on their last day."""
-        days = [daily for daily in self.history.days if not daily.rerun]
+        """Return whether its ordinary jobs have stopped running it, where it last failed."""
+        platforms = [failure.job.platform for failure in self.history.failures[-1:]]
+        days = [daily for daily in self.history.days if daily.platform in platforms and not daily.rerun]
         last = total(daily for daily in days if daily.day == days[-1].day)
-        return self.test.status == "disabled" and not last.runs
+        return self.verdict.kind == "gone" or self.test.is_removed or not last.runs
 
     @property
     def needs_no_fix(self) -> bool:

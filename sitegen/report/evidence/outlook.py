@@ -24,15 +24,18 @@ class Outlook(NamedTuple):
     def chance(self) -> str:
         return f"{min(max(self.fails_again, 0.01), 0.99):.0%}"
 
-    def in_words(self, failures: Sequence[Failure], now: datetime, *, is_skipped: bool) -> str:
+    def in_words(self, streaks: Sequence[Streak], now: datetime, *, is_skipped: bool) -> str:
         """Return the sentences that lead a test's page."""
-        if not failures:
+        if not streaks:
             return "It has not failed in the CI results that are kept."
-        last = failures[-1].job
+        streak = max(streaks, key=lambda each: each.last.at)
+        last, why = streak.last, ", in an incident" if streak.is_incident and not streak.goes_on else ""
         days = (now.date() - last.at.date()).days
         when = "today" if days < 1 else "yesterday" if days == 1 else f"{plural(days, 'day')} ago"
         where = "" if last.platform == OTHER_PLATFORM else f", on {last.platform}"
-        subject, will, may = ("If it ran, it", "would", "might") if is_skipped else ("It", "will", "may")
+        subject, will, may = (
+            ("If its usual jobs ran it, it", "would", "might") if is_skipped else ("It", "will", "may")
+        )
         again = f"fail again within {t.FORECAST_DAYS} days ({self.chance} chance)"
         fails = f"{subject} {'would fail' if is_skipped else 'fails'} {_how_often(self.rate)}"
         if self.fails_again < t.FIXED_BELOW:
@@ -41,7 +44,7 @@ class Outlook(NamedTuple):
             forecast = f"{fails}, and {will} probably {again}"
         else:
             forecast = f"{fails}, and {may} {again}"
-        return f"Last failed {when}{where}. {forecast}."
+        return f"Last failed {when}{where}{why}. {forecast}."
 
 
 def find_outlook(streaks: Sequence[Streak], outcomes: Outcomes, *, only_reported: bool) -> Outlook | None:
@@ -71,8 +74,10 @@ def belief_now(
 def _outlook(failures: Sequence[Failure], outcomes: Outcomes, *, only_reported: bool) -> Outlook:
     rows = Places(failures, outcomes).rows or outcomes.rows
     belief = belief_now(failures, rows, outcomes, only_reported=only_reported)
-    running = [row.series for row in rows if not outcomes.trunk.is_dropped(row.series)]
-    paces = [series.pace for series in running if not series.rerun] or [rows[-1].series.pace]
+    running = {row.series for row in rows if not (row.series.rerun or outcomes.trunk.is_dropped(row.series))}
+    newest_first = sorted(running, key=lambda series: (series.runs[0], series.name), reverse=True)
+    paces = [old.pace for old in newest_first if not any(new.succeeds(old) for new in newest_first)]
+    paces = paces or [rows[-1].series.pace]
     tries = sum(paces) / max(paces)  # in a run
     low, high = (belief.quantile(share, tries) for share in (t.TOO_UNLUCKY, 1 - t.TOO_UNLUCKY))
     rate = belief.rate(tries)

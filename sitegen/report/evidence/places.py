@@ -21,16 +21,15 @@ class Places:
         platforms = {row.series.platform for row in self._hit} or outcomes.history.platforms
         here = [row for row in outcomes.rows if row.series.platform in platforms and not row.series.is_queued]
         alone = {row for row in here if _runs_alone(row, failures, outcomes)}
-        stand_ins = {
-            hit: [row for row in here if row is hit or self._stands_for(row, hit)] for hit in self._hit
-        }
-        # For each job that is still run, the rows whose passes count there.
-        self.stand_ins = {
-            hit: [hit, *(row for row in rows if row is not hit and row not in alone)]
-            for hit, rows in stand_ins.items()
-            if not all(outcomes.trunk.is_dropped(row.series) for row in (hit, *rows) if not row.series.rerun)
-            or (hit.series.rerun and not outcomes.trunk.is_dropped(hit.series))
-        }
+        # For each job that is still run, under whatever name, the rows whose passes count there.
+        self.stand_ins: dict[Row, list[Row]] = {}
+        for hit in self._hit:
+            others = [
+                row for row in here if row is not hit and row not in alone and self._stands_for(row, hit)
+            ]
+            successors = (row for row in others if not row.series.rerun)
+            if not all(outcomes.trunk.is_dropped(row.series) for row in (hit, *successors)):
+                self.stand_ins[hit] = [hit, *others]
         counted = [row for rows in self.stand_ins.values() for row in rows]
         # Where no such job is known, any will do.
         self.rows = list(dict.fromkeys([*self._hit, *(counted or (row for row in here if row not in alone))]))

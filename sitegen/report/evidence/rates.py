@@ -178,7 +178,7 @@ def _stays_quiet(tries_a_day: float) -> _Vector:
     """Return, for each state, the chance that no try fails within the forecast."""
     passes, quiet = [(1 - rate) ** tries_a_day for rate in _RATES], [1.0] * len(_RATES)
     for _ in range(t.FORECAST_DAYS):
-        quiet = _change(1, 0).backward(list(map(mul, passes, quiet)))
+        quiet = list(map(mul, passes, _change(1, 0).backward(quiet)))
     return quiet
 
 
