@@ -155,7 +155,7 @@ class Results(Struct):
     failed: list[FailedAttempts] = []
     skip_messages: dict[TestKey, str] = {}  # only those that hold a URL
     rerun: bool = False  # the report says that it ran disabled tests on purpose
-    is_cut: bool = False  # it has more failures than were read
+    is_cut: bool = False  # it has more failures than were read, or its runner stopped at a failure
     root: str = TOP  # of all its tests, whose own keys leave that out
     order: list[PlainKey] = []  # every case, as the report lists them
     durations: list[int] = []  # of each of those, in milliseconds; NO_DURATION if the report has none
@@ -253,6 +253,7 @@ class RecordedFailure(NamedTuple):
     attempts: int
     recovered: bool
     is_repeat: bool
+    was_retried_alone: bool = False  # not stored: `admission` works it out
 
 
 class EarlierFailure(NamedTuple):

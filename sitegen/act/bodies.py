@@ -179,7 +179,7 @@ def _counts(flakes: list[Flake], hours: int) -> str:
     failures = sorted((failure for flake in flakes for failure in flake.failures), key=lambda f: f.job.at)
     jobs = len({failure.job.key for failure in failures})
     failed = sum(failure.attempts for failure in failures)
-    passed = sum(flake.job_count for flake in flakes)
+    passed = sum(flake.seen.times(flake.failures) for flake in flakes)
     counts = f"in {jobs} workflow(s) with {failed} failures and {passed} successes"
     sentence = f"Over the past {span(hours)}, it has been determined flaky {counts}."
     sentence += " The successes are only the passes that showed each failure to be a flake."

@@ -68,10 +68,13 @@ def question(hold: Hold, base_url: str | None) -> Action:
 def outage_questions(report: Report, base_url: str | None) -> Iterator[Action]:
     """Yield an issue for each outage that keeps coming back. No test is to blame for it, so none is ever filed."""
     for finding in report.advice.findings:
-        if finding.kind == "recurring-outage" and finding.cause:
-            signature = finding.cause.signature
-            page = f"Errors and history: {base_url}{finding.cause.url}" if base_url else ""
-            parts = own_marker("ask", signature.id), finding.message, finding.remedy, page
+        if finding.kind != "recurring-outage":
+            continue
+        # Without a pass on the same commit, it may be one bad commit that was landed again.
+        if any(each.kind == "outage" for each in report.evidence.of(finding.tests[0]).incidents):
+            page = f"Errors and history: {base_url}incidents/" if base_url else ""
+            marker = own_marker("ask", finding.cause.signature.id if finding.cause else "outage")
+            parts = marker, finding.message, finding.remedy, page
             title = f"One fault keeps failing {plural(len(finding.tests), 'test')} at once"
             issue = NewIssue(title, "\n\n".join(filter(None, parts)), ())
             yield Action("ask", None, finding.message, [test.name for test in finding.tests], new_issue=issue)

@@ -90,12 +90,20 @@ class Quarantine:
 
     def _unused_failures(self, test: Test) -> list[Failure]:
         evidence = self._report.evidence.of(test)
-        if evidence.verdict.kind in ("broken", "fixed") or test.is_removed:
+        if (
+            evidence.verdict.kind in ("broken", "fixed")
+            or test.is_removed
+            or evidence.history.is_outside_tests
+        ):
             return []
         since = self._report.now - timedelta(hours=self._hours)
         used_until = self._disabled_at.get(test.url)
         recent = (failure for failure in evidence.flakes if failure.job.at >= since and not failure.job.rerun)
-        return [failure for failure in recent if not used_until or failure.job.at > used_until]
+        not_its_own = {
+            failure for error in evidence.errors if error.is_in_teardown for failure in error.failures
+        }
+        unused = (failure for failure in recent if not used_until or failure.job.at > used_until)
+        return [failure for failure in unused if failure not in not_its_own]
 
     def _flake(self, test: Test, failures: list[Failure]) -> Flake | None:
         """Return the flake, or None if the test flaked too seldom."""

@@ -103,6 +103,8 @@ class _Text:
         kind = self.attributes.get("type", "")
         is_in_text = "".join(message.partition("\n")[0].split()) in "".join(text.split())
         is_from_pytest = text and (message.startswith(_PYTEST_SUMMARIES) or "\nE  " in f"\n{text}")
+        if text and message.startswith("failed on teardown with"):
+            return f"(at teardown)\n{text}"
         if is_in_text or is_from_pytest:
             return text or kind
         if kind.endswith(("Error", "Exception")) and kind.rpartition(".")[2] not in message:

@@ -141,9 +141,10 @@ def _merged(files: list[ResultFile], context: Context) -> Results | None:
     log = next((file.results for file in files if not file.is_report), None)
     if not log or not log.failed:
         return None
-    logged = [(each.test, _headline(each, context)) for each in log.failed if each.test]
     reports = [file.results for file in files if file.is_report and file.results.failed]
     reported = [each for report in reports for each in report.failed]
+    in_log = [each for each in log.failed if not any(_is_start_of(each, other) for other in reported)]
+    logged = [(each.test, _headline(each, context)) for each in in_log if each.test]
     added = []
     tries: dict[TestKey | None, int] = {}
     for failure in reported[:MAX_TESTS]:
@@ -153,10 +154,21 @@ def _merged(files: list[ResultFile], context: Context) -> Results | None:
         tries |= dict.fromkeys(same, failure.count)
         added += [] if same else [failure]
     in_log = [
-        structs.replace(each, count=tries[each.test]) if each.test in tries else each for each in log.failed
+        structs.replace(each, count=tries[each.test]) if each.test in tries else each for each in in_log
     ]
     root = reports[0].root if reports and not logged else log.root
     return Results(failed=added + in_log, root=root, is_cut=log.is_cut or len(reported) > MAX_TESTS)
+
+
+def _is_start_of(logged: FailedAttempts, reported: FailedAttempts) -> bool:
+    """Return whether a log has only pytest's summary line of this failure, cut to the terminal's width."""
+    line = logged.text.strip()
+    if not (logged.test and reported.test and line.endswith("...") and "\n" not in line):
+        return False
+    return (
+        is_reported(logged.test, {words(reported.test.name)})
+        and line[:-3].partition(" - ")[2] in reported.text
+    )
 
 
 def sync_pull_costs(
@@ -260,12 +272,13 @@ def _artifacts_of(reader: JobReader, jobs: list[api.Job]) -> list[api.Artifact]:
 def _redacted_failures(file: ResultFile) -> Results:
     """Return the failures that stand, as the store would keep them: they are compared with trunk's, and quoted."""
     failures = [each for each in file.results.failed if not each.recovered]
-    if file.is_report:  # a test's last attempt speaks for it. An earlier one may have left no text
+    if file.is_report:  # an attempt may have left no text
         tries: Counter[TestKey | None] = Counter()
         for each in failures:
             tries[each.test] += each.count
-        last = {each.test: structs.replace(each, count=tries[each.test]) for each in failures}
-        failures = list(last.values())[: MAX_TESTS + 1]
+        told = {each.test for each in failures if each.text}
+        failures = [each for each in failures if each.text or each.test not in told][: MAX_TESTS + 1]
+        failures = [structs.replace(each, count=tries[each.test]) for each in failures]
     failed = [
         structs.replace(each, test=each.test and redacted_key(each.test), text=redact_output(each.text))
         for each in failures

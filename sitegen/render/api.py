@@ -142,7 +142,8 @@ def describe_test(seen: TestEvidence, report: Report) -> dict[str, Any]:
         "verdicts": {platform: verdict.kind for platform, verdict in seen.by_platform.items()},
         "projects": {name: own._asdict() for name, own in seen.history.totals_by_project().items()},
         "evidence": seen.verdict.evidence,
-        "outlook": seen.outlook and {name: round(value, 5) for name, value in seen.outlook._asdict().items()},
+        "outlook": seen.outlook
+        and {name: round(getattr(seen.outlook, name), 5) for name in ("rate", "low", "high", "fails_again")},
         "outlook_summary": report.outlook_in_words(test) or None,
         "incidents": [incident.id for incident in seen.incidents],
         "cost": _cost(report.cost(test)),

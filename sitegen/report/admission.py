@@ -59,16 +59,14 @@ def _with_retry_reports(snapshot: Snapshot) -> Snapshot:
         reports = (set(cases.test_ids) for cases in snapshot.cases(snapshot.jobs[job_id].job))
         return {test_id for tests in reports if tests <= failed_in[job_id] for test_id in tests}
 
-    def is_made_good(failure: RecordedFailure) -> bool:
-        recorded = snapshot.jobs[failure.job_id]
-        if failure.recovered or not (
-            failure.test_id and recorded.passed and failure.test_id in recorded.passed
-        ):
-            return False
-        return recorded.job.conclusion == "success" or failure.test_id in retried_in(failure.job_id)
+    def made_good(failure: RecordedFailure) -> RecordedFailure:
+        job, passed = snapshot.jobs[failure.job_id].job, snapshot.jobs[failure.job_id].passed
+        if failure.recovered or not (failure.test_id and passed and failure.test_id in passed):
+            return failure
+        is_alone = failure.test_id in retried_in(failure.job_id)
+        return failure._replace(recovered=is_alone or job.conclusion == "success", was_retried_alone=is_alone)
 
-    failures = [each._replace(recovered=True) if is_made_good(each) else each for each in snapshot.failures]
-    return structs.replace(snapshot, failures=failures)
+    return structs.replace(snapshot, failures=list(map(made_good, snapshot.failures)))
 
 
 def _with_merge_queue(snapshot: Snapshot) -> Snapshot:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from sitegen import runners
 from sitegen.runners import LOG_WORDS, TestKey
-from sitegen.runners.base import COVERAGE_GATE, FailingTest, Surroundings
+from sitegen.runners.base import COVERAGE_GATE, FailingTest, RunError, Surroundings
 from sitegen.runners.python import key_of_node_id
 from sitegen.signatures.cleaning import (
     MAX_LINE_LENGTH,
@@ -43,6 +43,7 @@ _NUMBERS = (rf"(?<={start}\d{{{digits}}}\) )" for start in (r"[\nm]", r"[ Z|\]] 
 _NUMBER = re.compile(rf"\) (?:{'|'.join(_NUMBERS)})")
 # Node's own suite quotes a test's output, which may be TAP itself, up to a line of three dots.
 _TAP_QUOTE = re.compile(r"(?:.*\n){1,6}?.*stack: \|-\r?\n(?:.*\n)*?(?:\S+ )?  \.\.\.\r?$", re.MULTILINE)
+_STOPPED = {sign for runner in runners.RUNNERS for kind, sign in runner.signs if kind is RunError.STOPPED}
 _MAX_STEPS = 4
 _MAX_NAMESAKES = 20
 _MAX_MENTIONS = 100
@@ -81,7 +82,7 @@ class Log:
     culprit: TestKey | None  # the test that the excerpt is about
     started_at: datetime | None
     later_errors: list[Excerpt]  # that no failing test accounts for
-    is_cut: bool  # it may name more failing tests than these
+    is_cut: bool  # it may name more failing tests than these, or the runner left tests undone
 
     @property
     def has_error(self) -> bool:
@@ -162,7 +163,8 @@ class _Scan:
         )
         if culprit and not is_cut:
             later_errors = [*self._beside_the_tests(), *later_errors]
-        return Log(tests, excerpt, culprit, self._started_at, later_errors, is_cut)
+        is_stopped = any(re.search(sign, step.text) for sign in _STOPPED for step in self._steps)
+        return Log(tests, excerpt, culprit, self._started_at, later_errors, is_cut or is_stopped)
 
     def _beside_the_tests(self) -> Iterator[Excerpt]:
         """Yield the errors of a step that ran tests and then more, as tox and make do, less those that only echo."""

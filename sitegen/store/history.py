@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
+from itertools import starmap
 
 from sitegen.model import (
     Cases,
@@ -63,7 +64,7 @@ class History:
         rows = self._db.execute(
             "SELECT job_id, test_id, sample_id, attempts, recovered, is_repeat FROM failures"
         )
-        return list(map(RecordedFailure._make, rows))
+        return list(starmap(RecordedFailure, rows))
 
     def earlier_failures(self) -> list[EarlierFailure]:
         query = "SELECT test_id, name, workflow, job FROM earlier_failures JOIN platforms ON id = platform_id"

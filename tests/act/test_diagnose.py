@@ -529,3 +529,30 @@ def test_an_old_flake_is_an_excuse_until_it_is_likely_to_be_cured(hub, sitegen):
         base = reported(hub, outcome)
     sitegen("sync")
     assert diagnose(sitegen, base.sha, failing())["verdict"] == "flaky"
+
+
+HANDLED = "\nDuring handling of the above exception, another exception occurred:\n\n"
+
+
+@pytest.mark.parametrize(
+    ("log", "verdict"),
+    [
+        (failing() + "!!!!! stopping after 1 failures !!!!!", "unknown"),
+        (
+            failing().removesuffix("=======\n") + HANDLED + traceback("NameError: name 'x' is not defined"),
+            "new",
+        ),
+    ],
+    ids=["the rest never ran", "a bug in its handler"],
+)
+def test_a_flake_hides_no_bug_that_comes_after_it(hub, sitegen, log, verdict):
+    assert diagnose(sitegen, known_flake(hub, sitegen), step("pytest", log))["verdict"] == verdict
+
+
+def test_a_flake_on_the_rerun_does_not_hide_the_first_attempts_error(hub, sitegen):
+    pull, run = hub.pull("head", known_flake(hub, sitegen)), hub.run("head", event="pull_request")
+    for run.attempt, error in ((1, "KeyError: 'sku'"), (2, "OSError: no till")):
+        hub.advance(minutes=10)
+        run.job("test", "failure", failing(error))
+    [job] = json.loads(sitegen("diagnose", "--pr", pull.number, "--json").stdout)["jobs"]
+    assert (job["verdict"], job["headline"]) == ("new", "KeyError: 'sku'")

@@ -280,9 +280,12 @@ def test_someone_is_told_of_an_outage_that_keeps_coming_back(hub, sitegen):
         run(sitegen, suite(20, flake("RuntimeError: the pool is closed"), hit=10))
         plans.append([(kind, len(tests)) for kind, _, tests in sitegen.plan("--apply")])
     assert plans == [[], [], [("ask", 10)], []]
-    assert "`RuntimeError: the pool is closed` have hit 10 tests, in 3 jobs" in hub.issues[1].body
+    assert (
+        "`RuntimeError: the pool is closed` keeps failing many tests at once: 10 tests, in 3"
+        in hub.issues[1].body
+    )
     sitegen("build")
-    assert "have hit 10 tests, in 4 jobs within 14 days" in sitegen.text("audit")
+    assert "10 tests, in 4 jobs within 14 days" in sitegen.text("audit")
 
 
 def test_an_incident_says_how_many_of_its_tests_passed_on_the_same_commit(sitegen):
@@ -291,3 +294,9 @@ def test_an_incident_says_how_many_of_its_tests_passed_on_the_same_commit(sitege
     run(sitegen, suite(12, failure(), hit=10), **bad, attempt=2)
     [incident] = incidents(sitegen)
     assert "2 of the 12 tests also passed" in sitegen.text(incident["url"])
+
+
+def test_tests_that_were_failing_when_the_history_begins_are_not_one_incident(sitegen):
+    for _ in range(4):
+        run(sitegen, [case(f"test_{n}", failure(own_cause(n))) for n in range(2)])
+    assert kinds(sitegen) == [("regression", 1, True)] * 2

@@ -267,3 +267,12 @@ def test_an_issue_for_all_platforms_does_not_excuse_a_named_one(hub, sitegen):
     hub.advance(days=15)
     prove_fixed(sitegen)
     assert sitegen.plan() == []
+
+
+def test_an_error_in_a_teardown_disables_nothing(sitegen):
+    error = '<error message="failed on teardown with &quot;OSError: busy&quot;">E   OSError: busy</error>'
+    for outcome in ("", error) * 4 + ("",):
+        sitegen.add_results(case("test_add", outcome))
+    assert sitegen.plan() == []
+    sitegen("build")
+    assert sitegen.test("test_add")["error"] == "OSError: busy"

@@ -6,7 +6,8 @@ import pytest
 
 from benchmarks.histories import Case, described, origin
 from sitegen.report.evidence.rates import Step, beliefs, chances_of_broken
-from tests.support import case, disabled, failure, flake, skip
+from tests.fake_github.world import stamp
+from tests.support import case, disabled, failure, flake, junit, skip
 
 NODE, ERROR = "tests/test_shop.py::test_a", "KeyError: 'sku'"
 
@@ -56,7 +57,7 @@ def test_one_failure_is_not_yet_a_breakage_but_the_next_ones_are(sitegen):
     play(sitegen, "." * 119 + "F")
     test = built(sitegen)
     assert (test["verdict"], "too early to tell" in test["evidence"]) == ("unknown", True)
-    assert "fails every time" not in sitegen.text(test["url"])
+    assert "every time" not in sitegen.text(test["url"])
     play(sitegen, "FF")
     assert built(sitegen)["verdict"] == "broken"
 
@@ -125,3 +126,29 @@ def test_the_page_and_show_lead_with_the_forecast(hub, sitegen):
 def test_a_test_that_has_not_run_has_no_outlook(hub, sitegen):
     hub.issue(disabled("test_add"))
     assert built(sitegen)["outlook"] is None
+
+
+def test_a_broken_test_that_is_skipped_stays_broken_in_the_forecast(sitegen):
+    play(sitegen, "...FFFFF")
+    sitegen.add_results(case("test_add", skip()), job="test", hours=24 * 60)
+    test = built(sitegen)
+    assert "If its usual jobs ran it, it would fail in nearly every run" in test["outlook_summary"]
+    assert test["outlook"]["fails_again"] >= test["outlook"]["rate"]
+
+
+def test_a_file_that_loads_again_is_no_longer_broken(sitegen):
+    error = '<error message="collection failure">E   ImportError: no till</error>'
+    for letter in "..F" + "." * 200:
+        cases = [case("tests.test_cart", error, suite="")] if letter == "F" else [case("test_add")]
+        sitegen.hub.advance(hours=4)
+        report = sitegen.write("out.xml", junit(*cases, name="pytest"))
+        sitegen(
+            "import",
+            report,
+            "--job=test",
+            f"--commit=c{next(sitegen.hub.ids)}",
+            "--at",
+            stamp(sitegen.hub.now),
+        )
+    sitegen("build")
+    assert [test["verdict"] for test in sitegen.tests()] == ["fixed"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import case, disabled, failure, flake, skip
+from tests.support import case, disabled, failure, flake, junit, skip, zipped
 
 PASSES, FLAKES = case("test_add"), case("test_add", flake())
 OLD, NEW = "test (ubuntu, 3.11)", "test (ubuntu, 3.14)"
@@ -193,3 +193,26 @@ def test_a_test_that_failed_again_and_is_fixed_again_needs_nothing(hub, sitegen)
     test = sitegen.test("test_add")
     page = sitegen.text(test["url"])
     assert (test["verdict"], "Fix it" in page, "fix the test" in page) == ("fixed", False, False)
+
+
+def test_a_retry_in_a_report_of_its_own_does_not_show_that_the_other_tests_are_innocent(hub, sitegen):
+    others = [case(f"test_{n}") for n in range(10)]
+    for run in range(3):
+        sitegen.add_results(case("test_add", failure()), *others, job="test", run=run, commit=run)
+        sitegen.add_results(PASSES, job="test", run=run, commit=run, hours=0)
+    hub.issue(disabled("test_add"))
+    pass_in(sitegen, "rerun disabled")
+    is_resolved, page = outcome(sitegen)
+    assert (is_resolved, "It must pass in a run of the whole suite" in page) == (False, True)
+
+
+def test_a_test_whose_job_now_dies_is_not_fixed(hub, sitegen):
+    hub.issue(disabled("test_add"))
+    for _ in range(3):
+        run = hub.run()
+        hub.advance(hours=1)
+        run.artifact(f"junit-{run.job().id}", zipped({"junit.xml": junit(*[PASSES] * 100)}))
+    assert outcome(sitegen)[0]
+    hub.run().job("test", "failure", "Fatal Python error: Segmentation fault")
+    is_resolved, page = outcome(sitegen)
+    assert (is_resolved, "which may have crashed" in page) == (False, True)

@@ -106,8 +106,8 @@ class Recount:
         assert last in (dates if self.has_incidents else dates[-1:])
 
     @sentence(
-        r"has failed on (\w+) in all COUNT runs of “(.+?)” since commit HASH \(DATE\), after last passing on "
-        r"commit HASH \(DATE\)"
+        r"has failed on (\w+) in all COUNT runs of “(.+?)” since commit HASH \(run on DATE\), after last passing on "
+        r"commit HASH \(run on DATE\)"
     )
     def broken(self, platform, runs, job, first, first_day, good, good_day):
         before, *streak = [each for each in self.on(platform) if each.job == job][-number(runs) - 1 :]

@@ -211,7 +211,7 @@ def next_steps(evidence: TestEvidence, report: Report, root: str, most: int) -> 
     if test.status == "untracked" and report.repository.url:
         warning = ""
         if evidence.verdict.kind == "broken":
-            warning = "It fails every time, so look at the first bad commit before disabling it."
+            warning = "It has failed every time, so look at the first bad commit before disabling it."
         url = external(new_issue_url(evidence, report))
         yield Markup('<a class="button" href="{}">File an issue</a> {}').format(url, warning)
     elif test.status == "reported":

@@ -212,7 +212,7 @@ def _flaky_errors(evidence: TestEvidence) -> set[str]:
 def _off_trunk(snapshot: Snapshot, analyser: Analyser, parsed: Parsed) -> list[PullJob]:
     """Return the failed jobs of pull requests that a sync has read, and the imported ones in the same form."""
     failed: dict[int, dict[int, str]] = defaultdict(dict)  # in each job, each test's headline
-    for job_id, test_id, sample_id, _, recovered, _ in snapshot.failures:
+    for job_id, test_id, sample_id, _, recovered, *_ in snapshot.failures:
         if test_id and not recovered and not snapshot.jobs[job_id].job.trunk:
             analysis = sample_id and analyser.in_test(
                 parsed.sample(sample_id), spelled(snapshot.tests[test_id])

@@ -26,7 +26,7 @@ _GRAVEST_FIRST = get_args(PullVerdict)
 _STOPPED = (
     "It was stopped before it finished, by hand or by `timeout-minutes`. No known failure explains that."
 )
-_CUT = "It has more failures than sitegen reads, and any of the rest may be new."
+_CUT = "Its runner stopped early, or it has more failures than sitegen reads. The rest may hold a new one."
 
 
 class _TrunkRun(NamedTuple):
@@ -67,7 +67,7 @@ class _TrunkComparison:
         self._analyser, self._merge_base = analyser, pull.merge_base
         self._claimed = {n for text in pull.texts for n in fixed_issues(text, catalogue.repository.name)}
         self._job_ids = catalogue.job_ids.with_names(job.name for job, _ in pull.failed)
-        self._own_commits = pull.commits
+        self._own_commits, self._earlier = pull.commits, pull.earlier
         self._is_for_trunk = catalogue.repository.default_branch in (None, pull.base_branch)
         self._base_time = next((job.at for job in self._trunk.jobs if job.commit == pull.merge_base), None)
         self._since = min(now, self._base_time or now) - timedelta(days=evidence.recent.days)
@@ -76,6 +76,9 @@ class _TrunkComparison:
 
     def of_job(self, job: Job, results: model.Results | None) -> JobDiagnosis:
         failures = [failure for failure in results.failed if not failure.recovered] if results else []
+        # A test that has never passed must answer for the error of each attempt.
+        tests = {failure.test for failure in failures} - {None}
+        failures += [each for earlier in self._earlier for each in earlier.failed if each.test in tests]
         is_stopped = job.conclusion in ("cancelled", "timed_out")
         if job.conclusion == "cancelled":  # its log ends with whatever was going on
             failures = [failure for failure in failures if failure.test]

@@ -36,10 +36,12 @@ class PulledFailure(NamedTuple):
 
 
 def is_alike(one: Signature, other: Signature) -> bool:
-    """Return whether two signatures of one test are the same error.
+    """Return whether a pull request's error is one that trunk has had.
 
     A log and a report may hold different frames, which a generic id depends on.
     """
+    if not _kinds_around(one) <= _kinds_around(other):  # a bug in its handler, perhaps
+        return False
     if one.is_only_a_kind or other.is_only_a_kind:
         return one.scope_is_test and one.headline.partition(":")[0] == other.headline.partition(":")[0]
     if one.is_a_bare_check and one.scope_is_test and not one.trace.ends_like(other.trace):
@@ -47,6 +49,10 @@ def is_alike(one: Signature, other: Signature) -> bool:
     if one.is_by_origin or other.is_by_origin:  # one cause perhaps, but only the very same error is an excuse
         return one.headline == other.headline
     return one.id == other.id or (one.is_generic and one.scope_is_test and one.headline == other.headline)
+
+
+def _kinds_around(signature: Signature) -> set[str]:
+    return {text.partition(":")[0] for text in signature.trace.wrappers}
 
 
 def excuse(pulled: PulledFailure, evidence: TestEvidence, since: datetime) -> Opinion | None:
@@ -80,7 +86,7 @@ def excuse(pulled: PulledFailure, evidence: TestEvidence, since: datetime) -> Op
             return Opinion(
                 "flaky", f"This test is flaky on trunk, with this error: {times} since {first}.", urls
             )
-    return _known_outage(evidence, same_error, pulled.job, since)
+    return _known_outage(evidence, same_error, pulled, since)
 
 
 def _chance_of_so_many(
@@ -123,8 +129,9 @@ def _is_one_platform(one: Job, other: Job) -> bool:
 
 
 def _known_outage(
-    evidence: TestEvidence, same_error: set[Failure], job: Job, since: datetime
+    evidence: TestEvidence, same_error: set[Failure], pulled: PulledFailure, since: datetime
 ) -> Opinion | None:
+    job = pulled.job
     outages = [
         incident
         for incident in evidence.incidents
@@ -138,7 +145,7 @@ def _known_outage(
         if outage.began - t.MEANWHILE <= job.at <= outage.jobs[-1].at + t.MEANWHILE:
             reason = "An outage hit this test on trunk at the same time, with this error. Run the job again."
             return Opinion("flaky", reason, (outage.jobs[-1].url,))
-    if len(outages) >= t.FEW:
+    if len(outages) >= t.FEW and not pulled.earlier_attempts:
         reason = f"This error comes and goes on trunk: it has caused {len(outages)} outages lately."
         return Opinion("flaky", reason, tuple(outage.jobs[-1].url for outage in outages[:3]))
     return None

@@ -281,26 +281,24 @@ class Audit:
     def _recurring_outages(self) -> Iterator[Finding]:
         by_error = defaultdict(list)
         for each in self._evidence.incidents:
-            is_wide = each.kind == "outage" and len(each.failures) >= self._min_tests
-            if (
-                is_wide
-                and each.cause
-                and not each.cause.is_infrastructure
-                and each.jobs[-1].at >= self._recent
-            ):
-                by_error[each.cause.headline].append((each, self._evidence.causes[each.cause.id]))
-        for headline, outages in by_error.items():
-            jobs = [job for outage, _ in outages for job in outage.jobs if job.at >= self._recent]
-            if max(len(outages), len({job.at.date() for job in jobs})) >= FEW:
-                tests = list(dict.fromkeys(test for outage, _ in outages for test in outage.failures))
+            is_wide = len(each.failures) >= self._min_tests and each.jobs[-1].at >= self._recent
+            if is_wide and not (each.cause and each.cause.is_infrastructure):
+                by_error[each.cause.headline if each.cause else ""].append(each)
+        for headline, incidents in by_error.items():
+            jobs = {job for each in incidents for job in each.jobs if job.at >= self._recent}
+            days = {job.at.date() for each in incidents if each.kind == "outage" for job in each.jobs}
+            if max(len(incidents), len(days)) >= FEW:
+                tests = list(dict.fromkeys(test for each in incidents for test in each.failures))
+                error = f"`{quotable(headline, 120)}`" if headline else "An error that no report kept"
                 message = (
-                    f"Outages with `{quotable(headline, 120)}` have hit {plural(len(tests), 'test')}, "
-                    f"in {plural(len(set(jobs)), 'job')} within {self._evidence.recent.days} days."
+                    f"{error} keeps failing many tests at once: {plural(len(tests), 'test')}, "
+                    f"in {plural(len(jobs), 'job')} within {self._evidence.recent.days} days."
                 )
                 remedy = (
                     "Fix what they share, such as a fixture or a service. Disabling them would only hide it."
                 )
-                yield Finding("recurring-outage", message, remedy, None, tests, outages[0][1])
+                cause = self._evidence.causes[incidents[0].cause.id] if incidents[0].cause else None
+                yield Finding("recurring-outage", message, remedy, None, tests, cause)
 
     def _unprovable(self) -> Iterator[Finding]:
         """Report the disabled tests that wait for passes which CI's set-up will never bring."""

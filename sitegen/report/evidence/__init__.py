@@ -15,7 +15,7 @@ from sitegen.core.tests import TestId
 from sitegen.model import DailyTotal, Snapshot
 from sitegen.report.catalogue import Catalogue, Test
 from sitegen.report.evidence.causes import Cause, SeenError, find_errors, group_errors, ranked
-from sitegen.report.evidence.history import Failure, History, Window, total
+from sitegen.report.evidence.history import Failure, History, Window
 from sitegen.report.evidence.incidents import Incident, find_incidents
 from sitegen.report.evidence.mass_failures import find_mass_failures
 from sitegen.report.evidence.outcomes import Outcomes
@@ -47,15 +47,16 @@ class TestEvidence(Struct, frozen=True, dict=True):
 
     @cached_property
     def flakes(self) -> list[Failure]:
-        """Return the first failure of each streak that is a flake, oldest first."""
-        return [streak.failures[0] for streak in self.streaks if streak.kind == "flake"]
+        """Return the failures that are flakes, oldest first."""
+        return failures_of([streak for streak in self.streaks if streak.kind == "flake"])
 
-    def times(self, flakes: Iterable[Failure]) -> int:
-        """Return how many separate times these are. The jobs of one run may have met one passing fault.
+    def times(self, failures: Iterable[Failure]) -> int:
+        """Return how many separate times these are. A streak is one, and so are the jobs of one run.
 
-        So may all runs of a commit in a merge queue, where a race may be the pull request's own.
+        So are all runs of a commit in a merge queue, where a race may be the pull request's own.
         """
-        jobs = (failure.job for failure in flakes)
+        wanted = set(failures)
+        jobs = (streak.first for streak in self.streaks if not wanted.isdisjoint(streak.failures))
         return len({job.revision if job.is_queued else self.outcomes.trunk.run_of[job.key] for job in jobs})
 
     @cached_property
@@ -76,10 +77,11 @@ class TestEvidence(Struct, frozen=True, dict=True):
     @property
     def is_skipped(self) -> bool:
         """Return whether its ordinary jobs have stopped running it, where it last failed."""
-        platforms = [failure.job.platform for failure in self.history.failures[-1:]]
-        days = [daily for daily in self.history.days if daily.platform in platforms and not daily.rerun]
-        last = total(daily for daily in days if daily.day == days[-1].day)
-        return self.verdict.kind == "gone" or self.test.is_removed or not last.runs
+        rows = map(self.outcomes.row_of, self.history.failures[-1:])
+        is_silent = any(
+            row.is_silent or (row.series.rerun and self.test.status == "disabled") for row in rows
+        )
+        return is_silent or self.verdict.kind == "gone"
 
     @property
     def needs_no_fix(self) -> bool:
@@ -229,13 +231,14 @@ def _histories(tests: Sequence[Test], trunk: Trunk, snapshot: Snapshot) -> dict[
         days[test_of[daily.test_id]].append(daily)
     failures: dict[Test, list[Failure]] = {test: [] for test in tests}
     for job in trunk.jobs:
-        for _, result_id, sample_id, attempts, recovered, is_repeat in trunk.failures_in(job):
+        for _, result_id, sample_id, attempts, recovered, is_repeat, is_alone in trunk.failures_in(job):
             if result_id is not None:
                 failures[test_of[result_id]].append(
-                    Failure(job, attempts, recovered, sample_id, result_id, is_repeat)
+                    Failure(job, attempts, recovered, sample_id, result_id, is_repeat, is_alone)
                 )
     histories = {}
     for test in tests:
         projects = {n: project for n in test.result_ids if (project := snapshot.tests[n].project)}
-        histories[test] = History(test.result_ids, days[test], failures[test], projects)
+        is_outside = bool(failures[test]) and test.runner.is_outside_tests(test.spelling)
+        histories[test] = History(test.result_ids, days[test], failures[test], projects, is_outside)
     return histories

@@ -47,6 +47,11 @@ class SeenError(Struct, frozen=True):
     last_seen: datetime
     only_in_mass_failures: bool = False  # the test has had it only when many others failed too
 
+    @property
+    def is_in_teardown(self) -> bool:
+        """Return whether it may be a wider fixture's, which pytest puts down to whichever test ran last."""
+        return "at teardown" in self.example.text.partition("\n")[0]
+
 
 class Cause(Struct, frozen=True, eq=False, dict=True):
     """One signature, and every test that it hits."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from sitegen.model import DailyTotal, Job
 from sitegen.signatures import Signature
@@ -40,6 +40,7 @@ class Failure(Struct, frozen=True, eq=False):
     sample_id: int | None
     result_id: int
     is_repeat: bool = False  # the job ran it several times on purpose
+    was_retried_alone: bool = False  # in a report of its own, without the tests that had passed
     error: Signature | None = None  # its root error. None: the report kept no text
 
     @property
@@ -56,6 +57,7 @@ class History(Struct, frozen=True):
     days: Sequence[DailyTotal]  # oldest first
     failures: Sequence[Failure] = ()  # oldest first
     projects: Mapping[int, str] = {}  # Playwright's, for the result ids that have one
+    is_outside_tests: bool = False  # such as a file that failed to load. A report names it only when it fails
 
     @property
     def totals(self) -> Totals:
@@ -79,7 +81,7 @@ class History(Struct, frozen=True):
     def on(self, platform: str) -> "History":
         days = [day for day in self.days if day.platform == platform]
         failures = [failure for failure in self.failures if failure.job.platform == platform]
-        return History(self.result_ids, days, failures, self.projects)
+        return structs.replace(self, days=days, failures=failures)
 
     def totals_by_project(self) -> dict[str, Totals]:
         """Results without a project count in each."""

@@ -72,7 +72,9 @@ def find_incidents(
     together: dict[tuple[str, ...], list[_Part]] = defaultdict(list)
     for part in parts:
         first, last = (job.run or job.key for job in (part.streak.first, part.streak.last))
-        together[part.streak.kind, first, last].append(part)
+        # Those that were failing when the history begins need not have begun together.
+        apart = "" if part.streak.last_good or part.streak.kind == "mass" else part.streak.error
+        together[part.streak.kind, first, last, apart].append(part)
     groups: list[list[_Part]] = []
     latest: dict[
         tuple[str, str], tuple[list[_Part], datetime]
@@ -119,7 +121,12 @@ def _incident(parts: list[_Part], min_tests: int, recent: datetime) -> Incident:
         failures[test] += streak.failures
     kind: IncidentKind = "breakage" if len(failures) >= min_tests else "regression"
     # The code was not at fault if it passed unchanged.
-    if sum(streak.is_proven for streak in streaks) * 2 > len(streaks) or (cause and cause.is_infrastructure):
+    unchanged = [
+        test
+        for test, streak, *_ in parts
+        if any(streak.row.passed_on(each.job.revision) for each in streak.failures)
+    ]
+    if len(unchanged) * 2 > len(parts) or (cause and cause.is_infrastructure):
         kind = "outage"
     goes_on = any(part.goes_on and part.streak.last.at >= recent for part in parts)
     return Incident(
@@ -132,12 +139,6 @@ def _incident(parts: list[_Part], min_tests: int, recent: datetime) -> Incident:
         tests_with_cause=len(
             {test for test, streak, *_ in parts if cause and streak.error == cause.headline}
         ),
-        passed_unchanged=len(
-            {
-                test
-                for test, streak, *_ in parts
-                if any(streak.row.passed_on(each.job.revision) for each in streak.failures)
-            }
-        ),
+        passed_unchanged=len(set(unchanged)),
         failures=dict(failures),
     )

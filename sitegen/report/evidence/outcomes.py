@@ -20,6 +20,7 @@ class Row:
 
     def __init__(self, series: Series, project: str, history: History, trunk: Trunk) -> None:
         self.series, self.project, self._trunk = series, project, trunk
+        self._is_outside_tests = history.is_outside_tests
         projects = {n: history.projects.get(n, "") for n in history.result_ids}
         self._ids = [n for n, name in projects.items() if name == project]
         # A result that names no project may be of any.
@@ -30,7 +31,29 @@ class Row:
     @property
     def passed(self) -> bytes:
         """Return the mask of the jobs whose report shows it passing, if only on a retry."""
+        if self._is_outside_tests:
+            names = {self.series.jobs[position].name for position in self.failures}
+            jobs = enumerate(zip(self.series.jobs, self.series.passed, strict=True))
+            return bytes(
+                bool(passed and int(passed)) and job.name in names and n not in self.failures
+                for n, (job, passed) in jobs
+            )
         return self.series.passes(self._ids)
+
+    @property
+    def is_silent(self) -> bool:
+        """Return whether the job's last run shows no result of the test, as when it is skipped or crashes the run."""
+        start = self.series.after(self.series.runs[-1] - 1)
+        is_known = (
+            any(passed is not None for passed in self.series.passed[start:])
+            or self.series.jobs[-1].conclusion == "failure"
+        )
+        return (
+            self.series.has_reports
+            and is_known
+            and 1 not in self.passed[start:]
+            and max(self.failures, default=-1) < start
+        )
 
     @property
     def passed_at_once(self) -> bytes:
@@ -61,7 +84,7 @@ class Row:
         return self._with_unreported(red_too=True)
 
     def _with_unreported(self, *, red_too: bool) -> bytes:
-        mask = self.series.passes(self._ids_alike)
+        mask = either(self.passed, self.series.passes(self._ids_alike))
         for job in {self.series.jobs[n].name: self.series.jobs[n] for n in self.failures}.values():
             green, red = self._trunk.without_report(job)
             mask = either(mask, either(green, red) if red_too else green)

@@ -9,7 +9,7 @@ from sitegen.report.evidence import thresholds as t
 from sitegen.report.evidence.history import Failure
 from sitegen.report.evidence.outcomes import Outcomes, Row
 from sitegen.report.evidence.places import Places
-from sitegen.report.evidence.rates import Belief, Step, beliefs
+from sitegen.report.evidence.rates import Belief, beliefs
 from sitegen.report.evidence.streaks import Streak, by_error, failures_of
 from sitegen.text import plural
 
@@ -19,6 +19,7 @@ class Outlook(NamedTuple):
     low: float
     high: float
     fails_again: float  # within the forecast, at the usual pace of runs
+    tries: float  # in a run: one for each job that it fails in
 
     @property
     def chance(self) -> str:
@@ -38,6 +39,7 @@ class Outlook(NamedTuple):
         )
         again = f"fail again within {t.FORECAST_DAYS} days ({self.chance} chance)"
         fails = f"{subject} {'would fail' if is_skipped else 'fails'} {_how_often(self.rate)}"
+        fails += ", in one job or another" if round(self.tries) > 1 and self.rate <= t.SURE else ""
         if self.fails_again < t.FIXED_BELOW:
             forecast = f"{subject} {will} probably not {again}"
         elif self.fails_again > 1 - t.FIXED_BELOW:
@@ -66,9 +68,8 @@ def find_outlook(streaks: Sequence[Streak], outcomes: Outcomes, *, only_reported
 def belief_now(
     failures: Sequence[Failure], rows: Collection[Row], outcomes: Outcomes, *, only_reported: bool = False
 ) -> Belief:
-    steps, days = outcomes.steps(failures, rows, only_reported=only_reported), outcomes.trunk.days
-    since = Step(days[-1] - days[max(steps, default=-1)], commits=0, failed=0, passed=0)
-    return beliefs([*steps.values(), since])[-1]
+    """Return the belief after the test's last run. Time alone cures no test that nobody sees failing."""
+    return beliefs(outcomes.steps(failures, rows, only_reported=only_reported).values())[-1]
 
 
 def _outlook(failures: Sequence[Failure], outcomes: Outcomes, *, only_reported: bool) -> Outlook:
@@ -81,7 +82,7 @@ def _outlook(failures: Sequence[Failure], outcomes: Outcomes, *, only_reported: 
     tries = sum(paces) / max(paces)  # in a run
     low, high = (belief.quantile(share, tries) for share in (t.TOO_UNLUCKY, 1 - t.TOO_UNLUCKY))
     rate = belief.rate(tries)
-    return Outlook(rate, min(low, rate), max(high, rate), belief.fails_again(sum(paces)))
+    return Outlook(rate, min(low, rate), max(high, rate), max(belief.fails_again(sum(paces)), rate), tries)
 
 
 def _how_often(rate: float) -> str:

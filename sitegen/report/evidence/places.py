@@ -9,7 +9,7 @@ from sitegen.report.evidence.outcomes import Outcomes, Row
 
 
 class Places:
-    """Evidence holds where it was gathered, so only the passes in `rows` say anything of these failures."""
+    """Evidence holds where it was gathered, so only the passes in `counted` say anything of these failures."""
 
     def __init__(
         self, failures: Sequence[Failure], outcomes: Outcomes, earlier: Collection[Row] = ()
@@ -29,11 +29,13 @@ class Places:
             ]
             successors = (row for row in others if not row.series.rerun)
             if not all(outcomes.trunk.is_dropped(row.series) for row in (hit, *successors)):
-                self.stand_ins[hit] = [hit, *others]
+                self.stand_ins[hit] = others if hit in alone else [hit, *others]
         counted = [row for rows in self.stand_ins.values() for row in rows]
-        # Where no such job is known, any will do.
-        self.rows = list(dict.fromkeys([*self._hit, *(counted or (row for row in here if row not in alone))]))
-        self.alone = [row for row in here if row in alone and row not in self.rows]
+        if not self.stand_ins:  # no such job is known, so any will do
+            counted = [row for row in here if row not in alone]
+        self.counted = list(dict.fromkeys(counted))
+        self.rows = list(dict.fromkeys([*self._hit, *counted]))
+        self.alone = [row for row in here if row in alone]
 
     def _stands_for(self, row: Row, hit: Row) -> bool:
         series, failed = row.series, hit.series
@@ -85,7 +87,9 @@ def _runs_alone(row: Row, failures: Sequence[Failure], outcomes: Outcomes) -> bo
     def others_in(job: Job) -> int:
         return int(outcomes.trunk.passed_in(job) or 0) & ~own
 
-    if any(failure.recovered or failure.job.rerun or not others_in(failure.job) for failure in failures):
+    if any(each.recovered and not each.was_retried_alone for each in failures):
+        return False
+    if any(failure.job.rerun or not others_in(failure.job) for failure in failures):
         return False
     company = others_in(failures[-1].job)
     return (others_in(latest) & company).bit_count() * 2 < company.bit_count()

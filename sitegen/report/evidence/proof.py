@@ -36,6 +36,7 @@ class Proof(NamedTuple):
     shares: Sequence[Share]
     elsewhere: int  # passes in other jobs, which do not count
     alone: int  # passes without the other tests, which do not count
+    died_in: Row | None  # a job that now fails with no result of the test
     unread: Sequence[datetime]  # the runs that may hold a failure
 
     @property
@@ -48,7 +49,7 @@ class Proof(NamedTuple):
 
     @property
     def is_enough(self) -> bool:
-        return self.passes >= self.needed and self.commits >= t.FEW and not self.short_in
+        return self.passes >= self.needed and self.commits >= t.FEW and not (self.short_in or self.died_in)
 
 
 def prove(
@@ -84,8 +85,8 @@ def prove(
     proofs = []
     for group, gone_by in [*faults, *([([], earlier)] if earlier or not faults else [])]:
         places = Places(failures_of(group), outcomes, gone_by)
-        counted = [row for row in places.rows if row in rows]
-        rate = _old_rate(group, counted, outcomes)
+        counted = [row for row in places.counted if row in rows]
+        rate = _old_rate(group, places.rows, outcomes)
         needed = passes_needed(_to_rule_out(rate))
         shares = [
             Share(row, _passes(stand_ins, start), math.ceil(needed / len(places.stand_ins)))
@@ -93,14 +94,30 @@ def prove(
         ]
         passes, alone = _passes(counted, start), _passes(places.alone, start)
         commits = _count_commits(job for row in counted for job in row.jobs_passed_after(start))
+        died_in = next((row for row in counted if _has_died(row, outcomes)), None)
         elsewhere = _passes(rows, start) - passes - alone
-        proofs.append(Proof(since, rate, passes, needed, commits, shares, elsewhere, alone, unread))
+        proofs.append(Proof(since, rate, passes, needed, commits, shares, elsewhere, alone, died_in, unread))
     return min(proofs, key=lambda proof: (proof.is_enough, proof.passes / proof.needed, -proof.needed))
 
 
 def _to_rule_out(rate: float | None) -> float:
     """Return the rate that passes must rule out. A rarer flake is left to the forecast, which counts days too."""
     return max(rate or 0, ASSUMED_RATE)
+
+
+def _has_died(row: Row, outcomes: Outcomes) -> bool:
+    """Return whether the job's last run failed without so much as skipping the test. It may have crashed or hung."""
+    job, trunk = row.series.jobs[-1], outcomes.trunk
+    if (
+        trunk.is_dropped(row.series)
+        or not (job.conclusion == "failure" or trunk.failures_in(job))
+        or not row.is_silent
+    ):
+        return False
+    days = (
+        each for each in outcomes.history.days if each.day == job.at.date() and each.platform == job.platform
+    )
+    return trunk.passed_in(job) is None or not any(each.skipped for each in days)
 
 
 def _passes(rows: Iterable[Row], start: int) -> int:

@@ -124,8 +124,11 @@ class _Rules:
         elif first.last_good:
             good = f", and not in that job's log for {_commit(first.last_good)}"
         has_others = sum(each.series.platform == row.series.platform for each in case.outcomes.rows) > 1
+        silent = (
+            f" That job has had no result for it since {day(unbroken[-1].last.at)}." if row.is_silent else ""
+        )
         job = f" of {_job(row)}" if has_others else ""
-        return f"It has failed{_on(row.series.platform)} in {runs}{job} since {_commit(first.first)}{good}."
+        return f"It has failed{_on(row.series.platform)} in {runs}{job} since {_commit(first.first)}{good}.{silent}"
 
     def _how_often(self, streaks: list[Streak], history: History, where: str, *, lately: bool) -> str:
         start = self._recent.date() if lately else history.days[0].day
@@ -207,7 +210,9 @@ def _lacking(proof: Proof, history: History, where: str) -> str:
     """Describe the first thing that the proof lacks, and why some passes do not count."""
     if proof.is_enough:
         return ""
-    if proof.passes < proof.needed:
+    if proof.died_in:
+        lack = f"The last run of {_job(proof.died_in)} failed with no result for this test, which may have crashed"
+    elif proof.passes < proof.needed:
         lack = f"So far it has {proof.passes:,} of {proof.needed:,} passes{where} needed to count as fixed"
         if history.days[-1].skipped and not (proof.passes or proof.alone or proof.elsewhere):
             lack += " (a skip is not a pass)"
@@ -317,4 +322,4 @@ def _job(row: Row) -> str:
 
 
 def _commit(job: Job) -> str:
-    return f"commit {job.commit[:7]} ({day(job.at)})" if job.commit else f"the run of {day(job.at)}"
+    return f"commit {job.commit[:7]} (run on {day(job.at)})" if job.commit else f"the run of {day(job.at)}"

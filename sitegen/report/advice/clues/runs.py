@@ -59,12 +59,17 @@ def read_runs(subjects: Iterable[Subject], cases: Callable[[Job], Iterable[Cases
             reports.append((order, milliseconds))
         for order_id in list(orders)[:-_ORDERS_KEPT]:
             del orders[order_id]
-        # A job can have a report for each class. Of several that hold a test, nothing tells which has its failure.
-        holders = {n: report for report in reports for n in report[0].places}
+        # A job can have a report for each class. Of several that hold a test, nothing tells which has its failure,
+        # unless the smaller one is a retry.
+        holders = {
+            n: report for report in sorted(reports, key=lambda each: len(each[1])) for n in report[0].places
+        }
         counts = Counter(n for order, _ in reports for n in order.places) if len(reports) > 1 else {}
         for test, failure, own_ids in wanted[job]:
             test_id = next(filter(holders.__contains__, own_ids), None)
-            if test_id is not None and not (failure and counts.get(test_id, 1) > 1):
+            if test_id is not None and not (
+                failure and counts.get(test_id, 1) > 1 + failure.was_retried_alone
+            ):
                 order, times = holders[test_id]
                 position, earlier = order.places[test_id]
                 seconds = None if times[position] == NO_DURATION else times[position] / 1000
