@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import case, failure, junit, zipped
+from tests.support import zipped
 
 CASES, OTHERS = Path(__file__).parent / "cases", Path(__file__).parent / "others"
 
@@ -202,11 +202,8 @@ def test_passes_alone_prove_a_fix_only_of_a_test_that_failed_alone(hub, sitegen,
     fails_in_some_orders(sitegen, "10010110110000111110")
     sitegen("quarantine", "--apply")
     if has_failed_alone:
-        add_run(
-            sitegen,
-            sitegen.write("out.xml", junit(case("test_starts_cold", failure(), suite="tests.test_cache"))),
-            "--rerun",
-        )
+        report = (CASES / "pytest-order-fails.xml").read_text("utf-8")
+        add_run(sitegen, sitegen.write("out.xml", report), "--rerun")
     hub.advance(days=15)
     for _ in range(3):
         add_run(sitegen, CASES / "pytest-order-rerun.xml")

@@ -239,6 +239,12 @@ def _histories(tests: Sequence[Test], trunk: Trunk, snapshot: Snapshot) -> dict[
     histories = {}
     for test in tests:
         projects = {n: project for n in test.result_ids if (project := snapshot.tests[n].project)}
-        is_outside = bool(failures[test]) and test.runner.is_outside_tests(test.spelling)
+        has_only_failed = bool(failures[test]) and not any(daily.passed for daily in days[test])
+        is_outside = has_only_failed and _is_outside_tests(test)
         histories[test] = History(test.result_ids, days[test], failures[test], projects, is_outside)
     return histories
+
+
+def _is_outside_tests(test: Test) -> bool:
+    runner, spelling = test.runner, test.spelling
+    return runner.is_outside_tests(spelling) or bool(spelling.suite and runner.unread_file(spelling))
