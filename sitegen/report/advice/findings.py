@@ -289,7 +289,7 @@ class Audit:
             days = {job.at.date() for each in incidents if each.kind == "outage" for job in each.jobs}
             if max(len(incidents), len(days)) >= FEW:
                 tests = list(dict.fromkeys(test for each in incidents for test in each.failures))
-                error = f"`{quotable(headline, 120)}`" if headline else "An error that no report kept"
+                error = f"`{quotable(headline, 120)}`" if headline else "An error with no text"
                 message = (
                     f"{error} keeps failing many tests at once: {plural(len(tests), 'test')}, "
                     f"in {plural(len(jobs), 'job')} within {self._evidence.recent.days} days."
