@@ -556,3 +556,12 @@ def test_a_flake_on_the_rerun_does_not_hide_the_first_attempts_error(hub, sitege
         run.job("test", "failure", failing(error))
     [job] = json.loads(sitegen("diagnose", "--pr", pull.number, "--json").stdout)["jobs"]
     assert (job["verdict"], job["headline"]) == ("new", "KeyError: 'sku'")
+
+
+@pytest.mark.parametrize(("flakes", "verdict"), [(1, "flaky"), (8, "new")])
+def test_a_flake_that_keeps_to_one_job_is_no_excuse_in_another(hub, sitegen, flakes, verdict):
+    for outcome in (FLAKES, PASSES) * flakes:
+        reported(hub, outcome, name="test (3.14)")
+        base = reported(hub, PASSES, name="test (3.11)")
+    sitegen("sync")
+    assert diagnose(sitegen, base.sha, failing(), "test (3.11)")["verdict"] == verdict

@@ -300,3 +300,8 @@ def test_tests_that_were_failing_when_the_history_begins_are_not_one_incident(si
     for _ in range(4):
         run(sitegen, [case(f"test_{n}", failure(own_cause(n))) for n in range(2)])
     assert kinds(sitegen) == [("regression", 1, True)] * 2
+
+
+def test_many_flakes_in_a_rerun_job_are_no_incident(sitegen):
+    run(sitegen, [*suite(30, failure()), *suite(30)], ["rerun disabled"])
+    assert incidents(sitegen) == []

@@ -152,3 +152,7 @@ def test_a_file_that_loads_again_is_no_longer_broken(sitegen):
         )
     sitegen("build")
     assert [test["verdict"] for test in sitegen.tests()] == ["fixed"]
+
+
+def test_one_failure_is_no_breakage_however_long_the_record():
+    assert after([False] * 1000 + [True])["verdict"] == "unknown"

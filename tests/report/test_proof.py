@@ -216,3 +216,19 @@ def test_a_test_whose_job_now_dies_is_not_fixed(hub, sitegen):
     hub.run().job("test", "failure", "Fatal Python error: Segmentation fault")
     is_resolved, page = outcome(sitegen)
     assert (is_resolved, "which may have crashed" in page) == (False, True)
+
+
+def test_a_rerun_job_that_has_had_the_error_stands_for_any_other(hub, sitegen):
+    flake_in(sitegen, NEW, beside=[OLD])
+    hub.issue(disabled("test_add"))
+    flake_in(sitegen, "rerun disabled (ubuntu, 3.11)")
+    pass_in(sitegen, "rerun disabled (ubuntu, 3.11)")
+    assert outcome(sitegen)[0]
+
+
+def test_a_number_in_a_name_that_is_new_on_every_run_is_no_version(hub, sitegen):
+    flake_in(sitegen, "test 101", "test 102", "test 103")
+    hub.issue(disabled("test_add"))
+    for number in (104, 105, 106):
+        sitegen.add_results(*[PASSES] * 100, job=f"test {number}")
+    assert outcome(sitegen)[0]

@@ -171,10 +171,7 @@ class _TrunkComparison:
         for tip in (*runs[-1:], *then[-1:]):
             if tip.fails and tip.job.commit not in self._own_commits:
                 return tip
-        # This job did not run at the base. It had the failure there if it had it on both sides.
-        before = sum(base_time is not None and run.job.at <= base_time for run in runs)
-        around = runs[before - 1 : before + 1] if before and not at_base else []
-        return around[0] if around and all(run.fails for run in around) else None
+        return None
 
     def _is_broken_in(self, runs: list[_TrunkRun], evidence: TestEvidence) -> bool:
         """Return whether the test is broken at the merge base or at trunk's tip, as even a flaky test can be."""

@@ -52,11 +52,9 @@ def find_mass_failures(table: Mapping[Test, Outcomes], min_tests: int) -> MassFa
     for onsets in struck:
         for error in (error for error, count in _by_error(onsets).items() if count >= min_tests):
             struck_at[error].update(onset.failures[0].job.at for onset in onsets)
-    # A flaky test goes on flaking during an outage, with an error of its own.
-    usual = {onset.symptom for onsets in calm for onset in onsets}
-    explained = [onset for onsets in struck for onset in onsets if onset.symptom not in usual]
+    explained = [onset for onsets in struck for onset in onsets]
     # The same event reaches other jobs, which may run only a few of its tests.
-    for onset in (onset for onsets in (*struck, *calm) for onset in onsets):
+    for onset in (onset for onsets in calm for onset in onsets):
         first = onset.failures[0]
         is_near = any(abs(first.job.at - at) <= t.MEANWHILE for at in struck_at.get(onset.error, ()))
         if is_near or (first.error and first.error.is_infrastructure):

@@ -81,9 +81,6 @@ def find_streaks(outcomes: Outcomes, mass_failures: MassFailures) -> list[Streak
     kinds: dict[Streak, StreakKind] = {}
     for streaks in by_error([streak for streak in found if streak.kind != "mass"]).values():
         kinds |= _judged(streaks, outcomes, mass_failures.among_a_few)
-    # Bad commits do not go on passing for flakes, whatever their errors.
-    if sum(kind != "regression" for kind in kinds.values()) >= t.RECURRING:
-        kinds |= {each: "flake" for each, kind in kinds.items() if kind == "unsettled" and each.next_good}
     judged = [structs.replace(streak, kind=kinds.get(streak, "mass")) for streak in found]
     judged = [
         structs.replace(each, goes_on=False) if _is_left_behind(each, judged) else each for each in judged
@@ -146,17 +143,15 @@ def _chances_of_broken(
 def _blame(
     streaks: list[Streak], outcomes: Outcomes, in_groups: set[Failure], *, is_rare: bool
 ) -> dict[int, float]:
-    """Return, by run, what else speaks for or against a bad commit."""
+    """Return, by run, what else speaks for a bad commit."""
     # Flakes can outlast retries or come in groups, and then they do so again and again.
     blame: dict[int, float] = {}
     for streak in streaks:
         first = streak.failures[0]
         is_reverted = streak.next_good is not None and streak.next_good.commit in outcomes.trunk.reverts
         outlasted_retries = sum(each.attempts for each in streak.failures if each.job == first.job) > 1
-        if first.recovered:
-            blame[outcomes.run_of(first)] = 1 / t.SIGN_OF_A_BAD_COMMIT
-        elif is_reverted or (is_rare and (outlasted_retries or first in in_groups)):
-            blame.setdefault(outcomes.run_of(first), t.SIGN_OF_A_BAD_COMMIT)
+        if not first.recovered and (is_reverted or (is_rare and (outlasted_retries or first in in_groups))):
+            blame[outcomes.run_of(first)] = t.SIGN_OF_A_BAD_COMMIT
     return blame
 
 

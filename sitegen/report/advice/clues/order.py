@@ -7,7 +7,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, groupby
 from operator import and_, itemgetter, or_
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ from sitegen.report.evidence import thresholds as t
 from sitegen.runners import Spelling
 from sitegen.text import listing
 
-_MOST_ALTERNATIVES = 6
+_MOST_FILES = 6
 _MOST_SUSPECTS = 300
 _LONGEST_COMMAND = 2000
 
@@ -32,7 +32,6 @@ class _Theory(NamedTuple):
     """Tests that were before this one in the very same runs, so that nothing tells them apart."""
 
     result_ids: list[int]
-    was_before: tuple[bool, ...]  # for each run
     pollutes: bool  # the test fails more after them. If not, it depends on them
 
 
@@ -59,7 +58,7 @@ class Orders:
         p_value, best = max(found, key=lambda pair: pair[1].fit)
         likely = [each for each in suspects if best.fit - each.fit <= math.log(t.NOT_RULED_OUT)]
         likely.sort(key=lambda each: (each is not best, -each.fit))
-        if len(likely) > _MOST_ALTERNATIVES or not _beats_its_rivals(best, runs, earlier):
+        if not _beats_its_rivals(best, runs, earlier):
             return Lead()
         return Lead(p_value, self._clue(subject, likely, runs))
 
@@ -126,7 +125,7 @@ def _in_words(suspects: Sequence[Spelling]) -> str:
     if len(suspects) <= MOST_NAMED:
         return listing((quoted(name_of(suspect)) for suspect in suspects), "or")
     files = list(dict.fromkeys(suspect.path or suspect.suite for suspect in suspects))
-    where = f" in {listing(map(quoted, files))}" if all(files) and len(files) <= _MOST_ALTERNATIVES else ""
+    where = f" in {listing(map(quoted, files))}" if all(files) and len(files) <= _MOST_FILES else ""
     return f"one of {len(suspects)} tests{where}"
 
 
@@ -153,7 +152,7 @@ def _suspects(runs: Sequence[Run], earlier: Sequence[int], movers: int) -> Itera
         otherwise = whole.without(after_it)
         pollutes = after_it.share > otherwise.share
         worse, better = (after_it, otherwise) if pollutes else (otherwise, after_it)
-        yield Suspect(_Theory(result_ids, was_before, pollutes), worse, better, among=2 * movers.bit_count())
+        yield Suspect(_Theory(result_ids, pollutes), worse, better, among=2 * movers.bit_count())
 
 
 def _in_all_but(exceptions: int, sets: Sequence[int]) -> int:
@@ -179,21 +178,15 @@ def _beats_its_rivals(best: Suspect[_Theory], runs: Sequence[Run], earlier: Sequ
     A test that fails when it runs late fails after most others.
     """
     failed = [bool(run.failure) for run in runs]
-    by_series = defaultdict(list)
-    for run, was_before in zip(runs, best.what.was_before, strict=True):
-        by_series[run.job.platform, run.job.name].append((was_before, bool(run.failure)))
-    changes = sum(
-        one != other for outcomes in by_series.values() for (one, _), (other, _) in pairwise(outcomes)
-    )
+    by_job = defaultdict(list)
+    for run, fails in zip(runs, failed, strict=True):
+        by_job[run.job.platform, run.job.name].append(fails)
     rivals = (
         _best_split([tests.bit_count() for tests in earlier], failed),  # how late in the run it came
         _best_split(range(len(runs)), failed),  # when the run was
-        log_likelihood(
-            *(Rate(sum(fails for _, fails in outcomes), len(outcomes)) for outcomes in by_series.values())
-        ),
+        log_likelihood(*(Rate(sum(outcomes), len(outcomes)) for outcomes in by_job.values())),
     )
-    # Fewer changes of the order may be no more than a test that was added, moved or removed.
-    return changes > t.FEW and best.fit - max(rivals) >= math.log(t.BETTER_THAN_RIVALS)
+    return best.fit - max(rivals) >= math.log(t.BETTER_THAN_RIVALS)
 
 
 def _best_split(values: Sequence[int], failed: Sequence[bool]) -> float:
