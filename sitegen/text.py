@@ -84,10 +84,9 @@ def listing(words: Iterable[str], conjunction: str = "and") -> str:
     return f" {conjunction} ".join([", ".join(items[:-1]), items[-1]]) if len(items) > 1 else "".join(items)
 
 
-def some_of(words: Sequence[str], conjunction: str = "and", most: int = 3) -> str:
+def some_of(words: Sequence[str]) -> str:
     """Return `a, b, c and 2 others`."""
-    rest = [plural(len(words) - most, "other")] if len(words) > most else []
-    return listing([*words[:most], *rest], conjunction)
+    return listing([*words[:3], plural(len(words) - 3, "other")] if len(words) > 3 else words)
 
 
 def unique_logins(logins: Iterable[str]) -> tuple[str, ...]:

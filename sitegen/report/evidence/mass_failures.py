@@ -31,21 +31,18 @@ class _Onset(NamedTuple):
 
 
 def find_mass_failures(table: Mapping[Test, Outcomes], min_tests: int) -> MassFailures:
-    """A mass failure is `min_tests` tests with one error, or twice as many with any, beyond what is usual there."""
+    """Return the failures that a mass failure or the machine explains, and those that come in small groups."""
     by_series: dict[Series, dict[object, list[_Onset]]] = defaultdict(lambda: defaultdict(list))
     for test, outcomes in table.items():
         for row in outcomes.rows:
             for onset in _onsets(test.id.function, row):
-                job = onset.failures[0].job  # its shards count together
-                by_series[row.series][
-                    job.revision, job.run if row.series.has_shards else job.key, job.attempt
-                ].append(onset)
+                job = onset.failures[0].job
+                with_its_shards = (job.revision, job.run, job.attempt) if row.series.has_shards else job.key
+                by_series[row.series][with_its_shards].append(onset)
     struck: list[list[_Onset]] = []
     calm: list[list[_Onset]] = []
     for series, jobs in by_series.items():
-        for onsets, is_struck in zip(
-            jobs.values(), _are_struck(series, jobs.values(), min_tests), strict=True
-        ):
+        for onsets, is_struck in _are_struck(series, list(jobs.values()), min_tests):
             (struck if is_struck else calm).append(onsets)
 
     struck_at: dict[str, set[datetime]] = defaultdict(set)  # by error
@@ -81,8 +78,13 @@ def _onsets(function: TestId, row: Row) -> list[_Onset]:
     return onsets
 
 
-def _are_struck(series: Series, jobs: Iterable[list[_Onset]], min_tests: int) -> Iterator[bool]:
-    """Yield whether each job has far more new failures than a quiet run. In a huge suite, that is never none."""
+def _are_struck(
+    series: Series, jobs: list[list[_Onset]], min_tests: int
+) -> Iterator[tuple[list[_Onset], bool]]:
+    """Yield each job, and whether it has a mass failure: `min_tests` tests with one error, or twice as many with any.
+
+    That is on top of a multiple of what a quiet run has. In a huge suite, that is never none.
+    """
     counts = [(len({onset.function for onset in onsets}), _by_error(onsets)) for onsets in jobs]
     runs = max(len(set(series.runs)), len(counts))
     quartile = runs // 4 - (runs - len(counts)) if runs >= t.RUNS_FOR_A_BASELINE else -1
@@ -91,12 +93,11 @@ def _are_struck(series: Series, jobs: Iterable[list[_Onset]], min_tests: int) ->
         return t.TIMES_THE_BASELINE * sorted(values)[quartile] if quartile >= 0 else 0
 
     in_all = usual(tests for tests, _ in counts)
-    for tests, by_error in counts:
+    for onsets, (tests, by_error) in zip(jobs, counts, strict=True):
         [(error, count)] = by_error.most_common(1)
         with_error = (min(other[error], t.MAX_BASELINE) for _, other in counts)
-        yield tests >= 2 * min_tests + in_all or (
-            count >= min_tests and count >= min_tests + usual(with_error)
-        )
+        has_one_error = count >= min_tests and count >= min_tests + usual(with_error)
+        yield onsets, has_one_error or tests >= 2 * min_tests + in_all
 
 
 def _among_a_few(jobs: list[list[_Onset]]) -> set[Failure]:

@@ -43,16 +43,13 @@ class Row:
     @property
     def is_silent(self) -> bool:
         """Return whether the job's last run shows no result of the test, as when it is skipped or crashes the run."""
-        start = self.series.after(self.series.runs[-1] - 1)
-        is_known = (
-            any(passed is not None for passed in self.series.passed[start:])
-            or self.series.jobs[-1].conclusion == "failure"
-        )
-        return (
-            self.series.has_reports
-            and is_known
-            and 1 not in self.passed[start:]
-            and max(self.failures, default=-1) < start
+        series = self.series
+        start = series.after(series.runs[-1] - 1)
+        if not series.has_reports or 1 in self.passed[start:] or max(self.failures, default=-1) >= start:
+            return False
+        # A green job may only have lost its report.
+        return series.jobs[-1].conclusion == "failure" or any(
+            each is not None for each in series.passed[start:]
         )
 
     @property

@@ -60,31 +60,14 @@ def prove(
     outcomes: Outcomes,
 ) -> Proof:
     """Return the proof against one platform's streaks. `earlier` is as for `Places`."""
-    trunk, history = outcomes.trunk, outcomes.history.on(platform)
     rows = [row for row in outcomes.rows if row.series.platform == platform]
-    faults = [(group, ()) for group in by_error(streaks).values()]
+    since, start, unread = _start(streaks, rows, platform, reported_at, outcomes)
+    faults = [(group, Places(failures_of(group), outcomes)) for group in by_error(streaks).values()]
     earlier = [row for row in earlier if row.series.platform == platform]
-    starts = {
-        "it first ran": -1,
-        "its last failure": max((outcomes.run_of(streak.failures[-1]) for streak in streaks), default=-1),
-        "it was reported": trunk.run_at(reported_at) if reported_at else -1,
-        "the day of its last failure": trunk.run_at(at) if (at := history.last_unnamed_failure) else -1,
-    }
-    since = max(starts, key=starts.__getitem__) if streaks or not reported_at else "it was reported"
-    start = max(starts.values())
-
-    # Where a job skips the test, its unread runs hold nothing about it.
-    workflows = {row.series.workflow for row in rows if row.passes_after(start)}
-    if not any(day.skipped and not day.rerun for day in history.days[-1:]):
-        workflows.update(streak.series.workflow for streak in streaks)
-    began = reported_at if start < 0 else trunk.runs[start].at
-    unread = [run.at for workflow in workflows for run in trunk.unread(workflow, began)]
-    if unread:
-        since, start = "the last unread run", trunk.run_at(max(unread))
-
+    if earlier or not faults:  # a failure that only an issue still tells of
+        faults.append(([], Places([], outcomes, earlier)))
     proofs = []
-    for group, gone_by in [*faults, *([([], earlier)] if earlier or not faults else [])]:
-        places = Places(failures_of(group), outcomes, gone_by)
+    for group, places in faults:
         counted = [row for row in places.counted if row in rows]
         rate = _old_rate(group, places.rows, outcomes)
         needed = passes_needed(_to_rule_out(rate))
@@ -98,6 +81,33 @@ def prove(
         elsewhere = _passes(rows, start) - passes - alone
         proofs.append(Proof(since, rate, passes, needed, commits, shares, elsewhere, alone, died_in, unread))
     return min(proofs, key=lambda proof: (proof.is_enough, proof.passes / proof.needed, -proof.needed))
+
+
+def _start(
+    streaks: Sequence[Streak],
+    rows: Sequence[Row],
+    platform: str,
+    reported_at: datetime | None,
+    outcomes: Outcomes,
+) -> tuple[str, int, list[datetime]]:
+    """Return the event after which passes count, the number of its run, and the unread runs since the last failure."""
+    trunk, history = outcomes.trunk, outcomes.history.on(platform)
+    starts = {
+        "it first ran": -1,
+        "its last failure": max((outcomes.run_of(streak.failures[-1]) for streak in streaks), default=-1),
+        "it was reported": trunk.run_at(reported_at) if reported_at else -1,
+        "the day of its last failure": trunk.run_at(at) if (at := history.last_unnamed_failure) else -1,
+    }
+    since = max(starts, key=starts.__getitem__) if streaks or not reported_at else "it was reported"
+    start = max(starts.values())
+    # Where a job skips the test, its unread runs hold nothing about it.
+    workflows = {row.series.workflow for row in rows if row.passes_after(start)}
+    if not any(day.skipped and not day.rerun for day in history.days[-1:]):
+        workflows.update(streak.series.workflow for streak in streaks)
+    began = reported_at if start < 0 else trunk.runs[start].at
+    if unread := [run.at for workflow in workflows for run in trunk.unread(workflow, began)]:
+        return "the last unread run", trunk.run_at(max(unread)), unread
+    return since, start, []
 
 
 def _to_rule_out(rate: float | None) -> float:

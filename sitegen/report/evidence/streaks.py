@@ -123,8 +123,9 @@ def _judged(streaks: list[Streak], outcomes: Outcomes, in_groups: set[Failure]) 
 
 
 def _is_a_lone_try(streak: Streak, streaks: list[Streak]) -> bool:
-    """Return whether all that is known is that it passed, and then failed once."""
-    return streak.goes_on and streak.last_good is not None and len(failures_of(streaks)) == 1
+    """Return whether the test passed, and has since failed just once. That is too little to call it broken."""
+    ongoing = failures_of([each for each in streaks if each.goes_on])
+    return streak.goes_on and streak.last_good is not None and len(ongoing) == 1
 
 
 def _chances_of_broken(
@@ -143,8 +144,10 @@ def _chances_of_broken(
 def _blame(
     streaks: list[Streak], outcomes: Outcomes, in_groups: set[Failure], *, is_rare: bool
 ) -> dict[int, float]:
-    """Return, by run, what else speaks for a bad commit."""
-    # Flakes can outlast retries or come in groups, and then they do so again and again.
+    """Return, by run, what else speaks for a bad commit.
+
+    Flakes can outlast retries or come in groups too, but then they do so again and again.
+    """
     blame: dict[int, float] = {}
     for streak in streaks:
         first = streak.failures[0]

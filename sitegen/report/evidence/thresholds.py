@@ -7,9 +7,7 @@ from datetime import timedelta
 
 # How rates change. Fitted to two periods of dask/distributed, and then rounded.
 
-FLAKY_AT_FIRST = (
-    0.28  # the share of tests that are flaky when their history begins, among those that ever fail
-)
+FLAKY_AT_FIRST = 0.28  # of the tests that ever fail, the share that are flaky when their history begins
 DAYS_TO_TURN_FLAKY = 1000  # each of these is a mean wait
 DAYS_TO_FADE = 300  # to a quarter of its rate, as when a burst ends or one of its causes is fixed
 DAYS_TO_BE_CURED = 800
@@ -41,8 +39,8 @@ RECURRING = 5  # so many separate times are no coincidence
 
 # Time.
 
-ONE_OCCASION = timedelta(hours=6)  # the jobs of a commit start within this, and a short outage ends
-MEANWHILE = timedelta(hours=1)
+ONE_OCCASION = timedelta(hours=6)  # the jobs of a commit start within this
+MEANWHILE = timedelta(hours=1)  # so near an outage, its error in another job belongs to it
 JOB_DROPPED_AFTER = timedelta(days=35)  # a monthly job has run again by then
 LONGEST_PAUSE = timedelta(days=3)  # between runs. A longer one is no part of CI's usual pace
 BRANCHES_LAG = timedelta(days=2)  # so long after its fix, branches still have a breakage

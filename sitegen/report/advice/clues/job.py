@@ -13,8 +13,9 @@ from sitegen.report.advice.clues.subjects import Subject
 from sitegen.report.advice.significance import Rate, pooled
 from sitegen.report.evidence import Failure
 from sitegen.report.evidence.thresholds import FEW
-from sitegen.text import day, some_of
+from sitegen.text import day, listing
 
+_MOST_JOBS = 12  # that a clue lists
 _AS_THOSE_JOBS = "Reproduce it with what those jobs share."
 _WORD = re.compile(r"[^\s,()\[\]/]+")
 _PART = re.compile(r"[^\s,()\[\]/_-]+")
@@ -90,13 +91,14 @@ def _suspects(rates: dict[_Place, Rate]) -> Iterator[Suspect[_Group]]:
         groups.setdefault(frozenset(places), group)
     for shared, group in groups.items():
         yield Suspect(group._replace(places=shared), *_split(rates, shared), among=len(groups))
-    worst = sorted((place for place in rates if rates[place].failed), key=lambda place: -rates[place].share)
-    for count in (
-        range(2, min(len(worst) + 1, len(rates))) if len({place.job for place in rates}) == len(rates) else ()
-    ):
-        names = some_of(sorted(quoted(place.job) for place in worst[:count]), most=12)
+    worst = sorted((place for place in rates if rates[place].failed), key=lambda place: -rates[place].share)[
+        :_MOST_JOBS
+    ]
+    are_jobs = len({place.job for place in rates}) == len(rates)  # so that their names say which
+    for count in range(2, min(len(worst) + 1, len(rates))) if are_jobs else ():
+        names = listing(sorted(quoted(place.job) for place in worst[:count]))
         group = _Group(f"in the jobs {names}", _AS_THOSE_JOBS, frozenset(worst[:count]))
-        among = len(groups) + min(math.comb(len(rates), count) * len(rates), 10**100)
+        among = len(groups) + math.comb(len(rates), count) * len(rates)
         yield Suspect(group, *_split(rates, group.places), among=among)
 
 
