@@ -13,7 +13,7 @@ from sitegen.report import Report
 from sitegen.report.catalogue import Test
 from sitegen.report.catalogue.urls import cause_url
 from sitegen.report.evidence.trunk import Series
-from sitegen.text import plural, quotable
+from sitegen.text import digest, plural, quotable
 
 ASK_AGAIN_AFTER = timedelta(days=30)  # from the closing of the last question
 
@@ -73,7 +73,9 @@ def outage_questions(report: Report, base_url: str | None) -> Iterator[Action]:
         # Without a pass on the same commit, it may be one bad commit that was landed again.
         if any(each.kind == "outage" for each in report.evidence.of(finding.tests[0]).incidents):
             page = f"Errors and history: {base_url}incidents/" if base_url else ""
-            marker = own_marker("ask", finding.cause.signature.id if finding.cause else "outage")
+            marker = own_marker(
+                "ask", digest("outage", finding.cause.signature.headline if finding.cause else "")
+            )
             parts = marker, finding.message, finding.remedy, page
             title = f"One fault keeps failing {plural(len(finding.tests), 'test')} at once"
             issue = NewIssue(title, "\n\n".join(filter(None, parts)), ())
