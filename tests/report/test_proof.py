@@ -232,3 +232,14 @@ def test_a_number_in_a_name_that_is_new_on_every_run_is_no_version(hub, sitegen)
     for number in (104, 105, 106):
         sitegen.add_results(*[PASSES] * 100, job=f"test {number}")
     assert outcome(sitegen)[0]
+
+
+def test_to_close_its_issue_a_rare_flake_must_be_ruled_out_at_its_own_rate(hub, sitegen):
+    for _ in range(3):
+        sitegen.add_results(*[PASSES] * 200, job="test")
+        sitegen.add_results(FLAKES, job="test")
+    hub.issue(disabled("test_add"))
+    sitegen("build")
+    test = sitegen.test("test_add")
+    assert test["proof"]["runs"] > 1000
+    assert f"0 of {test['proof']['runs']:,} passes" in sitegen.text(test["url"])
