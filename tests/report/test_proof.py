@@ -234,12 +234,9 @@ def test_a_number_in_a_name_that_is_new_on_every_run_is_no_version(hub, sitegen)
     assert outcome(sitegen)[0]
 
 
-def test_to_close_its_issue_a_rare_flake_must_be_ruled_out_at_its_own_rate(hub, sitegen):
+def test_flakes_that_passed_on_a_retry_are_not_taken_for_bad_commits_in_the_rate(sitegen):
     for _ in range(3):
         sitegen.add_results(*[PASSES] * 200, job="test")
         sitegen.add_results(FLAKES, job="test")
-    hub.issue(disabled("test_add"))
     sitegen("build")
-    test = sitegen.test("test_add")
-    assert test["proof"]["runs"] > 1000
-    assert f"0 of {test['proof']['runs']:,} passes" in sitegen.text(test["url"])
+    assert sitegen.test("test_add")["proof"]["rate"] < 0.01

@@ -30,7 +30,6 @@ class Proof(NamedTuple):
 
     since: str  # the event after which passes count
     rate: float | None  # the low end of its range, when it last failed. None: it is unknown
-    rules_out: float  # the rate that `needed` is for
     passes: int
     needed: int
     commits: int  # counted no further than is needed
@@ -39,6 +38,10 @@ class Proof(NamedTuple):
     alone: int  # passes without the other tests, which do not count
     died_in: Row | None  # a job that now fails with no result of the test
     unread: Sequence[datetime]  # the runs that may hold a failure
+
+    @property
+    def rules_out(self) -> float:
+        return _to_rule_out(self.rate)
 
     @property
     def short_in(self) -> list[Share]:
@@ -67,9 +70,7 @@ def prove(
     for group, places in faults:
         counted = [row for row in places.counted if row in rows]
         rate = _old_rate(group, places.rows, outcomes)
-        # A rarer flake is left to the forecast, unless `fixed` would close an issue.
-        rules_out = max(rate or ASSUMED_RATE, 0 if reported_at else ASSUMED_RATE)
-        needed = passes_needed(rules_out)
+        needed = passes_needed(_to_rule_out(rate))
         shares = [
             Share(row, _passes(stand_ins, start), math.ceil(needed / len(places.stand_ins)))
             for row, stand_ins in places.stand_ins.items()
@@ -78,9 +79,7 @@ def prove(
         commits = _count_commits(job for row in counted for job in row.jobs_passed_after(start))
         died_in = next((row for row in counted if _has_died(row, outcomes)), None)
         elsewhere = _passes(rows, start) - passes - alone
-        proofs.append(
-            Proof(since, rate, rules_out, passes, needed, commits, shares, elsewhere, alone, died_in, unread)
-        )
+        proofs.append(Proof(since, rate, passes, needed, commits, shares, elsewhere, alone, died_in, unread))
     return min(proofs, key=lambda proof: (proof.is_enough, proof.passes / proof.needed, -proof.needed))
 
 
@@ -109,6 +108,11 @@ def _start(
     if unread := [run.at for workflow in workflows for run in trunk.unread(workflow, began)]:
         return "the last unread run", trunk.run_at(max(unread)), unread
     return since, start, []
+
+
+def _to_rule_out(rate: float | None) -> float:
+    """Return the rate that passes must rule out. A rarer flake is left to the forecast, which counts days too."""
+    return max(rate or 0, ASSUMED_RATE)
 
 
 def _has_died(row: Row, outcomes: Outcomes) -> bool:
