@@ -10,7 +10,6 @@ from itertools import accumulate, compress, repeat
 from sitegen.model import Job
 from sitegen.report.evidence.history import Failure, History
 from sitegen.report.evidence.rates import Step
-from sitegen.report.evidence.thresholds import BROKEN_RATE
 from sitegen.report.evidence.trunk import Series, Trunk, either
 
 _GROWTH = 4  # of a step's length, with its distance from a failure
@@ -137,13 +136,10 @@ class Outcomes:
 
         Retries in one job tend to fail together, so they are one try. Deliberate repeats are many.
         """
-        blames = dict(blame)
         tries: dict[tuple[Job, Row], int] = Counter()
         for failure in failures:
             key = failure.job, self.row_of(failure)
             tries[key] = tries[key] + failure.attempts if failure.is_repeat else 1
-            if failure.recovered and not failure.is_repeat:  # a broken test seldom passes its retry
-                blames[self.run_of(failure)] = 1 - BROKEN_RATE
         failed: Counter[int] = Counter()
         for (job, _), count in tries.items():
             failed[self.trunk.run_of[job.key]] += count
@@ -151,7 +147,7 @@ class Outcomes:
         for row in rows:
             passed.update(row.clean_runs(only_reported=only_reported))
             passed.update(row.repeats)
-        return _steps(failed, passed, blames, self.trunk)
+        return _steps(failed, passed, blame, self.trunk)
 
     def _place(self, failure: Failure) -> tuple[int, int]:
         return self.run_of(failure), self.trunk.series_of(failure.job).position[failure.job.key]

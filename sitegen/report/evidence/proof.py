@@ -140,7 +140,11 @@ def _old_rate(streaks: Sequence[Streak], rows: Collection[Row], outcomes: Outcom
     failures = [each for each in failures_of(streaks) if outcomes.trunk.passed_in(each.job) is not None]
     if len(failures) >= t.FEW and all(streak.is_incident for streak in streaks):
         return t.BROKEN_RATE
-    steps = list(outcomes.steps(failures, rows, only_reported=True).values()) if failures else []
+    # A broken test seldom passes its retry.
+    blame = {
+        outcomes.run_of(each): 1 - t.BROKEN_RATE for each in failures if each.recovered and not each.is_repeat
+    }
+    steps = list(outcomes.steps(failures, rows, blame, only_reported=True).values()) if failures else []
     if sum(step.failed for step in steps) < t.FEW:
         return None
     last = max(index for index, step in enumerate(steps) if step.failed)
