@@ -124,10 +124,13 @@ def _has_died(row: Row, outcomes: Outcomes) -> bool:
         or not row.is_silent
     ):
         return False
-    days = (
-        each for each in outcomes.history.days if each.day == job.at.date() and each.platform == job.platform
-    )
-    return trunk.passed_in(job) is None or not any(each.skipped for each in days)
+    if trunk.passed_in(job) is None:
+        return True
+    # A failure of some known test explains a red job. One of a file that did not load does not.
+    if any(each.test_id and row.series.tests >> each.test_id & 1 for each in trunk.failures_in(job)):
+        return False
+    days = outcomes.history.on(job.platform).days
+    return not any(each.skipped for each in days if each.day == job.at.date())
 
 
 def _passes(rows: Iterable[Row], start: int) -> int:
