@@ -240,7 +240,7 @@ def _numbered(jobs: Sequence[Job]) -> tuple[dict[str, int], list[Job]]:
     run_of: dict[str, int] = {}
     firsts: list[Job] = []
     latest: dict[tuple[str, str], int] = {}
-    for job in jobs:
+    for job in sorted(jobs, key=attrgetter("at", "attempt", "name")):  # a key depends on how results came in
         if (job.run, job.commit) not in latest or not (job.run or job.attempt > 1):
             latest[job.run, job.commit] = len(firsts)
             firsts.append(job)
