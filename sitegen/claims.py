@@ -10,8 +10,6 @@ from sitegen.core.disabled import fixed_issues
 from sitegen.fetching import fetch
 from sitegen.git import git, token_in_environment
 
-EVERY_ISSUE = "all"  # in REENABLED_ISSUES: no test counts as disabled
-
 
 def issues_being_fixed(checkout: Path) -> set[str]:
     # PyTorch's variable, which also serves any other CI.
@@ -19,8 +17,11 @@ def issues_being_fixed(checkout: Path) -> set[str]:
     with suppress(KeyError, TypeError, OSError, ValueError):
         pull = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())["pull_request"]
         repository = os.environ.get("GITHUB_REPOSITORY", "")
-        messages = _messages_in_git(pull, checkout) or _messages_on_github(pull, repository)
-        for text in (pull.get("body") or "", messages):
+        address = f"repos/{repository}/pulls/{pull.get('number')}"
+        # The event has the pull request as it was at the push, also when the job is run again.
+        now = _from_github(address) or pull
+        messages = _messages_in_git(pull, checkout) or _messages_on_github(address)
+        for text in (now.get("title") or "", now.get("body") or "", messages):
             numbers.update(map(str, fixed_issues(text, repository)))
     return numbers
 
@@ -33,10 +34,18 @@ def _messages_in_git(pull: dict[str, Any], checkout: Path) -> str:
     return ""
 
 
-def _messages_on_github(pull: dict[str, Any], repository: str) -> str:
-    token = token_in_environment()
-    with suppress(KeyError, TypeError, OSError, ValueError):
-        url = f"{os.environ['GITHUB_API_URL']}/repos/{repository}/pulls/{pull['number']}/commits?per_page=100"
-        commits = json.loads(fetch(url, {"Authorization": f"token {token}"} if token else None))
-        return "\n".join(each["commit"]["message"] for each in commits)
+def _messages_on_github(address: str) -> str:
+    with suppress(KeyError, TypeError):
+        return "\n".join(
+            each["commit"]["message"] for each in _from_github(f"{address}/commits?per_page=100")
+        )
     return ""
+
+
+def _from_github(path: str) -> Any:
+    """Return the API's answer, or None."""
+    token = token_in_environment()
+    with suppress(KeyError, OSError, ValueError):
+        url = f"{os.environ['GITHUB_API_URL']}/{path}"
+        return json.loads(fetch(url, {"Authorization": f"token {token}"} if token else None))
+    return None

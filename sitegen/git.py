@@ -14,6 +14,7 @@ from pathlib import Path
 from sitegen.errors import SitegenError
 
 AUTHOR = "github-actions[bot]"
+TOKEN_FOR_GATE = "SITEGEN_GATE_TOKEN"  # a variable that the gate keeps from the command that it runs
 PUBLIC_API = "https://api.github.com"
 
 _EMAIL = "41898282+github-actions[bot]@users.noreply.github.com"
@@ -42,7 +43,8 @@ def known_to_git(top: Path, *git_options: str) -> set[str]:
 
 
 def token_in_environment() -> str:
-    return os.environ.get("GITHUB_TOKEN", "").strip() or os.environ.get("GH_TOKEN", "").strip()
+    tokens = (os.environ.get(name, "").strip() for name in (TOKEN_FOR_GATE, "GITHUB_TOKEN", "GH_TOKEN"))
+    return next(filter(None, tokens), "")
 
 
 def _server_url() -> str:

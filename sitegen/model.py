@@ -7,7 +7,7 @@ a new one needs a default, and a renamed one needs a migration.
 import re
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Sequence
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import lru_cache
 from itertools import repeat
 from typing import Literal, NamedTuple, Self
@@ -15,6 +15,7 @@ from urllib.parse import quote
 
 from msgspec import Struct, field
 
+from sitegen.clock import utc
 from sitegen.core.jobs import OTHER_PLATFORM
 from sitegen.runners.names import TOP, TestKey
 
@@ -29,11 +30,6 @@ COST_WINDOW = timedelta(days=30)
 
 _QUEUED_PULL = re.compile(rf"{QUEUE_BRANCHES}.+/pr-(\d{{1,9}})-\w+$")
 _JOB_OF_ACTIONS = re.compile(r"actions/\d+/\d+/")
-
-
-def utc(moment: datetime) -> datetime:
-    """Return the same moment in UTC, to the second. A time without a zone is taken to be in UTC."""
-    return moment.replace(tzinfo=moment.tzinfo or UTC, microsecond=0).astimezone(UTC)
 
 
 @lru_cache(maxsize=1024)
@@ -144,6 +140,7 @@ class FailedAttempts(Struct, frozen=True):
     is_repeat: bool = False  # it was run several times on purpose, so a pass did not make up for this
     sketch: str = ""  # of its text. Empty: only its signatures can tell which texts are alike
     signature_ids: str = ""  # empty: they have not been worked out
+    may_be_muted: bool = False  # in a pull request: the gate's report has it, and the log does not
 
 
 class Results(Struct):

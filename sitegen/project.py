@@ -4,13 +4,14 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import structs
 
+from sitegen.clock import current_time
 from sitegen.collect.context import Context
 from sitegen.config import Config, Convention, load_config, resolve_convention
 from sitegen.config.generators import SPARE_CONTENT, USUAL_CONTENT, owner_of_content
@@ -19,7 +20,7 @@ from sitegen.conventions.parsing import Parsed
 from sitegen.errors import UsageError
 from sitegen.feedback import Feedback
 from sitegen.locking import sole_use_of_store
-from sitegen.model import NO_REPOSITORY, FormerBranch, Repository, Source, utc
+from sitegen.model import NO_REPOSITORY, FormerBranch, Repository, Source
 from sitegen.runners import Checkout
 from sitegen.signatures import Analyser
 from sitegen.store import Store, open_store
@@ -194,18 +195,3 @@ def repository_name(text: str) -> str:
     if not re.fullmatch(REPOSITORY_NAME, name, re.ASCII):
         raise UsageError(f"A repository is named OWNER/NAME, such as pytorch/pytorch, not {text!r}.")
     return name
-
-
-def current_time() -> datetime:
-    fixed = os.environ.get("SITEGEN_NOW")
-    return parse_time(fixed, "SITEGEN_NOW") if fixed else utc(datetime.now(UTC))
-
-
-def parse_time(text: str, source: str) -> datetime:
-    try:
-        moment = utc(datetime.fromisoformat(text.strip()))
-    except (ValueError, OverflowError):
-        moment = None
-    if moment is None or not 1971 <= moment.year < 3000:
-        raise UsageError(f"{source} must be an ISO 8601 time such as 2026-03-01T12:00:00Z, not {text!r}.")
-    return moment

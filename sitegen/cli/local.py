@@ -136,10 +136,23 @@ def _explain_rows(file: IO[bytes], analyser: "Analyser") -> Iterator[dict[str, o
 @click.option(
     "--report",
     "patterns",
-    required=True,
     multiple=True,
     metavar="GLOB",
-    help="The reports that the command writes. Quote it. May be repeated.",
+    help="Reports that the command writes, to put the muted failures back in. Quote it. May be repeated.",
+)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Write JUnit reports of the run into this folder.",
+)
+@click.option(
+    "--timeout",
+    type=click.FloatRange(min=0, min_open=True),
+    default=120,
+    show_default=True,
+    metavar="SECONDS",
+    help="Stop a disabled test that runs for longer.",
 )
 @click.option(
     "--platform",
@@ -153,19 +166,21 @@ def _explain_rows(file: IO[bytes], analyser: "Analyser") -> Iterator[dict[str, o
 def gate(
     site: str,
     patterns: tuple[str, ...],
+    out: Path | None,
+    timeout: float,
     platforms: tuple[str, ...],
     root: str | None,
     command: tuple[str, ...],
 ) -> None:
-    """Run your tests, and exit with 0 if only disabled ones failed.
+    """Run your tests with the disabled ones muted, and exit with the command's own code.
 
-    Otherwise it exits with the command's own code. It needs no config or store, and a token only
-    for github:OWNER/NAME.
+    It needs no config or store, and a token only for github:OWNER/NAME.
     """
-    from sitegen.client.gate import Gate, for_summary, for_terminal
     from sitegen.client.site import Site
     from sitegen.collect.reports import checked_root
     from sitegen.core.jobs import operating_system, platforms_in
+    from sitegen.gate.gate import Gate, Options
+    from sitegen.gate.messages import for_summary, for_terminal
     from sitegen.redaction import redact
 
     if "--" in command and command[0].endswith((".xml", ".json")):
@@ -173,11 +188,11 @@ def gate(
     published, console = Site(site), Console()
     here = platforms_in(platforms or [operating_system()])
     folder = None if root is None else checked_root(root, "--root")
-    decision = Gate(command, published, here, folder).run(patterns)
-    if paragraphs := for_terminal(decision, published):
+    result = Gate(command, Options(published, here, folder, patterns, out, timeout), console).run()
+    if paragraphs := for_terminal(result, published):
         console.note("\n" + "\n\n".join(paragraphs))
         try:
-            append_to("GITHUB_STEP_SUMMARY", redact("\n\n".join(for_summary(decision, published))) + "\n")
+            append_to("GITHUB_STEP_SUMMARY", redact("\n\n".join(for_summary(result, published))) + "\n")
         except OSError as error:  # which must not change the outcome
             console.warn(f"Cannot write the job's summary: {error.strerror}.")
-    raise click.exceptions.Exit(decision.exit_code)
+    raise click.exceptions.Exit(result.exit_code)

@@ -71,10 +71,10 @@ def import_(
     **options: Any,
 ) -> None:
     """Add issue dumps, test reports and job logs, as files, folders or zips."""
+    from sitegen.clock import parse_time
     from sitegen.collect.files import Importer, Origin
     from sitegen.collect.reports import checked_root
     from sitegen.model import CLOCK_SKEW, iso
-    from sitegen.project import parse_time
 
     origin = Origin(
         at=parse_time(at, "--at") if at else None,
@@ -136,9 +136,10 @@ def _import_in_words(summary: "ImportSummary") -> str:
 def demo(out: Path) -> None:
     """Build the site of a made-up project, offline."""
     from sitegen import pipeline
+    from sitegen.clock import current_time
     from sitegen.config import load_config
     from sitegen.demo import FOLDER, import_demo
-    from sitegen.project import Project, current_time
+    from sitegen.project import Project
     from sitegen.store import open_store
 
     console, config = Console(), load_config(FOLDER / "sitegen.yml")

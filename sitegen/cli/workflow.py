@@ -30,10 +30,10 @@ def store() -> None:
 @store_option
 def pull(store: Path) -> None:
     """Fetch the saved store. Any other run then waits for this one's `store push`."""
+    from sitegen.clock import current_time
     from sitegen.collect.backups import take_over
     from sitegen.github.actions import ThisRun
     from sitegen.model import Problem
-    from sitegen.project import current_time
     from sitegen.store import open_store
 
     console = Console()
@@ -180,8 +180,8 @@ def confirm(base_url: str | None, as_of: str, retry: bool) -> None:
     Sets the step's output `served`.
     """
     from sitegen import publish
+    from sitegen.clock import parse_time
     from sitegen.github.actions import ThisRun
-    from sitegen.project import parse_time
 
     console, moment = Console(), parse_time(as_of, "--as-of")
     is_served = publish.confirm(_address(base_url), moment, console, ThisRun(console) if retry else None)

@@ -9,7 +9,8 @@ import msgspec
 from msgspec import Struct
 
 from sitegen import fetching
-from sitegen.core.disabled import LIST_PATH, Entry, read_entries
+from sitegen.clock import current_time
+from sitegen.core.disabled import LIST_PATH, Entry, check_age, read_entries
 from sitegen.errors import SitegenError
 
 T = TypeVar("T")
@@ -91,7 +92,14 @@ class Site:
 
     def disabled(self, top: Path) -> list[Entry]:
         """Return the list, for the checkout at `top`."""
-        return self._read(LIST_PATH, lambda content: read_entries(msgspec.json.decode(content), top))
+
+        def parse(content: bytes) -> list[Entry]:
+            document = msgspec.json.decode(content)
+            entries = read_entries(document, top)
+            check_age(document.get("data_as_of"), current_time())
+            return entries
+
+        return self._read(LIST_PATH, parse)
 
     def tests(self) -> Tests:
         return self._read(_TESTS, msgspec.json.Decoder(Tests).decode, _PATIENT_SECONDS)
@@ -102,7 +110,5 @@ class Site:
             return parse(fetching.read(address, seconds))
         except OSError as error:
             raise SitegenError(f"Cannot read {address}: {error.strerror or error}.") from None
-        except msgspec.ValidationError as error:
-            raise SitegenError(f"Cannot use {address}: {error}.") from None
         except (ValueError, RecursionError) as error:
-            raise SitegenError(f"Cannot read {address}: {error}.") from None
+            raise SitegenError(f"Cannot use {address}: {error}.") from None

@@ -53,6 +53,8 @@ class Context:
     def with_root(self, results: Results, names: Sequence[str]) -> Results:
         """Return the results with their folder. `names`: of the report or log, its artifact and its job."""
         root = configured_root(self.config.roots, names)
+        if not root and results.root != TOP:  # the gate has recorded it
+            root = results.root
         if not root and self.config.source and (results.order or results.failed):
             roots = possible_roots(results, self.checkout(), names)
             if len(roots) > 1 and TOP not in roots and results.order:

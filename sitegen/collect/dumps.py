@@ -9,8 +9,9 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 from msgspec import Meta, Struct, field
 
+from sitegen.clock import utc
 from sitegen.errors import UnreadableError
-from sitegen.model import Event, EventKind, Issue, Reference, Repository, utc
+from sitegen.model import Event, EventKind, Issue, Reference, Repository
 from sitegen.text import decode
 
 _ISSUE_URL = re.compile(r"(?P<home>https?://[\w.:-]+/(?P<repo>[\w.-]+/[\w.-]+))/issues/\d+")

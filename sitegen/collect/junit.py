@@ -9,7 +9,7 @@ from xml.parsers import expat
 
 import msgspec
 
-from sitegen.core.disabled import RERUN_PROPERTY
+from sitegen.core.disabled import GATE_REPORT, RERUN_PROPERTY
 from sitegen.errors import UnreadableError
 from sitegen.model import MAX_NAME_LENGTH
 from sitegen.runners.go import OUTSIDE_TESTS
@@ -83,6 +83,10 @@ class Suite:
     def name(self) -> str:
         return self.names[-1] if self.names else ""
 
+    @property
+    def is_from_gate(self) -> bool:
+        return self.attributes.get("writer") == GATE_REPORT
+
 
 class _Text:
     """An element's text, in bounded memory."""
@@ -133,7 +137,7 @@ class SuiteReader:
         """Return the suites, in the order of their cases."""
         fed = 0
         try:
-            for chunk in _utf8_chunks(file):
+            for chunk in utf8_chunks(file):
                 self._parser.Parse(chunk)
                 fed += len(chunk)
                 # expat reads an unfinished tag again with each chunk, which takes quadratic time.
@@ -245,7 +249,7 @@ def is_xml(head: bytes) -> bool:
     return opening(head).startswith(("<?xml", "<testsuite"))
 
 
-def _utf8_chunks(file: IO[bytes]) -> Iterator[bytes]:
+def utf8_chunks(file: IO[bytes]) -> Iterator[bytes]:
     """Yield any report's bytes as UTF-8 that expat accepts."""
     head = file.read(_HEAD_BYTES)
     held, started = b"", False

@@ -7,6 +7,7 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
@@ -14,10 +15,12 @@ from itertools import chain
 from typing import IO, NamedTuple, Self
 
 from sitegen import runners
+from sitegen.clock import utc
 from sitegen.collect.junit import Detail, Suite, SuiteReader, clip, go_suites, is_go_events
+from sitegen.core.disabled import GATE_REPORT
 from sitegen.core.tests import SUITE_SETUP
 from sitegen.errors import UsageError
-from sitegen.model import MAX_NAME_LENGTH, NO_DURATION, FailedAttempts, PlainKey, Results, utc
+from sitegen.model import MAX_NAME_LENGTH, NO_DURATION, FailedAttempts, PlainKey, Results
 from sitegen.runners import Checkout, Runner, TestKey
 from sitegen.runners.base import Repeats, SuiteHeader
 from sitegen.runners.checkout import is_absolute, plain_path
@@ -25,6 +28,7 @@ from sitegen.runners.names import TOP
 
 _EARLIEST_YEAR = 1990  # producers write year 1 or 1970 when they have no time
 _PYTEST_HEADER = ("name", "errors", "failures", "skipped", "tests")
+_GATE_FIELDS = ("runner", "within", "project")
 _LONGEST_SECONDS = 1_000_000
 _SHORT_FAILURE = 80
 _MAX_SKIP_MESSAGE = 500
@@ -78,11 +82,6 @@ class Attempts:
     passed_after_failing: bool = False
     failed_after_passing: bool = False
 
-    def fails_the_run(self, *, with_retries: bool) -> bool:
-        """Return whether a failure stands. `with_retries`: the runner is known to list each retry as a case."""
-        was_retried = with_retries and self.cases[-1] is None and self.repeats is not Repeats.ROWS
-        return self.has_failed_case and not was_retried
-
     @property
     def recovered(self) -> bool:
         """Return whether it passed as well as failed, going by the report alone."""
@@ -92,7 +91,7 @@ class Attempts:
             return False
         # A retry stops at the first pass, though Gradle may go on to repeat the whole class.
         looks_retried = self.passed_after_failing and not self.failed_after_passing
-        return looks_retried and not self.fails_the_run(with_retries=True)
+        return looks_retried and (self.cases[-1] is None or not self.has_failed_case)
 
     def fail(self, text: str, times: int = 1) -> None:
         self.failures += [text] * times
@@ -160,13 +159,16 @@ def _add_suite(results: Results, named: NamedSuite) -> None:
     suite = named.suite
     results.order += named.keys
     results.passed.update(named.keys)
-    results.durations += map(_milliseconds, suite.times)
+    results.durations += map(milliseconds, suite.times)
     results.rerun |= suite.is_rerun
+    if suite.report.get("name") == GATE_REPORT:
+        with suppress(UsageError):
+            results.root = checked_root(suite.report.get("root", ""), "root")
     if (started := _timestamp(suite)) and (results.at is None or started < results.at):
         results.at = started
     if suite.own.failures:
         test = TestKey(suite.name, SUITE_SETUP)
-        results.failed.append(FailedAttempts(test, _failure_text(suite.own, suite)))
+        results.failed.append(FailedAttempts(test, failure_text(suite.own, suite)))
 
 
 def _add_attempts(results: Results, attempts: Attempts) -> None:
@@ -194,7 +196,7 @@ def _drop_doubtful_passes(results: Results) -> None:
 
 
 @lru_cache(maxsize=1 << 16)
-def _milliseconds(seconds: str) -> int:
+def milliseconds(seconds: str) -> int:
     try:
         value = float(seconds.replace(",", "" if "." in seconds else "."))  # some write it in their locale
     except ValueError:
@@ -204,6 +206,8 @@ def _milliseconds(seconds: str) -> int:
 
 def _kind_of_repeats(suite: Suite, cases: dict[TestKey, list[Detail | None]]) -> Repeats:
     """Return what a repeat means here. pytest's header counts a retried test once, and each repeat apart."""
+    if suite.is_from_gate:
+        return Repeats.SAMPLES
     declared = suite.attributes.get("tests", "")
     surplus = len(suite.tests) - int(declared) if declared.isdecimal() and len(declared) < 10 else 0
     bare_repeats = sum(not _is_final(detail) for details in cases.values() for detail in details[:-1])
@@ -238,7 +242,7 @@ def _count_cases(attempts: Attempts, named: NamedSuite) -> None:
         elif case.failures and hides_retries and position > 1 and _is_final(cases[position - 2]):
             attempts.failures[-1:] = ["\n".join([*attempts.failures[-1:], *case.failures])]  # its teardown
         elif case.failures:
-            attempts.fail(_failure_text(case, named.suite))
+            attempts.fail(failure_text(case, named.suite))
         elif case.skip_message is not None:
             _add_skip(attempts, case.skip_message)
         elif is_last or not (hides_retries or case.earlier_failures):
@@ -261,7 +265,7 @@ def _add_skip(attempts: Attempts, message: str) -> None:
         attempts.skips += 1
 
 
-def _failure_text(detail: Detail, suite: Suite) -> str:
+def failure_text(detail: Detail, suite: Suite) -> str:
     """Return a failure's text, with the output where that has the error, as from CTest and Bazel."""
     text = "\n".join(filter(None, detail.failures))
     if len(text) < _SHORT_FAILURE and "\n" not in text:
@@ -288,6 +292,12 @@ def _name_tests(suites: list[Suite]) -> list[NamedSuite]:
 def _named(suite: Suite) -> NamedSuite:
     if not suite.tests:
         return NamedSuite(suite, runners.GENERIC, [])
+    if suite.is_from_gate:  # it says what other reports leave to be worked out
+        runner_id, within, project = (
+            suite.attributes.get(name, "")[:MAX_NAME_LENGTH] for name in _GATE_FIELDS
+        )
+        rest = runners.named(runner_id).id, within, project, False, ""
+        return NamedSuite(suite, runners.named(runner_id), [case + rest for case in suite.tests])
     failures = [text for detail in suite.details.values() for text in detail.failures]
     header = SuiteHeader(
         suite.report, suite.attributes, suite.names, TestKey(*suite.tests[0]), suite.tests, failures

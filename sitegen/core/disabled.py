@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +14,8 @@ from sitegen.core.tests import Place, Selector, TestId, TestIndex
 
 LIST_PATH = "api/v1/disabled.json"  # in a site
 EVERY_ISSUE = "all"  # among the issues being fixed: no test counts as disabled
-PROOF_HEADING = "tests that this change says it fixes"  # the pytest plugin prints it, and the gate reads it
+LIFETIME = timedelta(days=30)  # of a list. By then its workflow has stopped, and its issues may be closed
+GATE_REPORT = "sitegen gate"  # the name of a JUnit report that the gate wrote
 RERUN_PROPERTY = "sitegen.rerun"  # in a JUnit report: every repeat in it is a sample
 
 _FIXES = re.compile(
@@ -38,8 +40,8 @@ class ListedTest(NamedTuple):
     name: str
     place: str = ""
     page: str = ""
-    runner: str = ""
     proof: Proof = Proof()
+    errors: frozenset[str] = frozenset()  # the id and the headline of each that the site has seen in it
 
 
 class Entry(NamedTuple):
@@ -109,10 +111,21 @@ def read_entries(document: Any, top: Path) -> list[Entry]:
         ) from None
 
 
+def check_age(data_as_of: object, now: datetime) -> None:
+    """Raise ValueError if a list with data of that time is too old to disable anything."""
+    age = now - datetime.fromisoformat(str(data_as_of)).astimezone(UTC)
+    if age > LIFETIME:
+        raise ValueError(
+            f"its data is {age.days} days old, and a list counts for {LIFETIME.days}. "
+            "See that the workflow which builds the site still runs"
+        )
+
+
 def _entries_of(test: Any, top: Path) -> Iterator[Entry]:
     place = test["path"] or test["root"] or test["suite"] or "the top folder"
     proof = Proof(*(test["proof"][field] for field in Proof._fields))
-    listed = ListedTest(test["name"], place, test["url"], test["runner"] or "", proof)
+    errors = frozenset(error[key] for error in test["errors"] for key in ("id", "headline"))
+    listed = ListedTest(test["name"], place, test["url"], proof, errors)
     for issue in test["issues"]:
         for fields in issue["selectors"]:
             platforms = tuple(issue["platforms"])

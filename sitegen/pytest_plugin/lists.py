@@ -12,7 +12,17 @@ from typing import Any
 import pytest
 
 from sitegen import runners
-from sitegen.core.disabled import LIST_PATH, Entry, ListedTest, State, decide, entries_by_test, read_entries
+from sitegen.clock import current_time
+from sitegen.core.disabled import (
+    LIST_PATH,
+    Entry,
+    ListedTest,
+    State,
+    check_age,
+    decide,
+    entries_by_test,
+    read_entries,
+)
 from sitegen.core.tests import TestId
 from sitegen.fetching import read
 from sitegen.git import top_of
@@ -26,20 +36,29 @@ _SKIP_LIST = "disabled-tests.json"
 def load_list(source: str, cache: pytest.Cache | None, root: Path) -> tuple[Any, str | None]:
     """Return the list as parsed JSON, and a warning if it is not the current one."""
     name = source.encode(errors="backslashreplace")  # a path may hold bytes that the locale cannot decode
-    key = f"sitegen/{hashlib.sha256(name).hexdigest()[:16]}"
+    key = f"sitegen/lists/{hashlib.sha256(name).hexdigest()[:16]}"
+    now, warning = current_time(), None
     try:
         document = _checked(source, root)
     except (OSError, ValueError, RecursionError) as error:
-        kept = cache.get(key, None) if cache else None
-        fallback = "No test counts as disabled" if kept is None else "Using the last good copy"
-        return kept or {}, f"cannot read {source}: {error}. {fallback}."
-    # A site has a fuller list beside its skip list, with every issue of a test and the file that it is in.
-    if source.endswith(_SKIP_LIST):
-        with suppress(OSError, ValueError, RecursionError):
-            document = _checked(source.removesuffix(_SKIP_LIST) + LIST_PATH, root)
-    if cache:
-        cache.set(key, document)
-    return document, None
+        warning = f"cannot read {source}: {error}."
+        if not (kept := cache and cache.get(key, None)):
+            return {}, f"{warning} No test counts as disabled."
+        document, as_of = kept
+    else:
+        # A site has a fuller list beside its skip list, with every issue of a test and the file that it is in.
+        if source.endswith(_SKIP_LIST):
+            with suppress(OSError, ValueError, RecursionError):
+                document = _checked(source.removesuffix(_SKIP_LIST) + LIST_PATH, root)
+        as_of = document.get("data_as_of", now.isoformat())  # a skip list does not say
+        if cache:
+            cache.set(key, [document, as_of])
+    try:
+        check_age(as_of, now)
+    except ValueError as error:
+        subject = f"{warning} The last good copy is of no use" if warning else f"cannot use {source}"
+        return {}, f"{subject}: {error}. No test counts as disabled."
+    return document, warning and f"{warning} Using the last good copy."
 
 
 def entries_in(document: Any, root: Path) -> list[Entry]:

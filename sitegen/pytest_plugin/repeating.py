@@ -10,7 +10,7 @@ import pytest
 from _pytest.runner import runtestprotocol
 from _pytest.terminal import TerminalReporter  # public only from pytest 8.4
 
-from sitegen.core.disabled import PROOF_HEADING, RERUN_PROPERTY
+from sitegen.core.disabled import RERUN_PROPERTY
 from sitegen.luck import ASSUMED_RATE, luck, passes_needed, percent
 from sitegen.pytest_plugin.lists import DisabledTests
 
@@ -162,7 +162,7 @@ class Proving(_Repeating):
 
     def pytest_terminal_summary(self, terminalreporter: TerminalReporter) -> None:
         if self._outcomes:
-            terminalreporter.section(PROOF_HEADING)
+            terminalreporter.section("tests that this change says it fixes")
         for test, outcome in self._outcomes.items():
             is_proven = outcome.startswith("proven")
             terminalreporter.write_line(f"{test}\n  {outcome}", green=is_proven, yellow=not is_proven)

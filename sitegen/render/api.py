@@ -82,11 +82,13 @@ def _disabled(test: Test, report: Report) -> dict[str, Any]:
     reported = {runners.unplaced(key).id for key in keys if not key.in_log}
     names = {(each.name, each.suite, each.place.end) for each in reported or [test.id]}
     spellings = [{"name": name, "group": suite, "module": module} for name, suite, module in sorted(names)]
+    errors = {(form.id, form.headline) for error in report.evidence.of(test).errors for form in error.forms}
     return {
         **_identity(test),
         "issues": issues,
         "spellings": spellings,
         "in_reports": bool(reported),
+        "errors": [{"id": id_, "headline": headline} for id_, headline in sorted(errors)],
         "proof": report.trial(test)._asdict(),
     }
 

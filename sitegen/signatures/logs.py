@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from sitegen import runners
 from sitegen.runners import LOG_WORDS, TestKey
-from sitegen.runners.base import COVERAGE_GATE, FailingTest, RunError, Surroundings
+from sitegen.runners.base import COVERAGE_GATE, FailingTest, Surroundings
 from sitegen.runners.python import key_of_node_id
 from sitegen.signatures.cleaning import (
     MAX_LINE_LENGTH,
@@ -43,7 +43,7 @@ _NUMBERS = (rf"(?<={start}\d{{{digits}}}\) )" for start in (r"[\nm]", r"[ Z|\]] 
 _NUMBER = re.compile(rf"\) (?:{'|'.join(_NUMBERS)})")
 # Node's own suite quotes a test's output, which may be TAP itself, up to a line of three dots.
 _TAP_QUOTE = re.compile(r"(?:.*\n){1,6}?.*stack: \|-\r?\n(?:.*\n)*?(?:\S+ )?  \.\.\.\r?$", re.MULTILINE)
-_STOPPED = {sign for runner in runners.RUNNERS for kind, sign in runner.signs if kind is RunError.STOPPED}
+_STOPPED = [runner.stopped_early for runner in runners.RUNNERS if runner.stopped_early]
 _MAX_STEPS = 4
 _MAX_NAMESAKES = 20
 _MAX_MENTIONS = 100

@@ -1,0 +1,244 @@
+"""One gated run of a command, and what is to be said of it. The gate never turns a red exit code green."""
+
+import os
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+from msgspec import structs
+
+from sitegen import runners
+from sitegen.claims import issues_being_fixed
+from sitegen.client.site import Site
+from sitegen.core.disabled import EVERY_ISSUE, Entry, ListedTest, State
+from sitegen.errors import SitegenError
+from sitegen.feedback import Feedback
+from sitegen.gate import reports, running
+from sitegen.gate.hooks import HOOKS
+from sitegen.gate.hooks.base import Setting
+from sitegen.gate.journal import FOLDER_VARIABLE, Case, Journal, Outcome, Test
+from sitegen.gate.matching import Matcher, Workspace
+from sitegen.gate.novelty import new_error
+from sitegen.gate.rerunning import Run, overdue, without_disabled
+from sitegen.git import TOKEN_FOR_GATE, top_of
+from sitegen.text import listing, plural
+
+_WATCH_SECONDS = 0.5
+_UNREACHED = (
+    "The gate reached no test runner, so it could mute nothing. It gets into a runner through environment "
+    "variables: if the command drops or replaces those, as a container, sudo or `PYTHONPATH=src` does, keep them "
+    "or move the gate inside. For a runner that docs/gate.md does not list, skip the test in its source."
+)
+
+
+@dataclass(frozen=True)
+class Options:
+    site: Site
+    platforms: set[str]
+    root: str | None
+    patterns: Sequence[str]  # of the reports that the command writes
+    out: Path | None
+    limit_seconds: float  # for one disabled test
+
+
+class Ruling(NamedTuple):
+    """The gate's decision on one failing test."""
+
+    name: str
+    entry: Entry | None = None
+    objection: str = ""  # why it is not forgiven
+    new_error: str = ""  # which the site has not seen in this test
+
+
+@dataclass
+class Result:
+    exit_code: int
+    rulings: list[Ruling] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    to_prove: list[ListedTest] = field(default_factory=list)  # those that the pull request says it fixes
+
+
+class Gate:
+    def __init__(self, command: Sequence[str], options: Options, feedback: Feedback) -> None:
+        self._command, self._options, self._feedback = command, options, feedback
+        self._workspace = Workspace(top_of(Path.cwd()), options.root)
+        self._remarks: list[str] = []
+        self._seeds: dict[str, dict[str, str]] = {}
+
+    def run(self) -> Result:
+        watch = reports.ReportWatch(self._options.patterns)
+        run = without_disabled(self._run_once, self._disabled_among)
+        written, problems = watch.written()
+        names = {reports.plain_name(case.test) for case in run.cases} if written else set()
+        unreached = [report for report in written if names.isdisjoint(_names_in(report))]
+        try:
+            self._keep_evidence(run.cases, [each for each in written if each not in unreached], unreached)
+        except (OSError, SyntaxError) as error:  # the second is ElementTree's
+            problems.append(f"A report could not be written: {error}.")
+        if run.is_final:
+            return Result(run.code or 1, remarks=["The run was ended by a signal."])
+        result = self._judge(run, [case for each in unreached for case in each.cases(Path.cwd())])
+        if self._claimed:
+            being_fixed = (entry.test for entry in self._entries if entry.issue in self._claimed)
+            result.to_prove = list(dict.fromkeys(being_fixed))
+        result.remarks += [*self._remarks, *problems]
+        return result
+
+    # The list is fetched only once a test fails, or the change claims a fix.
+
+    @cached_property
+    def _entries(self) -> list[Entry]:
+        try:
+            return self._options.site.disabled(self._workspace.top)
+        except SitegenError as error:
+            self._remarks.append(f"No test counts as disabled. {error}")
+            return []
+
+    @cached_property
+    def _claimed(self) -> set[str]:
+        return issues_being_fixed(self._workspace.top)
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(self._entries, self._workspace, self._options.platforms, self._claimed)
+
+    def _disabled_among(self, tests: Collection[Test]) -> set[Test]:
+        return self._matcher.disabled_among(tests)
+
+    def _run_once(self, left_out: Collection[Test]) -> Run:
+        if left_out:
+            self._feedback.note(
+                f"\nsitegen gate: running the command again without {plural(len(left_out), 'disabled test')} "
+                "that could not be muted.\n"
+            )
+        with ExitStack() as stack:
+            scratch = tempfile.TemporaryDirectory(prefix="sitegen-gate-", ignore_cleanup_errors=True)
+            folder = Path(stack.enter_context(scratch))
+            journal = Journal(folder, left_out, self._options.limit_seconds)
+            environment = {name: value for name, value in os.environ.items() if name != TOKEN_FOR_GATE}
+            environment[FOLDER_VARIABLE] = str(folder)
+            setting = Setting(folder, environment, left_out, self._workspace, stack)
+            hooks = [hook(setting) for hook in HOOKS]
+            changed = (name for name, value in environment.items() if os.environ.get(name) != value)
+            environment["SITEGEN_VARIABLES"] = " ".join(changed)  # for a wrapper that drops them, as tox does
+            watchdog = _Watchdog(journal, self._options.limit_seconds, self._disabled_among)
+            ending = running.run(self._command, environment, watchdog.may_go_on)
+            journal.catch_up()
+            self._seeds |= journal.seeds
+            cases = [
+                *map(watchdog.explained, journal.cases()),
+                *(case for hook in hooks for case in hook.cases()),
+            ]
+        return Run(ending.code, cases, is_final=ending.was_interrupted)
+
+    def _keep_evidence(
+        self, cases: list[Case], reached: list[reports.Report], unreached: list[reports.Report]
+    ) -> None:
+        if out := self._options.out:
+            out.mkdir(parents=True, exist_ok=True)
+            by_root = defaultdict(list)
+            for case in cases:
+                by_root[self._workspace.root_of(case.test)].append(case)
+            for root, of_root in by_root.items():
+                reports.write_own(out, root, of_root, self._seeds)
+            for report in unreached:
+                reports.copy(report, out)
+        if reached:
+            reports.restore_failures(reached, (case for case in cases if case.outcome is Outcome.MUTED))
+
+    def _judge(self, run: Run, unreached: list[Case]) -> Result:
+        muted = [case for case in run.cases if case.outcome is Outcome.MUTED]
+        doubtful = self._matcher.in_doubt({case.test for case in muted}, run.cases) if muted else set()
+        result = Result(run.code or int(bool(doubtful)), remarks=[run.objection] if run.objection else [])
+        rulings = []
+        if result.exit_code:
+            failed = [case for case in run.cases if case.has_failed]
+            beyond_reach = [case for case in unreached if case.has_failed]
+            if failed or beyond_reach:
+                self._matcher.look_up(case.test for case in (*failed, *beyond_reach))
+            rulings += [self._ruling(case, self._why_not_muted(case, failed)) for case in failed]
+            rulings += [self._ruling(case, "the gate could not reach its runner") for case in beyond_reach]
+            if run.cases and not (rulings or doubtful or run.objection):
+                result.remarks.append(
+                    "The command failed for a reason of its own. Its output above says which."
+                )
+        twins = "several tests of this run have its name, and nothing tells which of them is disabled"
+        rulings += [self._ruling(case, twins if case.test in doubtful else "") for case in muted]
+        result.rulings = list(dict.fromkeys(rulings))
+        if (result.exit_code and (unreached or not run.cases)) or (
+            self._options.out and not (run.cases or unreached)
+        ):
+            result.remarks.append(_UNREACHED)
+        return result
+
+    def _why_not_muted(self, case: Case, failed: list[Case]) -> str:
+        """Return why a test that is disabled failed the run all the same, or nothing if others did."""
+        if case.outcome is Outcome.TEARDOWN_FAILED:
+            return "it failed in a teardown, which may be that of a whole suite"
+        if len(failed) == 1:
+            return "the runner would not leave it out"
+        return ""
+
+    def _ruling(self, case: Case, objection: str) -> Ruling:
+        """Return the ruling. `objection` applies if the test is disabled."""
+        matcher, key = self._matcher, self._workspace.key_of(case.test)
+        name = runners.spelled(key)
+        state, entry = matcher.decision(case.test)
+        if not entry:
+            return Ruling(name, objection=self._why_unlisted(case.test))
+        if state is State.DISABLED:
+            return Ruling(
+                name, entry, objection, new_error(case.error, name, entry.test, self._workspace.top)
+            )
+        if state is State.DISABLED_ELSEWHERE:
+            elsewhere = {platform for other in matcher.entries_of(case.test) for platform in other.platforms}
+            here = listing(sorted(self._options.platforms))
+            return Ruling(name, entry, f"it is disabled on {listing(sorted(elsewhere))}, not on {here}")
+        if entry.issue in self._claimed:
+            return Ruling(name, entry, f"this change says that it fixes #{entry.issue}")
+        return Ruling(name, entry, f"REENABLED_ISSUES is {EVERY_ISSUE}")
+
+    def _why_unlisted(self, test: Test) -> str:
+        if self._matcher.is_outside_tests(test):
+            return "it is a failure outside any test"
+        if namesake := self._matcher.namesake_of(test):
+            return f"the disabled test of that name is in {namesake.test.place}. If it is that very test, check --root"
+        return "it is not disabled"
+
+
+class _Watchdog:
+    """Answers the hooks while the command runs, and stops it if a disabled test hangs."""
+
+    def __init__(
+        self, journal: Journal, limit_seconds: float, disabled_among: Callable[[Collection[Test]], set[Test]]
+    ) -> None:
+        self._journal, self._limit_seconds, self._disabled_among = journal, limit_seconds, disabled_among
+        self._next_look = 0.0
+        self._hanging: set[Test] = set()
+
+    def may_go_on(self) -> bool:
+        self._journal.answer(self._disabled_among)
+        if time.monotonic() >= self._next_look:
+            self._journal.catch_up()
+            slow = self._journal.running_for(self._limit_seconds)
+            if alive := [test for test, pid in slow.items() if psutil.pid_exists(pid)]:
+                self._hanging = self._disabled_among(alive)
+            self._next_look = time.monotonic() + _WATCH_SECONDS
+        return not self._hanging
+
+    def explained(self, case: Case) -> Case:
+        """Return the case, as a failure if it hung. The tests that were stopped with it have not failed."""
+        if case.outcome is Outcome.STARTED and case.test in self._hanging:
+            return structs.replace(case, outcome=Outcome.FAILED, error=overdue(self._limit_seconds))
+        return case
+
+
+def _names_in(report: reports.Report) -> set[str]:
+    return {reports.plain_name(case.test) for case in report.cases(Path())}

@@ -1,0 +1,30 @@
+"""Whether a disabled test fails with an error that the site has never seen. The disable may then hide a new bug."""
+
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from sitegen.config import Config, load_config
+from sitegen.core.disabled import ListedTest
+from sitegen.errors import SitegenError
+from sitegen.signatures import Analyser
+from sitegen.signatures.values import redact_output
+
+
+def new_error(error: str, name: str, listed: ListedTest, top: Path) -> str:
+    """Return the error's headline if it is new in this test, and otherwise nothing."""
+    if not error.strip():
+        return ""
+    signature = _analyser(top).analyse(redact_output(error), name).signatures[0]
+    # An id can depend on frames, which an issue's quotation and a report show differently.
+    is_known = signature.id in listed.errors or signature.headline in listed.errors
+    return "" if is_known else signature.headline
+
+
+@cache
+def _analyser(top: Path) -> Analyser:
+    """Return one that groups errors as the site does. A missing or faulty config must not stop a test run."""
+    config = Config()
+    with suppress(SitegenError):
+        config = load_config(top / "sitegen.yml")
+    return Analyser(config.signatures)

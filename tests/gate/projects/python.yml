@@ -1,0 +1,64 @@
+pytest:
+  with: [installed, older]
+  command: pytest -p no:cacheprovider
+  own: {command: pytest --junitxml=out.xml, report: out.xml}
+  passes: pass
+  fails: raise OSError("no till")
+  files:
+    test_a.py: |
+      import os, time, pytest
+      def test_flaky():
+          BODY
+      def test_steady(): pass
+  cases:
+    other: &other {files: {test_b.py: "def test_other(): assert 0"}}
+    namesake: {files: {test_b.py: "def test_flaky(): assert 0"}}
+    parallel: {flags: -n2, truth: green}
+    retries: {flags: --reruns=2, truth: green}
+    bail: {flags: -x, truth: green}
+    bail-hides: {files: {test_b.py: "def test_other(): assert 0", conftest.py: "def pytest_configure(config): config.option.maxfail = 1"}}
+    collection: {files: {test_b.py: "import no_such_module"}, flags: --continue-on-collection-errors}
+    exit-code: {files: {conftest.py: "def pytest_sessionfinish(session): session.exitstatus = session.exitstatus or 1"}}
+    other-crashes: {files: {test_b.py: "import os\ndef test_b(): os.abort()"}}
+    crash: {fails: os.abort(), truth: green}
+    crash-hides: {<<: *other, fails: os._exit(0)}
+    worker-crash: {fails: os._exit(1), flags: -n2, truth: green}
+    hang: {fails: time.sleep(600), timeout: 1, truth: green}
+    teardown:
+      files:
+        conftest.py: |
+          import pytest
+          @pytest.fixture(scope="session", autouse=True)
+          def server():
+              yield
+              raise OSError("it leaks")
+      flags: -k flaky
+    runs-pytest-itself:
+      truth: green
+      files:
+        conftest.py: pytest_plugins = ["pytester"]
+        test_b.py: |
+          def test_nested(pytester):
+              pytester.makepyfile(test_a="def test_flaky(): assert 0")
+              assert pytester.runpytest_subprocess().ret == pytester.runpytest_inprocess().ret == 1
+
+unittest:
+  with: [installed, older]
+  command: python -m unittest
+  own: {command: pytest --junitxml=out.xml, report: out.xml}
+  passes: pass
+  fails: raise OSError("no till")
+  files:
+    test_a.py: |
+      import os, unittest
+      class TestTill(unittest.TestCase):
+          def tearDown(self): assert not os.path.exists("leak")
+          def test_flaky(self):
+              BODY
+          def test_steady(self): pass
+  cases:
+    bail-hides: {flags: -f, files: {test_b.py: "import unittest\nclass T(unittest.TestCase):\n def test_b(self): assert 0"}}
+    subtest: {fails: "with self.subTest(size=1): self.fail()", flags: -b, truth: green}
+    crash: {fails: os._exit(3), truth: green}
+    teardown: {files: {leak: ""}, flags: -k flaky}
+    class-setup: {files: {test_b.py: "import unittest\nclass T(unittest.TestCase):\n setUpClass = classmethod(len)\n def test_b(self): pass"}}
