@@ -18,7 +18,7 @@ MAX_VALUES = 100_000  # with every alias written out
 MAX_DEPTH = 30
 
 
-class _Loader(yaml.SafeLoader):
+class StrictLoader(yaml.SafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         """Refuse two equal keys, of which PyYAML would lose the first in silence."""
         seen = set()
@@ -31,10 +31,10 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def parse_yaml(text: str) -> Any:
+def parse_yaml(text: str, loader: type[StrictLoader] = StrictLoader) -> Any:
     """Return the text's value. Raise ValueError, with the reason in one line, if it has none."""
     try:
-        parsed = yaml.load(text, _Loader)
+        parsed = yaml.load(text, loader)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1} is " if error.problem_mark else ""
         raise ValueError(f"{line}not valid YAML ({error.problem})") from None

@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct, structs
 
+from sitegen.runners.commands import Program, ProjectCommand
+
 REPOSITORY_NAME = r"^[A-Za-z0-9_][\w-]*/[\w.-]+$"
 WEB_ADDRESS = r"^https?://[\w.:@%-]+(?:/[^\s?#<>()]*)?$"
 SIGNATURE_ID = r"^[0-9a-f]{12}$"
@@ -75,6 +77,15 @@ class Convention(Struct, frozen=True):
     def __post_init__(self) -> None:
         if not self.fields.name and any("name" not in title.groupindex for title in self.titles):
             raise ValueError("Each of `titles` needs a group `(?P<name>...)`, unless `fields.name` is set")
+
+
+class CommandSettings(Struct, frozen=True):
+    run: str
+    runner: Program = "other"
+    folder: str = ""
+
+    def __post_init__(self) -> None:
+        ProjectCommand(self.run, self.runner, self.folder).check()
 
 
 class GitHubSettings(Struct, frozen=True):
@@ -184,6 +195,7 @@ class Config(Struct, frozen=True):
     bots: tuple[str, ...] = ()
     platforms: dict[str, Pattern] = {}
     roots: dict[str, Pattern] = {}
+    commands: tuple[CommandSettings, ...] = ()
     github: GitHubSettings = GitHubSettings()
     actions: ActionsSettings = ActionsSettings()
     clickhouse: ClickHouseSettings = ClickHouseSettings()
@@ -195,3 +207,7 @@ class Config(Struct, frozen=True):
     owners: OwnerSettings = OwnerSettings()
     quarantine: QuarantineSettings = QuarantineSettings()
     site: SiteSettings = SiteSettings()
+
+    @property
+    def project_commands(self) -> tuple[ProjectCommand, ...]:
+        return tuple(ProjectCommand(each.run, each.runner, each.folder) for each in self.commands)

@@ -4,8 +4,9 @@ A new runner is a subclass of `Runner` in a module of its own, and one more entr
 """
 
 from sitegen.core.tests import Selector, TestId
-from sitegen.runners.base import Command, FailingTest, Runner, SuiteHeader, Surroundings
+from sitegen.runners.base import FailingTest, Runner, SuiteHeader, Surroundings
 from sitegen.runners.checkout import Checkout
+from sitegen.runners.commands import Command, ProjectCommand
 from sitegen.runners.generic import Generic
 from sitegen.runners.go import Go
 from sitegen.runners.gtest import GoogleTest
@@ -21,7 +22,7 @@ from sitegen.runners.python import Python
 from sitegen.runners.rust import Cargo, Nextest
 from sitegen.runners.vitest import Vitest
 
-__all__ = ["Checkout", "Command", "Runner", "Spelling", "TestKey"]
+__all__ = ["Checkout", "Command", "ProjectCommand", "Runner", "Spelling", "TestKey"]
 
 GENERIC = Generic()
 # The first to recognise a report, a line or a name has it.

@@ -2,13 +2,13 @@
 
 import posixpath
 import re
-import shlex
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from typing import Literal, NamedTuple
 
 from sitegen.core.tests import SUITE_SETUP, Parts, Place, Selector, TestId
 from sitegen.runners.checkout import Checkout
+from sitegen.runners.commands import Command, Program, ProjectCommand, Selection, nearest_command
 from sitegen.runners.names import (
     Spelling,
     TestKey,
@@ -25,25 +25,6 @@ COVERAGE_GATE = (
 )
 
 _REGEX_MARKS = re.compile(r"[\\^$.|?*+()\[\]{}]")
-
-
-class RunError(Enum):
-    CRASH = "A process crashed or ran out of time"
-    OUTSIDE_TESTS = "Something failed outside any test"
-    STOPPED = "The run stopped at a failure, and left the rest undone"
-
-
-class Sign(NamedTuple):
-    kind: RunError
-    evidence: str  # the words or the flag that show it
-    remedy: str = ""
-
-
-class Run(NamedTuple):
-    command: str  # with any options that came from the environment
-    text: str  # its output without colours, and then its reports
-    failures: Sequence[str]  # the text of each failing case
-    read: Callable[[str], str]  # a file of the folder that it ran in; empty if there is none
 
 
 class SuiteHeader(NamedTuple):
@@ -104,11 +85,6 @@ class Surroundings:
         return None
 
 
-class Command(NamedTuple):
-    text: str
-    doubt: str = ""  # why it may not run this test and no other
-
-
 class Runner:
     id = ""
     language = ""  # runners of different languages never share a test
@@ -122,11 +98,11 @@ class Runner:
     has_import_paths = False  # its modules are dotted names, and a function is never a method
     splits_names_freely = False  # its logs and reports differ on where a suite ends and a name begins
     has_plugin = False  # sitegen's own, which skips its disabled tests and proves their fixes
+    programs: tuple[Program, ...] = ()  # what the config's `commands` call it
+    usual_command = ""  # for a project whose config has none
     # What gets a process, or globals, of its own.
     isolates: Literal["nothing", "modules", "tests"] = "nothing"
-    programs = ""  # a pattern for what a command calls it
-    bail_flags = r"--bail|--fail-fast|--stop-on-[\w-]+"  # a pattern for those that stop it at a failure
-    signs: tuple[tuple[RunError, str], ...] = ()  # patterns for what it prints, or writes in its report
+    stopped_early = ""  # a pattern for what its log says when it leaves tests undone after a failure
 
     # Reports and logs
 
@@ -161,12 +137,6 @@ class Runner:
     def _logged(self, suite: str, name: str, file: str = "", within: str = "", project: str = "") -> TestKey:
         return TestKey(suite, name, file, self.id, within, project, in_log=True)
 
-    # Whole runs
-
-    def exit_code(self, failures: int) -> int:
-        """Return the exit code for when tests have failed, and nothing else has."""
-        return 1
-
     def is_outside_tests(self, failed: Spelling) -> bool:
         """Return whether the case is a failure outside any test. Runners name it after its file or class, or a word."""
         name = failed.id.name
@@ -175,17 +145,6 @@ class Runner:
     def unread_file(self, test: Spelling) -> Parts:
         """Return the file that the case stands for, if that failed to load or was skipped whole."""
         return test.id.place.module if self.is_outside_tests(test) else ()
-
-    def retries_are_cases(self, command: str) -> bool:
-        """Return whether a case that fails and then passes under one name leaves the run green."""
-        return False
-
-    def run_errors(self, run: Run) -> Iterator[Sign]:
-        if flag := re.search(rf"(?<![\w-])(?:{self.bail_flags})(?![\w-]|[= ](?:0|false)\b)", run.command):
-            yield Sign(RunError.STOPPED, flag[0].split()[-1], "Leave that flag out.")
-        for kind, pattern in self.signs:
-            if found := re.search(pattern, run.text):
-                yield Sign(kind, found[0].strip())
 
     # Names and files
 
@@ -284,12 +243,44 @@ class Runner:
         """Return the start of the name that only repeats the suites around the test. People leave that out."""
         return ""
 
-    def command(self, test: Spelling, checkout: Checkout) -> Command | None:
-        """Return a command that runs the test alone, from the top. Quote the name and the file: they are untrusted."""
+    # Commands
+
+    def command(
+        self, test: Spelling, checkout: Checkout, commands: Sequence[ProjectCommand] = ()
+    ) -> Command | None:
+        """Return a command that runs the test alone, from the top. `commands` are the config's."""
+        own = self.project_command(test, checkout, commands)
+        selection = own and self.select(test, checkout, own)
+        return own.for_tests(selection) if own and selection else None
+
+    def in_order(
+        self, first: Sequence[Spelling], test: Spelling, commands: Sequence[ProjectCommand] = ()
+    ) -> str | None:
+        """Return a command that runs the test after these others in one process."""
+        own = self.project_command(test, Checkout(), commands)
+        selection = own and self.select_in_order(first, test, own)
+        return own.for_tests(selection).text if own and selection else None
+
+    def project_command(
+        self, test: Spelling, checkout: Checkout, commands: Sequence[ProjectCommand]
+    ) -> ProjectCommand | None:
+        """Return the command that the project runs this test with: the config's, or else the runner's usual one."""
+        if own := nearest_command((each for each in commands if each.runner in self.programs), test):
+            return own
+        usual = self.usual_for(test, checkout)
+        return ProjectCommand(usual, folder=test.root) if usual else None
+
+    def usual_for(self, test: Spelling, checkout: Checkout) -> str:
+        return self.usual_command
+
+    def select(self, test: Spelling, checkout: Checkout, own: ProjectCommand) -> Selection | None:
+        """Return the arguments that make `own` run the test alone."""
         return None
 
-    def in_order(self, first: Sequence[Spelling], test: Spelling) -> str | None:
-        """Return a command that runs the test after these others in one process. Few runners can choose the order."""
+    def select_in_order(
+        self, first: Sequence[Spelling], test: Spelling, own: ProjectCommand
+    ) -> Selection | None:
+        """Return the arguments that make `own` run the test after these others. Few runners can choose the order."""
         return None
 
     def repeated(self, command: str, times: int) -> str:
@@ -298,19 +289,6 @@ class Runner:
         `command` is this runner's own, without a change of folder.
         """
         return f"(for _ in $(seq {times}); do {command} || exit; done)"
-
-
-def shell(folder: str, *arguments: str) -> str:
-    command = shlex.join(arguments)
-    return f"cd {shlex.quote(_as_argument(folder))} && {command}" if folder else command
-
-
-def _as_argument(path: str) -> str:
-    return f"./{path}" if path.startswith("-") else path
-
-
-def path_from_root(test: Spelling) -> str:
-    return _as_argument(test.path.removeprefix(f"{test.root}/"))
 
 
 def literally(text: str) -> str:

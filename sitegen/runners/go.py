@@ -3,25 +3,21 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import islice, takewhile
 
 from sitegen.core.tests import Place, TestId
 from sitegen.runners.base import (
-    Command,
     FailingTest,
-    Run,
-    RunError,
     Runner,
-    Sign,
     SuiteHeader,
     Surroundings,
     first_match,
     literally,
-    shell,
 )
 from sitegen.runners.checkout import Checkout, is_inside, joined
+from sitegen.runners.commands import ProjectCommand, Selection
 from sitegen.runners.names import Spelling, TestKey, path_parts
 
 OUTSIDE_TESTS = "TestMain"  # gotestsum's name for a failure of a whole package
@@ -43,16 +39,12 @@ _END_OF_SUMMARY = re.compile(r"=== (?:FAIL|SKIP|Errors)|DONE \d|##\[")
 
 class Go(Runner):
     id = language = "go"
+    programs = ("go",)
+    usual_command = "go test"
     isolates = "modules"
     sources = re.compile(r"_test\.go$|(?:^|/)go\.mod$")
     manifests = ("go.mod",)
     log_words = ("FAIL", _TIMEOUT, '"Action":"fail"')
-    programs = r"go test|gotestsum"
-    bail_flags = r"--?(?:test\.)?failfast|--max-fails"
-    signs = (
-        (RunError.CRASH, r'(?:(?<=\n)|(?<=&#xA;)|(?<="Output":"))(?:panic|fatal error): [^\n&"]*'),
-        (RunError.OUTSIDE_TESTS, r"\[(?:build|setup) failed\]|goleak: Errors on successful test run"),
-    )
 
     def wrote(self, suite: SuiteHeader) -> bool:
         is_of_package = f"/{suite.name}".endswith(f"/{suite.first.suite}")
@@ -95,14 +87,6 @@ class Go(Runner):
 
     def is_outside_tests(self, failed: Spelling) -> bool:
         return failed.id.name == OUTSIDE_TESTS or super().is_outside_tests(failed)
-
-    def retries_are_cases(self, command: str) -> bool:
-        return "--rerun-fails" in command
-
-    def run_errors(self, run: Run) -> Iterator[Sign]:
-        yield from super().run_errors(run)
-        if any("=== RUN" in text and "--- FAIL" not in text for text in run.failures):
-            yield Sign(RunError.CRASH, "a test began and never ended")
 
     def claims(self, key: TestKey) -> bool:
         is_in_go = not key.file or key.file.endswith(".go")
@@ -163,26 +147,35 @@ class Go(Runner):
     def root_of(self, test: Spelling, path: str, checkout: Checkout) -> str:
         return checkout.nearest(path, *self.manifests) or ""
 
-    def command(self, test: Spelling, checkout: Checkout) -> Command | None:
-        pattern = "/".join(f"^{literally(part)}$" for part in test.id.name.split("/"))
-        package = _package_of(test)
-        selection = [] if test.id.name == OUTSIDE_TESTS else ["-run", pattern]
-        command = shell(test.root, "go", "test", package, "-count=1", *selection)
-        is_sure = test.path or package == test.suite
-        return Command(command, "" if is_sure else "the folder of its package is unknown")
+    def project_command(
+        self, test: Spelling, checkout: Checkout, commands: Sequence[ProjectCommand]
+    ) -> ProjectCommand | None:
+        """Return the project's command, moved to the test's module. Go tests no module but the one that it is in."""
+        own = super().project_command(test, checkout, commands)
+        return own._replace(folder=test.root) if own and own.project_of(test) else own
 
-    def in_order(self, first: Sequence[Spelling], test: Spelling) -> str | None:
+    def select(self, test: Spelling, checkout: Checkout, own: ProjectCommand) -> Selection | None:
+        pattern = "/".join(f"^{literally(part)}$" for part in test.id.name.split("/"))
+        package = _package_of(test, own)
+        selection = [] if test.id.name == OUTSIDE_TESTS else ["-run", pattern]
+        is_sure = test.path or package == test.suite
+        doubt = "" if is_sure else "the folder of its package is unknown"
+        return Selection([package, "-count=1", *selection], doubt)
+
+    def select_in_order(
+        self, first: Sequence[Spelling], test: Spelling, own: ProjectCommand
+    ) -> Selection | None:
         """Run the tests twice. Go keeps to the source's order, so in round two each comes after all the others."""
         names = dict.fromkeys(literally(each.id.name.partition("/")[0]) for each in (*first, test))
-        return shell(test.root, "go", "test", _package_of(test), "-count=2", "-run", f"^({'|'.join(names)})$")
+        return Selection([_package_of(test, own), "-count=2", "-run", f"^({'|'.join(names)})$"])
 
     def repeated(self, command: str, times: int) -> str:
-        return command.replace(" -count=1", f" -count={times}", 1)
+        return re.sub(r" -count=1\b", f" -count={times}", command)
 
 
-def _package_of(test: Spelling) -> str:
+def _package_of(test: Spelling, own: ProjectCommand) -> str:
     if test.path:
-        return f"./{posixpath.dirname(test.path.removeprefix(f'{test.root}/'))}"
+        return f"./{posixpath.dirname(test.path.removeprefix(f'{own.place}/'))}"
     if "." in test.suite.partition("/")[0] and not test.suite.startswith("-"):
         return test.suite
     return f"./{test.suite or '...'}"

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable
 
 from sitegen.core.tests import Place, TestId
-from sitegen.runners.base import Command, FailingTest, Runner, SuiteHeader, Surroundings, literally, shell
+from sitegen.runners.base import FailingTest, Runner, SuiteHeader, Surroundings, literally
 from sitegen.runners.checkout import Checkout, is_inside
+from sitegen.runners.commands import ProjectCommand, Selection
 from sitegen.runners.names import Spelling, TestKey, file_parts, split_suite
 
 _DECLARATION = re.compile(r"^(?:TYPED_)?TEST(?:_[FP])?\(\s*(\w+),\s*(\w+)\s*\)", re.MULTILINE)
@@ -14,10 +15,11 @@ _VERDICT = re.compile(r"\[  FAILED  \] (?P<suite>[\w/]+)\.(?P<name>[\w/]+)(?:, w
 
 class GoogleTest(Runner):
     id = "gtest"
+    programs = ("ctest",)
+    usual_command = "ctest --test-dir build"
     language = "c++"
     sources = re.compile(r"(?i:test).*\.(?:cc|cpp|cxx|cu|mm)$")
     log_words = ("FAILED",)
-    bail_flags = r"--gtest_(?:fail_fast|break_on_failure|throw_on_failure)"
 
     def wrote(self, suite: SuiteHeader) -> bool:
         return suite.report.get("name") == "AllTests"
@@ -58,10 +60,12 @@ class GoogleTest(Runner):
             root = path = folder
         return root
 
-    def command(self, test: Spelling, checkout: Checkout) -> Command | None:
+    def select(self, test: Spelling, checkout: Checkout, own: ProjectCommand) -> Selection | None:
         pattern = f"^{literally(f'{test.suite}.{test.id.name}')}( |$)"
+        if own.run != self.usual_command:
+            return Selection(["-R", pattern])
         doubt = "a report does not name its program, so this counts on CTest and a folder called build"
-        return Command(shell(test.root, "ctest", "--test-dir", "build", "-R", pattern), doubt)
+        return Selection(["-R", pattern], doubt)
 
     def repeated(self, command: str, times: int) -> str:
         return f"{command} --repeat until-fail:{times}"

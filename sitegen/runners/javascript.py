@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from sitegen.core.tests import Place, TestId
-from sitegen.runners.base import Runner, path_from_root
+from sitegen.runners.base import Runner
 from sitegen.runners.checkout import Checkout, from_top, plain_path
+from sitegen.runners.commands import ProjectCommand
 from sitegen.runners.names import Spelling, TestKey, file_parts
 
 SCRIPT = r"\.[cm]?[jt]sx?"
@@ -44,9 +45,9 @@ def twice(title: str) -> str:
     return f"several tests called {title}"
 
 
-def doubt_about_file(test: Spelling, checkout: Checkout) -> str:
+def doubt_about_file(test: Spelling, checkout: Checkout, own: ProjectCommand) -> str:
     """Return a caveat if the path also matches other files, for a runner that takes it as a pattern."""
-    has_others = test.path and len(checkout.ending_in(path_from_root(test), test.root)) > 1
+    has_others = test.path and len(checkout.ending_in(own.path_of(test), own.place)) > 1
     return "it also runs other files whose paths end alike" if has_others else ""
 
 

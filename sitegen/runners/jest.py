@@ -8,18 +8,15 @@ from operator import attrgetter
 
 from sitegen.core.tests import SUITE_SETUP, Place, TestId
 from sitegen.runners.base import (
-    Command,
     FailingTest,
     Repeats,
-    RunError,
     SuiteHeader,
     Surroundings,
     first_match,
     literally,
-    path_from_root,
-    shell,
 )
 from sitegen.runners.checkout import Checkout, is_inside
+from sitegen.runners.commands import ProjectCommand, Selection
 from sitegen.runners.javascript import (
     DECLARATION,
     SCRIPT,
@@ -38,15 +35,12 @@ _FILE = re.compile(rf"\s*+FAIL ++(?:\S++ ++){{0,4}}?(\S+{SCRIPT})(?: \(.*\))?")
 
 class Jest(JavaScript):
     id = "jest"
+    programs = ("jest",)
+    usual_command = "npx jest"
     isolates = "modules"
     may_omit_files = True
     log_words = ("● ",)
-    programs = "jest"
-    bail_flags = r"--bail|jest\b[^;&|]*? -b"
-    signs = (
-        (RunError.STOPPED, r"Test Suites: (?:\d+ (?:failed|passed), )+\d+ of \d+ total"),
-        (RunError.OUTSIDE_TESTS, r"Test suite failed to run|Got error running global\w+"),
-    )
+    stopped_early = r"Test Suites: (?:\d+ (?:failed|passed), )+\d+ of \d+ total"
 
     def wrote(self, suite: SuiteHeader) -> bool:
         usual = ("name", "errors", "failures", "skipped", "timestamp", "time", "tests")
@@ -150,10 +144,10 @@ class Jest(JavaScript):
     def outer_names(self, test: Spelling) -> str:
         return test.suite if test.id.name.startswith(f"{test.suite} ") else ""
 
-    def command(self, test: Spelling, checkout: Checkout) -> Command | None:
-        file = ["--runTestsByPath", path_from_root(test)] if test.path else []
+    def select(self, test: Spelling, checkout: Checkout, own: ProjectCommand) -> Selection | None:
+        file = ["--runTestsByPath", own.path_of(test)] if test.path else []
         if test.id.name == SUITE_SETUP:
-            return Command(shell(test.root, "npx", "jest", *file)) if file else None
+            return Selection(file) if file else None
         full_name = f"{test.id.suite.replace(' › ', ' ')} {test.id.name}".strip()
         start, doubt = "^", doubt_about_case(test, checkout)
         if test.label:
@@ -161,7 +155,7 @@ class Jest(JavaScript):
         if not file:
             doubt = "its file is unknown, so this runs every test of that name"
         pattern = f"--testNamePattern={start}{literally(full_name)}$"
-        return Command(shell(test.root, "npx", "jest", *file, pattern), doubt)
+        return Selection([*file, pattern], doubt)
 
 
 def _label_of(key: TestKey) -> str:

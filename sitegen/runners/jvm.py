@@ -3,23 +3,19 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 
 from sitegen.core.tests import SUITE_SETUP, WHOLE_SUITE, TestId
 from sitegen.runners.base import (
-    Command,
     FailingTest,
     Repeats,
-    Run,
-    RunError,
     Runner,
-    Sign,
     SuiteHeader,
     Surroundings,
     first_match,
-    shell,
 )
 from sitegen.runners.checkout import Checkout, is_inside
+from sitegen.runners.commands import Command, ProjectCommand, Selection
 from sitegen.runners.names import Spelling, TestKey
 
 # A failure of a whole class is reported as a test of one of these names.
@@ -96,25 +92,24 @@ class Jvm(Runner):
         project, has_sources, _ = f"/{path}".rpartition("/src/")
         return project[1:] if has_sources else checkout.nearest(path, *self.manifests) or ""
 
-    def command(self, test: Spelling, checkout: Checkout) -> Command | None:
+    def command(
+        self, test: Spelling, checkout: Checkout, commands: Sequence[ProjectCommand] = ()
+    ) -> Command | None:
+        if self.programs:
+            return super().command(test, checkout, commands)
         for runner in (Maven(), Gradle()):
             if checkout.nearest(test.path, *runner.manifests) is not None:
-                return runner.command(test, checkout)
+                return runner.command(test, checkout, commands)
         return None
 
 
 class Maven(Jvm):
     id = "maven"
+    programs = ("maven",)
     sources = None
     manifests = ("pom.xml",)
     log_words = ("<<< ",)
-    programs = "mvnw?"
-    bail_flags = r"-D(?:surefire\.)?skipAfterFailureCount"
-    signs = (
-        (RunError.CRASH, r"The forked VM terminated|There was (?:a timeout|an error)[\w ]* in the fork"),
-        (RunError.OUTSIDE_TESTS, r"Failed to execute goal (?!\S*:maven-(?:surefire|failsafe)-plugin:)\S+"),
-        (RunError.STOPPED, r"\.{3} SKIPPED"),
-    )
+    stopped_early = r"\.{3} SKIPPED"
 
     def wrote(self, suite: SuiteHeader) -> bool:
         return "surefire" in suite.attributes.get("xsi:noNamespaceSchemaLocation", "")
@@ -126,18 +121,7 @@ class Maven(Jvm):
         project = _project(_MAVEN_PROJECT, around.above(" ---"))
         return FailingTest(self._logged(match["suite"], match["name"], within=project), "below")
 
-    def run_errors(self, run: Run) -> Iterator[Sign]:
-        yield from super().run_errors(run)
-        phase = re.search(r"mvnw?\b[^;&|]*? (package|verify|install|deploy)(?!\S)", run.command)
-        is_at_its_end = (
-            phase and phase[1] == "verify" and re.search(r"execute goal \S*:maven-failsafe", run.text)
-        )
-        if phase and not is_at_its_end:
-            yield Sign(
-                RunError.STOPPED, phase[1], "Gate `mvn test`, and run the later phases with -DskipTests."
-            )
-
-    def command(self, test: Spelling, checkout: Checkout) -> Command | None:
+    def select(self, test: Spelling, checkout: Checkout, own: ProjectCommand) -> Selection | None:
         method, row, doubt = _selection(test.id, checkout.declared_in(test.path))
         # Surefire takes a comma or a plus for the start of another pattern, so a row goes by its number.
         if numbered := re.match(r"\[\d+(?:\]$|:)", row):
@@ -147,20 +131,21 @@ class Maven(Jvm):
         elif row and "(" not in test.id.name.partition("[")[0]:
             method += "[*]"
         selector = f"{test.suite}#{method}" if method else test.suite
-        program = _wrapper("mvnw", test, checkout) or "mvn"
-        return Command(shell(test.root, program, "test", f"-Dtest={selector}"), doubt)
+        arguments = ["test", f"-Dtest={selector}"]
+        if project := own.project_of(test):  # the projects that it needs are built too, and have no such test
+            arguments += ["-pl", project, "-am", "-Dsurefire.failIfNoSpecifiedTests=false"]
+        return Selection(arguments, doubt)
+
+    def usual_for(self, test: Spelling, checkout: Checkout) -> str:
+        return _wrapper("mvnw", test, checkout) or "mvn"
 
 
 class Gradle(Jvm):
     id = "gradle"
+    programs = ("gradle",)
     sources = None
     manifests = _GRADLE_FILES
     log_words = ("FAILED",)
-    programs = "gradlew?"
-    signs = (
-        (RunError.CRASH, r"finished with non-zero exit value|Timeout has been exceeded"),
-        (RunError.OUTSIDE_TESTS, r"Execution failed for task '[^']*'.*+(?!\r?\n> There were failing tests)"),
-    )
 
     def wrote(self, suite: SuiteHeader) -> bool:
         usual = ("name", "tests", "skipped", "failures", "errors", "timestamp", "hostname", "time")
@@ -178,28 +163,11 @@ class Gradle(Jvm):
         project = _project(_GRADLE_PROJECT, around.above("> Task "))
         return FailingTest(self._logged(suite, " > ".join(names), within=project), "below")
 
-    def retries_are_cases(self, command: str) -> bool:
-        return True
-
-    def run_errors(self, run: Run) -> Iterator[Sign]:
-        """Also yield a sign if tasks may be left. Gradle starts none after a failure, and does not say which."""
-        yield from super().run_errors(run)
-        if "--continue" in run.command or "org.gradle.continue=true" in run.read("gradle.properties"):
-            return
-        tasks = re.findall(r" (:?[A-Za-z][\w:-]*)(?!\S)", re.sub(r"^.*gradlew?|--tests \S+", "", run.command))
-        tasks = [task for task in tasks if "test" in task.lower() or task in ("build", "check")]
-        tasks = [task for task in tasks if not task.startswith("clean")]
-        has_projects = "include" in run.read("settings.gradle") + run.read("settings.gradle.kts")
-        has_projects |= bool(re.search(r"Execution failed for task ':[^':]+:", run.text))
-        is_one_task = len(tasks) == 1 and (":" in tasks[0] or not has_projects) and "test" in tasks[0].lower()
-        if not is_one_task and (tasks or has_projects):
-            yield Sign(RunError.STOPPED, "other tasks may have been due", "Add --continue.")
-
     def repeated(self, command: str, times: int) -> str:
         """Repeat the command with cleanTest and no cache, or Gradle takes a test that passed to be up to date."""
         return super().repeated(command.replace(" test --", " cleanTest test --no-build-cache --", 1), times)
 
-    def command(self, test: Spelling, checkout: Checkout) -> Command | None:
+    def select(self, test: Spelling, checkout: Checkout, own: ProjectCommand) -> Selection | None:
         if " " in test.suite:  # a log gives only its display name
             return None
         method, row, doubt = _selection(test.id, checkout.declared_in(test.path))
@@ -208,8 +176,13 @@ class Gradle(Jvm):
         if _twice(method) in checkout.declared_in(test.path) and "$" not in test.suite:
             doubt = "Gradle also runs the methods of that name in nested classes"
         selector = f"{test.suite}.{method}" if method else test.suite
-        program = _wrapper("gradlew", test, checkout) or ("gradle" if checkout.paths else "./gradlew")
-        return Command(shell(test.root, program, "test", f"--tests={selector}"), doubt)
+        arguments = ["test", f"--tests={selector}"]
+        if project := own.project_of(test):
+            arguments = ["-p", project, *arguments]
+        return Selection(arguments, doubt)
+
+    def usual_for(self, test: Spelling, checkout: Checkout) -> str:
+        return _wrapper("gradlew", test, checkout) or ("gradle" if checkout.paths else "./gradlew")
 
 
 def _twice(method: str) -> str:

@@ -1,24 +1,24 @@
-"""Mocha, with mocha-junit-reporter. Cypress writes the same reports and logs."""
+"""Mocha, with its own xunit reporter or with mocha-junit-reporter. Cypress writes the same reports and logs."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice, takewhile
 
 from sitegen.core.tests import SUITE_SETUP, Place, TestId
 from sitegen.runners.base import (
-    Command,
     FailingTest,
+    Repeats,
     SuiteHeader,
     Surroundings,
     first_match,
     literally,
-    path_from_root,
-    shell,
 )
 from sitegen.runners.checkout import Checkout, is_inside
+from sitegen.runners.commands import ProjectCommand, Selection
 from sitegen.runners.javascript import FRAME, JavaScript, outermost_file
 from sitegen.runners.names import Spelling, TestKey, file_parts
 
+_REPORT = "Mocha Tests"
 _NUMBERED = re.compile(r"\d+\) (?P<title>.+)")
 _COUNT = re.compile(r"\s*\d+ (?P<outcome>failing|passing)(?: \(.*\))?")
 _END = re.compile(r"\d+\) \S|\(Results\)|##\[")
@@ -29,16 +29,21 @@ _MAX_NESTING = 20
 
 class Mocha(JavaScript):
     id = "mocha"
+    programs = ("mocha",)
+    usual_command = "npx mocha"
     sources = None
     may_omit_files = True  # for the tests outside any `describe`
-    programs = "mocha|cypress"
-    bail_flags = r"--bail|mocha\b[^;&|]*? -b"
 
     def wrote(self, suite: SuiteHeader) -> bool:
-        return suite.report.get("name") == "Mocha Tests"
+        return suite.report.get("name") == _REPORT
 
-    def exit_code(self, failures: int) -> int:
-        return min(failures, 255)
+    def key_template(self, suite: SuiteHeader) -> TestKey:
+        """Mark the cases of Mocha's own reporter, whose report is one <testsuite> with no other around it."""
+        template = super().key_template(suite)
+        return template._replace(within=_REPORT) if suite.name == _REPORT else template
+
+    def repeats(self, name: str) -> Repeats | None:
+        return Repeats.ROWS  # `retries` leaves only the last attempt
 
     def file_in_stack(self, failures: Iterable[str]) -> str:
         return outermost_file(_TEST_FRAME, failures)
@@ -62,9 +67,7 @@ class Mocha(JavaScript):
         return FailingTest(self._logged("", name, file), "below", _END)
 
     def read(self, key: TestKey) -> Spelling:
-        """Return the test by its full title. That is in a case's class or its name, since an option swaps them."""
-        shorter, longer = sorted((key.suite.strip(), key.name.strip()), key=len)
-        name = longer if longer.endswith(shorter) else f"{key.suite} {key.name}"
+        name = _full_title(key)
         test = TestId(SUITE_SETUP if _HOOK.search(name) else name, "", Place(file_parts(key.file)))
         return Spelling(test, "", key.file)
 
@@ -76,13 +79,32 @@ class Mocha(JavaScript):
     def is_named_by_file(self, test: Spelling) -> bool:
         return True
 
-    def command(self, test: Spelling, checkout: Checkout) -> Command | None:
+    def project_command(
+        self, test: Spelling, checkout: Checkout, commands: Sequence[ProjectCommand]
+    ) -> ProjectCommand | None:
+        if _is_of_cypress(test):
+            return ProjectCommand("npx cypress run", folder=test.root)
+        return super().project_command(test, checkout, commands)
+
+    def select(self, test: Spelling, checkout: Checkout, own: ProjectCommand) -> Selection | None:
         if not test.path:
             return None
-        file = path_from_root(test)
-        if ".cy." in file or "cypress/" in file:
-            return Command(
-                shell(test.root, "npx", "cypress", "run", "--spec", file), "it runs the whole file"
-            )
-        selection = [] if test.id.name == SUITE_SETUP else [f"--grep=^{literally(test.id.name)}$"]
-        return Command(shell(test.root, "npx", "mocha", file, *selection))
+        file = own.path_of(test)
+        if _is_of_cypress(test):
+            return Selection(["--spec", file], "it runs the whole file")
+        if test.id.name == SUITE_SETUP:
+            return Selection([file])
+        return Selection([file, f"--grep=^{literally(test.id.name)}$"])
+
+
+def _full_title(key: TestKey) -> str:
+    if key.within == _REPORT:  # the class is the suites, and a case without one takes the report's name
+        return key.name if key.suite == _REPORT else f"{key.suite} {key.name}"
+    # mocha-junit-reporter has it in the class or in the name, since an option swaps them.
+    shorter, longer = sorted((key.suite.strip(), key.name.strip()), key=len)
+    return longer if longer.endswith(shorter) else f"{key.suite} {key.name}"
+
+
+def _is_of_cypress(test: Spelling) -> bool:
+    file = test.path.removeprefix(f"{test.root}/")
+    return ".cy." in file or "cypress/" in file

@@ -1,30 +1,27 @@
-"""node:test. Its report calls every class `test`, so the suites around a test are what tells it apart."""
+"""node:test. A case's class is `test` or, since Node 26, a copy of the suites around it. Only the suites are read."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import islice
 
 from sitegen.core.tests import Place, TestId
 from sitegen.runners.base import (
-    Command,
     FailingTest,
     Repeats,
-    Run,
-    RunError,
-    Sign,
     SuiteHeader,
     Surroundings,
     first_match,
     literally,
-    path_from_root,
-    shell,
 )
 from sitegen.runners.checkout import Checkout, is_inside
+from sitegen.runners.commands import ProjectCommand, Selection
 from sitegen.runners.javascript import SCRIPT, JavaScript, suite_called, twice
 from sitegen.runners.names import Spelling, TestKey, file_parts
 from sitegen.text import indent_of
 
 _BETWEEN_SUITES = " › "
+_CLASS = "test"
+_SUITE_ATTRIBUTES = ("name", "time", "disabled", "errors")  # how its <testsuite> starts
 _GLOB = re.compile(r"[\[({*?]")
 _SPEC = re.compile(r"✖ (?P<name>\S.*) \([\d.]+ms\)")
 _SPEC_SUITE = re.compile(r"\s*▶ (?P<name>.+?)(?P<is_over> \([\d.]+ms\))?")
@@ -36,19 +33,21 @@ _TAP_FILE = re.compile(rf"\s*location: '(.+{SCRIPT}):\d+:\d+'")
 
 class NodeTest(JavaScript):
     id = "node"
+    programs = ("node",)
+    usual_command = "node"
     between_titles = _BETWEEN_SUITES
     isolates = "modules"
     sources = None
     may_omit_files = True  # before Node 22
     log_words = ("✖ ", "not ok ")
-    programs = r"node(?= .*--test\b)"
-    signs = ((RunError.OUTSIDE_TESTS, r"failureType: 'hookFailed'|generated asynchronous activity after"),)
 
     def wrote(self, suite: SuiteHeader) -> bool:
-        return suite.first.suite == "test" and not suite.report and not suite.first.file.endswith(".py")
+        if suite.report or suite.first.file.endswith(".py"):
+            return False
+        return suite.first.suite == _CLASS or tuple(suite.attributes)[:4] == _SUITE_ATTRIBUTES
 
     def key_template(self, suite: SuiteHeader) -> TestKey:
-        return TestKey("", "", runner=self.id, within=_BETWEEN_SUITES.join(suite.names))
+        return TestKey(_CLASS, "", runner=self.id, within=_BETWEEN_SUITES.join(suite.names))
 
     def repeats(self, name: str) -> Repeats | None:
         return Repeats.ROWS
@@ -70,7 +69,7 @@ class NodeTest(JavaScript):
         opened = [match for above in in_tree.above("▶ ") if (match := _SPEC_SUITE.fullmatch(above))]
         sibling = next((suite for suite in opened if indent_of(suite[0]) <= in_tree.indent), None)
         is_suite = sibling and sibling["name"] == name and indent_of(sibling[0]) == in_tree.indent
-        test = self._logged("test", name, file[1] if file else "", _suites(opened, in_tree.indent))
+        test = self._logged(_CLASS, name, file[1] if file else "", _suites(opened, in_tree.indent))
         return FailingTest(test, "below", is_echo=bool(is_suite) and not file)
 
     def _in_tap(self, name: str, around: Surroundings) -> FailingTest | None:
@@ -80,18 +79,9 @@ class NodeTest(JavaScript):
         file = first_match(_TAP_FILE, fields)
         within = _suites(filter(None, map(_TAP_SUITE.fullmatch, around.above("# Subtest: "))), around.indent)
         test = self._logged(
-            "test", name.replace("\\#", "#"), file[1] if file else "", within.replace("\\#", "#")
+            _CLASS, name.replace("\\#", "#"), file[1] if file else "", within.replace("\\#", "#")
         )
         return FailingTest(test, "below", is_echo=any("subtestsFailed" in field for field in fields))
-
-    def run_errors(self, run: Run) -> Iterator[Sign]:
-        """Also yield a sign for a suite or a parent that fails by itself, which is in the output but not the report."""
-        yield from super().run_errors(run)
-        listed = len(re.findall(r"(?m)^test at .*\n✖ ", run.text))
-        if listed > len(run.failures):
-            yield Sign(
-                RunError.OUTSIDE_TESTS, f"{listed} failures in its output, {len(run.failures)} in its report"
-            )
 
     def read(self, key: TestKey) -> Spelling:
         # It escapes quotes twice.
@@ -111,15 +101,15 @@ class NodeTest(JavaScript):
     def is_named_by_file(self, test: Spelling) -> bool:
         return True
 
-    def command(self, test: Spelling, checkout: Checkout) -> Command | None:
+    def select(self, test: Spelling, checkout: Checkout, own: ProjectCommand) -> Selection | None:
         titles, doubt = _selection(test, checkout.declared_in(test.path))
         pattern = f"--test-name-pattern=^{literally(' '.join(titles))}$"
         if not test.path:
             doubt = "its file is unknown, so this runs every test of that name"
-            return Command(shell(test.root, "node", "--test", pattern), doubt)
-        file = path_from_root(test)
+            return Selection(["--test", pattern], doubt)
+        file = own.path_of(test)
         searching = [] if _GLOB.search(file) else ["--test"]  # which takes a file as a pattern
-        return Command(shell(test.root, "node", *searching, pattern, file), doubt)
+        return Selection([*searching, pattern, file], doubt)
 
 
 def _selection(test: Spelling, declared: frozenset[str]) -> tuple[list[str], str]:

@@ -5,19 +5,14 @@ import re
 from collections.abc import Iterator
 
 from sitegen.runners.base import (
-    Command,
     FailingTest,
     Repeats,
-    Run,
-    RunError,
-    Sign,
     SuiteHeader,
     Surroundings,
     literally,
-    path_from_root,
-    shell,
 )
 from sitegen.runners.checkout import Checkout, from_top
+from sitegen.runners.commands import ProjectCommand, Selection
 from sitegen.runners.javascript import SCRIPT, JavaScript, doubt_about_case, doubt_about_file, is_script
 from sitegen.runners.names import Spelling, TestKey
 
@@ -32,18 +27,14 @@ _TAGS = r"( @\S+)*"
 
 class Playwright(JavaScript):
     id = "playwright"
+    programs = ("playwright",)
+    usual_command = "npx playwright test"
     between_titles = " › "
     isolates = "modules"
     sources = None
     names_files_from_root = False
     manifests = (*(f"playwright.config.{kind}" for kind in ("ts", "js", "mjs", "cjs", "mts")), "package.json")
-    programs = "playwright"
-    bail_flags = r"--max-failures[= ]1|playwright\b[^;&|]*? -x"
-    signs = (
-        (RunError.STOPPED, r"Testing stopped early.*|  \d+ (?:did not run|interrupted)(?=\r?\n)"),
-        (RunError.CRASH, r"worker process exited unexpectedly|Timed out waiting \S+ for the .*"),
-        (RunError.OUTSIDE_TESTS, r"error(?: was|s were) not a part of any test|afterAll\S* hook timeout"),
-    )
+    stopped_early = r"Testing stopped early|  \d+ (?:did not run|interrupted)(?=\r?\n)"
 
     def wrote(self, suite: SuiteHeader) -> bool:
         return "id" in suite.report and "hostname" in suite.attributes and is_script(suite.name)
@@ -66,15 +57,6 @@ class Playwright(JavaScript):
                     test = test._replace(name=listed["name"])
                     return FailingTest(test, "below", _END, recovered=outcome == " flaky")
         return FailingTest(test, "below", _END)
-
-    def run_errors(self, run: Run) -> Iterator[Sign]:
-        yield from super().run_errors(run)
-        configs = "".join(map(run.read, self.manifests[:-1]))
-        is_strict = "--fail-on-flaky-tests" in run.command or re.search(
-            r"failOnFlakyTests\W*+(?!false)", configs
-        )
-        if is_strict and (flaky := re.search(r"  \d+ flaky\b", run.text)):
-            yield Sign(RunError.OUTSIDE_TESTS, flaky[0].strip(), "This run is set to fail on flaky tests.")
 
     def read(self, key: TestKey) -> Spelling:
         test = super().read(key)
@@ -100,13 +82,13 @@ class Playwright(JavaScript):
     def outer_names(self, test: Spelling) -> str:
         return test.id.name.rpartition(self.between_titles)[0]
 
-    def command(self, test: Spelling, checkout: Checkout) -> Command | None:
+    def select(self, test: Spelling, checkout: Checkout, own: ProjectCommand) -> Selection | None:
         # It matches a file by a pattern, and a test by its project, file, titles and tags in a row.
-        file = path_from_root(test) if test.path else test.file
+        file = own.path_of(test) if test.path else test.file
         titles = f"{_TAGS} ".join(map(literally, test.id.name.split(" › ")))
         grep = f"--grep={literally(posixpath.basename(file))}{_TAGS} {titles}{_TAGS}$"
-        command = shell(test.root, "npx", "playwright", "test", f"{literally(file)}$", grep)
-        return Command(command, doubt_about_file(test, checkout) or doubt_about_case(test, checkout))
+        doubt = doubt_about_file(test, checkout, own) or doubt_about_case(test, checkout)
+        return Selection([f"{literally(file)}$", grep], doubt)
 
     def repeated(self, command: str, times: int) -> str:
         return f"{command} --repeat-each={times} --retries=0"

@@ -9,16 +9,13 @@ from typing import NamedTuple
 from sitegen.core.tests import WHOLE_SUITE, Parts, Place, Selector, TestId
 from sitegen.runners import pytorch
 from sitegen.runners.base import (
-    Command,
     FailingTest,
-    RunError,
     Runner,
     SuiteHeader,
     Surroundings,
-    path_from_root,
-    shell,
 )
 from sitegen.runners.checkout import Checkout, is_absolute
+from sitegen.runners.commands import ProjectCommand, Selection
 from sitegen.runners.names import Spelling, TestKey, is_class_name, path_parts, split_suite
 
 _MOST_NODES = 3
@@ -74,6 +71,11 @@ def _node_id(file: str, test: Spelling) -> str:
     return str(NodeId(file, _class_of(test), test.id.name))
 
 
+def _dotted_name(file: str, test: Spelling) -> str:
+    """Return unittest's name for a test or a class."""
+    return _node_id(_module_of(file), test).replace("::", ".")
+
+
 def _class_of(test: Spelling) -> str:
     """Return the test's class. One in lower case passes for a module, until the file shows where the module ends."""
     module, file = test.id.place.module, path_parts(test.path)
@@ -102,26 +104,13 @@ def runs_test(function: str, name: str) -> bool:
 
 class Python(Runner):
     id = "pytest"
+    programs = ("pytest", "unittest")
+    usual_command = "pytest"
     language = "python"
     sources = re.compile(r"\.py$")
     log_words = ("FAIL", "ERROR", "__ ")
     has_full_class_names = has_import_paths = has_plugin = True
-    programs = "pytest"
-    bail_flags = (
-        r"--exitfirst|--maxfail[= ]1|--sw|--stepwise|(?i:pytest)(?:_ADDOPTS=|\b)[^;&|]*? -[qvsl]*x[qvsl]*"
-    )
-    signs = (
-        (
-            RunError.STOPPED,
-            r"stopping after \d+ failures|!!! (?:Interrupted|_pytest\.outcomes\.Exit|KeyboardInt).*",
-        ),
-        (
-            RunError.CRASH,
-            r"worker '\w+' crashed|Fatal Python error: .*|INTERNALERROR|(?<=in )_?console_main\b",
-        ),
-        # A wide fixture is torn down after whichever test comes last.
-        (RunError.OUTSIDE_TESTS, r'(?<=message=")(?:collection failure|failed on teardown)'),
-    )
+    stopped_early = r"stopping after \d+ failures|!!! (?:Interrupted|_pytest\.outcomes\.Exit|KeyboardInt)"
 
     def wrote(self, suite: SuiteHeader) -> bool:
         return suite.name == "pytest" or suite.report.get("name") == "pytest tests"
@@ -219,21 +208,27 @@ class Python(Runner):
         depths = (n for n in range(len(parts)) if path_parts("/".join(parts[n:])) in (module, module[:-1]))
         return "/".join(parts[: next(depths, 0)])
 
-    def command(self, test: Spelling, checkout: Checkout) -> Command | None:
+    def select(self, test: Spelling, checkout: Checkout, own: ProjectCommand) -> Selection | None:
         if not test.path.endswith(".py"):
             return None
-        return Command(shell(test.root, "pytest", _node_id(path_from_root(test), test)))
+        if own.runner == "unittest":
+            return Selection([_dotted_name(own.path_of(test), test)])
+        return Selection([_node_id(own.path_of(test), test)])
 
-    def in_order(self, first: Sequence[Spelling], test: Spelling) -> str | None:
+    def select_in_order(
+        self, first: Sequence[Spelling], test: Spelling, own: ProjectCommand
+    ) -> Selection | None:
         tests = [*first, test]
         if not all(each.path.endswith(".py") and each.root == test.root for each in tests):
             return None
-        nodes = [_node_id(path_from_root(each), each) for each in tests]
+        if own.runner == "unittest":
+            return Selection([_dotted_name(own.path_of(each), each) for each in tests])
+        nodes = [_node_id(own.path_of(each), each) for each in tests]
         # Plugins shuffle whole files, so many suspects are usually those of one.
         if len(first) > _MOST_NODES and all(each.path != test.path for each in first):
-            nodes = [*dict.fromkeys(map(path_from_root, first)), nodes[-1]]
+            nodes = [*dict.fromkeys(map(own.path_of, first)), nodes[-1]]
         # pytest-randomly shuffles as soon as it is installed. Without it, the flag does nothing.
-        return shell(test.root, "pytest", "-p", "no:randomly", *nodes)
+        return Selection(["-p", "no:randomly", *nodes])
 
     def repeated(self, command: str, times: int) -> str:
         return super().repeated(f"REENABLED_ISSUES=all {command}", times)

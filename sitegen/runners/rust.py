@@ -1,24 +1,20 @@
 """Rust: cargo-nextest, and the log of `cargo test`. A suite is a test binary, such as `ledger::replay`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import PurePosixPath
 
 from sitegen.core.tests import Place, TestId
 from sitegen.runners.base import (
-    Command,
     FailingTest,
     Repeats,
-    Run,
-    RunError,
     Runner,
-    Sign,
     SuiteHeader,
     Surroundings,
-    shell,
 )
 from sitegen.runners.checkout import Checkout, is_inside
+from sitegen.runners.commands import Program, ProjectCommand, Selection
 from sitegen.runners.names import Spelling, TestKey, path_parts
 
 _FUNCTION = re.compile(r"\bfn +(\w+)")
@@ -29,6 +25,7 @@ _TEST = r"(?P<name>\w+(?:::\w+)*)"
 _OUTPUT = re.compile(rf"---- {_TEST} stdout ----")
 _VERDICT = re.compile(rf"test {_TEST}(?: - should panic)? \.\.\. FAILED")
 _DOCTEST = re.compile(r"---- (?P<file>\S+\.rs) - (?:(?P<name>.+) )?\(line \d+\) stdout ----")
+_EVERY_CRATE = ("--workspace", "--all")
 _DOC = "doctests"
 _ROOT_OF_CRATE = re.compile(r"^src[/\\](?:lib|main)\.rs$")
 _BINARY = re.compile(
@@ -42,6 +39,8 @@ _END_OF_NEXTEST = re.compile(rf"{_STATUS}|─{{12}}|Summary \[|##\[")
 
 class Cargo(Runner):
     id = "cargo"
+    programs: tuple[Program, ...] = ("cargo",)
+    usual_command = "cargo test"
     language = "rust"
     sources: re.Pattern[str] | None = re.compile(r"\.rs$|(?:^|/)Cargo\.toml$")
     manifests = ("Cargo.toml",)
@@ -98,28 +97,30 @@ class Cargo(Runner):
     def outer_names(self, test: Spelling) -> str:
         return test.id.name.rpartition("::")[0]
 
-    def command(self, test: Spelling, checkout: Checkout) -> Command | None:
+    def select(self, test: Spelling, checkout: Checkout, own: ProjectCommand) -> Selection | None:
         name, binary = test.id.name, test.suite.partition("::")[2]
         if not _PATH.fullmatch(name):
             return None
+        project = own.project_of(test)
+        crate = [f"--manifest-path={project}/Cargo.toml"] if project else []
         if test.suite == _DOC:
-            return Command(
-                shell(test.root, "cargo", "test", "--doc", name), "it runs every example whose name has that"
-            )
+            return Selection([*crate, "--doc", name], "it runs every example whose name has that")
         target = (
             f"--{binary.replace('/', '=')}" if "/" in binary else f"--test={binary}" if binary else "--lib"
         )
         doubt = "" if test.path else "the folder of its crate is unknown"
-        return Command(shell(test.root, "cargo", "test", target, "--", "--exact", name), doubt)
+        if own.has_option(*_EVERY_CRATE):
+            doubt = "it also runs any test of that name in the workspace's other crates"
+        return Selection([*crate, target, "--", "--exact", name], doubt)
 
 
 class Nextest(Cargo):
     id = "nextest"
+    programs = ("nextest",)
+    usual_command = "cargo nextest run"
     isolates = "tests"
     sources = None
     log_words = (*(f" {status}" for status in _NEXTEST_FAILURES),)
-    programs = "nextest"
-    signs = ((RunError.CRASH, r'(?<=type=")(?:test abort|execution failure)'),)
 
     def wrote(self, suite: SuiteHeader) -> bool:
         return suite.report.get("name") == "nextest-run" or (
@@ -140,22 +141,15 @@ class Nextest(Cargo):
         test = self._logged(match["binary"], match["name"])
         return FailingTest(test, "below", _END_OF_NEXTEST, recovered=passed and line.startswith("TRY"))
 
-    def exit_code(self, failures: int) -> int:
-        return 100
-
-    def run_errors(self, run: Run) -> Iterator[Sign]:
-        yield from super().run_errors(run)
-        if left := re.search(r"/\d+ tests? (?:were|was) not run", run.text):
-            yield Sign(RunError.STOPPED, left[0].partition(" ")[2], "Add --no-fail-fast.")
-
     def claims(self, key: TestKey) -> bool:
         return not key.file and "::" in key.suite + key.name and key.suite.islower() and " " not in key.name
 
-    def command(self, test: Spelling, checkout: Checkout) -> Command | None:
+    def select(self, test: Spelling, checkout: Checkout, own: ProjectCommand) -> Selection | None:
         if not _PATH.fullmatch(test.id.name) or not re.fullmatch(r"[\w:/-]+", test.suite):
             return None
         selection = f"binary_id(={test.suite}) & test(={test.id.name})"
-        return Command(shell(test.root, "cargo", "nextest", "run", "-E", selection))
+        workspace = ["--workspace"] if own.project_of(test) and not own.has_option(*_EVERY_CRATE) else []
+        return Selection([*workspace, "-E", selection])
 
 
 def _binary_id(above: Iterable[str]) -> str:

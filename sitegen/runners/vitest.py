@@ -1,22 +1,16 @@
 """Vitest."""
 
 import re
-from collections.abc import Iterator
 
 from sitegen.runners.base import (
-    Command,
     FailingTest,
     Repeats,
-    Run,
-    RunError,
-    Sign,
     SuiteHeader,
     Surroundings,
     literally,
-    path_from_root,
-    shell,
 )
 from sitegen.runners.checkout import Checkout
+from sitegen.runners.commands import ProjectCommand, Selection
 from sitegen.runners.javascript import SCRIPT, JavaScript, doubt_about_file
 from sitegen.runners.names import Spelling, TestKey
 
@@ -27,22 +21,16 @@ _HEADING = re.compile(
 )
 # Tests with one error are listed together above it, so another heading does not end it.
 _END = re.compile(r"⎯{3,}|Test Files |##\[")
-_SUMMARY = re.compile(r"Test(?:s| Files)  (?P<counts>\d+ failed[\w |]*) \((?P<total>\d{1,9})\)")
 
 
 class Vitest(JavaScript):
     id = "vitest"
+    programs = ("vitest",)
+    usual_command = "npx vitest run"
     between_titles = " > "
     isolates = "modules"
     sources = None
     log_words = ("FAIL",)
-    programs = "vitest"
-    signs = (
-        (
-            RunError.OUTSIDE_TESTS,
-            r"Failed Suites \d+|Vitest caught \d+ unhandled errors?|error during close.*",
-        ),
-    )
 
     def wrote(self, suite: SuiteHeader) -> bool:
         return suite.report.get("name") == "vitest tests"
@@ -56,13 +44,6 @@ class Vitest(JavaScript):
         project = (match["project"] or match["coloured"] or "").rpartition("/")[2]
         return FailingTest(self._logged(match["file"], match["name"], within=project), "below", _END)
 
-    def run_errors(self, run: Run) -> Iterator[Sign]:
-        """Also yield a sign if the summary does not add up. The report has a test that never ran as a pass."""
-        yield from super().run_errors(run)
-        for summary in _SUMMARY.finditer(run.text):
-            if sum(map(int, re.findall(r"\d+", summary["counts"]))) < int(summary["total"]):
-                yield Sign(RunError.STOPPED, summary[0], "Switch `bail` off.")
-
     def read(self, key: TestKey) -> Spelling:
         """Return the test with its project as the label, since a log names a file from its project's folder."""
         return super().read(key._replace(within=""))._replace(label=key.within)
@@ -70,11 +51,10 @@ class Vitest(JavaScript):
     def outer_names(self, test: Spelling) -> str:
         return test.id.name.rpartition(self.between_titles)[0]
 
-    def command(self, test: Spelling, checkout: Checkout) -> Command | None:
+    def select(self, test: Spelling, checkout: Checkout, own: ProjectCommand) -> Selection | None:
         if not test.path:
             return None
         # Some releases match the titles joined with spaces, and others as they are printed.
         pattern = literally(test.id.name).replace(" > ", "( >)? ")
-        file = path_from_root(test)
-        command = shell(test.root, "npx", "vitest", "run", file, f"--testNamePattern=^ ?{pattern}$")
-        return Command(command, doubt_about_file(test, checkout))
+        arguments = [own.path_of(test), f"--testNamePattern=^ ?{pattern}$"]
+        return Selection(arguments, doubt_about_file(test, checkout, own))

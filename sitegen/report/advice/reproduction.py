@@ -55,12 +55,13 @@ def with_variables(
 
 def _command(test: Test, catalogue: Catalogue) -> Command | None:
     """Return a command that runs the test alone, or its whole function if its name is redacted."""
-    spelling, runner = test.spelling, test.runner
+    spelling, runner, checkout = test.spelling, test.runner, catalogue.known.checkout
     if MARK not in test.name:
-        return runner.command(spelling, catalogue.known.checkout)
-    wider = next((name for name in test.id.wider_names if MARK not in name), "")
-    command = wider and runner.command(
-        spelling._replace(id=runner.renamed(test.id, wider)), catalogue.known.checkout
+        return runner.command(spelling, checkout, catalogue.commands)
+    if not (wider := next((name for name in test.id.wider_names if MARK not in name), "")):
+        return None
+    command = runner.command(
+        spelling._replace(id=runner.renamed(test.id, wider)), checkout, catalogue.commands
     )
     return Command(command.text, "it runs the test with each of its parameters") if command else None
 

@@ -20,7 +20,7 @@ from sitegen.report.catalogue.owners import Owner, OwnershipRules, owners_of
 from sitegen.report.catalogue.tests import Test, oldest_first
 from sitegen.report.catalogue.tracebacks import with_file, with_quotes
 from sitegen.report.catalogue.urls import urls_of_labels
-from sitegen.runners import Checkout
+from sitegen.runners import Checkout, ProjectCommand
 from sitegen.signatures import Analyser
 
 __all__ = ["Catalogue", "Test", "TrackedIssue", "build_catalogue"]
@@ -41,6 +41,7 @@ class Catalogue(Struct, frozen=True):
     owners: dict[str, Owner]  # by lower-case login
     label_urls: dict[str, str]
     convention: Convention
+    commands: tuple[ProjectCommand, ...]  # how the project runs its tests
 
     def platforms_of(self, job: Job) -> frozenset[str]:
         """Return those that a disable may name to hold in this job. PyTorch's CI counts the system too."""
@@ -105,6 +106,7 @@ def build_catalogue(
         owners=owners_of(tests),
         label_urls=urls_of_labels({label for test in tests for label in test.labels}),
         convention=convention,
+        commands=config.project_commands,
     )
 
 

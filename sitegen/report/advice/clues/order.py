@@ -106,7 +106,8 @@ class Orders:
             )
             step = "It should fail alone, and pass when they run in that order. Make it set up what it needs itself."
         test = subject.test.spelling
-        commands = (runners.named(test.runner).in_order(first, test) for first in (suspects, suspects[:1]))
+        runner, own = runners.named(test.runner), self._catalogue.commands
+        commands = (runner.in_order(first, test, own) for first in (suspects, suspects[:1]))
         command = next((text for text in commands if text and len(text) <= _LONGEST_COMMAND), None)
         pages = [self._catalogue.by_id.get(suspect.id) for suspect in suspects]
         return Clue(
