@@ -6,7 +6,8 @@ artifacts hold reports nor which job made each, so both are worked out here.
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from fnmatch import fnmatchcase
 from functools import partial
@@ -16,6 +17,7 @@ from msgspec import structs
 
 from sitegen.collect.archives import ZipWalk, is_zip
 from sitegen.collect.context import Context
+from sitegen.collect.gated import GATE_ARTIFACT, GatedTests
 from sitegen.collect.junit import ForeignXmlError, is_go_events
 from sitegen.collect.results import JobReports, ResultFile, load_log, load_report, without_reported
 from sitegen.core.jobs import OTHER_PLATFORM, canonical_platform
@@ -71,19 +73,23 @@ class JobReader:
     max_bytes: int
     reject: Callable[[str, str], None] = lambda name, reason: None  # of a file in an artifact
     every_report: bool = False  # as for `results_in_log`
+    _gated: GatedTests = field(default_factory=GatedTests, init=False)
+    _unread_of_gate: list[api.Artifact] = field(default_factory=list, init=False)
 
     def downloads(
         self, failed: Sequence[api.Job], artifacts: Sequence[api.Artifact], reported: Reported
     ) -> Iterator[Download]:
         """Yield the artifacts that may hold reports, then the log of each failed job that none has explained."""
         run = self.run
-        for artifact in sorted(artifacts, key=_may_be_a_copy):
+        self._unread_of_gate = list(filter(_is_from_gate, artifacts))
+        gated = {job.id for each in self._unread_of_gate for job in possible_makers(each, self.jobs)}
+        for artifact in sorted(artifacts, key=lambda each: (not _is_from_gate(each), _may_be_a_copy(each))):
             if may_hold_reports(artifact.name, self.context.config.actions.artifacts):
-                key, label = f"artifact/{artifact.id}", f"run {run.id}, artifact {artifact.name}"
-                read = partial(self._read_artifact, artifact, label)
-                yield Download(key, label, run.url, read, _may_be_a_copy(artifact))
+                key, read = f"artifact/{artifact.id}", partial(self._read_artifact, artifact)
+                yield Download(key, self._label(artifact), run.url, read, _may_be_a_copy(artifact))
         for job in failed:
-            if not reported(self.job(job).key):
+            # Behind the gate, a reported failure may be muted, and so no reason for the job's.
+            if job.id in gated or not reported(self.job(job).key):
                 key, label = f"log/{job.id}", f"run {run.id}, the log of {job.name}"
                 yield Download(key, label, job.html_url or run.url, partial(self._read_log, job, reported))
 
@@ -112,11 +118,17 @@ class JobReader:
         if job.conclusion == "cancelled" and not self.every_report:  # on trunk, being stopped is no error
             log.results.failed = [each for each in log.results.failed if each.test]
         # A report of unknown origin may hold this job's failures already.
-        log.results = without_reported(log.results, reported(f"actions/{self.run.id}/artifact/"))
+        counted = reported(self.job(job).key) | reported(f"actions/{self.run.id}/artifact/")
+        log.results = without_reported(log.results, counted)
         log.results = self.context.with_root(log.results, [job.name])
         return self.job(job), [log]
 
-    def _read_artifact(self, artifact: api.Artifact, label: str) -> tuple[Job, list[ResultFile]]:
+    def _label(self, artifact: api.Artifact) -> str:
+        return f"run {self.run.id}, artifact {artifact.name}"
+
+    def _read_artifact(self, artifact: api.Artifact) -> tuple[Job, list[ResultFile]]:
+        if artifact in self._unread_of_gate:
+            self._unread_of_gate.remove(artifact)
         if artifact.expired:
             raise NotFoundError("The artifact has expired.")
         if artifact.size_in_bytes > self.max_bytes:
@@ -125,15 +137,34 @@ class JobReader:
         from_rerun_job = bool(makers) and all(self.context.is_rerun(job.name) for job in makers)
         rerun = from_rerun_job or self.context.is_rerun(self.run.workflow, artifact.name)
         with self.actions.download_artifact(artifact, self.max_bytes) as file:
-            reports = self._reports_in(file, label, rerun=rerun)
-        has_failures = any(not each.recovered for report in reports for each in report.results.failed)
+            reports = self._reports_in(file, self._label(artifact), rerun=rerun)
+        for report in reports:  # the gate passes on the reports of runners that it does not know
+            report.is_from_gate |= _is_from_gate(artifact)
+        unmuted = [report for report in reports if not report.is_from_gate]
+        has_failures = any(not each.recovered for report in unmuted for each in report.results.failed)
         if maker := maker_among(makers, artifact, has_failures=has_failures):
-            job = self._named_by(self.job(maker), artifact)
+            job, makers = self._named_by(self.job(maker), artifact), [maker]
         else:
             job = self._stand_in(artifact, makers)
         for report in reports:
             report.results = self.context.with_root(report.results, [report.name, artifact.name, job.name])
+        self._count_once(reports, makers)
         return job, reports
+
+    def _count_once(self, reports: list[ResultFile], makers: list[api.Job]) -> None:
+        """Take the tests that the gate has reported in a job out of that job's other reports."""
+        jobs = [self.job(maker).key for maker in makers]
+        for report in reports:
+            if report.is_from_gate:
+                self._gated.add(jobs, report.results)
+        if not (others := [report for report in reports if not report.is_from_gate]):
+            return
+        for earlier in list(self._unread_of_gate):  # an earlier sync has recorded these
+            if any(maker in makers for maker in possible_makers(earlier, self.jobs)):
+                with suppress(NotFoundError, UnreadableError):
+                    self._read_artifact(earlier)
+        for report in others:
+            report.results = self._gated.taken_from(report.results, jobs)
 
     def _reports_in(self, file: IO[bytes], label: str, *, rerun: bool) -> list[ResultFile]:
         reports: list[ResultFile] = []
@@ -172,7 +203,7 @@ class JobReader:
     def _named_by(self, job: Job, artifact: api.Artifact) -> Job:
         """Return the job on the platform that the artifact names, since one job may test on several."""
         platform = self.context.platform_of([job.name, artifact.name])
-        if platform in (job.platform, OTHER_PLATFORM):
+        if platform in (job.platform, OTHER_PLATFORM) or _is_from_gate(artifact):
             return job
         return structs.replace(job, key=job.key + platform, platform=platform)
 
@@ -198,6 +229,8 @@ def known_run(actions: api.ActionsReader, run: api.Run) -> KnownRun:
 
 def may_hold_reports(name: str, patterns: Sequence[str]) -> bool:
     """Return whether an artifact is worth a download: by default, unless it is plainly something else."""
+    if name.startswith(GATE_ARTIFACT):
+        return True
     if patterns:
         return any(fnmatchcase(name, pattern) for pattern in patterns)
     words = " ".join(re.findall(r"[a-z]+", name.lower()))
@@ -234,8 +267,12 @@ def maker_among(jobs: list[api.Job], artifact: api.Artifact, *, has_failures: bo
     return max(jobs, key=lambda job: job.run_attempt)
 
 
+def _is_from_gate(artifact: api.Artifact) -> bool:
+    return artifact.name.startswith(GATE_ARTIFACT)
+
+
 def _may_be_a_copy(artifact: api.Artifact) -> bool:
-    return bool(_MERGED.search(artifact.name))
+    return bool(_MERGED.search(artifact.name)) and not _is_from_gate(artifact)
 
 
 def _was_running(job: api.Job, artifact: api.Artifact) -> bool:

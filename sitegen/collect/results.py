@@ -13,6 +13,7 @@ from msgspec import structs
 from sitegen import runners
 from sitegen.collect.junit import is_go_events
 from sitegen.collect.reports import CaseCounts, read_report, tally
+from sitegen.core.disabled import GATE_REPORT
 from sitegen.model import FailedAttempts, PlainKey, Results
 from sitegen.runners.names import TestKey, words
 from sitegen.signatures.logs import read_log
@@ -26,6 +27,7 @@ class ResultFile:
     digest: bytes
     results: Results
     counts: CaseCounts = field(default_factory=CaseCounts)
+    is_from_gate: bool = False
 
     @property
     def is_report(self) -> bool:
@@ -34,7 +36,9 @@ class ResultFile:
 
 def load_report(file: IO[bytes], name: str, *, rerun: bool) -> ResultFile:
     kind: Literal["junit", "go events"] = "go events" if is_go_events(file) else "junit"
-    return ResultFile(name, kind, _digest(file), *tally(read_report(file), rerun=rerun))
+    digest, suites = _digest(file), read_report(file)
+    is_from_gate = any(named.suite.report.get("name") == GATE_REPORT for named in suites)
+    return ResultFile(name, kind, digest, *tally(suites, rerun=rerun), is_from_gate)
 
 
 def load_log(file: IO[bytes], name: str, *, failed: bool, every_report: bool = False) -> ResultFile:
