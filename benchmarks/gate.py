@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 from unittest import mock
 
+from benchmarks.inputs import NOW
 from benchmarks.measuring import SITEGEN, compare, run
 from tests.fake_github import TOKEN, FakeGitHub
 from tests.support import Sitegen, case, failure, junit
@@ -24,6 +25,7 @@ def _report(failing: int) -> str:
 
 def _build_site(folder: Path) -> None:
     with FakeGitHub() as hub:
+        hub.now = NOW
         variables = {"GITHUB_API_URL": hub.url, "GITHUB_TOKEN": TOKEN, "GITHUB_REPOSITORY": hub.name}
         with mock.patch.dict(os.environ, variables):
             sitegen = Sitegen(hub, folder)
@@ -39,18 +41,20 @@ def main() -> None:
         folder = Path(scratch)
         os.chdir(folder)
         _build_site(folder)
-        (folder / "run.xml").write_text(_report(FAILING))
-        (folder / "run.log").write_text(
-            "".join(f"tests/test_part.py::test_{n} PASSED\n" for n in range(TESTS))
-        )
-        runner = "cat run.log; cp run.xml out.xml; exit $0"
-        gate = SITEGEN, "gate", "--site=site", "--report=out.xml", "--"
+        for part in range(TESTS // 50):
+            bodies = {
+                n: "pass" if n % (TESTS // FAILING) else "{}['sku']" for n in range(part * 50, part * 50 + 50)
+            }
+            methods = "".join(f"    def test_{n}(self): {body}\n" for n, body in bodies.items())
+            (folder / "tests").mkdir(exist_ok=True)
+            (folder / f"tests/test_part_{part}.py").write_text(f"class TestPart:\n{methods}")
+        pytest = f"{sys.executable} -m pytest -q tests"
+        gate = SITEGEN, "gate", "--site=site", "--out=out", "--"
         print(f"Python {sys.version.split()[0]}")
         compare(
             {
-                "the stand-in runner alone": lambda: run(folder, "sh", "-c", runner, 0),
-                "a green run under the gate": lambda: run(folder, *gate, "sh", "-c", runner, 0),
-                "a run that the gate forgives": lambda: run(folder, *gate, "sh", "-c", runner, 1),
+                "pytest alone": lambda: run(folder, "sh", "-c", f"! {pytest}"),
+                "under the gate": lambda: run(folder, *gate, "sh", "-c", pytest),
             }
         )
 

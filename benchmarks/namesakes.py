@@ -17,6 +17,15 @@ SHAPES: dict[str, Callable[[int], tuple[str, str]]] = {
     "in classes": lambda n: (f"tests.test_api.TestApi{n}", "test_list"),
     "as rows": lambda n: ("tests.test_api.TestApi", f"test_list[{n}]"),
 }
+# Stands in for a hook, so that only the gate's own work is timed.
+RUNNER = """
+import os, pathlib, msgspec
+from sitegen.gate import journal, reports
+reporter = journal.Reporter(pathlib.Path(os.environ[journal.FOLDER_VARIABLE]))
+cases = list(reports.read(pathlib.Path("run.xml")).cases(pathlib.Path.cwd()))
+assert len(reporter.disabled_among([case.test for case in cases])) == len(cases)
+reporter.record([msgspec.structs.replace(case, outcome=journal.Outcome.MUTED) for case in cases])
+"""
 
 
 def _prepare(folder: Path, shape: Callable[[int], tuple[str, str]], size: int) -> None:
@@ -42,7 +51,7 @@ def _prepare(folder: Path, shape: Callable[[int], tuple[str, str]], size: int) -
 
 def main() -> None:
     print(f"Python {sys.version.split()[0]}")
-    gate = "gate", "--site=site", "--report=out.xml", "--", "sh", "-c", "cp run.xml out.xml; exit 1"
+    gate = "gate", "--site=site", "--", sys.executable, "-c", RUNNER
     for name, shape in SHAPES.items():
         with tempfile.TemporaryDirectory() as scratch:
             folders = {size: Path(scratch, str(size)) for size in SIZES}

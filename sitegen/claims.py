@@ -17,7 +17,7 @@ def issues_being_fixed(checkout: Path) -> set[str]:
     with suppress(KeyError, TypeError, OSError, ValueError):
         pull = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())["pull_request"]
         repository = os.environ.get("GITHUB_REPOSITORY", "")
-        address = f"repos/{repository}/pulls/{pull.get('number')}"
+        address = f"repos/{repository}/pulls/{pull['number']}"
         # The event has the pull request as it was at the push, also when the job is run again.
         now = _from_github(address) or pull
         messages = _messages_in_git(pull, checkout) or _messages_on_github(address)

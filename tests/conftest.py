@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from sitegen import github, pipeline  # noqa: F401 - or pytester would unload them after a test
 from tests.fake_github import TOKEN, FakeGitHub
+from tests.fake_github.world import stamp
 from tests.support import THOROUGH, Sitegen
 
 pytest_plugins = ["pytester"]
@@ -63,5 +64,6 @@ def hub(monkeypatch, pauses):
 
 
 @pytest.fixture
-def sitegen(hub, tmp_path):
+def sitegen(hub, tmp_path, monkeypatch):
+    monkeypatch.setenv("SITEGEN_NOW", stamp(hub.now))  # for the gate and the plugin, which check a list's age
     return Sitegen(hub, tmp_path)

@@ -83,10 +83,9 @@ class Project:
         return covered
 
     def by_gate(self, platform):
-        self.sitegen.write("run.xml", junit(*map(failed, EVERY_TEST), name="pytest"))
-        run = "import shutil; shutil.copy('run.xml', 'out.xml'); raise SystemExit(1)"
-        flags = "--site=site", "--report=out.xml", f"--platform={platform}"
-        said = self.sitegen("gate", *flags, "--", sys.executable, "-S", "-c", run, exit_code=None).stderr
+        flags = "--site=site", f"--platform={platform}"
+        command = sys.executable, "-m", "pytest", "tests", "vendor"
+        said = self.sitegen("gate", *flags, "--", *command, exit_code=None).stderr
         refused = said.partition("Not forgiven:\n")[2].partition("\n\n")[0]
 
         def label(node_id):
@@ -98,7 +97,9 @@ class Project:
 
     def by_plugin(self, platform, source="site/disabled-tests.json"):
         flags = f"--disabled-tests={source}", f"--disabled-tests-platform={platform}"
-        _, skipped, failing = self._pytester.inline_run(*flags, "tests", "vendor").listoutcomes()
+        _, skipped, failing = self._pytester.inline_run(
+            "-p", "sitegen.pytest_plugin", *flags, "tests", "vendor"
+        ).listoutcomes()
         assert len(skipped) + len(failing) == len(EVERY_TEST)
         return {report.nodeid for report in skipped}
 
@@ -106,6 +107,7 @@ class Project:
 @pytest.fixture
 def project(sitegen, pytester, monkeypatch):
     monkeypatch.chdir(sitegen.folder)
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # which halves pytest's start
     return Project(sitegen, pytester)
 
 

@@ -3,7 +3,7 @@
 import os
 import tempfile
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -85,9 +85,7 @@ class Gate:
         if run.is_final:
             return Result(run.code or 1, remarks=["The run was ended by a signal."])
         result = self._judge(run, [case for each in unreached for case in each.cases(Path.cwd())])
-        if self._claimed:
-            being_fixed = (entry.test for entry in self._entries if entry.issue in self._claimed)
-            result.to_prove = list(dict.fromkeys(being_fixed))
+        result.to_prove = self._unproven(run.cases) if self._claimed else []
         result.remarks += [*self._remarks, *problems]
         return result
 
@@ -124,7 +122,7 @@ class Gate:
             journal = Journal(folder, left_out, self._options.limit_seconds)
             environment = {name: value for name, value in os.environ.items() if name != TOKEN_FOR_GATE}
             environment[FOLDER_VARIABLE] = str(folder)
-            setting = Setting(folder, environment, left_out, self._workspace, stack)
+            setting = Setting(folder, environment, left_out, self._workspace, stack, self._options.patterns)
             hooks = [hook(setting) for hook in HOOKS]
             changed = (name for name, value in environment.items() if os.environ.get(name) != value)
             environment["SITEGEN_VARIABLES"] = " ".join(changed)  # for a wrapper that drops them, as tox does
@@ -161,8 +159,7 @@ class Gate:
         if result.exit_code:
             failed = [case for case in run.cases if case.has_failed]
             beyond_reach = [case for case in unreached if case.has_failed]
-            if failed or beyond_reach:
-                self._matcher.look_up(case.test for case in (*failed, *beyond_reach))
+            self._matcher.look_up(case.test for case in (*failed, *beyond_reach))
             rulings += [self._ruling(case, self._why_not_muted(case, failed)) for case in failed]
             rulings += [self._ruling(case, "the gate could not reach its runner") for case in beyond_reach]
             if run.cases and not (rulings or doubtful or run.objection):
@@ -170,6 +167,8 @@ class Gate:
                     "The command failed for a reason of its own. Its output above says which."
                 )
         twins = "several tests of this run have its name, and nothing tells which of them is disabled"
+        failed_again = {case.test for case in run.cases if case.has_failed and result.exit_code}
+        muted = [case for case in muted if case.test not in failed_again]
         rulings += [self._ruling(case, twins if case.test in doubtful else "") for case in muted]
         result.rulings = list(dict.fromkeys(rulings))
         if (result.exit_code and (unreached or not run.cases)) or (
@@ -178,12 +177,25 @@ class Gate:
             result.remarks.append(_UNREACHED)
         return result
 
+    def _unproven(self, cases: list[Case]) -> list[ListedTest]:
+        """Return the tests that this change says it fixes, less those that the run has repeated often enough."""
+        passes = Counter(case.test for case in cases if case.outcome is Outcome.PASSED)
+        repeated = [test for test, times in passes.items() if times > 1]
+        self._matcher.look_up(repeated)
+        proven: set[ListedTest] = set()
+        for test in repeated:
+            listed = [entry.test for entry in self._matcher.entries_of(test)]
+            if any(passes[test] >= each.proof.runs for each in listed):
+                proven.update(listed)
+        being_fixed = (entry.test for entry in self._entries if entry.issue in self._claimed)
+        return [test for test in dict.fromkeys(being_fixed) if test not in proven]
+
     def _why_not_muted(self, case: Case, failed: list[Case]) -> str:
         """Return why a test that is disabled failed the run all the same, or nothing if others did."""
         if case.outcome is Outcome.TEARDOWN_FAILED:
             return "it failed in a teardown, which may be that of a whole suite"
-        if len(failed) == 1:
-            return "the runner would not leave it out"
+        if all(self._matcher.decision(each.test).state is State.DISABLED for each in failed):
+            return "it cannot be muted, and leaving it out did not help. Its error may be from a hook"
         return ""
 
     def _ruling(self, case: Case, objection: str) -> Ruling:

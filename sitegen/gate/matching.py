@@ -120,5 +120,6 @@ class Matcher:
 
 
 def _means_one_unknown_file(selector: Selector) -> bool:
-    """Return whether it comes from a report that names no files."""
-    return selector.is_exact and not selector.place.module
+    """Return whether it comes from a report that names no files, or does not tell which project the test is in."""
+    place = selector.place
+    return selector.is_exact and not (place.module and (place.root or place.is_anchored))

@@ -63,6 +63,11 @@ class ReportWatch:
         self._patterns = patterns
         self._before = {path: _state(path) for pattern in patterns for path in _files(pattern)}
 
+    def fresh(self) -> set[Path]:
+        """Return this run's files, unread."""
+        paths = (path for pattern in self._patterns for path in _files(pattern))
+        return {path.resolve() for path in paths if _state(path) != self._before.get(path)}
+
     def written(self) -> tuple[list[Report], list[str]]:
         """Return this run's reports, and what is wrong with any."""
         reports: dict[Path, Report] = {}

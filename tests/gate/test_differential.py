@@ -20,8 +20,7 @@ def each_of(found):
 
 
 @pytest.fixture(autouse=True)
-def ready(monkeypatch, scene):
-    monkeypatch.setenv("SITEGEN_NOW", stamp(START))
+def ready(scene):
     if (scene.runner == "node" or scene.wrapper == "npm") and not shutil.which("npm"):
         missing("npm")
 

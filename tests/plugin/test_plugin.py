@@ -1,13 +1,16 @@
 import json
+import shutil
 import socket
 import subprocess
 import sys
+from datetime import timedelta
 
 import pytest
 
 from sitegen import fetching
 from sitegen.collect.reports import read_junit
 from sitegen.render.preview import serving
+from tests.fake_github.world import stamp
 
 SUITE = """
 import unittest, pytest
@@ -95,6 +98,24 @@ def test_a_list_that_cannot_be_had_falls_back(pytester, listed, monkeypatch):
     result.stdout.fnmatch_lines(["warning: disabled tests: cannot read * No test counts as disabled."])
 
 
+@pytest.mark.parametrize("is_served", [True, False])
+def test_a_list_whose_data_is_over_30_days_old_skips_nothing(
+    hub, sitegen, pytester, listed, monkeypatch, is_served
+):
+    hub.issue("DISABLED test_shop.py::test_add")
+    sitegen("build", "--out", sitegen.site)
+    flag = f"--disabled-tests={sitegen.site}/disabled-tests.json"
+    monkeypatch.setenv("SITEGEN_NOW", stamp(hub.now + timedelta(days=29)))
+    pytester.runpytest(flag).assert_outcomes(passed=5, skipped=1)
+    if not is_served:
+        shutil.rmtree(sitegen.site)
+        pytester.runpytest(flag).assert_outcomes(passed=5, skipped=1)
+    monkeypatch.setenv("SITEGEN_NOW", stamp(hub.now + timedelta(days=31)))
+    result = pytester.runpytest(flag)
+    result.assert_outcomes(passed=6)
+    result.stdout.fnmatch_lines(["*its data is 31 days old*No test counts as disabled."])
+
+
 @pytest.mark.parametrize("console", ["cp1252", "ascii"])
 def test_a_locale_that_cannot_spell_the_list(pytester, listed, monkeypatch, console):
     for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
@@ -109,14 +130,15 @@ def test_a_locale_that_cannot_spell_the_list(pytester, listed, monkeypatch, cons
     result.stdout.fnmatch_lines(["*warning: disabled tests: cannot read * Using the last good copy.*"])
 
 
-@pytest.mark.parametrize("place", ["body", "git", "api"])
+@pytest.mark.parametrize("place", ["title", "body", "edited", "git", "api"])
 def test_a_pull_request_runs_what_it_says_it_fixes(hub, pytester, listed, monkeypatch, place):
     listed("test_shop.py::test_add", "test_shop.py::test_add_more")
     text = f"Fixes #1. See #2, closes other/repo#2, prefixes {URL}2."
-    pull = {
-        "number": hub.pull("", "", commit_messages=[text * (place == "api")]).number,
-        "body": text * (place == "body"),
-    }
+    on_github = hub.pull("", "", commit_messages=[text * (place == "api")])
+    on_github.title, on_github.body = text * (place == "title"), text * (place == "edited")
+    pull = {"number": on_github.number, "title": "", "body": text * (place == "body")}
+    if place == "body":  # the event's own counts if GitHub cannot be asked
+        monkeypatch.setenv("GITHUB_API_URL", "http://127.0.0.1:9")
     if place == "git":
         git = ["git", "-c", "user.name=n", "-c", "user.email=n@example.com"]
         for arguments in (

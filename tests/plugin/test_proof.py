@@ -109,9 +109,7 @@ def test_each_run_has_its_own_fixtures_of_the_module(claim):
 
 def test_the_gate_asks_for_no_second_proof(claim, sitegen):
     def gated(*flags):
-        return sitegen(
-            "gate", "--site", sitegen.site, "--report=out.xml", "--", sys.executable, "-m", "pytest", *flags
-        )
+        return sitegen("gate", "--site", sitegen.site, "--", sys.executable, "-m", "pytest", *flags)
 
-    assert "One pass is no proof" not in claim("def test_add(): pass", run=gated).stderr
+    assert "One pass is no proof" not in claim(SUITE.format(trials=1, rate=0), run=gated).stderr
     assert "One pass is no proof" in gated().stderr

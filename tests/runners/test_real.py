@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+from tests.fake_github.world import stamp
 from tests.runners.real import SUITES, Monorepo
 from tests.runners.support import FAILING, WITH_REPORTS, by_step, import_reports, summary
 
@@ -61,9 +62,11 @@ def test_the_gate_in_a_monorepo_and_the_commands_that_prove_a_fix(hub, sitegen, 
     for name in set(WITH_REPORTS) - {"gradle", "go-json"}:
         suite = SUITES[name]
         gate = shlex.join(["sitegen", "gate", f"--site={sitegen.site}", f"--report={suite.reports}"])
-        command = f"cd {suite.root} && {gate} -- sh -c {shlex.quote(suite.command)}"
+        command = (
+            f"cd {suite.root} && SITEGEN_NOW={stamp(hub.now)} {gate} -- sh -c {shlex.quote(suite.command)}"
+        )
         assert "The run is green" in (output := monorepo.run(command, "some")[0]), output
-        assert "stays red" in (output := monorepo.run(command, "all")[0]), output
+        assert "the run is red" in (output := monorepo.run(command, "all")[0]), output
 
     tests = by_step(sitegen)
     for step in ("api-health", "cart-eur", "checkout-guest", "queue-two", "tax-abroad", "ledger-replays"):

@@ -17,6 +17,18 @@ pytest:
     retries: {flags: --reruns=2, truth: green}
     bail: {flags: -x, truth: green}
     bail-hides: {files: {test_b.py: "def test_other(): assert 0", conftest.py: "def pytest_configure(config): config.option.maxfail = 1"}}
+    fixture:
+      truth: green
+      files: {test_a.py: "import pytest\n@pytest.fixture\ndef till():\n BODY\ndef test_flaky(till): pass"}
+    dependent:
+      files:
+        conftest.py: |
+          import pytest
+          failed = []
+          def pytest_runtest_makereport(call): failed.extend(filter(None, [call.excinfo]))
+          def pytest_runtest_setup():
+              if failed: pytest.xfail("an earlier step failed")
+        test_b.py: "def test_other(): assert 0"
     collection: {files: {test_b.py: "import no_such_module"}, flags: --continue-on-collection-errors}
     exit-code: {files: {conftest.py: "def pytest_sessionfinish(session): session.exitstatus = session.exitstatus or 1"}}
     other-crashes: {files: {test_b.py: "import os\ndef test_b(): os.abort()"}}
@@ -39,7 +51,7 @@ pytest:
         conftest.py: pytest_plugins = ["pytester"]
         test_b.py: |
           def test_nested(pytester):
-              pytester.makepyfile(test_a="def test_flaky(): assert 0")
+              pytester.makepyfile(test_inner="def test_flaky(): assert 0")
               assert pytester.runpytest_subprocess().ret == pytester.runpytest_inprocess().ret == 1
 
 unittest:
@@ -58,6 +70,9 @@ unittest:
           def test_steady(self): pass
   cases:
     bail-hides: {flags: -f, files: {test_b.py: "import unittest\nclass T(unittest.TestCase):\n def test_b(self): assert 0"}}
+    by-pytest: {command: pytest -x, truth: green}
+    subtest-by-pytest: {command: pytest, fails: "with self.subTest(size=1): self.fail()", truth: green}
+    teardown-by-pytest: {command: pytest -k flaky, files: {leak: ""}}
     subtest: {fails: "with self.subTest(size=1): self.fail()", flags: -b, truth: green}
     crash: {fails: os._exit(3), truth: green}
     teardown: {files: {leak: ""}, flags: -k flaky}

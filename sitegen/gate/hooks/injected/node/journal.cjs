@@ -18,8 +18,9 @@ class Journal {
     delete process.env.SITEGEN_GATE;
     this.runner = runner;
     this.file = `${FOLDER}/journal/${unique()}.jsonl`;
-    this.leftOut = JSON.parse(readFileSync(`${FOLDER}/left-out.json`, "utf8"));
+    this.leftOut = leftOut(runner);
     this.starts = new Map();
+    this.unwritten = "";
     this.write({ pid });
   }
 
@@ -47,20 +48,38 @@ class Journal {
     return this.leftOut.some((other) => Object.keys(test).every((field) => test[field] === other[field]));
   }
 
+  // A test may have mocked the file system. That must not fail it, so nothing here throws.
+
   isDisabled(test) {
     const name = unique();
     const answer = `${FOLDER}/answers/${name}.json`;
-    writeFileSync(`${FOLDER}/asks/${name}`, JSON.stringify([test]));
-    renameSync(`${FOLDER}/asks/${name}`, `${FOLDER}/asks/${name}.json`);
-    while (existsSync(FOLDER) && !existsSync(answer)) {
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5); // sleeps for 5 ms
+    try {
+      writeFileSync(`${FOLDER}/asks/${name}`, JSON.stringify([test]));
+      renameSync(`${FOLDER}/asks/${name}`, `${FOLDER}/asks/${name}.json`);
+      while (existsSync(FOLDER) && !existsSync(answer)) {
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5); // sleeps for 5 ms
+      }
+      return JSON.parse(readFileSync(answer, "utf8"))[0];
+    } catch (error) {
+      return false;
     }
-    return JSON.parse(readFileSync(answer, "utf8"))[0];
   }
 
   write(line) {
-    appendFileSync(this.file, `${JSON.stringify(line)}\n`);
+    this.unwritten += `${JSON.stringify(line)}\n`;
+    try {
+      appendFileSync(this.file, this.unwritten);
+      this.unwritten = "";
+    } catch (error) {
+      if (!this.waits) process.once("exit", () => this.write({}));
+      this.waits = true;
+    }
   }
+}
+
+function leftOut(runner) {
+  const tests = JSON.parse(readFileSync(`${FOLDER}/left-out.json`, "utf8"));
+  return tests.filter((test) => test.runner === runner && test.root === ROOT);
 }
 
 function fromRoot(file) {
@@ -81,4 +100,4 @@ function titlesOf(node, title, parent = (each) => each.parent) {
   return parent(node) ? [...titlesOf(parent(node), title, parent), title(node)] : [];
 }
 
-module.exports = { Journal, SUITE_SETUP: "(suite setup)", fromRoot, textOf, titlesOf };
+module.exports = { Journal, SUITE_SETUP: "(suite setup)", fromRoot, leftOut, textOf, titlesOf };

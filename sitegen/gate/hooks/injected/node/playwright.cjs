@@ -1,9 +1,18 @@
 // Playwright Test, as one more reporter. A muted test is a skipped one to it.
 "use strict";
 const path = require("path");
-const { Journal, SUITE_SETUP, textOf } = require("./journal.cjs");
+const { Journal, SUITE_SETUP, leftOut, textOf } = require("./journal.cjs");
 
 module.exports = class GateReporter {
+  /** Join the command that this process is about to run. */
+  static install() {
+    process.env.PW_TEST_REPORTER = process.env.PW_TEST_REPORTER || __filename;
+    const patterns = leftOut("playwright").map(patternFor);
+    if (patterns.length && process.argv[2] === "test" && !process.argv.some((word) => /^(--grep-invert|-G)/.test(word))) {
+      process.argv.splice(3, 0, `--grep-invert=/${patterns.join("|")}/`);
+    }
+  }
+
   printsToStdio() {
     return false;
   }
@@ -11,9 +20,6 @@ module.exports = class GateReporter {
   onBegin(config, suite) {
     this.journal = new Journal("playwright");
     this.attempts = new Map(); // of each test
-    for (const test of suite.allTests().filter((each) => this.journal.isLeftOut(this.idOf(each)))) {
-      test.parent._entries.splice(test.parent._entries.indexOf(test), 1);
-    }
     this.suite = suite;
   }
 
@@ -65,3 +71,9 @@ module.exports = class GateReporter {
     return this.journal.test({ suite: file.split(path.sep).join("/"), name: titles.join(" › "), project });
   }
 };
+
+/** Return a pattern for the test's project, file and titles, each of which may have tags after it. */
+function patternFor({ project, suite, name }) {
+  const parts = [project, suite.split("/").join(path.sep), ...name.split(" › ")].filter(Boolean);
+  return `^ *${parts.map((part) => `${part.replace(/[\\^$.|?*+()[\]{}/]/g, "\\$&")}( @\\S+)*`).join(" ")}$`;
+}

@@ -25,7 +25,7 @@ function start() {
   } else if (process.env.SITEGEN_VITEST && (process.send || !require("worker_threads").isMainThread)) {
     require("./vitest.cjs")(process.env.SITEGEN_VITEST);
   } else if (/[\\/](playwright|@playwright[\\/]test)[\\/]cli\.js$/.test(script)) {
-    process.env.PW_TEST_REPORTER = process.env.PW_TEST_REPORTER || require.resolve("./playwright.cjs");
+    require("./playwright.cjs").install();
   } else if (process.env.NODE_TEST_CONTEXT || (isOfProject && /test|spec/.test([...process.execArgv, script]))) {
     require("./node.cjs")();
   }

@@ -1,24 +1,35 @@
-// Vitest 2 and later, in each of its workers. We extend its default runner before the worker's own code starts.
+// Vitest, in each of its workers. We extend its default runner.
 "use strict";
-const fs = require("fs");
 const Module = require("module");
 const { pathToFileURL } = require("url");
 const { Journal, fromRoot, textOf, titlesOf } = require("./journal.cjs");
 
-module.exports = function beforeWorker(vitest) {
+module.exports = function inWorker(vitest) {
   const load = (file) => import(pathToFileURL(`${vitest}/dist/${file}`));
+  const [major, minor] = require(`${vitest}/package.json`).version.split(".").map(Number);
 
   async function extendRunner() {
-    if (fs.existsSync(`${vitest}/dist/runners.js`) && fs.existsSync(`${vitest}/dist/suite.js`)) {
-      extend((await load("runners.js")).VitestTestRunner, (await load("suite.js")).getFn);
-    } else {
+    if (major > 4 || (major === 4 && minor > 0)) {
       const { TestRunner } = await load("index.js");
       extend(TestRunner, TestRunner.getTestFn);
+    } else {
+      const [{ VitestTestRunner }, { getFn }] = await Promise.all([load("runners.js"), load("suite.js")]);
+      extend(VitestTestRunner, getFn);
     }
   }
+  const extendIfKnown = () => extendRunner().catch(() => {});
 
-  const runMain = Module.runMain;
-  Module.runMain = (...args) => extendRunner().catch(() => {}).then(() => runMain(...args));
+  if (major >= 4) {
+    const runMain = Module.runMain; // the worker's own code, which waits for us
+    Module.runMain = (...args) => extendIfKnown().then(() => runMain(...args));
+    return;
+  }
+  // These releases cannot be imported until the worker has its state. It then loads the same module, and a test file.
+  const waiting = setInterval(() => {
+    if (!globalThis.__vitest_worker__) return;
+    clearInterval(waiting);
+    extendIfKnown();
+  }, 1).unref();
 };
 
 function extend({ prototype }, bodyOf) {

@@ -5,7 +5,10 @@ from __future__ import annotations
 import json
 import os
 import time
-from os import write  # tests may replace such functions, or the whole file system
+
+# By name, since tests may replace these, or the whole file system.
+from json import dumps
+from os import urandom, write
 from time import perf_counter, sleep
 
 import sitegen_startup
@@ -18,12 +21,12 @@ class Journal:
     """While it is open the variable is unset, so a runner that a test starts is left alone."""
 
     def __init__(self, folder: str) -> None:
-        self.folder, self._asked = folder, 0
-        self._name = f"{time.time_ns()}-{os.getpid()}"
+        self.folder = folder
+        name = f"{time.time_ns()}-{os.getpid()}"
         os.environ.pop(_VARIABLE, None)
         with open(f"{folder}/left-out.json", encoding="utf-8") as file:
             self._left_out = json.load(file)
-        self._file = os.open(f"{folder}/journal/{self._name}.jsonl", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        self._file = os.open(f"{folder}/journal/{name}.jsonl", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         self._starts: dict[str, float] = {}
         self._write(pid=os.getpid())
         self.note_seed("hash", sitegen_startup.HASH_SEED)
@@ -55,10 +58,10 @@ class Journal:
         return any(test.items() <= other.items() for other in self._left_out)
 
     def is_disabled(self, test: dict[str, str]) -> bool:
-        self._asked += 1
-        ask, answer = (f"{self.folder}/{kind}/{self._name}-{self._asked}" for kind in ("asks", "answers"))
+        name = urandom(12).hex()
+        ask, answer = f"{self.folder}/asks/{name}", f"{self.folder}/answers/{name}"
         file = _REAL["open"](ask, os.O_WRONLY | os.O_CREAT)
-        write(file, json.dumps([test]).encode())
+        write(file, dumps([test]).encode())
         _REAL["close"](file)
         _REAL["rename"](ask, f"{ask}.json")
         while _exists(self.folder) and not _exists(f"{answer}.json"):
@@ -69,7 +72,7 @@ class Journal:
         return is_disabled
 
     def _write(self, **line: object) -> None:
-        write(self._file, f"{json.dumps(line)}\n".encode())
+        write(self._file, f"{dumps(line)}\n".encode())
 
 
 def _exists(path: str) -> bool:

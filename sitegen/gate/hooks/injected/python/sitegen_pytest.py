@@ -1,15 +1,17 @@
-"""The gate's pytest plugin. A muted test is an expected failure to pytest, so `-x` goes on and nothing is retried."""
+"""The gate's pytest plugin. Other plugins see a muted test pass, and pytest lists it as an expected failure."""
 
 from __future__ import annotations
 
 import re
+import unittest
 from collections.abc import Generator
 from typing import Any
 
 import pytest
 from sitegen_journal import Journal
+from sitegen_unittest import is_from_teardown
 
-_MUTED = "Muted by "  # sitegen's own plugin gives this reason too
+_REASONS = {"muted": "muted by sitegen gate", "left out": "left out by sitegen gate"}
 _WORKERS_KEY = "sitegen_gate"
 
 
@@ -44,34 +46,45 @@ class _Gate:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: Any) -> Generator[None, object, None]:
-        self._outcomes[item] = "passed", ""
-        self._journal.start(self._named(item.nodeid))
+        test = self._named(item.nodeid)
+        self._outcomes[item] = "left out" if self._journal.is_left_out(test) else "passed", ""
+        self._journal.start(test)
         yield
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_call(self, item: Any) -> Generator[None, object, None]:
-        if self._journal.is_left_out(self._named(item.nodeid)):  # its fixtures still run
-            item.runtest = lambda: pytest.skip("left out by sitegen gate")
+        has_no_body = self._outcomes.get(item, ("",))[0] in _REASONS  # or its fixtures have failed
+        if has_no_body:
+            item.runtest = lambda: None
         yield
+        if has_no_body:
+            del item.runtest
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, item: Any) -> Generator[None, Any, None]:
-        report, test = (yield).get_result(), self._named(item.nodeid)
+    def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, None]:
+        test = self._named(item.nodeid)
         outcome, text = self._outcomes.get(item, ("passed", ""))
-        if report.failed and report.when == "teardown":
-            outcome = "teardown failed" if outcome != "failed" else outcome
-            text = f"{text}\n{_text_of(report)}".strip()
-        elif report.failed or str(getattr(report, "wasxfail", "")).startswith(_MUTED):
-            outcome, text = "failed", _text_of(report)
-            if not report.failed or self._journal.is_disabled(test):
-                outcome, report.outcome = "muted", "skipped"
-                report.wasxfail = getattr(report, "wasxfail", f"{_MUTED}sitegen gate")
-        elif report.skipped and outcome == "passed":
+        errors = [error for error in (call.excinfo, *(getattr(item, "_excinfo", None) or ())) if error]
+        is_teardown = call.when == "teardown" or any(is_from_teardown(error.tb) for error in errors)
+        if not is_teardown and _is_failure(item, errors) and self._journal.is_disabled(test):
+            outcome, text = "muted", "\n".join([text, *(_text_of_error(item, call, each) for each in errors)])
+            # So that no plugin stops the run, retries the test, or skips those that depend on it.
+            call.excinfo, item._excinfo = None, []
+        report = (yield).get_result()
+        if report.failed:
+            if outcome not in ("failed", "teardown failed"):
+                outcome = "teardown failed" if is_teardown else "failed"
+            text = f"{text}\n{report.longrepr}"
+        elif report.skipped and outcome in ("passed", "left out"):
             outcome, text = "skipped", getattr(report, "wasxfail", None) or _text_of(report)
+        elif call.when == "call" and outcome in _REASONS:
+            report.outcome, report.wasxfail, report.longrepr = "skipped", _REASONS[outcome], text.strip()
         self._outcomes[item] = outcome, text
-        if report.when == "teardown":
+        if call.when == "teardown":
+            del self._outcomes[item]
             is_retry = getattr(item, "execution_count", 1) > 1  # by pytest-rerunfailures
-            self._journal.end(test, *self._outcomes.pop(item), is_retry=is_retry)
+            outcome = "skipped" if outcome == "left out" else outcome
+            self._journal.end(test, outcome, text.strip("\n"), is_retry=is_retry)
 
     def _named(self, node_id: str) -> dict[str, str]:
         """Return the test as pytest's JUnit report names it."""
@@ -86,6 +99,19 @@ class _Gate:
             "suite": ".".join(suites) or "pytest",
             "name": name + bracket + parameters,
         }
+
+
+def _is_failure(item: Any, errors: list[Any]) -> bool:
+    """Return whether pytest would count these errors as a failure. With an xfail mark, only it can tell."""
+    skips = pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest
+    is_marked = item.get_closest_marker("xfail")
+    return bool(errors) and not is_marked and not any(error.errisinstance(skips) for error in errors)
+
+
+def _text_of_error(item: Any, call: Any, error: Any) -> str:
+    if call.when == "call":
+        return str(item.repr_failure(error))
+    return str(item._repr_failure_py(error, style=item.config.getoption("tbstyle", "auto")))
 
 
 def _text_of(report: Any) -> str:

@@ -30,6 +30,11 @@ def wrap(runner_class: Any) -> None:
     runner_class.run = run
 
 
+def is_from_teardown(stack: Any) -> bool:
+    functions = {frame.f_code.co_name for frame, _ in traceback.walk_tb(stack)}
+    return not functions.isdisjoint(("tearDown", "_callTearDown", "_callCleanup", "doCleanups"))
+
+
 class _Watched:
     """Stands between the tests and their result, by replacing the result's methods."""
 
@@ -84,8 +89,7 @@ class _Watched:
             self._journal.end({**self._named(test), "name": "(suite setup)"}, "failed", text)
             return False
         self._text = text if self._outcome in ("passed", "skipped") else f"{self._text}\n{text}"
-        functions = {frame.f_code.co_name for frame, _ in traceback.walk_tb(error[2])}
-        if not functions.isdisjoint(("tearDown", "_callTearDown", "_callCleanup", "doCleanups")):
+        if is_from_teardown(error[2]):
             self._outcome = "teardown failed"
         elif self._outcome != "muted" and not self._journal.is_disabled(self._named(test)):
             self._outcome = "failed"
