@@ -7,7 +7,6 @@ from sitegen.cli import main
 from sitegen.config import Config, Convention, load_config
 from sitegen.config.schema import FindingKind
 from sitegen.report.advice.findings import HEADINGS
-from sitegen.starter.recipes import RECIPES, gate_command
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -71,8 +70,3 @@ def test_links_lead_somewhere():
                 assert fragment in [
                     re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
                 ]
-
-
-def test_the_recipes_are_those_of_init():
-    text = (ROOT / "docs/gate.md").read_text()
-    assert [name for name, recipe in RECIPES.items() if gate_command(recipe, "SITE") not in text] == []

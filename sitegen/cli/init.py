@@ -26,9 +26,11 @@ if TYPE_CHECKING:
 
 @click.command()
 @repo_option
-@click.option("--from", "source", metavar="URL", help="The git URL that the workflow installs sitegen from.")
+@click.option(
+    "--from", "source", metavar="URL", help="The git URL of sitegen, for the workflow and the action."
+)
 @click.option("--quarantine", is_flag=True, help="Let the workflow file and resolve issues.")
-@click.option("--rerun", is_flag=True, help="Add a nightly workflow that reruns disabled tests with pytest.")
+@click.option("--rerun", is_flag=True, help="Add a nightly workflow that reruns the tests that pytest skips.")
 @click.option("--diagnose", is_flag=True, help="Add a workflow that diagnoses pull requests.")
 @click.option("--sub-path", metavar="DIR", callback=folder_name, help="Publish in this folder of your site.")
 @click.option("--pages-repo", metavar="OWNER/NAME", help="Publish as the site of this other repository.")
@@ -42,7 +44,7 @@ def init(
     private: bool,
     **extras: bool,
 ) -> None:
-    """Write sitegen.yml, starter content and the workflow.
+    """Write sitegen.yml, starter content, the workflow, and a patch for your test steps.
 
     It keeps a site that the repository has already, and prints the steps that are left. It overwrites nothing but
     the workflows of an earlier release.
@@ -66,10 +68,20 @@ def init(
         extras["diagnose"] |= workflow.diagnoses
     convention, content = resolve_convention(config, name), content_folder(top, config)
     choices = scaffold.Choices(
-        name, survey, source, convention, destination, content, bool(config.clickhouse.url), **extras
+        name,
+        survey,
+        source,
+        convention,
+        destination,
+        content,
+        config.project_commands,
+        bool(config.clickhouse.url),
+        **extras,
     )
 
     for line in scaffold.write_files(scaffold.starter_files(choices), survey):
+        console.result(line)
+    for line in scaffold.write_patch(choices.patch, top):
         console.result(line)
     for problem in (
         *instructions.workflow_problems(survey),

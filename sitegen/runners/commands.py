@@ -66,7 +66,7 @@ class ProjectCommand(NamedTuple):
 
     def has_option(self, *options: str) -> bool:
         """Return whether it passes one of these, whichever tests it runs."""
-        return not set(options).isdisjoint(_GAP.sub("", self.run).split())
+        return any(word.partition("=")[0] in options for word in _GAP.sub("", self.run).split())
 
     def path_of(self, test: Spelling) -> str:
         """Return the test's file as an argument."""

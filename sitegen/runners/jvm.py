@@ -132,8 +132,10 @@ class Maven(Jvm):
             method += "[*]"
         selector = f"{test.suite}#{method}" if method else test.suite
         arguments = ["test", f"-Dtest={selector}"]
-        if project := own.project_of(test):  # the projects that it needs are built too, and have no such test
-            arguments += ["-pl", project, "-am", "-Dsurefire.failIfNoSpecifiedTests=false"]
+        if project := own.project_of(test):
+            if not own.has_option("-f", "--file"):  # which would move the start of the path
+                arguments += ["-pl", project, "-am"]
+            arguments.append("-Dsurefire.failIfNoSpecifiedTests=false")  # other projects are built too
         return Selection(arguments, doubt)
 
     def usual_for(self, test: Spelling, checkout: Checkout) -> str:
@@ -177,7 +179,7 @@ class Gradle(Jvm):
             doubt = "Gradle also runs the methods of that name in nested classes"
         selector = f"{test.suite}.{method}" if method else test.suite
         arguments = ["test", f"--tests={selector}"]
-        if project := own.project_of(test):
+        if (project := own.project_of(test)) and not own.has_option("-p", "--project-dir"):
             arguments = ["-p", project, *arguments]
         return Selection(arguments, doubt)
 

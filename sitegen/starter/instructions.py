@@ -2,25 +2,27 @@
 
 import posixpath
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from sitegen import capacity
-from sitegen.config import Config
+from sitegen.config import Config, load_config
 from sitegen.config.generators import SPARE_CONTENT, USUAL_CONTENT, owner_of_content
 from sitegen.errors import SitegenError
 from sitegen.feedback import Feedback
-from sitegen.git import known_to_git
 from sitegen.github import Credentials, GitHub
 from sitegen.github.actions import ActionsReader
 from sitegen.model import Repository
 from sitegen.starter.destination import Destination, exposure
-from sitegen.starter.recipes import gate_steps
-from sitegen.starter.scaffold import STARTER_WORDS, Choices
+from sitegen.starter.patch import PATCH, action_at
+from sitegen.starter.scaffold import STARTER_WORDS, Choices, as_config
+from sitegen.starter.steps import TestStep
 from sitegen.starter.survey import Survey
 from sitegen.starter.workflows import OWN_WORKFLOW, WORKFLOWS, Workflow, opening_in
 from sitegen.text import plural
 
+_MARGIN = " " * 6
+_SOURCE_FORM = "git+https://github.com/OWNER/NAME@COMMIT"
 _RUNS_A_MONTH = 124  # of a private repository's schedule, in a month of 31 days
 
 
@@ -40,7 +42,7 @@ def cost(choices: Choices) -> Iterator[str]:
     )
     if choices.diagnose:
         yield "Diagnosing costs a minute or two each time that a pull request's workflow ends."
-    if choices.rerun:
+    if choices.rerun and choices.rerun_job:
         yield "The nightly rerun costs as long as your disabled tests take, fifty times over."
 
 
@@ -95,21 +97,34 @@ def steps_left(choices: Choices) -> Iterator[str]:
     if choices.clickhouse:
         yield f"Add the secrets CLICKHOUSE_USER and CLICKHOUSE_PASSWORD at {settings}/secrets/actions"
     if choices.rerun:
-        yield "In sitegen-rerun.yml, list your platforms, and edit the step that installs your project."
+        yield _rerun_step(choices)
     if choices.diagnose:
         yield "In sitegen-diagnose.yml, check the names of the workflows that it follows."
     yield from _publishing_steps(choices.destination, survey)
+    if choices.commands and not load_config(survey.top / "sitegen.yml").commands:
+        block = textwrap.indent(as_config(choices.commands), _MARGIN)
+        yield f"For the pages to show your own test commands, add this to sitegen.yml:\n{block}"
+    if choices.gates:
+        yield from _gating_steps(choices)
+    else:
+        yield "For verdicts, have each test job upload its JUnit XML as an artifact, also when it fails."
     yield "Commit these files and push them to the default branch."
-    yield "For verdicts, have each test job upload its JUnit XML as an artifact, also when it fails."
-    if not choices.convention.titles and not choices.convention.pytorch_runner:
-        yield from _muting_steps(choices)
+
+
+def _rerun_step(choices: Choices) -> str:
+    if not choices.rerun_job:
+        return (
+            "--rerun had no effect, since no command that runs pytest was found. Only the pytest plugin skips tests: "
+            "behind the gate they still run. If you use pytest, add it to `commands` in sitegen.yml."
+        )
+    return "Check that sitegen-rerun.yml installs your project, with sitegen beside pytest."
 
 
 def _installing_steps(choices: Choices, settings: str) -> Iterator[str]:
     if not choices.source:
         yield (
             "Say where to install sitegen from, which this copy cannot tell: set the variable SITEGEN_FROM to "
-            f"git+https://HOST/OWNER/NAME@COMMIT at {settings}/variables/actions"
+            f"{_SOURCE_FORM} at {settings}/variables/actions"
         )
     elif "file://" in choices.source:
         yield "GitHub's runners cannot reach a file:// URL: change SITEGEN_FROM in the workflow to a hosted copy."
@@ -117,31 +132,53 @@ def _installing_steps(choices: Choices, settings: str) -> Iterator[str]:
         pinned = workflow.env.get("SITEGEN_FROM", "")
         if (
             choices.source
-            and pinned.startswith("git+")
+            and pinned.startswith(("git+", "${{"))
             and pinned != choices.source
             and not workflow.is_outdated
         ):
             yield f"In {workflow.path.name}, change SITEGEN_FROM to {choices.source}"
 
 
-def _muting_steps(choices: Choices) -> Iterator[str]:
-    top = choices.survey.top
-    steps = "\n".join(gate_steps(top, known_to_git(top), choices.gate_site))
-    skipping = f"pytest --disabled-tests={choices.skip_list}"
+def _gating_steps(choices: Choices) -> Iterator[str]:
+    """Yield what makes the test steps mute disabled tests and upload their results."""
+    steps, patch = choices.survey.test_steps, choices.patch
+    action = action_at(choices.source) or "OWNER/NAME/gate@COMMIT"
     if not steps:
+        command = choices.commands[0].for_suite() if choices.commands else "YOUR TEST COMMAND"
         yield (
-            "For issues to disable tests, install sitegen in those jobs, and put `sitegen gate` around the command "
-            f"that runs the tests (see `sitegen gate --help`). With pytest, run {skipping}"
+            "No workflow here has a step that is known to run tests. For verdicts, and for issues to disable "
+            f"tests, run them in GitHub Actions like this:\n{_MARGIN}- uses: {action}\n{_MARGIN}  with:\n"
+            f"{_MARGIN}    site: {choices.gate_site}\n{_MARGIN}    run: {command}"
         )
-    else:
+    if not patch:
+        if waiting := [step for step in steps if not step.is_gated]:
+            yield (
+                f"For a patch that runs your {plural(len(waiting), 'test step')} through the gate, run this again "
+                f"with `--from {_SOURCE_FORM}`. The gate is an action, so that must be a copy of sitegen's "
+                "repository on github.com, with a commit or a tag."
+            )
+        return
+    if patch.wrapped:
         yield (
-            "For issues to disable tests, install sitegen in those jobs and run the tests like this. A disabled test "
-            f"still runs, but its failure is forgiven.\n{textwrap.indent(steps, ' ' * 6)}"
+            f"Run `git apply {PATCH}` at the top of the repository, and delete that file. These steps will then "
+            f"mute disabled tests and upload their results:{_listed(map(_with_runners, patch.wrapped))}"
         )
-    if "-- pytest " in steps:
-        yield f"pytest can also skip them, and prove their fixes, without the gate: {skipping}"
-    if choices.is_list_private and (not steps or "-- pytest " in steps):
-        yield "Any step that reads the list needs `GITHUB_TOKEN: ${{ github.token }}` in its `env`."
+    if patch.left:
+        yield f"These test steps stay as they are:{_listed(f'{step.label}: {why}.' for step, why in patch.left)}"
+    for workflow in {step.workflow.path: step.workflow for step in patch.wrapped}.values():
+        if workflow.downloads_every_artifact:
+            yield f"{workflow.path.name} downloads every artifact, and would get the gate's too. Give it a `pattern`."
+
+
+def _with_runners(step: TestStep) -> str:
+    runners = dict.fromkeys(command.runner for command in step.trace.commands if command.runner != "other")
+    return (
+        f"{step.label}: {', '.join(runners) or 'runner not recognised. If the gate finds none, add `report`'}"
+    )
+
+
+def _listed(lines: Iterable[str]) -> str:
+    return "".join(f"\n{_MARGIN}{line}" for line in lines)
 
 
 def step_for_their_workflow(destination: Destination, survey: Survey) -> str | None:

@@ -3,15 +3,22 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import jinja2
+import yaml
 
 from sitegen.config import Convention
+from sitegen.errors import UsageError
 from sitegen.git import git
+from sitegen.runners import ProjectCommand
 from sitegen.starter.destination import Destination
+from sitegen.starter.patch import HEADING, PATCH, Patch, action_at, make_patch
+from sitegen.starter.rerun import rerun_job
 from sitegen.starter.survey import Survey
 from sitegen.starter.workflows import OWN_WORKFLOW, WORKFLOWS, Workflow
 
@@ -26,6 +33,7 @@ class Choices:
     convention: Convention
     destination: Destination
     content: str  # the folder
+    configured: Sequence[ProjectCommand]  # the config's commands
     clickhouse: bool
     own_pages: bool
     quarantine: bool
@@ -71,6 +79,32 @@ class Choices:
     def is_at_home(self) -> bool:
         return self.repository.lower() == self.home.lower()
 
+    @property
+    def commands(self) -> Sequence[ProjectCommand]:
+        """Return how the project runs its tests. The checkout tells only if it is that of the project."""
+        return self.configured or (self.survey.commands if self.is_at_home else [])
+
+    @property
+    def gates(self) -> bool:
+        """Return whether this repository's tests are for the gate. Projects with other conventions have their own."""
+        return self.is_at_home and not self.convention.titles and not self.convention.pytorch_runner
+
+    @cached_property
+    def patch(self) -> Patch | None:
+        """Return the patch for the test steps, or None if none is wanted or the action's address is unknown."""
+        action = action_at(self.source)
+        if not (action and self.gates):
+            return None
+        return make_patch(self.survey.top, self.survey.test_steps, action, self.gate_site)
+
+    @cached_property
+    def rerun_job(self) -> str | None:
+        """Return the job that `--rerun` adds, or None if the project does not use pytest."""
+        command = next((command for command in self.commands if command.runner == "pytest"), None)
+        if not command:
+            return None
+        return rerun_job(command, self.survey.test_steps, self.skip_list, needs_token=self.is_list_private)
+
 
 def starter_files(choices: Choices) -> dict[Path, str]:
     survey = choices.survey
@@ -86,6 +120,7 @@ def starter_files(choices: Choices) -> dict[Path, str]:
     )
     own = next((workflow.path for workflow in survey.own_workflows), OWN_WORKFLOW)
     templates.filters["quoted"] = json.dumps  # JSON is YAML
+    templates.filters["as_config"] = as_config
     templates.globals.update(
         choices=choices,
         is_relevant=_is_relevant(choices.convention),
@@ -96,7 +131,7 @@ def starter_files(choices: Choices) -> dict[Path, str]:
     wanted = {Path("sitegen.yml"): "config.yml", own: "site.yml"}
     if not (survey.top / choices.content).exists():
         wanted[Path(choices.content, "index.md")] = "index.md"
-    if choices.rerun:
+    if choices.rerun and choices.rerun_job:
         wanted[WORKFLOWS / "sitegen-rerun.yml"] = "rerun.yml"
     if choices.diagnose:
         earlier = (workflow.path for workflow in survey.outdated_workflows if workflow.diagnoses)
@@ -119,6 +154,29 @@ def write_files(files: dict[Path, str], survey: Survey) -> Iterator[str]:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text, "utf-8", newline="\n")
         yield line
+
+
+def write_patch(patch: Patch | None, top: Path) -> Iterator[str]:
+    """Write the patch over that of an earlier `init`, and yield a line for it."""
+    if not (patch and patch.wrapped):
+        return
+    file = top / PATCH
+    if os.path.lexists(file) and not file.read_bytes().startswith(HEADING.encode()):
+        raise UsageError(
+            f"{file} is in the way of the patch for your test steps. Move it, and run this again."
+        )
+    file.write_bytes(patch.text.encode(errors="surrogateescape"))
+    yield f"Wrote {file}"
+
+
+def as_config(commands: Sequence[ProjectCommand]) -> str:
+    """Return the `commands` of sitegen.yml."""
+    entries = []
+    for command in commands:
+        keys = {"runner": command.runner, "folder": command.folder, "run": command.run}
+        entries.append({key: value for key, value in keys.items() if value})
+    listed = yaml.safe_dump(entries, sort_keys=False, width=float("inf"), allow_unicode=True)
+    return f"commands:\n{textwrap.indent(listed, '  ').rstrip()}"
 
 
 def _keep_old_text(file: Path) -> str:

@@ -1,13 +1,14 @@
 """What a checkout holds already, before anything is written to it: its workflows and its site."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from sitegen.config import Config
-from sitegen.config.generators import SPARE_CONTENT, USUAL_CONTENT, generators_in, owner_of_content
+from sitegen.config.generators import SPARE_CONTENT, USUAL_CONTENT, owner_of_content
 from sitegen.errors import UsageError
 from sitegen.feedback import Feedback
-from sitegen.git import git
+from sitegen.git import git, known_to_git
 from sitegen.github import Credentials, GitHub, GitHubError
 from sitegen.github.actions import STORE_CACHES
 from sitegen.github.client import visibility_of
@@ -15,11 +16,15 @@ from sitegen.github.issues import IssueReader
 from sitegen.github.pages import last_deployer, pages_settings, served_at
 from sitegen.model import USUAL_TRUNKS
 from sitegen.resources import AGE_FILE
+from sitegen.runners import ProjectCommand
+from sitegen.starter.steps import TestStep, find_test_steps, project_commands
 from sitegen.starter.workflows import WORKFLOWS, Workflow, obstacles, own_workflow, workflows_in
 
 PAGES_BRANCH = "gh-pages"
 
 _SITE_FOLDERS = (".", "docs", "doc", "docs/source", "doc/source", "site", "website", "www", "book")
+# Pages itself reads these. Another generator's config says nothing of where its site is hosted.
+_PAGES_SETTINGS = ("CNAME", ".nojekyll", "_config.yml")
 _BRANCH_INPUTS = {
     "peaceiris/actions-gh-pages": "publish_branch",
     "github-pages-deploy-action": "branch",
@@ -72,10 +77,7 @@ def find_site(
         site.branch = None
 
     for folder in _SITE_FOLDERS:
-        if found := next(generators_in(top / folder), None):
-            generator, file = found
-            site.signs.append(f"{file.relative_to(top).as_posix()} configures {generator.name}")
-        for name in ("CNAME", ".nojekyll"):
+        for name in _PAGES_SETTINGS:
             if (top / folder / name).is_file() and not (top / folder / AGE_FILE).exists():
                 site.signs.append(f"{Path(folder, name).as_posix()} is a setting of Pages")
     _add_pages_settings(site, home, own, feedback)
@@ -134,6 +136,18 @@ class Survey:
     site: ExistingSite
     earlier: Workflow | None  # what an earlier `init` wrote
     is_private: bool | None  # None: GitHub could not be asked
+
+    @cached_property
+    def test_steps(self) -> list[TestStep]:
+        return find_test_steps(self.top, self._paths, self.workflows)
+
+    @cached_property
+    def commands(self) -> list[ProjectCommand]:
+        return project_commands(self.top, self._paths, self.test_steps)
+
+    @cached_property
+    def _paths(self) -> set[str]:
+        return known_to_git(self.top)
 
     @property
     def own_workflows(self) -> list[Workflow]:

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sitegen.config.loading import parse_yaml
+from sitegen.config.loading import StrictLoader, parse_yaml
 from sitegen.git import git
 from sitegen.github.actions import STORE_CACHES
 
@@ -21,6 +21,25 @@ _OWN_MARKS = ('sitegen build --out "$RUNNER_TEMP/site"', "# Written by `sitegen 
 _DEPLOYS = re.compile(r"actions/deploy-pages|\bpages:\s*write\b|(?:environment|name):\W*github-pages(?!\S*-)")
 _PUSHES = re.compile(r"gh-pages|github-pages-deploy|ghaction-github-pages|gh-deploy|ghp-import|mike deploy")
 _PUSHES_ELSEWHERE = re.compile(r"external_repository:|repository-name:")
+
+
+class _WorkflowLoader(StrictLoader):
+    """GitHub reads YAML 1.2, in which `on` and `22:22` are text."""
+
+    yaml_implicit_resolvers = {}  # noqa: RUF012
+
+
+for _tag, _pattern in {
+    "null": "|~|null|Null|NULL",
+    "bool": "true|True|TRUE|false|False|FALSE",
+    "int": r"-?(?:0|[1-9]\d*)",
+    "float": r"-?\d+\.\d+",
+}.items():
+    _WorkflowLoader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
+
+
+def parse_workflow(text: str) -> Any:
+    return parse_yaml(text, _WorkflowLoader)
 
 
 @dataclass(frozen=True)
@@ -64,7 +83,7 @@ class Workflow:
     @cached_property
     def keys(self) -> dict[Any, Any]:
         with suppress(ValueError):
-            return _mapping(parse_yaml(self.text))
+            return mapping(parse_workflow(self.text))
         return {}
 
     @property
@@ -73,33 +92,40 @@ class Workflow:
 
     @property
     def env(self) -> dict[str, str]:
-        return {name: str(value) for name, value in _mapping(self.keys.get("env")).items()}
+        return {name: str(value) for name, value in mapping(self.keys.get("env")).items()}
 
     @property
     def triggers(self) -> dict[str, dict[str, Any]]:
-        on = self.keys.get(True, self.keys.get("on"))  # YAML reads a bare `on` as true
+        on = self.keys.get("on")
         if isinstance(on, dict):
-            return {event: _mapping(filters) for event, filters in on.items()}
+            return {event: mapping(filters) for event, filters in on.items()}
         return {str(event): {} for event in (on if isinstance(on, list) else [on])}
 
     @property
     def jobs(self) -> dict[str, dict[str, Any]]:
-        return {name: _mapping(job) for name, job in _mapping(self.keys.get("jobs")).items()}
+        return {name: mapping(job) for name, job in mapping(self.keys.get("jobs")).items()}
 
     @property
     def steps(self) -> list[dict[str, Any]]:
         lists = (job.get("steps") for job in self.jobs.values())
-        return [_mapping(step) for steps in lists if isinstance(steps, list) for step in steps]
+        return [mapping(step) for steps in lists if isinstance(steps, list) for step in steps]
 
     @property
     def needs_inputs(self) -> bool:
-        inputs = _mapping(self.triggers.get("workflow_dispatch", {}).get("inputs")).values()
-        return any(each.get("required") and "default" not in each for each in map(_mapping, inputs))
+        inputs = mapping(self.triggers.get("workflow_dispatch", {}).get("inputs")).values()
+        return any(each.get("required") and "default" not in each for each in map(mapping, inputs))
+
+    @property
+    def downloads_every_artifact(self) -> bool:
+        downloads = (step for step in self.steps if "actions/download-artifact" in str(step.get("uses")))
+        return any(
+            not mapping(step.get("with")).keys() & {"name", "pattern", "artifact-ids"} for step in downloads
+        )
 
     def inputs_of(self, action: str) -> dict[str, Any] | None:
         """Return the inputs of the first step that uses the action, or None if no step does."""
         using = (step for step in self.steps if action in str(step.get("uses")))
-        return next((_mapping(step.get("with")) for step in using), None)
+        return next((mapping(step.get("with")) for step in using), None)
 
 
 def workflows_in(top: Path) -> list[Workflow]:
@@ -115,7 +141,7 @@ def own_workflow(workflows: list[Workflow]) -> Workflow | None:
     return Workflow(OWN_WORKFLOW, committed) if committed else None
 
 
-def _mapping(value: object) -> dict[Any, Any]:
+def mapping(value: object) -> dict[Any, Any]:
     return value if isinstance(value, dict) else {}
 
 

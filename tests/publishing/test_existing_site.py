@@ -42,7 +42,6 @@ def branch_site(branch="gh-pages", path="/", **fields):
         ({DOCS: "jobs: {docs: {environment: github-pages, steps: [uses: ./publish]}}"}, None, ELSEWHERE),
         ({"docs/.nojekyll": ""}, None, ELSEWHERE),
         ({DOCS: "jobs: {docs: {steps: [run: mkdocs gh-deploy --force]}}"}, None, IN_THEIR_SITE),
-        (HUGO, None, ELSEWHERE),
         ({"docs/_config.yml": ""}, None, ELSEWHERE),
         ({}, branch_site(html_url="https://widgets.example/"), "https://widgets.example/flaky-tests/"),
         ({}, branch_site("main", "/docs"), ELSEWHERE),
@@ -50,7 +49,7 @@ def branch_site(branch="gh-pages", path="/", **fields):
     ],
 )
 def test_init_keeps_it_and_says_where_the_report_goes(hub, sitegen, repository, files, pages, url):
-    write(files)
+    write(files | {"conftest.py": ""})
     hub.pages = pages
     output = sitegen("init", "--rerun", "--diagnose").stdout
     assert f", at {url}\n" in output
@@ -131,12 +130,12 @@ def test_a_branch_is_a_sign_also_without_a_token(sitegen, repository, monkeypatc
 
 
 def test_what_is_no_sign(sitegen, repository):
-    write({DOCS: "# one day: actions/deploy-pages", "config.toml": "port = 80", "conf.py": "DEBUG = True"})
+    write({DOCS: "# one day: actions/deploy-pages", "docs/conf.py": "html_theme = 'a'", **HUGO})
     assert "will be this repository's Pages site" in sitegen("init").stdout
 
 
 def test_the_user_has_the_last_word_and_a_later_init_keeps_the_address(hub, sitegen, repository):
-    write(HUGO)
+    write(HUGO | {"conftest.py": ""})
     assert "--pages-repo" in sitegen("init", "--sub-path", "ci", exit_code=2).stderr
     assert "must look like" in sitegen("init", "--sub-path", "../x", exit_code=2).stderr
     sitegen("init", "--pages-repo", "acme/health")
@@ -315,7 +314,7 @@ def test_a_folder_of_theirs_is_never_taken(hub, sitegen, runner, theirs):
 
 
 def test_the_report_as_another_repositorys_site(hub, sitegen, runner):
-    write(HUGO)
+    write({"docs/CNAME": "widgets.example"})
     remote = host(runner, "acme/widgets-flaky-tests")
     serve_branch(runner, remote, "gh-pages")
     sitegen("init", "--from", SOURCE)
@@ -337,7 +336,8 @@ def test_the_report_joins_a_site_that_a_workflow_deploys_once_its_owners_add_the
     assert not runner.run(jobs)
     assert ("must check that branch out" in runner.log, hub.dispatches, issue.comments) == (True, [], [])
 
-    printed = "".join(line for line in output.splitlines(keepends=True) if line.startswith("      "))
+    lines = output.partition("No workflow here")[0].splitlines(keepends=True)
+    printed = "".join(line for line in lines if line.startswith("      "))
     [step] = yaml.safe_load(textwrap.dedent(printed))
     edited = DOCS_WORKFLOW.replace("make docs\n", f"make docs\n{printed}").replace(
         "on:\n", "on:\n  workflow_dispatch:\n"

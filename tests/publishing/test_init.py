@@ -9,10 +9,10 @@ import yaml
 
 from sitegen.starter import origins
 from tests.publishing.support import DOCS_WORKFLOW, LAST_RELEASE, SOURCE, git, workflow, write
-from tests.runners.real import MONOREPO
 from tests.support import ROOT, missing
 
 THEIRS = ".github/workflows/docs.yml"
+ACTIONS = ROOT / "action.yml", ROOT / "gate/action.yml"
 
 
 @pytest.mark.parametrize(
@@ -36,9 +36,10 @@ def test_the_workflows_pass_the_linters(sitegen, repository, flags, linter):
     if flags == ["upgrade"]:
         shutil.copytree(LAST_RELEASE, ".github/workflows")
         flags = []
+    write({"conftest.py": ""})  # so that --rerun has a use
     sitegen("init", *flags)
     Path(THEIRS).unlink(missing_ok=True)
-    arguments = ["--offline", ".github/workflows", ROOT / "action.yml"] if linter == "zizmor" else []
+    arguments = ["--offline", ".github/workflows", *ACTIONS] if linter == "zizmor" else []
     done = subprocess.run([path, *arguments], capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
 
@@ -85,25 +86,6 @@ def test_init_installs_from_where_this_copy_came_without_its_password(
     monkeypatch.setattr(origins, "DISTRIBUTION", "installed")
     sitegen("init")
     assert f'SITEGEN_FROM: "{SOURCE}"' in (repository / ".github/workflows/sitegen.yml").read_text()
-
-
-def test_it_shows_the_gates_step_for_each_runner(sitegen, repository):
-    shutil.copytree(MONOREPO, repository, dirs_exist_ok=True)
-    sitegen.write("repository/tools/cli/package.json", '{"scripts": {"test": "node --test"}}')
-    sitegen.write("repository/jvm/tax/gradlew", "")
-    output = sitegen("init").stdout
-    lines = [line for line in output.splitlines() if line.startswith(" " * 6)]
-    steps = yaml.safe_load("\n".join(lines))
-    programs = {step.get("working-directory"): step["run"].partition(" -- ")[2].split()[:3] for step in steps}
-    assert programs["gosvc"][0] == "gotestsum"
-    assert programs["jvm/tax"][0] == "./gradlew"
-    assert programs["e2e"][1] == "playwright"
-    assert programs["tools/cli"][:2] == ["node", "--test"]
-    assert {"services/api", "services/worker", "jvm/billing", "rust"} < programs.keys()
-    assert "rust/ledger" not in programs
-    assert all(
-        "sitegen gate --site https://acme.github.io/widgets/ --report" in step["run"] for step in steps
-    )
 
 
 @pytest.mark.parametrize(

@@ -29,9 +29,12 @@ def test_from_init_to_a_forgiven_test_with_nothing_public(hub, sitegen, runner):
     output = sitegen("init", "--from", SOURCE, "--quarantine").stdout
     assert "nothing will be published" in output
     assert ("Pages" in output, "SITE_" in output) == (False, False)
-    [gate] = yaml.safe_load(
+    [step] = yaml.safe_load(
         textwrap.dedent("".join(line for line in output.splitlines(True) if line[:6].isspace()))
     )
+    # What the action comes down to.
+    command = "sitegen gate --site {site} -- {run}".format(**step["with"])
+    gate = {"run": command, "env": {"SITEGEN_GATE_TOKEN": "${{ github.token }}"}}
     assert not runner.run(job_of(gate), "pull_request")
     assert "has no list yet" in runner.log
 
@@ -39,7 +42,7 @@ def test_from_init_to_a_forgiven_test_with_nothing_public(hub, sitegen, runner):
     assert runner.run(workflow(), "issues"), runner.log
     assert runner.run(job_of(gate), "pull_request"), runner.log
     assert "forgave 1 disabled test" in runner.log
-    assert runner.run(job_of(gate | {"run": "pytest --disabled-tests=github:acme/widgets"}), "pull_request")
+    assert runner.run(script("pytest --disabled-tests=github:acme/widgets", contents="read"), "pull_request")
     assert "1 passed, 1 skipped" in runner.log
     assert not runner.run(job_of({"run": gate["run"]}), "pull_request")
     assert "Give this step GITHUB_TOKEN" in runner.log
@@ -101,7 +104,7 @@ def test_pages_with_access_control_is_used_for_as_long_as_it_has_that(hub, siteg
     with answering(lambda request: (401, b"")) as runner.base_url:
         hub.pages = {"build_type": "workflow", "html_url": f"{runner.base_url}/", "public": False}
         write(SUITE)
-        assert "--site github:acme/widgets" in sitegen("init", "--from", SOURCE).stdout
+        assert "site: github:acme/widgets" in sitegen("init", "--from", SOURCE).stdout
         issue = hub.issue(disabled("test_add"))
         for file in ("sitegen", "renamed"):
             assert runner.run(workflow(), file=file), runner.log
