@@ -6,6 +6,7 @@ import sys
 from collections.abc import Collection, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from sitegen.gate.journal import Case, Test
@@ -23,9 +24,15 @@ class Setting:
     left_out: Collection[Test]  # empty at first; see rerunning.py
     workspace: Workspace
     clean_up: ExitStack
+    patterns: Collection[str] = ()  # of --report
 
     def prepend(self, variable: str, value: str, separator: str = os.pathsep) -> None:
         self.environment[variable] = separator.join(filter(None, (value, self.environment.get(variable))))
+
+    def has_file(self, *endings: str) -> bool:
+        """Return whether a path in the checkout ends so. The current folder counts even if git ignores it."""
+        paths = chain(map(str, Path().iterdir()), self.workspace.checkout.paths)
+        return any(path.endswith(endings) for path in paths)
 
     def shim(self, module: str) -> list[str]:
         """Return a command that calls the module's `main(reporter, arguments)` in the gate's own Python."""
