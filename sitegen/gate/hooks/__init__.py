@@ -5,10 +5,25 @@ the runner allows no muting, or the test takes its process down, the test is lef
 """
 
 from sitegen.gate.hooks.base import Hook
+from sitegen.gate.hooks.cargo import Cargo
+from sitegen.gate.hooks.go import Go
+from sitegen.gate.hooks.gradle import Gradle
 from sitegen.gate.hooks.javascript import JavaScript
+from sitegen.gate.hooks.maven import Maven
+from sitegen.gate.hooks.native import CTest, GoogleTest
+from sitegen.gate.hooks.php import Php
 from sitegen.gate.hooks.python import Python
+from sitegen.gate.hooks.ruby import Ruby
 
 HOOKS: tuple[type[Hook], ...] = (
     Python,
     JavaScript,
+    Gradle,
+    Maven,
+    Ruby,
+    Php,
+    Go,
+    Cargo,
+    CTest,
+    GoogleTest,
 )

@@ -1,0 +1,9 @@
+<component-set>
+  <components>
+    <component>
+      <role>org.apache.maven.eventspy.EventSpy</role>
+      <role-hint>sitegen-gate</role-hint>
+      <implementation>SitegenGate</implementation>
+    </component>
+  </components>
+</component-set>
