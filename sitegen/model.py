@@ -140,7 +140,7 @@ class FailedAttempts(Struct, frozen=True):
     is_repeat: bool = False  # it was run several times on purpose, so a pass did not make up for this
     sketch: str = ""  # of its text. Empty: only its signatures can tell which texts are alike
     signature_ids: str = ""  # empty: they have not been worked out
-    may_be_muted: bool = False  # in a pull request: the gate's report has it, and the log does not
+    is_muted: bool = False  # by the gate, so it did not fail its job
 
 
 class Results(Struct):

@@ -140,8 +140,8 @@ class JobReader:
             reports = self._reports_in(file, self._label(artifact), rerun=rerun)
         for report in reports:  # the gate passes on the reports of runners that it does not know
             report.is_from_gate |= _is_from_gate(artifact)
-        unmuted = [report for report in reports if not report.is_from_gate]
-        has_failures = any(not each.recovered for report in unmuted for each in report.results.failed)
+        failures = (each for report in reports for each in report.results.failed)
+        has_failures = any(not (each.recovered or each.is_muted) for each in failures)
         if maker := maker_among(makers, artifact, has_failures=has_failures):
             job, makers = self._named_by(self.job(maker), artifact), [maker]
         else:

@@ -59,6 +59,7 @@ class Detail:
     failures: list[str] = field(default_factory=list)
     earlier_failures: list[str] = field(default_factory=list)  # attempts that were retried
     passed_in_the_end: bool = False
+    is_muted: bool = False  # by the gate
     skip_message: str | None = None
     output: str = ""
     annotations: str = ""  # Playwright puts the reason for a skip there
@@ -232,6 +233,7 @@ class SuiteReader:
             self._detail().skip_message = text.attributes.get("message") or text.plain()
         elif text.tag in _FAILURES:
             self._detail().failures.append(text.with_message())
+            self._detail().is_muted |= text.attributes.get("muted") == "true"
         else:
             self._detail().earlier_failures.append(text.with_message())
             self._detail().passed_in_the_end |= text.tag in _FLAKY

@@ -17,7 +17,7 @@ from msgspec import structs
 from sitegen.collect.archives import ZipWalk
 from sitegen.collect.context import Context
 from sitegen.collect.jobs import PULL_REQUEST, JobReader, known_run, maker_among, possible_makers
-from sitegen.collect.results import ResultFile, is_reported, without_reported
+from sitegen.collect.results import ResultFile, is_reported
 from sitegen.errors import UnreadableError, UsageError
 from sitegen.github import GitHub, GitHubError, NotFoundError, OutOfBudgetError
 from sitegen.github import actions as api
@@ -225,25 +225,17 @@ def _costly_jobs(actions: api.ActionsReader, context: Context, run: api.Run) -> 
     last_passed = {job.name: job.run_attempt for job in jobs if job.conclusion == "success"}
     costly = []
     for job, files in _read_failures(reader, failed, every_log=False):
-        tests = _failing_tests(files)
+        tests = {
+            each.test._replace(root=file.results.root): each
+            for file in files
+            for each in file.results.failed
+            if each.test
+        }
         if headlines := [(test, _headline(tests[test], context)) for test in list(tests)[:_MOST_FAILURES]]:
             passed_when_rerun = last_passed.get(job.name, 0) > last_failed[job.name]
             facts = structs.replace(reader.job(job), name=shorten(redact(job.name), 200))
             costly.append(PullJob(facts, run.source, tuple(headlines), passed_when_rerun))
     return costly
-
-
-def _failing_tests(files: list[ResultFile]) -> dict[TestKey, FailedAttempts]:
-    """Return the tests that surely failed a job, each once."""
-    tests: dict[TestKey, FailedAttempts] = {}
-    for file in files:  # the log is last
-        results = file.results
-        if not file.is_report:
-            results = without_reported(results, [test.name for test in tests])
-        for failure in results.failed:
-            if failure.test and not failure.may_be_muted:
-                tests[failure.test._replace(root=results.root)] = failure
-    return tests
 
 
 def _read_failures(
@@ -255,8 +247,7 @@ def _read_failures(
     def reported(key: str) -> set[str]:
         if every_log:
             return set()
-        reports = (file for file in files[key] if not file.is_from_gate)
-        return {each.test.name for file in reports for each in file.results.failed if each.test}
+        return {each.test.name for file in files[key] for each in file.results.failed if each.test}
 
     for download in reader.downloads(jobs, _artifacts_of(reader, jobs), reported):
         reader.context.feedback.progress(f"Reading {download.label}")
@@ -265,20 +256,7 @@ def _read_failures(
             for file in found:
                 file.results = _redacted_failures(file)
             files[job.execution] += found
-    for of_job in files.values():
-        _mark_unlogged(of_job)
     return [(job, files[reader.job(job).key]) for job in jobs]
-
-
-def _mark_unlogged(files: list[ResultFile]) -> None:
-    """Mark the gate's failures that the job's log does not show. A runner does not call a muted test failed."""
-    logs = (file.results for file in files if not file.is_report)
-    logged = {each.test for log in logs for each in log.failed if each.test}
-    for results in (file.results for file in files if file.is_from_gate):
-        for position, failure in enumerate(results.failed):
-            name = {words(failure.test.name if failure.test else "")}
-            if not any(is_reported(test, name) for test in logged):
-                results.failed[position] = structs.replace(failure, may_be_muted=True)
 
 
 def _artifacts_of(reader: JobReader, jobs: list[api.Job]) -> list[api.Artifact]:
@@ -293,7 +271,7 @@ def _artifacts_of(reader: JobReader, jobs: list[api.Job]) -> list[api.Artifact]:
 
 def _redacted_failures(file: ResultFile) -> Results:
     """Return the failures that stand, as the store would keep them: they are compared with trunk's, and quoted."""
-    failures = [each for each in file.results.failed if not each.recovered]
+    failures = [each for each in file.results.failed if not (each.recovered or each.is_muted)]
     if file.is_report:  # an attempt may have left no text
         tries: Counter[TestKey | None] = Counter()
         for each in failures:

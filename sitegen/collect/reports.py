@@ -178,8 +178,11 @@ def _add_attempts(results: Results, attempts: Attempts) -> None:
         del results.passed[test]
     if attempts.skips:
         results.skipped[test] += attempts.skips
+    is_muted = {case.is_muted for case in attempts.cases if case and case.failures} == {True}
     for text, times in Counter(attempts.failures).items():
-        results.failed.append(FailedAttempts(test, text, times, attempts.recovered, is_repeat))
+        results.failed.append(
+            FailedAttempts(test, text, times, attempts.recovered, is_repeat, is_muted=is_muted)
+        )
     for case in attempts.cases:
         if case and case.skip_message is not None:
             message = f"{case.skip_message} {case.annotations}".strip()

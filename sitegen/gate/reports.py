@@ -210,7 +210,7 @@ def _add_outcome(element: Element, case: Case) -> None:
     elif case.outcome is Outcome.TEARDOWN_FAILED:
         element.append(_element("error", case.error, message="failed on teardown with an error"))
     elif not has_passed:
-        element.append(_element("failure", case.error))
+        element.append(_element("failure", case.error, muted="true" if case.outcome is Outcome.MUTED else ""))
 
 
 def _element(tag: str, text: str = "", **attributes: str) -> Element:

@@ -13,7 +13,7 @@ BUG = "ValueError: no price"
 BUG_IN_LOG = (
     f"FAIL: test_pay (tests.test_cart.TestCart)\n{traceback(BUG)}\nRan 2 tests in 0.1s\n\nFAILED (errors=1)"
 )
-MUTED = case("test_add", failure())
+MUTED = case("test_add", failure().replace("<failure>", '<failure muted="true">'))
 
 
 def step(output):
@@ -99,20 +99,19 @@ def test_a_red_job_has_its_log_read_and_no_failure_counts_twice(hub, sitegen):
 
 
 @pytest.mark.parametrize(
-    ("cases", "log", "body", "blamed"),
+    ("cases", "log", "blamed"),
     [
-        ([], LINT, "", [None]),
-        ([case("test_pay", failure(BUG))], BUG_IN_LOG, "", ["test_pay"]),
-        ([case("test_pay", failure(BUG))], LINT, "", ["test_pay", None]),
-        ([], LINT, "Fixes #1", ["test_add", None]),
+        ([], LINT, [None]),
+        ([case("test_pay", failure(BUG))], BUG_IN_LOG, ["test_pay"]),
+        ([case("test_pay", failure(BUG))], LINT, ["test_pay", None]),
     ],
 )
-def test_a_pull_request_is_not_blamed_for_a_muted_failure(hub, sitegen, cases, log, body, blamed):
+def test_a_pull_request_is_not_blamed_for_a_muted_failure(hub, sitegen, cases, log, blamed):
     base = hub.run()
     gated_job(base, case("test_add"), case("test_pay"))
     sitegen("sync")
     hub.advance(hours=1)
-    pull = hub.pull("head", base.sha, body=body)
+    pull = hub.pull("head", base.sha)
     run = hub.run("head", event="pull_request", branch="change")
     gated_job(run, MUTED, *cases, conclusion="failure", log=step(log))
     run.artifact("junit", zipped({"own.xml": junit(MUTED, *cases, name="pytest")}))

@@ -90,7 +90,7 @@ def test_its_own_report_has_every_test_the_folder_and_the_seed(sitegen, gate, li
     [report] = (sitegen.folder / "out").iterdir()
     results = results_of(report)
     assert (results.root, results.passed.total()) == ("api", 2)
-    assert [(each.test.name, "KeyError" in each.text) for each in results.failed] == [("test_add", True)]
+    assert [(each.test.name, each.is_muted) for each in results.failed] == [("test_add", True)]
 
     monkeypatch.setenv(
         "PYTHONHASHSEED", report.read_text().partition('"seed.hash" value="')[2].partition('"')[0]

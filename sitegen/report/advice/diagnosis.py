@@ -75,7 +75,7 @@ class _TrunkComparison:
         self._failed_earlier = _failures_by_test(pull.earlier)
 
     def of_job(self, job: Job, results: model.Results | None) -> JobDiagnosis:
-        failures = self._reasons_in(results, job) if results else []
+        failures = [failure for failure in results.failed if not failure.recovered] if results else []
         # A test that has never passed must answer for the error of each attempt.
         tests = {failure.test for failure in failures} - {None}
         failures += [each for earlier in self._earlier for each in earlier.failed if each.test in tests]
@@ -108,24 +108,6 @@ class _TrunkComparison:
         found.sort(key=lambda diagnosis: _GRAVEST_FIRST.index(diagnosis.verdict))
         worst = found[0]
         return JobDiagnosis(job.name, worst.verdict, worst.headline, worst.reason, job.url, tuple(found))
-
-    def _reasons_in(self, results: model.Results, job: Job) -> list[model.FailedAttempts]:
-        """Return the failures that can have failed the job: not those that a retry made good or the gate muted."""
-        return [
-            failure
-            for failure in results.failed
-            if not (failure.recovered or (failure.may_be_muted and self._is_muted(failure, results, job)))
-        ]
-
-    def _is_muted(self, failure: model.FailedAttempts, results: model.Results, job: Job) -> bool:
-        key = _key_of(failure, results)
-        names = self._tests_called(key, job) if key else []
-        if len(names) != 1 or names[0] not in self._catalogue.by_id:
-            return False
-        test = self._catalogue.by_id[names[0]]
-        if self._claimed.intersection(test.issue_numbers):
-            return False
-        return test.is_disabled_on(self._catalogue.platforms_of(job))
 
     def _signatures(self, text: str, test: TestKey | None, job: Job) -> Sequence[Signature]:
         """Return a test's root error, or every error outside a test: any that a compiler or linter lists may be new."""
