@@ -15,6 +15,7 @@ from sitegen.model import MAX_NAME_LENGTH
 from sitegen.redaction import redact
 from sitegen.runners import Checkout, TestKey
 from sitegen.runners.base import Repeats
+from sitegen.runners.jvm import Jvm
 from sitegen.runners.names import TOP
 
 
@@ -108,7 +109,8 @@ class Matcher:
 
     def _has_rows(self, test: Test) -> bool:
         """Return whether its name twice in one batch is two tests, and not a repeat of one."""
-        return runners.runner_of(self._workspace.key_of(test)).repeats(test.name) is Repeats.ROWS
+        runner = runners.runner_of(self._workspace.key_of(test))
+        return runner.language == Jvm.language or runner.repeats(test.name) is Repeats.ROWS
 
     def _forms_of(self, test: Test) -> list[TestId]:
         key = self._workspace.key_of(test)
