@@ -13,11 +13,11 @@ from itertools import repeat
 from typing import Literal, NamedTuple, Self
 from urllib.parse import quote
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from sitegen.clock import utc
 from sitegen.core.jobs import OTHER_PLATFORM
-from sitegen.runners.names import TOP, TestKey
+from sitegen.runners.names import TOP, SourceTest, TestKey
 
 NO_DURATION = -1
 MAX_NAME_LENGTH = 1000  # of a test, its suite or its file
@@ -27,6 +27,12 @@ MERGE_QUEUE = "merge_group"  # GitHub's event
 QUEUE_BRANCHES = "gh-readonly-queue/"  # the name of the branch to merge into follows
 CLOCK_SKEW = timedelta(days=1)  # a date from further in the future comes from a wrong clock
 COST_WINDOW = timedelta(days=30)
+MAX_SOURCE_BYTES = 10 << 20
+# In a mark's reason. "Failed to connect" is about the machine, so it is not here.
+SAYS_BROKEN = re.compile(
+    r"(?i:\b(?:flak[eiy]|intermittent|sporadic|non-?determinis|unstable|unreliabl|racy\b|broken|fails\b|failing"
+    r"|hangs\b|hanging|deadlock|crash(?:es|ing)|segfault|times out|timing out))"
+)
 
 _QUEUED_PULL = re.compile(rf"{QUEUE_BRANCHES}.+/pr-(\d{{1,9}})-\w+$")
 _JOB_OF_ACTIONS = re.compile(r"actions/\d+/\d+/")
@@ -300,33 +306,81 @@ class Citation(Struct, frozen=True):
     """An issue that a skip refers to."""
 
     number: int
-    repository: str = ""  # empty: this one
+    repository: str = ""  # OWNER/NAME, only a NAME, or another tracker's host. Empty: this repository
     url: str = ""
 
     def is_in(self, repository: Repository) -> bool:
-        return self.repository.lower() in ("", repository.name.lower())
+        name = repository.name.lower()
+        return self.repository.lower() in ("", name, name.partition("/")[2])
 
 
-class SourceSkip(Struct, frozen=True):
-    """A skip in the project's own files that cites an issue."""
+MarkKind = Literal["focus", "skip", "conditional", "retry", "expected-failure"]
 
-    name: str  # * for a whole suite
-    suite: str
-    test_file: str  # empty if the skip is in a list of muted tests
-    file: str
+
+class Edit(NamedTuple):
+    """A change to a file's text, by the positions of its characters."""
+
+    start: int
+    end: int
+    text: str
+
+
+class Addition(Struct, frozen=True):
+    """The commit that added a mark. Stored as JSON."""
+
+    commit: str
+    at: datetime
+    author: str  # a name, never an address
+
+
+class Mark(Struct, frozen=True, kw_only=True, cache_hash=True):
+    """Something in the source that skips tests, retries them, expects them to fail, or runs only them."""
+
+    kind: MarkKind
+    path: str
     line: int
-    citation: Citation
-    platforms: tuple[str, ...] = ()  # none means all
-    condition: str = ""  # where it is not plainly a platform
+    source: str = ""  # the lines around it
+    reason: str = ""  # its own or, failing that, the comment beside it
+    condition: str = ""
+    platforms: tuple[str, ...] = ()  # if the condition is no more than those
+    citation: Citation | None = None
+    subject: tuple[str, ...] = ()  # the titles of the test or suite that it is on
+    tests: tuple[SourceTest, ...] = ()  # none if it is in a helper
+    removal: Edit | None = None
+    added: Addition | None = None  # None: git cannot say
+
+    @property
+    def disables(self) -> bool:
+        """Return whether its tests count as disabled. One that only lacks a dependency or a platform is no debt."""
+        if self.kind == "conditional":
+            return bool(self.citation or SAYS_BROKEN.search(self.reason))
+        return self.kind == "skip"
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """Return what stays the same when it moves, or is reworded."""
+        return self.kind, *self.subject
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}"
+
+    def covering(self, tests: Iterable[SourceTest]) -> "Mark":
+        return structs.replace(self, tests=tuple(tests))
+
+
+class Inventory(NamedTuple):
+    marks: list[Mark]
+    problems: dict[str, str]  # why a file's marks may be incomplete, by its path
 
 
 class Source(Struct, frozen=True):
-    """What a checkout says."""
+    """What a checkout says of its files."""
 
-    skips: list[SourceSkip] = []
     files: dict[str, str] = {}  # CODEOWNERS whole, and the first lines of each Python file
     paths: set[str] = set()  # of every file
     declared: dict[str, frozenset[str]] = {}  # the names that each test file or manifest declares
+    own: list[str] = []  # the paths of the project's own code, without what it has copied in
 
 
 class SkipMessage(NamedTuple):

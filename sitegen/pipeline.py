@@ -19,7 +19,7 @@ from sitegen.report import Report
 from sitegen.report.admission import admitted
 from sitegen.report.advice import advise, diagnosis
 from sitegen.report.catalogue import Catalogue, build_catalogue
-from sitegen.report.catalogue.joining import cited_numbers
+from sitegen.report.catalogue.marks import cited_numbers
 from sitegen.report.catalogue.owners import files_with_owners
 from sitegen.report.evidence import gather_evidence
 
@@ -40,7 +40,7 @@ def sync(project: Project, *, with_results: bool = True, with_participants: bool
     is_sound = with_results and _sync_results(project)
 
     # These issues matter whatever their titles.
-    numbers = list(cited_numbers(project.repository, project.source, store.history.skip_messages()))
+    numbers = list(cited_numbers(project.repository, project.inventory.marks, store.history.skip_messages()))
     if project.config.owners.subscriptions_issue:
         numbers.append(project.config.owners.subscriptions_issue)
     issues.add(numbers)
@@ -81,7 +81,7 @@ def make_report(project: Project, *, to_show: bool = False) -> Report:
     parsed = project.parse()
     project.feedback.progress("Working out the report")
     config, convention, now = project.config, project.convention, project.now
-    with project.store.snapshot(project.repository) as stored:
+    with project.store.snapshot(project.shown_repository) as stored:
         snapshot = admitted(stored, now)
         catalogue = _catalogue(project, snapshot, parsed, to_show=to_show)
         evidence = gather_evidence(catalogue, snapshot, parsed, project.analyser, config)
@@ -92,8 +92,8 @@ def make_report(project: Project, *, to_show: bool = False) -> Report:
 
 
 def _catalogue(project: Project, snapshot: Snapshot, parsed: Parsed, *, to_show: bool) -> Catalogue:
-    settings = project.config, project.convention
-    return build_catalogue(snapshot, parsed, project.source, project.analyser, *settings, to_show=to_show)
+    checkout, settings = (project.source, project.dated_inventory), (project.config, project.convention)
+    return build_catalogue(snapshot, parsed, *checkout, project.analyser, *settings, to_show=to_show)
 
 
 def build(project: Project, out: Path, base_url: str | None, *, is_preview: bool = False) -> Report:

@@ -19,10 +19,12 @@ from sitegen.config.schema import REPOSITORY_NAME
 from sitegen.conventions.parsing import Parsed
 from sitegen.errors import UsageError
 from sitegen.feedback import Feedback
+from sitegen.git import top_of
 from sitegen.locking import sole_use_of_store
-from sitegen.model import NO_REPOSITORY, FormerBranch, Repository, Source
+from sitegen.model import NO_REPOSITORY, FormerBranch, Inventory, Repository, Source
 from sitegen.runners import Checkout
 from sitegen.signatures import Analyser
+from sitegen.starter.origins import checkout_origin, origins_of, repository_of_remote
 from sitegen.store import Store, open_store
 
 if TYPE_CHECKING:  # PyGithub is slow to load, and `import` and `build --offline` do without it
@@ -56,7 +58,9 @@ class Project:
         """Set up the project. Paths in the config are relative to `folder`."""
         self.store, self.config, self.feedback, self.now = store, config, feedback, now
         self._folder = folder
-        self.source_folder = folder / config.source if config.source else None
+        self.seconds_for_dates = 300.0  # of marks. What is left is worked out the next time
+        self.files_to_date: set[str] | None = None  # None: all
+        self.has_all_dates = True
         self.analyser = Analyser(config.signatures)
 
     @property
@@ -69,13 +73,37 @@ class Project:
         return Repository.named(repository_name(name)) if name else NO_REPOSITORY
 
     @property
+    def shown_repository(self) -> Repository:
+        """Return the repository to link to. Until one is named, that is the checkout's."""
+        if self.repository.name or not self.source_folder:
+            return self.repository
+        origin = checkout_origin(self.top)
+        return (
+            Repository.named(origin.repository) if origin and origin.host == "github.com" else NO_REPOSITORY
+        )
+
+    @cached_property
+    def source_folder(self) -> Path | None:
+        """Return the config's checkout or else the current one, unless that is of another repository."""
+        if self.config.source is not None:
+            return self._folder / self.config.source if self.config.source else None
+        top, name = top_of(Path.cwd()), self.repository.name.lower()
+        if not (top / ".git").exists():
+            return None
+        return top if not name or name in (origin.repository.lower() for origin in origins_of(top)) else None
+
+    @property
+    def top(self) -> Path:
+        return top_of((self.source_folder or Path()).resolve())
+
+    @property
     def convention(self) -> Convention:
         return resolve_convention(self.config, self.repository.name)
 
     @property
     def context(self) -> Context:
         parts = self.store, self.config, self.convention, self.analyser, self.feedback, self.now
-        return Context(*parts, lambda: self._checkout)
+        return Context(*parts, lambda: self.checkout)
 
     def parse(self) -> Parsed:
         """Parse the issues and failures that are new in the store, and return the way to read them all."""
@@ -83,7 +111,7 @@ class Project:
         return self.store.parse(self.convention, self.analyser)
 
     @cached_property
-    def _checkout(self) -> Checkout:
+    def checkout(self) -> Checkout:
         return Checkout(self.source.paths, self.source.declared.get, test_root=self.convention.test_root)
 
     @cached_property
@@ -106,6 +134,28 @@ class Project:
         return scan_source(self.source_folder, self.feedback)
 
     @cached_property
+    def inventory(self) -> Inventory:
+        if not self.source_folder:
+            return Inventory([], {})
+        from sitegen.marks.scanning import scan
+
+        return scan(self.top, self.source.own, self.feedback)
+
+    @cached_property
+    def dated_inventory(self) -> Inventory:
+        if not self.inventory.marks:
+            return self.inventory
+        from sitegen.marks.history import with_dates
+
+        known, limits = self.store.mark_dates.get() or {}, (self.seconds_for_dates, self.files_to_date)
+        marks, dates, self.has_all_dates = with_dates(
+            self.top, self.inventory.marks, known, self.feedback, *limits
+        )
+        if dates != known:
+            self.store.mark_dates.set(dates)
+        return self.inventory._replace(marks=marks)
+
+    @cached_property
     def github(self) -> "GitHub":
         from sitegen.github import Credentials, GitHub
 
@@ -125,7 +175,6 @@ class Project:
     @cached_property
     def _reader(self) -> "IssueReader":
         from sitegen.github.issues import IssueReader
-        from sitegen.starter import repository_of_remote
 
         stored = self.store.repository.get()
         name = self.config.repo or self.repository.name or repository_of_remote()

@@ -5,7 +5,7 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import date
+from datetime import date, datetime
 from functools import partial
 from itertools import chain
 from json import detect_encoding  # tells UTF-8, -16 and -32 apart, with or without a byte-order mark
@@ -76,6 +76,14 @@ def plural(count: int, noun: str, nouns: str | None = None) -> str:
 def day(moment: date) -> str:
     """Return a date such as `3 Mar 2026`, whatever the locale."""
     return f"{moment.day} {_MONTHS[moment.month - 1]} {moment.year}"
+
+
+def age(since: datetime, now: datetime) -> str:
+    """Return a span such as `3 years`, in its largest whole unit."""
+    days = max((now - since).days, 0)
+    if days >= 365:
+        return plural(days // 365, "year")
+    return plural(days // 30, "month") if days >= 60 else plural(days, "day")
 
 
 def listing(words: Iterable[str], conjunction: str = "and") -> str:

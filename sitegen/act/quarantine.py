@@ -80,8 +80,10 @@ class Quarantine:
     def _candidate(self, test: Test) -> tuple[Flake, Action | None] | None:
         """Return the test's flake and the action on its issue, if it has flaked enough. No action means a new issue."""
         failures = self._unused_failures(test)
-        if test.status == "disabled":
+        if test.in_effect or any(skip.issue_name for skip in test.skips):
             return self._extension(test, failures)
+        platforms_of = self._report.catalogue.platforms_of  # a mark may skip it in other jobs only
+        failures = [failure for failure in failures if not test.is_disabled_on(platforms_of(failure.job))]
         if not (flake := self._flake(test, self._since_re_enabled(test, failures))):
             return None
         if disable := self._reopenable(test):

@@ -12,6 +12,7 @@ from sitegen.cli.console import print_error
 from sitegen.cli.init import doctor, init
 from sitegen.cli.local import explain, gate, show
 from sitegen.cli.site import build, demo, import_, serve, sync
+from sitegen.cli.skips import skips
 from sitegen.cli.workflow import pages, store
 from sitegen.errors import SitegenError
 
@@ -53,12 +54,13 @@ class _Commands(click.Group):
 def main() -> None:
     """Make a static site about a repository's disabled and flaky tests.
 
-    Try `sitegen demo`, then `sitegen build --repo OWNER/NAME`.
+    Try `sitegen serve` in your checkout, or `sitegen demo`.
     """
 
 
 for _command in (
     demo,
+    skips,
     init,
     doctor,
     build,

@@ -53,7 +53,7 @@ source_option = click.option(
     "--source",
     type=PATH,
     metavar="DIR",
-    help="A checkout to scan for tests' files, owners, and skips that cite an issue.",
+    help="The checkout with the tests, their marks and their owners. By default, the one that you are in.",
 )
 apply_option = click.option(
     "--apply", is_flag=True, help="Write to GitHub. Without it, only say what would be done."

@@ -17,6 +17,7 @@ from sitegen.cli.options import (
     project_options,
 )
 from sitegen.errors import SitegenError, UsageError
+from sitegen.git import top_of
 from sitegen.text import plural
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from sitegen.project import Project
 
 _ORIGIN = ("commit", "branch", "job", "run", "attempt", "platform", "rerun", "event", "pull")
+_SECONDS_FOR_FIRST_DATES = 2
 
 
 @click.command()
@@ -166,7 +168,7 @@ def build(offline: bool, out: Path, base_url: str | None, **options: Any) -> Non
     with opened(**options) as (project, console):
         if not offline:
             pipeline.sync(project)
-        elif project.store.is_empty() and not project.source_folder:
+        elif project.store.is_empty() and not project.config.source:
             raise _nothing_to_build(options["store"])
         _build(project, console, out, project.base_url(base_url))
 
@@ -179,28 +181,33 @@ def build(offline: bool, out: Path, base_url: str | None, **options: Any) -> Non
 def serve(port: int, **options: Any) -> None:
     """Preview the site, rebuilding it when files change.
 
-    It shows what the store holds, on 127.0.0.1, and leaves site/ alone. To see what the
-    workflow has collected, add --store github:OWNER/NAME.
+    It shows the marks in the checkout and what the store holds, on 127.0.0.1. It needs no token,
+    and leaves site/ alone. To see what the workflow has collected, add --store github:OWNER/NAME.
     """
     from sitegen import pipeline
     from sitegen.config.loading import DEFAULT_PATH
     from sitegen.render.preview import changes, serving
     from sitegen.resources import CONTENT, TEMPLATES
 
-    def rebuild() -> bool:
-        """Build the site, and return whether that worked. The last good one stays up while a mistake is fixed."""
+    def rebuild(*, is_first: bool = False) -> bool:
+        """Build the site, and return whether that is done. The last good one stays up while a mistake is fixed."""
         try:
             with opened(**options) as (project, _):
                 watched[0] = project.content_folder
+                if is_first:
+                    project.seconds_for_dates = _SECONDS_FOR_FIRST_DATES
                 pipeline.build(project, Path(out), address, is_preview=True)
         except SitegenError as error:
             print_error(str(error))
-            return False
-        return True
+            return is_first
+        return project.has_all_dates or not is_first
 
     copy_remote_store(options)
-    if not options["store"].exists():
-        raise _nothing_to_build(options["store"])
+    if not (options["store"].exists() or options["source"] or (top_of(Path.cwd()) / ".git").exists()):
+        raise SitegenError(
+            f"This folder is no git checkout, and there is no data in {options['store']} yet. "
+            "Name a checkout with --source DIR, or run `sitegen sync` or `sitegen import` first."
+        )
     with opened(**options) as (project, console):
         watched = [
             project.content_folder,
@@ -210,9 +217,12 @@ def serve(port: int, **options: Any) -> None:
             options["store"],
         ]
     with tempfile.TemporaryDirectory() as out, serving(Path(out), port) as address:
-        rebuild()
+        is_whole = rebuild(is_first=True)
         changed = changes(watched)
         console.result(f"Serving at {address}  (Ctrl-C stops it)")
+        if not is_whole and rebuild():
+            changed = changes(watched)
+            console.note("git has now told when the marks were added. Reload the page.")
         for _ in changed:
             if rebuild():
                 console.note("Rebuilt. Reload the page.")

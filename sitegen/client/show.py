@@ -26,6 +26,7 @@ _STATUS = {
     "enabled": "its issues are closed",
     "untracked": "no issue",
     "reported": "reported, but not disabled",
+    "marked": "marked in the source, but not disabled",
 }
 
 _ISSUE = re.compile(
@@ -74,6 +75,11 @@ def in_words(test: KnownTest, address_of: Callable[[str], str] | None) -> str:
 
 
 def _sections(test: KnownTest) -> Iterator[str]:
+    for mark in test.marks:
+        yield _section(
+            f"Marked in the source ({mark.kind})",
+            f"{mark.path}:{mark.line}\n{mark.reason or 'No reason given.'}",
+        )
     if error := test.traceback or test.error:
         origin = f", from {test.traceback_from}" if test.traceback_from else ""
         yield _section(f"Root error{origin}", error)

@@ -32,6 +32,13 @@ class Clue(Struct, frozen=True):
     compare_url: str | None
 
 
+class Mark(Struct, frozen=True):
+    kind: str
+    path: str
+    line: int
+    reason: str | None
+
+
 class KnownTest(Struct, frozen=True):
     """A row of tests.json."""
 
@@ -61,6 +68,7 @@ class KnownTest(Struct, frozen=True):
     traceback: str | None
     traceback_from: str | None
     outlook_summary: str | None = None
+    marks: tuple[Mark, ...] = ()
 
 
 class Tests(Struct):

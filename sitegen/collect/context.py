@@ -55,7 +55,7 @@ class Context:
         root = configured_root(self.config.roots, names)
         if not root and results.root != TOP:  # the gate has recorded it
             root = results.root
-        if not root and self.config.source and (results.order or results.failed):
+        if not root and (results.order or results.failed) and self.checkout().paths:
             roots = possible_roots(results, self.checkout(), names)
             if len(roots) > 1 and TOP not in roots and results.order:
                 self.feedback.note(

@@ -230,7 +230,9 @@ class SuiteReader:
             if detail:
                 detail.output = clip(f"{detail.output}\n{text.plain()}").strip("\n")
         elif text.tag == "skipped":
-            self._detail().skip_message = text.attributes.get("message") or text.plain()
+            message, body = text.attributes.get("message", ""), text.plain()
+            has_own_url = "://" in body and "://" not in message
+            self._detail().skip_message = f"{message} {body}".strip() if has_own_url else message or body
         elif text.tag in _FAILURES:
             self._detail().failures.append(text.with_message())
             self._detail().is_muted |= text.attributes.get("muted") == "true"

@@ -23,6 +23,7 @@ ClickHouseColumn = Literal[
 ]  # fmt: skip
 # The most pressing first.
 FindingKind = Literal[
+    "focused",
     "unparsed",
     "unknown-test",
     "not-in-effect",
@@ -36,6 +37,7 @@ FindingKind = Literal[
     "unprovable",
     "relapsed",
     "duplicate",
+    "no-reason",
     "stale",
     "unowned",
 ]

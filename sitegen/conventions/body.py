@@ -49,8 +49,14 @@ _SOURCE_CODE = {"python", "py", "cpp", "c++", "diff", "yaml"}
 _ISSUE_URL = re.compile(
     r"https?://[\w.-]{1,100}(?::\d+)?/(?P<repository>[\w.-]{1,100}/[\w.-]{1,100})/issues/(?P<number>\d{1,9})\b"
 )
+_TRACKER_URL = re.compile(
+    r"https?://(?P<host>[\w.-]{1,100})/(?:(?P<repository>[\w.-]{1,100}/[\w.-]{1,100})/pull/"
+    r"|[\w./-]{0,100}?(?:(?:issues?|bugs?|browse|show_bug\.cgi\?id|detail\?id)[/=]?)(?:[A-Z]\w{1,20}-)?"
+    r"|(?<=bug\.com/))(?P<number>\d{1,9})\b"
+)
 _SHORT_REFERENCE = re.compile(
-    r"(?:(?<![\w/.-])(?P<repository>[\w-]{1,100}/[\w.-]{1,100})#|(?<![\w&/])#|\b(?:gh|issue)[ #-]{0,2})"
+    r"(?:\b(?:gh|issue)[ #-]{0,2}|\b(?:pr|bug|see|ref)#"
+    r"|(?<![\w/.-])(?P<repository>(?:[\w-]{1,100}/)?[a-z][\w.-]{1,100})#|(?<![\w&/])#)"
     r"(?P<number>\d{1,9})\b",
     re.IGNORECASE,
 )
@@ -162,8 +168,10 @@ def cited_url(text: str) -> Citation | None:
 
 
 def cited_issue(text: str) -> Citation | None:
-    """Return the issue that the text cites: by URL, or as #123, GH-123 or owner/name#123."""
+    """Return the issue that the text cites: by URL, or as #123, GH-123, name#123 or owner/name#123."""
     if by_url := cited_url(text):
         return by_url
+    if elsewhere := _TRACKER_URL.search(text):
+        return Citation(int(elsewhere["number"]), elsewhere["repository"] or elsewhere["host"], elsewhere[0])
     match = _SHORT_REFERENCE.search(text)
     return Citation(int(match["number"]), match["repository"] or "") if match else None

@@ -1,18 +1,11 @@
 """One gated run of a command, and what is to be said of it. The gate never turns a red exit code green."""
 
-import os
-import tempfile
-import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Sequence
-from contextlib import ExitStack
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
-
-import psutil
-from msgspec import structs
 
 from sitegen import runners
 from sitegen.claims import issues_being_fixed
@@ -20,17 +13,15 @@ from sitegen.client.site import Site
 from sitegen.core.disabled import EVERY_ISSUE, Entry, ListedTest, State
 from sitegen.errors import SitegenError
 from sitegen.feedback import Feedback
-from sitegen.gate import reports, running
-from sitegen.gate.hooks import HOOKS
-from sitegen.gate.hooks.base import Setting
-from sitegen.gate.journal import FOLDER_VARIABLE, Case, Journal, Outcome, Test
+from sitegen.gate import reports
+from sitegen.gate.journal import Case, Outcome, Test
 from sitegen.gate.matching import Matcher, Workspace
 from sitegen.gate.novelty import new_error
-from sitegen.gate.rerunning import Run, overdue, without_disabled
-from sitegen.git import TOKEN_FOR_GATE, top_of
+from sitegen.gate.rerunning import Run, without_disabled
+from sitegen.gate.watching import Watcher
+from sitegen.git import top_of
 from sitegen.text import listing, plural
 
-_WATCH_SECONDS = 0.5
 _UNREACHED = (
     "The gate reached no test runner, so it could mute nothing. It gets into a runner through environment "
     "variables: if the command drops or replaces those, as a container, sudo or `PYTHONPATH=src` does, keep them "
@@ -116,24 +107,10 @@ class Gate:
                 f"\nsitegen gate: running the command again without {plural(len(left_out), 'disabled test')} "
                 "that could not be muted.\n"
             )
-        with ExitStack() as stack:
-            scratch = tempfile.TemporaryDirectory(prefix="sitegen-gate-", ignore_cleanup_errors=True)
-            folder = Path(stack.enter_context(scratch))
-            journal = Journal(folder, left_out, self._options.limit_seconds)
-            environment = {name: value for name, value in os.environ.items() if name != TOKEN_FOR_GATE}
-            environment[FOLDER_VARIABLE] = str(folder)
-            setting = Setting(folder, environment, left_out, self._workspace, stack, self._options.patterns)
-            hooks = [hook(setting) for hook in HOOKS]
-            changed = (name for name, value in environment.items() if os.environ.get(name) != value)
-            environment["SITEGEN_VARIABLES"] = " ".join(changed)  # for a wrapper that drops them, as tox does
-            watchdog = _Watchdog(journal, self._options.limit_seconds, self._disabled_among)
-            ending = running.run(self._command, environment, watchdog.may_go_on)
-            journal.catch_up()
-            self._seeds |= journal.seeds
-            cases = [
-                *map(watchdog.explained, journal.cases()),
-                *(case for hook in hooks for case in hook.cases()),
-            ]
+        options = self._options
+        watcher = Watcher(self._workspace, options.limit_seconds, self._disabled_among, options.patterns)
+        ending, cases, seeds = watcher.run(self._command, left_out)
+        self._seeds |= seeds
         return Run(ending.code, cases, is_final=ending.was_interrupted)
 
     def _keep_evidence(
@@ -223,33 +200,6 @@ class Gate:
         if namesake := self._matcher.namesake_of(test):
             return f"the disabled test of that name is in {namesake.test.place}. If it is that very test, check --root"
         return "it is not disabled"
-
-
-class _Watchdog:
-    """Answers the hooks while the command runs, and stops it if a disabled test hangs."""
-
-    def __init__(
-        self, journal: Journal, limit_seconds: float, disabled_among: Callable[[Collection[Test]], set[Test]]
-    ) -> None:
-        self._journal, self._limit_seconds, self._disabled_among = journal, limit_seconds, disabled_among
-        self._next_look = 0.0
-        self._hanging: set[Test] = set()
-
-    def may_go_on(self) -> bool:
-        self._journal.answer(self._disabled_among)
-        if time.monotonic() >= self._next_look:
-            self._journal.catch_up()
-            slow = self._journal.running_for(self._limit_seconds)
-            if alive := [test for test, pid in slow.items() if psutil.pid_exists(pid)]:
-                self._hanging = self._disabled_among(alive)
-            self._next_look = time.monotonic() + _WATCH_SECONDS
-        return not self._hanging
-
-    def explained(self, case: Case) -> Case:
-        """Return the case, as a failure if it hung. The tests that were stopped with it have not failed."""
-        if case.outcome is Outcome.STARTED and case.test in self._hanging:
-            return structs.replace(case, outcome=Outcome.FAILED, error=overdue(self._limit_seconds))
-        return case
 
 
 def _names_in(report: reports.Report) -> set[str]:

@@ -6,7 +6,7 @@ import signal
 import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import psutil
 
@@ -26,17 +26,31 @@ class CannotRunError(SitegenError):
 class Ending(NamedTuple):
     code: int  # as a shell gives it: 128 and the number, for a signal
     was_interrupted: bool  # by a signal to the gate
+    was_stopped: bool  # by the gate
 
 
-def run(command: Sequence[str], environment: Mapping[str, str], may_go_on: Callable[[], bool]) -> Ending:
-    """Run the command. `may_go_on` is called all the while, and stops it by returning False."""
+def run(
+    command: Sequence[str],
+    environment: Mapping[str, str],
+    may_go_on: Callable[[], bool],
+    output: IO[bytes] | None = None,
+) -> Ending:
+    """Run the command. `may_go_on` is called all the while, and stops it by returning False.
+
+    With `output`, it prints there and has no input.
+    """
     # A terminal sends Ctrl-C to a whole group, and a second one makes runners drop their clean-up. Anywhere else
     # the command gets a group of its own, so that a signal reaches the runner once, also under a shell or npx.
     is_apart = os.name == "posix" and not _has_the_terminal()
     program = shutil.which(command[0], path=environment.get("PATH")) or command[0]
     try:
         process = subprocess.Popen(
-            [program, *command[1:]], env=environment, process_group=0 if is_apart else None
+            [program, *command[1:]],
+            env=environment,
+            process_group=0 if is_apart else None,
+            stdin=subprocess.DEVNULL if output else None,
+            stdout=output,
+            stderr=output,
         )
     except OSError as error:
         raise CannotRunError(f"Cannot run {command[0]}: {error.strerror}.") from None
@@ -49,7 +63,7 @@ def run(command: Sequence[str], environment: Mapping[str, str], may_go_on: Calla
             was_stopped = process.poll() is None
             if was_stopped:
                 stop(process.pid)
-    return Ending(1 if was_stopped else shell_code(process.returncode), bool(received))
+    return Ending(1 if was_stopped else shell_code(process.returncode), bool(received), was_stopped)
 
 
 def shell_code(returncode: int) -> int:

@@ -11,12 +11,14 @@ from sitegen.core.tests import Selector
 from sitegen.model import iso
 from sitegen.render.output import File
 from sitegen.render.views.errors import origin_of, plain_traceback
+from sitegen.render.views.marks import issue_state
 from sitegen.report import Report
 from sitegen.report.advice.clues import Clue
 from sitegen.report.advice.cost import Cost
 from sitegen.report.advice.findings import Finding
 from sitegen.report.advice.worklist import RankedCause
 from sitegen.report.catalogue import Test, TrackedIssue
+from sitegen.report.catalogue.marks import Marked
 from sitegen.report.catalogue.owners import Owner
 from sitegen.report.evidence import Incident, TestEvidence
 from sitegen.runners.names import file_parts
@@ -43,15 +45,19 @@ def api_files(report: Report) -> Iterator[File]:
         "incidents": (_incident(incident, report) for incident in report.evidence.incidents),
         "owners": (_owner(owner, report) for owner in report.advice.owners),
         "findings": map(_finding, report.advice.findings),
+        "skips": map(describe_mark, report.catalogue.marks),
     }
     for name, rows in documents.items():
         yield _document(name, rows, report)
 
 
+def heading_of(report: Report) -> dict[str, Any]:
+    return {"format": FORMAT, "repo": report.repository.name or None, "data_as_of": iso(report.data_as_of)}
+
+
 def _document(name: str, rows: Iterable[object], report: Report) -> tuple[str, bytes]:
-    about = {"format": FORMAT, "repo": report.repository.name or None, "data_as_of": iso(report.data_as_of)}
     encoded = [msgspec.Raw(msgspec.json.encode(row)) for row in rows]  # far smaller than their dicts
-    return f"api/v1/{name}.json", msgspec.json.encode({**about, name: encoded}) + b"\n"
+    return f"api/v1/{name}.json", msgspec.json.encode({**heading_of(report), name: encoded}) + b"\n"
 
 
 def _skip_list(issues: list[TrackedIssue], report: Report) -> dict[str, Any]:
@@ -133,6 +139,11 @@ def describe_test(seen: TestEvidence, report: Report) -> dict[str, Any]:
         "cc": test.owners("cc"),
         "assignees": test.owners("assignee"),
         "code_owners": test.owners("code owner"),
+        "marks": [
+            {"kind": mark.kind, "path": mark.path, "line": mark.line, "reason": mark.reason or None}
+            for mark in (skip.mark for skip in test.marks)
+            if mark
+        ],
         "repro": seen.repro,
         "command": command and command.text,
         "command_doubt": command.doubt or None if command else None,
@@ -153,6 +164,28 @@ def describe_test(seen: TestEvidence, report: Report) -> dict[str, Any]:
         "clues": [_clue(clue) for clue in report.clues(test)],
         "traceback": plain_traceback(seen.errors[0]) if seen.errors else None,
         "traceback_from": origin_of(seen.errors[0].example) if seen.errors else None,
+    }
+
+
+def describe_mark(marked: Marked) -> dict[str, Any]:
+    mark, skip, tests = marked
+    return {
+        "kind": mark.kind,
+        "disables": mark.disables,
+        "path": mark.path,
+        "line": mark.line,
+        "source": mark.source,
+        "reason": mark.reason or None,
+        "condition": mark.condition or None,
+        "issue": mark.citation and mark.citation.number,
+        "issue_name": skip.issue_name or None,
+        "issue_url": skip.issue_url or None,
+        "issue_state": issue_state(skip) or None,
+        "since": mark.added and iso(mark.added.at),
+        "commit": mark.added and mark.added.commit,
+        "added_by": (mark.added and mark.added.author) or None,
+        "tests": [test.url for test in tests],
+        "names": [test.full_name for test in tests],
     }
 
 

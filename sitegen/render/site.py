@@ -16,12 +16,13 @@ from sitegen.render.content import load_content
 from sitegen.render.forwarding import Successors, record_of_cause, record_of_test, still_linked, unexpired
 from sitegen.render.output import Draft, File, Maker
 from sitegen.render.templating import Templates, root_of
-from sitegen.render.views import Link, errors, incidents, lists, page_url, paginate
+from sitegen.render.views import Link, errors, incidents, lists, marks, page_url, paginate
 from sitegen.render.views.overview import Layout, OverviewPage, StatusPage
 from sitegen.render.views.test import EVERYTHING, FIRST_PAGE_LIMITS, SECOND_PAGE, TestPage
 from sitegen.report import Report
 from sitegen.report.advice.worklist import worklist
 from sitegen.report.catalogue import Test
+from sitegen.report.catalogue.marks import Marked
 from sitegen.report.catalogue.urls import platform_url
 from sitegen.resources import AGE_FILE, CONTENT, TEMPLATES
 
@@ -40,6 +41,9 @@ _VIEW_FILTERS = (
     incidents.incident_headline,
     incidents.incident_pills,
     lists.subject_of,
+    marks.commit_of,
+    marks.issue_state,
+    marks.mark_effect,
 )
 
 
@@ -64,6 +68,7 @@ class Site:
         self._templates = Templates(
             own / OWN_TEMPLATES, {"site": self._layout, "report": report}, _VIEW_FILTERS
         )
+        self._group_urls = marks.group_urls(report.advice.mark_groups)
         self._last_change = cache(partial(exports.last_change_of, report=report))
 
     def render(self, draft: Draft, feedback: Feedback) -> dict[str, PublishedUrl]:
@@ -103,13 +108,20 @@ class Site:
 
     def _pages(self) -> Iterator[Page]:
         report, catalogue, advice = self._report, self._report.catalogue, self._report.advice
-        yield self._page("", "overview.html", OverviewPage(report, self._content.introduction))
+        yield self._page(
+            "",
+            "overview.html",
+            OverviewPage(report, self._content.introduction, self._summary(catalogue.marks)),
+        )
         yield from self._list("signatures/", "signatures.html", advice.worklist)
         disabled = sum(test.status == "disabled" for test in catalogue.tests)
         yield _file("badge.svg", partial(project_badge, disabled))._replace(record=None)
         yield self._feed("", f"Disabled tests of {self._layout.title}", advice.tests)
         yield from self._test_lists()
         yield from self._tests()
+        if catalogue.marks or catalogue.unreadable:
+            view = {"summary": self._summary(catalogue.marks), "sections": marks.sections(advice.mark_groups)}
+            yield from self._list(marks.URL, "skips.html", advice.mark_groups, view)
         yield from self._issues()
         yield from self._causes()
         yield from self._incidents()
@@ -225,11 +237,17 @@ class Site:
         advice = self._report.advice
         yield from self._list("owners/", "owners.html", advice.owners)
         urgency = {test: place for place, test in enumerate(advice.tests)}
+        by_mark = {marked.mark: number for number, marked in enumerate(self._report.catalogue.marks)}
         for owner in advice.owners:
             tests = sorted(owner.tests, key=urgency.__getitem__)
-            view = lists.OwnerPage(owner, tests, self._report)
+            own = dict.fromkeys(by_mark[skip.mark] for test in tests for skip in test.marks if skip.mark)
+            summary = self._summary([self._report.catalogue.marks[number] for number in own])
+            view = lists.OwnerPage(owner, tests, self._report, summary)
             yield from self._list(owner.url, "owner.html", view.tests, view)
             yield self._feed(owner.url, f"Tests of @{owner.login}", tests, always=view.tests)
+
+    def _summary(self, some: Sequence[Marked]) -> marks.MarkSummary | None:
+        return marks.MarkSummary(some, self._report, self._group_urls) if some else None
 
     def _feed(self, url: str, title: str, tests: Sequence[Test], always: Sequence[Test] = ()) -> Page:
         root = self._base_url or root_of(url)

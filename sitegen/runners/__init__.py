@@ -5,7 +5,7 @@ A new runner is a subclass of `Runner` in a module of its own, and one more entr
 
 from sitegen.core.tests import Selector, TestId
 from sitegen.runners.base import FailingTest, Runner, SuiteHeader, Surroundings
-from sitegen.runners.checkout import Checkout
+from sitegen.runners.checkout import Checkout, joined
 from sitegen.runners.commands import Command, ProjectCommand
 from sitegen.runners.generic import Generic
 from sitegen.runners.go import Go
@@ -14,9 +14,9 @@ from sitegen.runners.javascript import JavaScript
 from sitegen.runners.jest import Jest
 from sitegen.runners.jvm import Gradle, Jvm, Maven
 from sitegen.runners.mocha import Mocha
-from sitegen.runners.names import Spelling, TestKey
+from sitegen.runners.names import SourceTest, Spelling, TestKey
 from sitegen.runners.node import NodeTest
-from sitegen.runners.placing import as_written, files_of, placed
+from sitegen.runners.placing import as_written, files_of, in_file, placed
 from sitegen.runners.playwright import Playwright
 from sitegen.runners.python import Python
 from sitegen.runners.rust import Cargo, Nextest
@@ -57,6 +57,31 @@ def failing_test(line: str, around: Surroundings = _NO_SURROUNDINGS) -> FailingT
 def spelling_of(key: TestKey, checkout: Checkout = _NO_CHECKOUT) -> Spelling:
     runner = runner_of(key)
     return placed(as_written(key, runner), runner, checkout)
+
+
+def spellings_in_source(test: SourceTest, checkout: Checkout) -> list[Spelling]:
+    """Return the ways in which a report may spell a test of the source, the likeliest first."""
+    choices = [named(test.runner)]
+    if test.runner == JavaScript.language:
+        choices = _javascript_runners_of(test.path, checkout)
+    return [
+        in_file(as_written(key, runner), test.path, runner, checkout)
+        for runner in choices
+        for key in runner.keys_in_source(test, checkout)
+    ]
+
+
+def _javascript_runners_of(path: str, checkout: Checkout) -> list[Runner]:
+    """Return them all, but first those that the nearest package.json names."""
+    every = [runner for runner in RUNNERS if isinstance(runner, JavaScript) and runner.id]
+    used: list[Runner] = []
+    while not used and (folder := checkout.nearest(path, "package.json")) is not None:
+        used, path = (
+            [each for each in every if each.is_used_in(joined(folder, "package.json"), checkout)],
+            folder,
+        )
+    used.sort(key=lambda runner: runner.id == Playwright.id)  # whose tests usually import it
+    return list(dict.fromkeys([*used, *every]))
 
 
 def unplaced(key: TestKey) -> Spelling:

@@ -10,6 +10,8 @@ from sitegen.core.tests import SUITE_SETUP, Parts, Place, Selector, TestId
 from sitegen.runners.checkout import Checkout
 from sitegen.runners.commands import Command, Program, ProjectCommand, Selection, nearest_command
 from sitegen.runners.names import (
+    UNKNOWN,
+    SourceTest,
     Spelling,
     TestKey,
     file_parts,
@@ -202,6 +204,17 @@ class Runner:
     def declares(self, test: TestId, declared: frozenset[str]) -> bool:
         return test.name in declared
 
+    def keys_in_source(self, test: SourceTest, checkout: Checkout) -> list[TestKey]:
+        """Return the keys that a report may have for a test of the source, the likeliest first."""
+        *suites, name = test.titles
+        if not test.path.endswith(".rb"):
+            return [TestKey(".".join(suites), name)]
+        if name.startswith("test_"):  # Minitest
+            return [TestKey("::".join(suites), name, test.path)]
+        # RSpec puts no space between a class and its method.
+        description = re.sub(r"^([A-Z][\w:]*) (?=[#.]|::)", r"\1", " ".join(test.titles))
+        return [TestKey(test.path.removesuffix(".rb").replace("/", "."), description, test.path)]
+
     def find_files(self, test: Spelling, checkout: Checkout) -> list[str]:
         """Return the files of the checkout that may hold the test."""
         if test.file:
@@ -292,8 +305,11 @@ class Runner:
 
 
 def literally(text: str) -> str:
-    """Return a pattern for this very text, in the syntax that JavaScript, Go and CMake share."""
-    return _REGEX_MARKS.sub(r"\\\g<0>", text)
+    """Return a pattern for this very text, in the syntax that JavaScript, Go and CMake share.
+
+    A part of a title that only a run can tell matches anything.
+    """
+    return ".*".join(_REGEX_MARKS.sub(r"\\\g<0>", part) for part in UNKNOWN.split(text))
 
 
 def first_match(pattern: re.Pattern[str], lines: Iterable[str]) -> re.Match[str] | None:

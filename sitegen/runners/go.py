@@ -18,7 +18,7 @@ from sitegen.runners.base import (
 )
 from sitegen.runners.checkout import Checkout, is_inside, joined
 from sitegen.runners.commands import ProjectCommand, Selection
-from sitegen.runners.names import Spelling, TestKey, path_parts
+from sitegen.runners.names import SourceTest, Spelling, TestKey, path_parts
 
 OUTSIDE_TESTS = "TestMain"  # gotestsum's name for a failure of a whole package
 
@@ -105,6 +105,12 @@ class Go(Runner):
 
     def declares(self, test: TestId, declared: frozenset[str]) -> bool:
         return test.name.partition("/")[0] in declared
+
+    def keys_in_source(self, test: SourceTest, checkout: Checkout) -> list[TestKey]:
+        root = checkout.nearest(test.path, *self.manifests) or ""
+        module = min(checkout.declared_in(joined(root, "go.mod")), default="").removeprefix(_module(""))
+        package = joined(module, posixpath.dirname(test.path.removeprefix(f"{root}/")))
+        return [TestKey(package, "/".join(test.titles), runner=self.id)]
 
     def find_files(self, test: Spelling, checkout: Checkout) -> list[str]:
         folders = self._folders(test.suite, checkout)

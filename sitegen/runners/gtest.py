@@ -7,7 +7,7 @@ from sitegen.core.tests import Place, TestId
 from sitegen.runners.base import FailingTest, Runner, SuiteHeader, Surroundings, literally
 from sitegen.runners.checkout import Checkout, is_inside
 from sitegen.runners.commands import ProjectCommand, Selection
-from sitegen.runners.names import Spelling, TestKey, file_parts, split_suite
+from sitegen.runners.names import SourceTest, Spelling, TestKey, file_parts, split_suite
 
 _DECLARATION = re.compile(r"^(?:TYPED_)?TEST(?:_[FP])?\(\s*(\w+),\s*(\w+)\s*\)", re.MULTILINE)
 _VERDICT = re.compile(r"\[  FAILED  \] (?P<suite>[\w/]+)\.(?P<name>[\w/]+)(?:, where .*)? \(\d+ ms\)")
@@ -33,6 +33,10 @@ class GoogleTest(Runner):
 
     def declares(self, test: TestId, declared: frozenset[str]) -> bool:
         return True
+
+    def keys_in_source(self, test: SourceTest, checkout: Checkout) -> list[TestKey]:
+        suite, _, name = test.titles[-1].partition(".")
+        return [TestKey(suite, name, test.path, self.id)]
 
     def find_files(self, test: Spelling, checkout: Checkout) -> list[str]:
         if test.file and (found := checkout.matching(test.file, test.root)):

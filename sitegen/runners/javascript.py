@@ -8,7 +8,7 @@ from sitegen.core.tests import Place, TestId
 from sitegen.runners.base import Runner
 from sitegen.runners.checkout import Checkout, from_top, plain_path
 from sitegen.runners.commands import ProjectCommand
-from sitegen.runners.names import Spelling, TestKey, file_parts
+from sitegen.runners.names import SourceTest, Spelling, TestKey, file_parts
 
 SCRIPT = r"\.[cm]?[jt]sx?"
 DECLARATION = re.compile(
@@ -20,6 +20,13 @@ _SCRIPT = re.compile(rf"{SCRIPT}$")
 FRAME = rf"(?m)^ *at (?:[^(\n]{{0,300}} \()?([^()\n]{{0,500}}%s{SCRIPT}):\d+:\d+"  # in a file that fits %s
 _TEST_FRAME = re.compile(FRAME % r"(?:[._-](?:test|spec)|__tests__[/\\][^()\n]{1,200})")
 _PACKAGES = re.compile(r"\(([^()\n]+?[/\\])node_modules[/\\]")
+_IN_PACKAGE = {
+    "vitest": r'"vitest[" ]',
+    "jest": r'"(?:ts-)?jest[" ]|"react-scripts"',
+    "mocha": r'"mocha[" ]',
+    "playwright": '"@playwright/test"',
+    "node": " --test",
+}
 
 
 def is_script(path: str) -> bool:
@@ -39,6 +46,10 @@ def outermost_file(frame: re.Pattern[str], failures: Iterable[str]) -> str:
 
 def suite_called(title: str) -> str:
     return f"describe {title}"
+
+
+def _uses(runner: str) -> str:
+    return f"a package that uses {runner}"
 
 
 def twice(title: str) -> str:
@@ -67,7 +78,7 @@ class JavaScript(Runner):
     between_titles = " "  # what joins a test's title to those of its suites
     manifests: tuple[str, ...] = ("package.json",)
     sources: re.Pattern[str] | None = re.compile(
-        rf"(?:[._-](?:test|spec|cy)|(?:^|/)(?:__tests__|tests?|e2e)/.*){SCRIPT}$"
+        rf"(?:[._-](?:test|spec|cy)|(?:^|/)(?:__tests__|tests?|e2e)/.*){SCRIPT}$|(?:^|/)package\.json$"
     )
 
     def file_in_stack(self, failures: Iterable[str]) -> str:
@@ -94,6 +105,8 @@ class JavaScript(Runner):
         return super().key_label(TestKey(plain_path(test.file) or test.suite, test.id.name))
 
     def declared_in(self, path: str, text: str) -> Iterable[str]:
+        if path.endswith("package.json"):
+            return [_uses(runner) for runner, sign in _IN_PACKAGE.items() if re.search(sign, text)]
         found = [(match["kind"], title_of(match)) for match in DECLARATION.finditer(text)]
         counts = Counter(title for _, title in found)
         suites = (suite_called(title) for kind, title in found if kind in ("describe", "suite"))
@@ -114,6 +127,12 @@ class JavaScript(Runner):
             titles.append(next(known, rest.partition(" ")[0]))
             rest = rest.removeprefix(f"{titles[-1]} ")
         return titles
+
+    def keys_in_source(self, test: SourceTest, checkout: Checkout) -> list[TestKey]:
+        return [TestKey(test.path, self.between_titles.join(test.titles), runner=self.id)]
+
+    def is_used_in(self, manifest: str, checkout: Checkout) -> bool:
+        return _uses(self.id) in checkout.declared_in(manifest)
 
     def find_files(self, test: Spelling, checkout: Checkout) -> list[str]:
         return checkout.matching(test.file, test.root) if test.file else []

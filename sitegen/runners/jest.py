@@ -24,7 +24,7 @@ from sitegen.runners.javascript import (
     doubt_about_case,
     title_of,
 )
-from sitegen.runners.names import TOP, Spelling, TestKey, file_parts, is_file
+from sitegen.runners.names import TOP, SourceTest, Spelling, TestKey, file_parts, is_file
 
 _NO_LABEL = "undefined"  # a suite is named after the `describe` around its first test, if there is one
 _OUTSIDE_TESTS = ("Test suite failed to run", "Test execution failure: ")
@@ -92,6 +92,10 @@ class Jest(JavaScript):
         if not first or _OTHER_RUNNERS.search(text):
             return ()
         return [_label(title_of(first) if first["kind"] == "describe" else _NO_LABEL)]
+
+    def keys_in_source(self, test: SourceTest, checkout: Checkout) -> list[TestKey]:
+        name, label = " ".join(test.titles), test.titles[0] if len(test.titles) > 1 else ""
+        return [TestKey(name, name, test.path, self.id, label)]
 
     def find_files(self, test: Spelling, checkout: Checkout) -> list[str]:
         if test.file:

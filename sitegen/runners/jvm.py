@@ -16,7 +16,7 @@ from sitegen.runners.base import (
 )
 from sitegen.runners.checkout import Checkout, is_inside
 from sitegen.runners.commands import Command, ProjectCommand, Selection
-from sitegen.runners.names import Spelling, TestKey
+from sitegen.runners.names import SourceTest, Spelling, TestKey
 
 # A failure of a whole class is reported as a test of one of these names.
 WHOLE_CLASS = ("classMethod", "class", "initializationError", "executionError")
@@ -72,6 +72,15 @@ class Jvm(Runner):
 
     def declares(self, test: TestId, declared: frozenset[str]) -> bool:
         return True
+
+    def keys_in_source(self, test: SourceTest, checkout: Checkout) -> list[TestKey]:
+        """Return it by its method's name and by its aliases. Gradle prefers an alias, and Maven the name."""
+        package, *classes, name = test.titles
+        suite = ".".join(filter(None, (package, "$".join(classes))))
+        project = checkout.nearest(test.path, *self.manifests) or ""
+        is_of_maven = posixpath.join(project, "pom.xml") in checkout.paths
+        names = (name, *test.aliases) if is_of_maven else (*test.aliases, name)
+        return [TestKey(suite, each, runner=self.id) for each in names]
 
     def find_files(self, test: Spelling, checkout: Checkout) -> list[str]:
         declaring = checkout.declaring(_outer_class(test.id))

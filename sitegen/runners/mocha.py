@@ -16,7 +16,7 @@ from sitegen.runners.base import (
 from sitegen.runners.checkout import Checkout, is_inside
 from sitegen.runners.commands import ProjectCommand, Selection
 from sitegen.runners.javascript import FRAME, JavaScript, outermost_file
-from sitegen.runners.names import Spelling, TestKey, file_parts
+from sitegen.runners.names import SourceTest, Spelling, TestKey, file_parts
 
 _REPORT = "Mocha Tests"
 _NUMBERED = re.compile(r"\d+\) (?P<title>.+)")
@@ -70,6 +70,10 @@ class Mocha(JavaScript):
         name = _full_title(key)
         test = TestId(SUITE_SETUP if _HOOK.search(name) else name, "", Place(file_parts(key.file)))
         return Spelling(test, "", key.file)
+
+    def keys_in_source(self, test: SourceTest, checkout: Checkout) -> list[TestKey]:
+        name = " ".join(test.titles)
+        return [TestKey(name, name, test.path, self.id)]
 
     def find_files(self, test: Spelling, checkout: Checkout) -> list[str]:
         if test.file:

@@ -5,10 +5,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sitegen.core.tests import Parts, TestId
+from sitegen.text import shorten
 
 TOP = "."  # the root of results that are not known to come from any folder
 
 SOURCE_FILE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|php|java|kt|cs|cc|cpp|exs)$")
+UNKNOWN = re.compile("⟨[^⟩]*⟩")  # see `unknown`
 
 _QUALIFIED = re.compile(r"[\w$<>@.+/\\:-]+")
 _SEPARATORS = re.compile(r"[./\\:]+")
@@ -41,6 +43,20 @@ class Spelling(NamedTuple):
     path: str = ""  # its file from the top of the repository; empty unless there is reason to believe in it
     near: str = ""  # without a path, one that should have the same code owners
     label: str = ""  # what else the runner calls its suite or its project
+
+
+class SourceTest(NamedTuple):
+    """A test as its source declares it."""
+
+    path: str  # empty if it is only named, in a list
+    titles: tuple[str, ...]  # of its package and the suites around it, and then its own
+    runner: str = ""  # as far as the file tells
+    aliases: tuple[str, ...] = ()  # what reports may call it in place of its own title
+
+
+def unknown(code: str) -> str:
+    """Return what stands in a title for a part that is known only when the test runs."""
+    return f"⟨{shorten(' '.join(code.replace('⟨', '').replace('⟩', '').split()), 60)}⟩"
 
 
 @lru_cache(maxsize=4096)

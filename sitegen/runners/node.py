@@ -16,7 +16,7 @@ from sitegen.runners.base import (
 from sitegen.runners.checkout import Checkout, is_inside
 from sitegen.runners.commands import ProjectCommand, Selection
 from sitegen.runners.javascript import SCRIPT, JavaScript, suite_called, twice
-from sitegen.runners.names import Spelling, TestKey, file_parts
+from sitegen.runners.names import SourceTest, Spelling, TestKey, file_parts
 from sitegen.text import indent_of
 
 _BETWEEN_SUITES = " › "
@@ -90,6 +90,10 @@ class NodeTest(JavaScript):
 
     def key_label(self, key: TestKey) -> str:
         return super().key_label(key._replace(file=""))
+
+    def keys_in_source(self, test: SourceTest, checkout: Checkout) -> list[TestKey]:
+        *suites, name = test.titles
+        return [TestKey(_CLASS, name, test.path, self.id, _BETWEEN_SUITES.join(suites))]
 
     def find_files(self, test: Spelling, checkout: Checkout) -> list[str]:
         if test.file:

@@ -34,7 +34,7 @@ def files_of(test: Spelling, runner: Runner, checkout: Checkout) -> list[str]:
 def placed(test: Spelling, runner: Runner, checkout: Checkout) -> Spelling:
     found = files_of(test, runner, checkout)
     if len(found) == 1:
-        return _in_file(test, found[0], runner, checkout)
+        return in_file(test, found[0], runner, checkout)
     if len(roots := {runner.root_of(test, path, checkout) for path in found}) == 1 and not test.root:
         test = test._replace(root=roots.pop())
     believed = from_top(test.file, test.root or checkout.test_root) if test.file else ""
@@ -48,7 +48,7 @@ def placed(test: Spelling, runner: Runner, checkout: Checkout) -> Spelling:
     return _in_its_root(test, runner) if test.root else test
 
 
-def _in_file(test: Spelling, path: str, runner: Runner, checkout: Checkout) -> Spelling:
+def in_file(test: Spelling, path: str, runner: Runner, checkout: Checkout) -> Spelling:
     own_root = runner.root_of(test, path, checkout)
     # A build tool is told from the top to test all its projects, and each of those has its own tests.
     is_by_file = runner.is_named_by_file(test._replace(path=path))

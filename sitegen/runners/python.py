@@ -16,7 +16,7 @@ from sitegen.runners.base import (
 )
 from sitegen.runners.checkout import Checkout, is_absolute
 from sitegen.runners.commands import ProjectCommand, Selection
-from sitegen.runners.names import Spelling, TestKey, is_class_name, path_parts, split_suite
+from sitegen.runners.names import SourceTest, Spelling, TestKey, is_class_name, path_parts, split_suite
 
 _MOST_NODES = 3
 _SUBTEST = re.compile(r"(test\w*) (?:\[.*\] )?\(\w+=.*\)")  # unittest reports each as `test_x (i=1)`
@@ -170,6 +170,10 @@ class Python(Runner):
     def declares(self, test: TestId, declared: frozenset[str]) -> bool:
         name = test.function.name
         return name in declared or any(runs_test(function, name) for function in declared)
+
+    def keys_in_source(self, test: SourceTest, checkout: Checkout) -> list[TestKey]:
+        *classes, name = test.titles
+        return [NodeId(test.path, ".".join(classes), name).key]
 
     def find_files(self, test: Spelling, checkout: Checkout) -> list[str]:
         module = test.id.place.module

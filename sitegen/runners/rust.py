@@ -13,12 +13,17 @@ from sitegen.runners.base import (
     SuiteHeader,
     Surroundings,
 )
-from sitegen.runners.checkout import Checkout, is_inside
+from sitegen.runners.checkout import Checkout, is_inside, joined
 from sitegen.runners.commands import Program, ProjectCommand, Selection
-from sitegen.runners.names import Spelling, TestKey, path_parts
+from sitegen.runners.names import SourceTest, Spelling, TestKey, path_parts
 
 _FUNCTION = re.compile(r"\bfn +(\w+)")
 _PACKAGE = re.compile(r'^\[package\][^\[]*?^name *= *"([^"]+)"', re.MULTILINE)
+_IN_BINARY = re.compile(
+    r"(?:(?P<kind>tests|benches|examples|src/bin)/(?P<binary>[^/.]+)|src)/?(?P<module>.*)\.rs"
+)
+_KINDS_OF_BINARY = {"tests": "", "benches": "bench/", "examples": "example/", "src/bin": "bin/"}
+_NO_MODULE = ("", "lib", "main", "mod")
 _PATH = re.compile(r"\w+(?:::\w+)*")
 
 _TEST = r"(?P<name>\w+(?:::\w+)*)"
@@ -67,6 +72,18 @@ class Cargo(Runner):
 
     def declares(self, test: TestId, declared: frozenset[str]) -> bool:
         return True
+
+    def keys_in_source(self, test: SourceTest, checkout: Checkout) -> list[TestKey]:
+        root = checkout.nearest(test.path, *self.manifests) or ""
+        crate = min(checkout.declared_in(joined(root, "Cargo.toml")), default="").removeprefix(_crate(""))
+        file = _IN_BINARY.fullmatch(test.path.removeprefix(f"{root}/"))
+        binary = ""
+        if file and file["binary"]:
+            binary = f"::{_KINDS_OF_BINARY[file['kind']]}{file['binary']}"
+        elif test.path.endswith("src/main.rs"):
+            binary = f"::bin/{crate}"
+        modules = [part for part in ((file and file["module"]) or "").split("/") if part not in _NO_MODULE]
+        return [TestKey(crate + binary, "::".join((*modules, *test.titles)), runner=self.id)]
 
     def find_files(self, test: Spelling, checkout: Checkout) -> list[str]:
         if test.file:
@@ -190,5 +207,5 @@ def _crate(name: str) -> str:
 def _depth_of(path: str, modules: list[str]) -> int:
     """Return how many of a test's modules the file's path spells, or -1 if it is another module's file."""
     below = re.split(r"(?:^|/)(?:src/bin/[^/]+|src|tests/[^/]+)(?:/|\.rs$)", path)[-1].removesuffix(".rs")
-    in_path = [part for part in below.split("/") if part not in ("", "lib", "main", "mod")]
+    in_path = [part for part in below.split("/") if part not in _NO_MODULE]
     return len(in_path) if modules[: len(in_path)] == in_path else -1

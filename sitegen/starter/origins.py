@@ -3,7 +3,9 @@
 import json
 import os
 import re
+from collections.abc import Iterator
 from importlib import metadata
+from pathlib import Path
 from typing import NamedTuple
 
 from sitegen.errors import UsageError
@@ -44,13 +46,14 @@ def origin_of(url: str) -> Origin | None:
     return origin
 
 
-def checkout_origin() -> Origin | None:
-    remotes = git("remote").split()
-    return (
-        origin_of(git("remote", "get-url", "origin" if "origin" in remotes else remotes[0]))
-        if remotes
-        else None
-    )
+def checkout_origin(folder: Path | None = None) -> Origin | None:
+    return next(origins_of(folder), None)
+
+
+def origins_of(folder: Path | None) -> Iterator[Origin]:
+    """Yield where the checkout's remotes are, `origin` first."""
+    remotes = sorted(git("remote", cwd=folder).split(), key=lambda name: name != "origin")
+    return filter(None, (origin_of(git("remote", "get-url", name, cwd=folder)) for name in remotes))
 
 
 def repository_of_remote() -> str | None:

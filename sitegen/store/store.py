@@ -15,6 +15,7 @@ from sitegen.conventions.parsing import Parsed
 from sitegen.model import (
     COST_WINDOW,
     NO_REPOSITORY,
+    Addition,
     Diagnosis,
     Freshness,
     Problem,
@@ -66,6 +67,7 @@ class Store:
         self.former_name = self.fact("repository.former_name", str)  # GitHub leads from it to the new one
         self.own_logins = self.fact("own_logins", list[str])  # the accounts that sitegen has written as
         self.disabled_at = self.fact("quarantine.disabled_at", dict[str, datetime])  # by a test's URL
+        self.mark_dates = self.fact("marks.dates", dict[str, list[Addition | None]])  # a cache
         self.issues_as_of = self.fact("issues.as_of", datetime)
         self.results_as_of = self.fact("results.as_of", datetime)
         self.pulled_under = self.fact("remote.lock", str)  # the lock that `store pull` last took

@@ -16,6 +16,7 @@ from sitegen.render.views import (
     page_url,
 )
 from sitegen.render.views.errors import Stack
+from sitegen.render.views.marks import MarkSummary
 from sitegen.render.views.test import EVERYTHING
 from sitegen.render.views.timeline import newest_that_fit, timeline
 from sitegen.report import Report
@@ -31,9 +32,9 @@ _FILTER_CHOICES = 200
 
 
 class OwnerPage:
-    def __init__(self, owner: Owner, tests: list[Test], report: Report) -> None:
+    def __init__(self, owner: Owner, tests: list[Test], report: Report, marks: MarkSummary | None) -> None:
         """`tests` are the owner's, the most urgent first."""
-        self.owner = owner
+        self.owner, self.marks = owner, marks
         self.tests = [test for test in tests if test.status != "enabled"]
         self.re_enabled_count = len(tests) - len(self.tests)
         # The costliest first and, among equals, what is assigned to this owner.
@@ -87,6 +88,10 @@ class KindTag(NamedTuple):
 def subject_of(finding: Finding) -> Link:
     if finding.cause:
         return Link(finding.cause.signature.headline, finding.cause.url)
+    if finding.mark and len(finding.tests) != 1:
+        return Link(
+            shorten(" › ".join(filter(None, finding.mark.subject)) or finding.mark.path, 200), "skips/"
+        )
     if finding.issue and len(finding.tests) != 1:
         return Link(shorten(finding.issue.title, 200), finding.issue.page)
     return Link(finding.tests[0].title, finding.tests[0].url)

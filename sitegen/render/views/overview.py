@@ -13,6 +13,7 @@ from sitegen.render import charts
 from sitegen.render.content import Content, Document
 from sitegen.render.views import Link
 from sitegen.render.views.lists import kind_tags
+from sitegen.render.views.marks import MarkSummary, first_steps, sections
 from sitegen.report import Report
 from sitegen.report.advice.worklist import Trend, changed_this_week
 from sitegen.report.catalogue import Test
@@ -34,12 +35,16 @@ _AGES = {
 
 
 class OverviewPage:
-    def __init__(self, report: Report, introduction: Document | None) -> None:
+    def __init__(self, report: Report, introduction: Document | None, marks: MarkSummary | None) -> None:
         tests, advice, evidence, now = report.advice.tests, report.advice, report.evidence.of, report.now
         disabled = [test for test in tests if test.status == "disabled"]
         self.introduction = introduction
-        self.is_empty = not tests and not advice.findings
+        self.is_empty = not (tests or advice.findings or marks)
         self.has_results = bool(report.evidence.trunk.jobs)
+        self.marks, self.steps = marks, list(first_steps(report))
+        self.other_marks = {section.effect: section for section in sections(advice.mark_groups)}
+        is_in_issues = any(test.mentions or evidence(test).errors for test in tests)
+        self.has_only_marks = bool(marks) and not (self.has_results or is_in_issues)
         self.disabled_count = len(disabled)
         self.unexplained_count = sum(not evidence(test).errors for test in disabled)
         self.causes = advice.worklist[:6]
@@ -109,7 +114,8 @@ def _bars(counts: list[tuple[str, int]], url_of: Callable[[str], str]) -> list[t
 
 def _trend(tests: Sequence[Test], now: datetime) -> Markup | None:
     """Return the chart of disabled tests over time. It comes from the issues' events, so a first build has it too."""
-    periods = [period for test in tests for period in test.disabled_periods]
+    # A checkout has only the marks that are left, so those alone would always show a rise.
+    periods = [period for test in tests if test.issues for period in test.disabled_periods]
     if not periods:
         return None
     starts = sorted(period.start for period in periods)
@@ -122,12 +128,14 @@ def _trend(tests: Sequence[Test], now: datetime) -> Markup | None:
 
 _SECTIONS = {
     "Tests": "tests/",
+    "Marks": "skips/",
     "Causes": "signatures/",
     "Incidents": "incidents/",
     "Owners": "owners/",
     "Audit": "audit/",
     "Jobs": "jobs/",
     "Status": "status/",
+    "Pulls": "pulls/",
 }
 
 
@@ -143,7 +151,8 @@ class Layout:
         self.base_url = base_url
         # Pages lets browsers keep a file for ten minutes; the query keeps old styles off new pages.
         self.assets = {name: f"assets/{name}?{digest(data.hex(), length=8)}" for name, data in assets.items()}
-        self.sections = _SECTIONS | {"Pulls": "pulls/"} if report.diagnoses else _SECTIONS
+        is_there = {"Marks": report.catalogue.marks or report.catalogue.unreadable, "Pulls": report.diagnoses}
+        self.sections = {name: url for name, url in _SECTIONS.items() if is_there.get(name, True)}
         self.pages = [page for page in listed if page.url.count("/") == 1]  # in the header
         self.guides = [page for page in listed if page.url.count("/") > 1]  # in the footer
         self.notice = settings.notice

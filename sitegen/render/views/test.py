@@ -15,6 +15,7 @@ from sitegen.render.content import Document
 from sitegen.render.templating import external
 from sitegen.render.views import Link, cc_line
 from sitegen.render.views.errors import ErrorCard
+from sitegen.render.views.marks import try_command
 from sitegen.render.views.timeline import TimelineEntry, newest_that_fit, timeline
 from sitegen.report import Report
 from sitegen.report.catalogue.tests import Disable, Role, Skip, Test, issues_of
@@ -72,7 +73,9 @@ class TestPage:
         self.cost = report.advice.costs.summary_of_tests([test])
         self.owners = [OwnerGroup(test, role, report, most) for role in _ROLES if test.owners(role)]
         self.cc_line = cc_line(test.people)
-        self.command = report.command(test)
+        self.marks = [skip for skip in test.marks if skip.mark][:most]
+        self.try_command = try_command(test.skips)
+        self.command = None if self.try_command else report.command(test)
         needs_proof = test.in_effect and not evidence.needs_no_fix and not test.runner.has_plugin
         self.trial = report.trial(test) if needs_proof else None
         has_button = test.status == "untracked"
@@ -101,7 +104,7 @@ class TestPage:
         entries = _timeline_of(test, report)
         self.timeline = newest_that_fit(entries, limits.entries, limits.comments)
 
-        lists = test.ownerships, test.labels, findings, test.skips, evidence.by_platform, test.issues
+        lists = test.ownerships, test.labels, findings, test.marks, evidence.by_platform, test.issues
         is_whole = (
             sum(card.has_raw_text for card in self.errors) == len(evidence.errors)
             and len(self.timeline) == len(entries)
@@ -234,12 +237,12 @@ def next_steps(evidence: TestEvidence, report: Report, root: str, most: int) -> 
 
 
 def _removing(skip: Skip) -> Markup:
-    place = _link(skip.place, skip.place_url) if skip.place_url else escape(skip.place)
-    issue = _link(skip.issue_name, skip.issue_url)
-    step = Markup("To re-enable it, remove {}, which cites {}").format(place, issue)
-    if skip.condition:
-        step += Markup(" and applies to <code>{}</code>").format(skip.condition)
-    return step + "."
+    place = _link(skip.place, skip.url) if skip.url else escape(skip.place)
+    if skip.mark:
+        return Markup("To re-enable it, remove {}.").format(place)
+    return Markup("To re-enable it, remove {}, which cites {}.").format(
+        place, _link(skip.issue_name, skip.issue_url)
+    )
 
 
 def _re_enabling(disable: Disable, evidence: TestEvidence, report: Report, root: str) -> Markup:

@@ -11,6 +11,7 @@ from sitegen.model import Snapshot
 from sitegen.report.advice.clues import Clue, find_clues
 from sitegen.report.advice.cost import Costs
 from sitegen.report.advice.findings import Audit, Finding
+from sitegen.report.advice.marks import MarkGroup, group_marks
 from sitegen.report.advice.mistakes import Mistakes, find_mistakes
 from sitegen.report.advice.worklist import RankedCause, Trend, by_urgency, find_trend, worklist
 from sitegen.report.catalogue import Catalogue, Test
@@ -24,6 +25,7 @@ class Advice(Struct, frozen=True):
     worklist: tuple[RankedCause, ...]
     findings: tuple[Finding, ...]
     findings_by_test: dict[Test, list[Finding]]
+    mark_groups: list[MarkGroup]
     mistakes: Mistakes  # of each open issue, also those that `audit.ignore` hides
     owners: tuple[Owner, ...]  # the costliest first
     costs: Costs
@@ -57,6 +59,7 @@ def advise(
         worklist=tuple(ranked),
         findings=tuple(findings),
         findings_by_test=dict(by_test),
+        mark_groups=group_marks(catalogue.marks),
         mistakes=mistakes,
         owners=tuple(owners),
         costs=costs,

@@ -10,8 +10,10 @@ from msgspec import Struct
 from sitegen.config import Config, Convention
 from sitegen.config.schema import FindingKind
 from sitegen.core.jobs import OTHER_PLATFORM, canonical_platform
+from sitegen.model import Mark
 from sitegen.report.advice.mistakes import Mistakes, Typos
 from sitegen.report.catalogue import Catalogue, Test, TrackedIssue
+from sitegen.report.catalogue.marks import Marked
 from sitegen.report.catalogue.tests import issues_of
 from sitegen.report.evidence import Cause, Evidence, TestEvidence
 from sitegen.report.evidence.history import total
@@ -19,6 +21,7 @@ from sitegen.report.evidence.thresholds import FEW
 from sitegen.text import day, listing, plural, quotable
 
 HEADINGS: dict[FindingKind, str] = {
+    "focused": "Focused, so other tests do not run",
     "unparsed": "Cannot be read",
     "unknown-test": "Names no test that CI knows",
     "not-in-effect": "PyTorch's CI cannot read it",
@@ -32,11 +35,13 @@ HEADINGS: dict[FindingKind, str] = {
     "unprovable": "No job can show that it is fixed",
     "relapsed": "Failed again after its issue was closed",
     "duplicate": "Disabled twice",
+    "no-reason": "Skipped with no reason",
     "stale": "Forgotten",
     "unowned": "Has no owner",
 }
 
 
+_TAKE_OUT = "Take the skip out, or reopen the issue."
 _MUTE = "disabled tests in place of skipping them, with `--disabled-tests-mode mute`."
 _RUNS_ALONE = "the failures need other tests, which the rerun job leaves out", f"Mute {_MUTE}"
 _RUNS_ELSEWHERE = (
@@ -56,6 +61,7 @@ class Finding(Struct, frozen=True):
     issue: TrackedIssue | None
     tests: Sequence[Test]
     cause: Cause | None = None
+    mark: Mark | None = None
 
 
 class Audit:
@@ -96,6 +102,7 @@ class Audit:
             yield self._closed_still_skipped(test)
             yield self._relapsed(test)
             yield self._unowned(test)
+        yield from map(self._of_mark, self._catalogue.marks)
         for cause in causes:
             yield self._burst(cause)
         yield from self._recurring_outages()
@@ -205,10 +212,25 @@ class Audit:
         remedy = f"Add {listing(missing)} to the platforms of #{issue.number}."
         return Finding("platform-missing", message, remedy, issue, [test])
 
+    def _of_mark(self, marked: Marked) -> Finding | None:
+        mark, skip, tests = marked
+        place = f"`{quotable(mark.place, 200)}`"
+        if mark.kind == "focus":
+            message = f"While the mark at {place} is there, the runner leaves other tests out."
+            return Finding("focused", message, "Take it out.", None, tests, mark=mark)
+        if mark.disables and skip.issue and not skip.issue.open:
+            message = f"#{skip.issue.number} is closed, but the skip at {place} is still there."
+            return Finding("closed-still-skipped", message, _TAKE_OUT, skip.issue, tests, mark=mark)
+        if mark.kind == "skip" and not (mark.reason or mark.citation):
+            message = f"The skip at {place} does not say why."
+            remedy = "See if it passes now, with `sitegen skips --try`. If not, give it a reason or an issue."
+            return Finding("no-reason", message, remedy, None, tests, mark=mark)
+        return None
+
     def _closed_still_skipped(self, test: Test) -> Finding | None:
-        remedy = "Take the skip out, or reopen the issue."
+        remedy = _TAKE_OUT
         for skip in test.skips:
-            if skip.issue and not skip.issue.open and not skip.through:
+            if skip.issue and not (skip.issue.open or skip.mark):
                 message = f"#{skip.issue.number} is closed, but {skip.place} still skips the test."
                 return Finding("closed-still-skipped", message, remedy, skip.issue, [test])
         if test.status != "enabled" or not test.re_enabled_at:
@@ -251,13 +273,14 @@ class Audit:
         return None
 
     def _unowned(self, test: Test) -> Finding | None:
-        wider_names = [disable.through for disable in test.in_effect] + [skip.through for skip in test.skips]
+        wider_names = [disable.through for disable in test.in_effect] + [
+            skip.through for skip in test.skips if skip.issue
+        ]
         if test.ownerships or all(wider_names):
             return None
         message = "It is disabled, and has no assignee, no code owner and nobody on cc."
         remedy = "Assign the issue, or add the test's file to CODEOWNERS."
-        issue = test.current_issues[-1] if test.current_issues else None
-        return Finding("unowned", message, remedy, issue, [test])
+        return Finding("unowned", message, remedy, test.current_issues[-1], [test])
 
     def _burst(self, cause: Cause) -> Finding | None:
         every_test = (self._evidence.of(error.test) for error in cause.errors if self._evidence.is_own(error))

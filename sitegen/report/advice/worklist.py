@@ -14,7 +14,7 @@ from sitegen.report.advice.significance import Rate, fisher
 from sitegen.report.catalogue import Test
 from sitegen.report.evidence import Cause, Evidence, Failure, SeenError
 
-_STATUS_ORDER = {"disabled": 0, "reported": 1, "untracked": 2, "enabled": 3}
+_STATUS_ORDER = {"disabled": 0, "reported": 1, "untracked": 2, "marked": 3, "enabled": 4}
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
 _WEEK = timedelta(days=7)

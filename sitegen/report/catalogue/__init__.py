@@ -11,10 +11,11 @@ from sitegen.conventions.parsing import Parsed
 from sitegen.conventions.targets import Target
 from sitegen.core.jobs import JobIds, platforms_of_job
 from sitegen.core.tests import TestId
-from sitegen.model import Job, Repository, Snapshot, Source, StoredId
+from sitegen.model import Inventory, Job, Mark, Repository, Snapshot, Source, StoredId
 from sitegen.report.catalogue.identity import KnownTests
 from sitegen.report.catalogue.issues import TrackedIssue, track_issues
-from sitegen.report.catalogue.joining import Joiner, SkipReader, cited_numbers
+from sitegen.report.catalogue.joining import Joiner
+from sitegen.report.catalogue.marks import Marked, SkipReader, cited_numbers
 from sitegen.report.catalogue.naming import Names
 from sitegen.report.catalogue.owners import Owner, OwnershipRules, owners_of
 from sitegen.report.catalogue.tests import Test, oldest_first
@@ -30,6 +31,8 @@ class Catalogue(Struct, frozen=True):
     repository: Repository
     issues: tuple[TrackedIssue, ...]  # by number
     tests: tuple[Test, ...]  # in alphabetical order
+    marks: tuple[Marked, ...]  # by file and line
+    unreadable: dict[str, str]  # why a file's marks may be incomplete, by its path
     by_id: dict[TestId, Test]
     by_issue: dict[int, list[Test]]  # the tests that each issue names itself
     test_counts: Counter[TrackedIssue]  # how many tests each issue applies to, also through a wide name
@@ -52,6 +55,7 @@ def build_catalogue(
     snapshot: Snapshot,
     parsed: Parsed,
     source: Source,
+    inventory: Inventory,
     analyser: Analyser,
     config: Config,
     convention: Convention,
@@ -64,10 +68,11 @@ def build_catalogue(
     )
     known, job_ids = KnownTests(snapshot.tests, checkout), _job_ids(snapshot)
     names = Names(known, convention)
-    issues = _issues(snapshot, parsed, source, names, convention)
-    skip_reader = SkipReader(snapshot.repository, issues, timedelta(hours=config.audit.grace_hours))
+    issues = _issues(snapshot, parsed, inventory.marks, names, convention)
+    grace = timedelta(hours=config.audit.grace_hours)
+    skip_reader = SkipReader(snapshot.repository, inventory.marks, issues, grace)
     joiner, texts = Joiner(snapshot, known, names, job_ids, convention), _failure_texts(snapshot)
-    joined = joiner.tests([issue for issue in issues if issue.trust.granted], skip_reader, source)
+    joined = joiner.tests([issue for issue in issues if issue.trust.granted], skip_reader)
     tests = [
         with_file(test, texts, checkout) for test in with_quotes(joined, analyser, untrusted_too=to_show)
     ]
@@ -95,6 +100,8 @@ def build_catalogue(
         repository=snapshot.repository,
         issues=tuple(issues),
         tests=tuple(tests),
+        marks=skip_reader.with_tests(tests),
+        unreadable=inventory.problems,
         by_id={test.id: test for test in tests},
         by_issue=_by_issue(tests),
         test_counts=Counter(issue for test in tests for issue in test.issues),
@@ -111,9 +118,9 @@ def build_catalogue(
 
 
 def _issues(
-    snapshot: Snapshot, parsed: Parsed, source: Source, names: Names, convention: Convention
+    snapshot: Snapshot, parsed: Parsed, marks: list[Mark], names: Names, convention: Convention
 ) -> list[TrackedIssue]:
-    cited = cited_numbers(snapshot.repository, source, snapshot.skip_messages)
+    cited = cited_numbers(snapshot.repository, marks, snapshot.skip_messages)
     jobs = (recorded.job for recorded in snapshot.jobs.values())
     job_names = {name for job in jobs for name in (job.name, f"{job.workflow} / {job.name}")}
     understand = partial(names.understand, jobs=job_names)

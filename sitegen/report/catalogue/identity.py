@@ -17,6 +17,7 @@ class Origin(IntEnum):
     REPORT = 0  # its `test_a` is not its `gpu.test_a`
     LOG = 1  # it may leave out the start of a path
     ISSUE = 2  # people shorten freely
+    SOURCE = 3  # as exact as a report. It is read after the issues, so it changes what none of them means
 
 
 class KnownTests:
@@ -100,7 +101,7 @@ class KnownTests:
         """
 
         def placed_matches(reading: Selector) -> set[TestId]:
-            in_ci = (test for test in self._index.matching(reading) if self.origins[test] is not Origin.ISSUE)
+            in_ci = (test for test in self._index.matching(reading) if self.origins[test] < Origin.ISSUE)
             return {self.current(test) for test in in_ci if test.place.module}
 
         place, exact = selector.place, selector._replace(is_exact=True)
@@ -113,7 +114,8 @@ class KnownTests:
         return exact
 
     def _closest(self, spelling: Spelling, origin: Origin) -> list[TestId]:
-        selector = runners.selector_of(spelling, is_exact=origin is Origin.REPORT)._replace(is_single=True)
+        is_exact = origin in (Origin.REPORT, Origin.SOURCE)
+        selector = runners.selector_of(spelling, is_exact=is_exact)._replace(is_single=True)
         selector = self.sharpened(selector, may_anchor=origin is Origin.ISSUE)
         found = [
             test for test in self._index.matching(selector) if not self._is_apart(spelling, origin, test)
@@ -151,6 +153,8 @@ class KnownTests:
             or new.id._replace(language=test.language) == test
         ):
             return False
+        if origin is Origin.SOURCE:
+            return True
         vaguer, fuller = sorted((new, old), key=lambda spelling: len(spelling.id.place.end))
         place = vaguer.id.place
         if new.path and new.path == old.path and (place.module or origin is Origin.LOG):

@@ -1,86 +1,26 @@
-"""Joining issues, the skips that cite them, and CI results into tests."""
+"""Joining issues, marks in the source, and CI results into tests."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from datetime import timedelta
 from functools import cached_property
 
 from msgspec import Struct, structs
 
 from sitegen import runners
 from sitegen.config import Convention
-from sitegen.conventions.body import cited_url
 from sitegen.conventions.targets import Target
-from sitegen.core.jobs import OTHER_PLATFORM, JobIds, canonical_platform
+from sitegen.core.jobs import JobIds, canonical_platform
 from sitegen.core.tests import TestId
-from sitegen.model import Citation, Repository, SkipMessage, Snapshot, Source, SourceSkip, StoredId
+from sitegen.model import SkipMessage, Snapshot, StoredId
 from sitegen.report.catalogue.identity import KnownTests, Origin
 from sitegen.report.catalogue.issues import Period, TrackedIssue
+from sitegen.report.catalogue.marks import SkipReader
 from sitegen.report.catalogue.moves import follow_moves
 from sitegen.report.catalogue.naming import Named, Names, Scope
 from sitegen.report.catalogue.tests import Disable, Skip, Test, oldest_first
 from sitegen.report.catalogue.urls import assign_ids, tag_of
 from sitegen.runners import Spelling
 from sitegen.runners.checkout import is_inside
-from sitegen.runners.python import runs_test
-
-
-def cited_numbers(repository: Repository, source: Source, messages: list[SkipMessage]) -> set[int]:
-    citations = [skip.citation for skip in source.skips] + [cited_url(message.text) for message in messages]
-    return {citation.number for citation in citations if citation and citation.is_in(repository)}
-
-
-class SkipReader:
-    def __init__(self, repository: Repository, issues: Iterable[TrackedIssue], grace: timedelta) -> None:
-        self._repository, self._grace = repository, grace
-        self._issues = {issue.number: issue for issue in issues}
-
-    def in_source(self, source: Source, names: Names) -> Iterator[tuple[Named, Skip]]:
-        for found in source.skips:
-            place = f"the skip at {found.file}:{found.line}"
-            skip = self._skip(found.citation, found.platforms, place, found.condition)
-            if home := self._repository.url:
-                skip = structs.replace(skip, place_url=f"{home}/blob/HEAD/{found.file}#L{found.line}")
-            own = Target(found.name, found.suite or None, found.test_file or None)
-            for target in _generated_from(found, skip.issue) or [own]:
-                yield names.read(target, found.test_file), skip
-
-    def in_message(self, message: SkipMessage, disables: list[Disable], skips: list[Skip]) -> Skip | None:
-        """None: it cites no issue, or is only one of the test's known disables and skips at work."""
-        if not (citation := cited_url(message.text)):
-            return None
-        platforms = () if message.platform == OTHER_PLATFORM else (message.platform,)
-        skip = self._skip(citation, platforms, "the skip that CI reports")
-        if any(known.issue_url == skip.issue_url and known.place_url for known in skips):
-            return None
-        for disable in disables:
-            ended = disable.periods[-1].end
-            was_open = not ended or message.at < ended + self._grace
-            if disable.issue is skip.issue and disable.issue.disables and was_open:
-                return None
-        return skip
-
-    def _skip(self, citation: Citation, platforms: tuple[str, ...], place: str, condition: str = "") -> Skip:
-        if citation.is_in(self._repository):
-            home, name = self._repository, f"#{citation.number}"
-            number, issue = citation.number, self._issues.get(citation.number)
-        else:
-            home, name = Repository.named(citation.repository), f"{citation.repository}#{citation.number}"
-            number, issue = None, None
-        url = citation.url or f"{home.url}/issues/{citation.number}"
-        return Skip(name, url, number, issue, platforms, place, condition=condition)
-
-
-def _generated_from(skip: SourceSkip, issue: TrackedIssue | None) -> list[Target]:
-    """PyTorch makes `test_x_cuda` in `TestFooCUDA` out of `TestFoo.test_x`. The cited issue has that name."""
-    if not (issue and skip.suite and skip.test_file):
-        return []
-    return [
-        target
-        for target in issue.parsed.targets
-        if runs_test(skip.name, target.name)
-        and (target.suite or "").rpartition(".")[2].startswith(skip.suite)
-    ]
 
 
 class _Draft(Struct):
@@ -93,7 +33,7 @@ class _Draft(Struct):
 
 
 class Joiner:
-    """Makes a test of each name that a trusted issue or a skip has, and of each that has failed on trunk."""
+    """Makes a test of each name that a trusted issue or a mark has, and of each that has failed on trunk."""
 
     def __init__(
         self, snapshot: Snapshot, known: KnownTests, names: Names, job_ids: JobIds, convention: Convention
@@ -102,23 +42,30 @@ class Joiner:
         self._job_ids, self._convention = job_ids, convention
         self._skips: list[tuple[Named, Skip]] = []
         self._removed: set[TestId] = set()
+        self._failed: set[TestId] = set()
         self.ids_to_store: list[StoredId] = []
 
-    def tests(self, issues: list[TrackedIssue], skip_reader: SkipReader, source: Source) -> list[Test]:
+    def tests(self, issues: list[TrackedIssue], skip_reader: SkipReader) -> list[Test]:
         snapshot, known = self._snapshot, self._known
         on_trunk = (failure for failure in snapshot.failures if snapshot.jobs[failure.job_id].job.trunk)
         failed = {known.of_result[failure.test_id] for failure in on_trunk if failure.test_id}
         if known.keys:
             self._follow_moves(failed, issues)
-        self._skips = list(skip_reader.in_source(source, self._names))
+        self._failed = set(map(known.current, failed))
+        marks = list(skip_reader.in_source(known, self._names))
+        # An issue takes the full names of the tests that are skipped for it. No other mark has a say in its meaning.
+        self._skips = [(named, skip) for named, skip in marks if skip.issue and skip.disables]
         drafts = self._drafts(issues, self._skips)
+        for test in self._failed:
+            drafts.setdefault(test, _Draft())
+        others = [(named, skip) for named, skip in marks if not (skip.issue and skip.disables)]
+        known.add((named.spelling for named, _ in others), Origin.SOURCE)
+        self._add_skips(sorted(others, key=lambda each: not each[1].disables), drafts)
         for message in _current_skip_messages(snapshot):
             test = known.of_result[message.test_id]
             draft = drafts.get(test, _Draft())
             if reported_skip := skip_reader.in_message(message, draft.disables, draft.skips):
                 drafts[test].skips.append(reported_skip)
-        for test in map(known.current, failed):
-            drafts.setdefault(test, _Draft())
         urls, former, self.ids_to_store = assign_ids(self._tags(drafts), snapshot.test_ids)
         former_urls = defaultdict(list)
         for url, test in former.items():
@@ -171,15 +118,27 @@ class Joiner:
                 drafts[member].disables.append(
                     structs.replace(disable, through=scope.test, selectors=tuple(selectors))
                 )
+        self._add_skips(skips, drafts)
+        return drafts
+
+    def _add_skips(self, skips: list[tuple[Named, Skip]], drafts: dict[TestId, _Draft]) -> None:
         for named, skip in skips:
-            scope = self._add(named, drafts, is_last=False)
+            scope = self._add(named, drafts, is_last=False, may_add_members=skip.disables)
             drafts[scope.test].skips.append(skip)
             for member in scope.members:
                 drafts[member].skips.append(structs.replace(skip, through=scope.test))
-        return drafts
 
-    def _add(self, named: Named, drafts: dict[TestId, _Draft], *, is_last: bool = True) -> Scope:
+    def _add(
+        self,
+        named: Named,
+        drafts: dict[TestId, _Draft],
+        *,
+        is_last: bool = True,
+        may_add_members: bool = True,
+    ) -> Scope:
         scope = self._names.scope_of(named)
+        if not may_add_members:  # which would give each a page
+            scope = scope._replace(members=[member for member in scope.members if member in drafts])
         draft = drafts[scope.test]
         draft.members.update(scope.members)
         draft.in_issues.insert(0 if is_last else len(draft.in_issues), named.spelling)
@@ -220,7 +179,8 @@ class Joiner:
             result_ids=tuple(sorted(self._known.result_ids(test))),
             members=tuple(sorted(draft.members)),
             disables=oldest_first(draft.disables),
-            skips=tuple(sorted(draft.skips, key=lambda skip: bool(skip.through))),
+            marks=tuple(sorted(dict.fromkeys(draft.skips), key=lambda skip: bool(skip.through))),
+            has_failed=test in self._failed,
             is_removed=test in self._removed,
         )
 

@@ -156,7 +156,8 @@ class Names:
         selector = selector_of_key(key)
         if selector and "::" in key:  # the plugin looks for a node id's file
             selector = self._known.sharpened(selector, may_anchor=False)
-        return self._known.matching(selector) if selector else []
+        found = self._known.matching(selector) if selector else []
+        return [test for test in found if self._known.origins[test] is not Origin.SOURCE]
 
     def _leads_back(self, subject: str, test: TestId, members: Collection[TestId]) -> bool:
         if not subject.isprintable() or subject != " ".join(subject.split()) or names_a_list(subject):
@@ -211,7 +212,7 @@ class Lookup:
     def by_tag(self, tag: str) -> list[TestId]:
         if tag in self._tags:
             return [self._known.of_result[self._tags[tag]]]
-        in_issues = (test for test, origin in self._known.origins.items() if origin is Origin.ISSUE)
+        in_issues = (test for test, origin in self._known.origins.items() if origin >= Origin.ISSUE)
         return [test for test in in_issues if tag_of(test) == tag][:1]
 
     def by_words(self, text: str, file_in_body: str | None = None) -> list[TestId]:

@@ -12,11 +12,12 @@ from sitegen.conventions.parsing import ParsedQuote
 from sitegen.conventions.targets import Target
 from sitegen.core.jobs import applies_on
 from sitegen.core.tests import Selector, TestId
+from sitegen.model import Mark
 from sitegen.report.catalogue.issues import Period, TrackedIssue, merge_periods
 from sitegen.runners import Runner, Spelling
 from sitegen.text import unique_logins
 
-Status = Literal["disabled", "enabled", "reported", "untracked"]
+Status = Literal["disabled", "enabled", "reported", "untracked", "marked"]
 Role = Literal["assignee", "code owner", "cc"]
 
 
@@ -41,17 +42,33 @@ class Disable(Struct, frozen=True):
 
 
 class Skip(Struct, frozen=True):
-    """A skip, in the source or in a report, that cites an issue."""
+    """A mark in the source, or a skip in a report that cites an issue."""
 
-    issue_name: str  # #12 or owner/name#12
-    issue_url: str
-    number: int | None  # None: the issue is another repository's
-    issue: TrackedIssue | None
+    mark: Mark | None
     platforms: tuple[str, ...]
-    place: str
-    place_url: str = ""
-    condition: str = ""
+    issue_name: str = ""  # #12 or owner/name#12
+    issue_url: str = ""
+    number: int | None = None  # None unless the issue is this repository's
+    issue: TrackedIssue | None = None
+    url: str = ""  # of the mark, on GitHub
     through: TestId | None = None
+
+    @property
+    def disables(self) -> bool:
+        return not self.mark or self.mark.disables
+
+    @property
+    def place(self) -> str:
+        return f"the skip at {self.mark.place}" if self.mark else "the skip that CI reports"
+
+    @property
+    def condition(self) -> str:
+        """Return the mark's condition, unless its platforms say it all."""
+        return self.mark.condition if self.mark and not self.platforms else ""
+
+    @property
+    def since(self) -> datetime | None:
+        return self.mark.added.at if self.mark and self.mark.added else None
 
 
 class Quote(Struct, frozen=True):
@@ -85,7 +102,8 @@ class Test(Struct, frozen=True, eq=False, dict=True):
     result_ids: tuple[int, ...]  # the store's, one for each spelling in reports
     members: tuple[TestId, ...]  # the tests that this name takes in
     disables: tuple[Disable, ...]  # oldest issue first, with those that have ended or only report it
-    skips: tuple[Skip, ...]
+    marks: tuple[Skip, ...]  # also those that do not disable it
+    has_failed: bool  # on trunk
     is_removed: bool  # its job has gone on without it
     quoted: tuple[Quote, ...] = ()
     is_file_guessed: bool = False
@@ -141,6 +159,10 @@ class Test(Struct, frozen=True, eq=False, dict=True):
         return (self.issue_title or self.full_name).removeprefix("DISABLED ")
 
     @cached_property
+    def skips(self) -> tuple[Skip, ...]:
+        return tuple(mark for mark in self.marks if mark.disables)
+
+    @cached_property
     def mentions(self) -> tuple[Disable, ...]:
         """Return the test's disables and what untrusted issues say of it, the oldest issue first."""
         return oldest_first([*self.disables, *self.untrusted]) if self.untrusted else self.disables
@@ -180,7 +202,9 @@ class Test(Struct, frozen=True, eq=False, dict=True):
             return "disabled"
         if any(disable.is_open for disable in self.mentions):
             return "reported"
-        return "enabled" if self.mentions else "untracked"
+        if self.mentions:
+            return "enabled"
+        return "marked" if self.marks and not self.has_failed else "untracked"
 
     @property
     def status_word(self) -> str:
@@ -208,7 +232,10 @@ class Test(Struct, frozen=True, eq=False, dict=True):
         return tuple(sorted({platform for platforms in lists for platform in platforms}))
 
     def is_disabled_on(self, platforms: Collection[str]) -> bool:
-        return self.status == "disabled" and applies_on(self.platforms or (), platforms)
+        """Return whether it is, for certain. Nothing tells whether a mark's own condition held."""
+        lists = [disable.platforms for disable in self.in_effect]
+        lists += [skip.platforms for skip in self.skips if not skip.condition]
+        return any(applies_on(own, platforms) for own in lists)
 
     @property
     def is_conditional(self) -> bool:
@@ -218,8 +245,9 @@ class Test(Struct, frozen=True, eq=False, dict=True):
     @cached_property
     def disabled_periods(self) -> list[Period]:
         periods = [period for each in self.disables if each.issue.disables for period in each.periods]
-        # When a skip was added is unknown. It is taken to be as old as its issue's last opening.
-        periods += [Period(skip.issue.periods[-1].start, None) for skip in self.skips if skip.issue]
+        for skip in self.skips:  # where git cannot say, it is taken to be as old as its issue's last opening
+            if since := skip.since or (skip.issue and skip.issue.periods[-1].start):
+                periods.append(Period(since, None))
         return merge_periods(periods)
 
     @property
@@ -252,6 +280,12 @@ class Test(Struct, frozen=True, eq=False, dict=True):
     def people(self) -> tuple[str, ...]:
         """Return the logins to notify, the closest first."""
         return unique_logins(each.name for each in self.ownerships if not each.is_label)
+
+    @property
+    def suggested_owner(self) -> str:
+        """Return the name of whoever added its mark, if nobody owns it. That is a guess, so it is never a login."""
+        added = (skip.mark.added for skip in (*self.skips, *self.marks) if skip.mark)
+        return "" if self.ownerships else next((each.author for each in added if each and each.author), "")
 
     def owners(self, role: Role) -> list[str]:
         return [each.name for each in self.ownerships if each.role == role]

@@ -44,7 +44,7 @@ def with_file(test: Test, in_ci: dict[int, list[str]], checkout: Checkout) -> Te
         return test
     texts = [text for result_id in test.result_ids for text in in_ci.get(result_id, ())]
     # An untrusted text may place a test only if nothing else knows of it.
-    is_known = bool(test.disables or test.skips or test.result_ids)
+    is_known = bool(test.disables or test.marks or test.result_ids)
     quotes = (
         quote for quote in reversed(test.quoted) if quote.is_about_it and (quote.is_trusted or not is_known)
     )

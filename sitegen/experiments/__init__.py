@@ -1,0 +1,1 @@
+"""Running the project's tests on purpose, to learn something of them."""

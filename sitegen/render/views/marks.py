@@ -1,0 +1,137 @@
+"""What pages say of the marks in the source."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from sitegen.render.views import ROWS_A_PAGE, Link, page_url
+from sitegen.report import Report
+from sitegen.report.advice.marks import HEADINGS, Effect, MarkGroup, effect_of, group_marks
+from sitegen.report.catalogue.marks import Marked
+from sitegen.report.catalogue.tests import Skip
+from sitegen.text import age, plural
+
+URL = "skips/"
+TRY = "sitegen skips --try"
+
+_VERBS: dict[Effect, str] = {
+    "focus": "Focused",
+    "disabled": "Skipped",
+    "retry": "Retried",
+    "expected-failure": "Expected to fail",
+    "conditional": "Skipped",
+}
+
+
+class Section(NamedTuple):
+    effect: Effect
+    heading: str
+    total: int  # of marks
+    url: str
+
+
+def sections(groups: Sequence[MarkGroup]) -> list[Section]:
+    found = []
+    for effect, heading in HEADINGS.items():
+        if own := [number for number, group in enumerate(groups) if group.effect == effect]:
+            total = sum(len(groups[number].marks) for number in own)
+            found.append(Section(effect, heading, total, f"{_page_of(own[0])}#{effect}"))
+    return found
+
+
+def group_urls(groups: Sequence[MarkGroup]) -> dict[str, str]:
+    return {group.id: f"{_page_of(number)}#{group.id}" for number, group in enumerate(groups)}
+
+
+def _page_of(number: int) -> str:
+    return f"{page_url(URL, number // ROWS_A_PAGE + 1)}index.html"
+
+
+class MarkSummary:
+    """How many tests these marks disable, and for how long."""
+
+    def __init__(self, marks: Sequence[Marked], report: Report, urls: dict[str, str]) -> None:
+        """`urls` lead to the groups of all the project's marks."""
+        disabling = [each for each in marks if each.mark.disables]
+        tests = {test for each in disabling for test in each.tests}
+        dates = sorted(each.skip.since for each in disabling if each.skip.since)
+        groups = [group for group in group_marks(marks) if group.effect in ("focus", "disabled")]
+        self.groups = [(group, urls[group.id]) for group in groups[:6]]
+        self.mark_count = len(marks)
+        self.sentence = "No mark in the source disables a test."
+        if disabling:
+            verb = "disables" if len(disabling) == 1 else "disable"
+            self.sentence = (
+                f"{plural(len(disabling), 'mark')} in the source {verb} {plural(len(tests), 'test')}."
+            )
+        if old := sum((report.now - date).days >= 365 for date in dates):
+            self.sentence += f" {old:,} of the marks {'is' if old == 1 else 'are'} over a year old." * (
+                len(dates) > 1
+            )
+        if dates:
+            self.sentence += (
+                f" {'The oldest' if len(disabling) > 1 else 'It'} was added {age(dates[0], report.now)} ago."
+            )
+
+
+class Step(NamedTuple):
+    text: str
+    url: str = ""
+    command: str = ""
+
+
+def first_steps(report: Report) -> Iterator[Step]:
+    """Yield what would bring tests back, the cheapest first."""
+    marks = report.catalogue.marks
+    if focused := sum(each.mark.kind == "focus" for each in marks):
+        yield Step(
+            f"Take out {plural(focused, 'focus', 'focuses')}: while one is there, other tests do not run.",
+            _in_audit(report, "focused"),
+        )
+    disabling = [each for each in marks if each.mark.disables]
+    if closed := sum(bool(each.skip.issue and not each.skip.issue.open) for each in disabling):
+        yield Step(
+            f"Look again at {plural(closed, 'skip')} whose issue is closed.",
+            _in_audit(report, "closed-still-skipped"),
+        )
+    if plain := {test for each in marks if each.mark.removal for test in each.tests}:
+        text = f"See which of the {plural(len(plain), 'test')} with a plain skip would pass today."
+        text += " This asks first, works in a copy, and writes a patch:"
+        yield Step(text, command=TRY)
+    if silent := sum(finding.kind == "no-reason" for finding in report.advice.findings):
+        yield Step(
+            f"Give a reason to {plural(silent, 'skip')} without one, or delete the tests.",
+            _in_audit(report, "no-reason"),
+        )
+    cited = {each.skip.number for each in disabling if each.skip.number}
+    if cited and not report.freshness.issues_as_of:
+        text = f"Check the {plural(len(cited), 'issue')} that the skips cite. This needs a GitHub token:"
+        yield Step(text, command="sitegen sync")
+
+
+def _in_audit(report: Report, kind: str) -> str:
+    before = next((n for n, finding in enumerate(report.advice.findings) if finding.kind == kind), None)
+    return "" if before is None else f"{page_url('audit/', before // ROWS_A_PAGE + 1)}index.html#{kind}"
+
+
+def mark_effect(skip: Skip) -> str:
+    """Return what the mark does, such as "Skipped if"; its condition follows."""
+    verb = _VERBS[effect_of(skip.mark)] if skip.mark else "Skipped"
+    return f"{verb} if" if skip.mark and skip.mark.condition else verb
+
+
+def issue_state(skip: Skip) -> str:
+    if not skip.issue:
+        return ""
+    return "open" if skip.issue.open else "closed"
+
+
+def commit_of(skip: Skip, report: Report) -> Link:
+    commit, home = skip.mark.added.commit if skip.mark and skip.mark.added else "", report.repository.url
+    return Link(commit[:7], home and f"{home}/commit/{commit}")
+
+
+def try_command(skips: Sequence[Skip]) -> str:
+    """Return the command that tries a test without its plain skip, if it has one."""
+    marks = (skip.mark for skip in skips if skip.mark and skip.mark.removal)
+    return next((f"{TRY} --match {shlex.quote(mark.place)}" for mark in marks), "")
