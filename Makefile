@@ -10,9 +10,10 @@ unexport PYTHONDONTWRITEBYTECODE
 QUICK := \
 	act/test_link.py act/test_quarantine.py \
 	cli/test_demo.py cli/test_show.py \
-	collect/test_dumps.py collect/test_issue_sync.py collect/test_source.py \
+	collect/test_dumps.py collect/test_issue_sync.py \
 	conventions/test_bodies.py conventions/test_presets.py conventions/test_titles.py conventions/test_trust.py \
 	gate/test_gate.py::test_it_says_what_it_forgave_and_what_not \
+	marks/test_languages.py marks/test_site.py \
 	plugin/test_muting.py \
 	publishing/test_existing_site.py::test_the_report_as_another_repositorys_site \
 	publishing/test_init.py publishing/test_published.py \

@@ -127,7 +127,7 @@ class Experiment:
         with tempfile.TemporaryFile() as output:
             command = "sh", "-c", trial.candidate.command or ""
             ending, cases, _ = watcher.run(
-                command, output=output, is_wanted=lambda: time.monotonic() < deadline
+                command, {}, output=output, is_wanted=lambda: time.monotonic() < deadline
             )
             output.seek(0)
             log = output.read().decode(errors="replace")

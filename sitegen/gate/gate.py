@@ -1,9 +1,10 @@
 """One gated run of a command, and what is to be said of it. The gate never turns a red exit code green."""
 
+import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,18 +15,21 @@ from sitegen.core.disabled import EVERY_ISSUE, Entry, ListedTest, State
 from sitegen.errors import SitegenError
 from sitegen.feedback import Feedback
 from sitegen.gate import reports
-from sitegen.gate.journal import Case, Outcome, Test
+from sitegen.gate.journal import Case, LeftOut, Outcome, Test
 from sitegen.gate.matching import Matcher, Workspace
 from sitegen.gate.novelty import new_error
 from sitegen.gate.rerunning import Run, without_disabled
 from sitegen.gate.watching import Watcher
-from sitegen.git import top_of
-from sitegen.text import listing, plural
+from sitegen.git import git, top_of
+from sitegen.text import listing, plural, quotable, some_of
 
+_FAILED_BY_ITSELF = "No other test failed, but the command did. Its output above says why."
+_ABOUT_COVERAGE = " If that is a coverage threshold: a disabled test covers no code after its failure."
 _UNREACHED = (
-    "The gate reached no test runner, so it could mute nothing. It gets into a runner through environment "
-    "variables: if the command drops or replaces those, as a container, sudo or `PYTHONPATH=src` does, keep them "
-    "or move the gate inside. For a runner that docs/gate.md does not list, skip the test in its source."
+    "The gate saw no test run, so it could mute nothing. If tests did run, the command may have dropped or replaced "
+    "the variables that the gate gets into a runner with, such as PYTHONPATH, NODE_OPTIONS or GOFLAGS. Keep them, or "
+    "move the gate inside the container or sudo. For a runner that docs/gate.md does not list, skip the test in its "
+    "source."
 )
 
 
@@ -65,7 +69,9 @@ class Gate:
 
     def run(self) -> Result:
         watch = reports.ReportWatch(self._options.patterns)
-        run = without_disabled(self._run_once, self._disabled_among)
+        run = without_disabled(
+            self._run_once, self._disabled_among, partial(self._changes_since, time.time())
+        )
         written, problems = watch.written()
         names = {reports.plain_name(case.test) for case in run.cases} if written else set()
         unreached = [report for report in written if names.isdisjoint(_names_in(report))]
@@ -101,7 +107,21 @@ class Gate:
     def _disabled_among(self, tests: Collection[Test]) -> set[Test]:
         return self._matcher.disabled_among(tests)
 
-    def _run_once(self, left_out: Collection[Test]) -> Run:
+    def _changes_since(self, start: float) -> str:
+        """Return an objection if the command has changed the project. A linter that has mended a file passes next time."""
+        top = self._workspace.top
+        modified = git("diff", "--name-only", "-z", "HEAD", cwd=top).split("\0")[:-1]
+        changed = [
+            path for path in modified if not (top / path).exists() or (top / path).stat().st_mtime >= start
+        ]
+        if not changed:
+            return ""
+        return (
+            f"The command changed {some_of([f'`{quotable(path, 100)}`' for path in changed])}, so a second run without "
+            "the disabled test would be of other code. Move the step that writes to tracked files out of the gate."
+        )
+
+    def _run_once(self, left_out: LeftOut) -> Run:
         if left_out:
             self._feedback.note(
                 f"\nsitegen gate: running the command again without {plural(len(left_out), 'disabled test')} "
@@ -137,12 +157,10 @@ class Gate:
             failed = [case for case in run.cases if case.has_failed]
             beyond_reach = [case for case in unreached if case.has_failed]
             self._matcher.look_up(case.test for case in (*failed, *beyond_reach))
-            rulings += [self._ruling(case, self._why_not_muted(case, failed)) for case in failed]
+            rulings += [self._ruling(case, self._why_not_muted(case, failed, run)) for case in failed]
             rulings += [self._ruling(case, "the gate could not reach its runner") for case in beyond_reach]
             if run.cases and not (rulings or doubtful or run.objection):
-                result.remarks.append(
-                    "The command failed for a reason of its own. Its output above says which."
-                )
+                result.remarks.append(_FAILED_BY_ITSELF + (_ABOUT_COVERAGE if muted else ""))
         twins = "several tests of this run have its name, and nothing tells which of them is disabled"
         failed_again = {case.test for case in run.cases if case.has_failed and result.exit_code}
         muted = [case for case in muted if case.test not in failed_again]
@@ -167,12 +185,13 @@ class Gate:
         being_fixed = (entry.test for entry in self._entries if entry.issue in self._claimed)
         return [test for test in dict.fromkeys(being_fixed) if test not in proven]
 
-    def _why_not_muted(self, case: Case, failed: list[Case]) -> str:
+    def _why_not_muted(self, case: Case, failed: list[Case], run: Run) -> str:
         """Return why a test that is disabled failed the run all the same, or nothing if others did."""
         if case.outcome is Outcome.TEARDOWN_FAILED:
             return "it failed in a teardown, which may be that of a whole suite"
         if all(self._matcher.decision(each.test).state is State.DISABLED for each in failed):
-            return "it cannot be muted, and leaving it out did not help. Its error may be from a hook"
+            why = "" if run.objection else ", and leaving it out did not help. Its error may be from a hook"
+            return f"it cannot be muted{why}"
         return ""
 
     def _ruling(self, case: Case, objection: str) -> Ruling:

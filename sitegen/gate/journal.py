@@ -2,7 +2,7 @@
 
     journal/*.jsonl   one file for each batch of tests, with a `Line` for each thing that happens
     asks/ID.json      a list of tests. The gate writes answers/ID.json: for each, whether it is disabled
-    left-out.json     the tests that this run must not execute
+    left-out.json     the tests that this run must not execute, each with the `seconds` of its failure
 
 `hooks/injected` has this protocol's other end for Python, JavaScript and Ruby.
 """
@@ -11,7 +11,7 @@ import json
 import os
 import time
 import uuid
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
 
@@ -32,6 +32,9 @@ class Test(Struct, frozen=True):
     file: str = ""
     within: str = ""
     project: str = ""
+
+
+LeftOut = Mapping[Test, float]  # each with the seconds that it had run when it failed
 
 
 class Outcome(StrEnum):
@@ -68,13 +71,14 @@ class Line(Struct, omit_defaults=True):
 class Journal:
     """The gate's end."""
 
-    def __init__(self, folder: Path, left_out: Collection[Test], limit_seconds: float) -> None:
+    def __init__(self, folder: Path, left_out: LeftOut, limit_seconds: float) -> None:
         self.folder = folder
         self.seeds: dict[str, dict[str, str]] = {}  # by batch
         self._batches: dict[str, _Batch] = {}
         for name in ("journal", "asks", "answers"):
             (folder / name).mkdir(parents=True)
-        (folder / "left-out.json").write_bytes(msgspec.json.encode(list(left_out)))
+        entries = [{**structs.asdict(test), "seconds": seconds} for test, seconds in left_out.items()]
+        (folder / "left-out.json").write_bytes(msgspec.json.encode(entries))
         (folder / "limit").write_text(str(limit_seconds))
 
     def answer(self, disabled_among: Callable[[Collection[Test]], set[Test]]) -> None:

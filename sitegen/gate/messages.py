@@ -60,7 +60,7 @@ def _paragraphs(result: Result, entry: Callable[[Ruling], str], code: Callable[[
     if result.exit_code:
         yield f"sitegen gate: the run is red, with exit code {result.exit_code}."
         yield from section("Not forgiven:", [ruling for ruling in result.rulings if ruling.objection])
-        yield from section("These disabled tests failed too, but are not why the run is red:", disabled)
+        yield from section("These disabled tests failed too, and were muted:", disabled)
     else:
         count = plural(len({ruling.name for ruling in disabled}), "disabled test")
         yield from section(f"sitegen gate: forgave {count}. The run is green.", disabled)

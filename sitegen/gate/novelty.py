@@ -12,13 +12,13 @@ from sitegen.signatures.values import redact_output
 
 
 def new_error(error: str, name: str, listed: ListedTest, top: Path) -> str:
-    """Return the error's headline if it is new in this test, and otherwise nothing."""
+    """Return the error's line if it is new in this test, and otherwise nothing."""
     if not error.strip():
         return ""
     signature = _analyser(top).analyse(redact_output(error), name).signatures[0]
     # An id can depend on frames, which an issue's quotation and a report show differently.
     is_known = signature.id in listed.errors or signature.headline in listed.errors
-    return "" if is_known else signature.headline
+    return "" if is_known else signature.plain_line or signature.headline
 
 
 @cache

@@ -24,6 +24,8 @@ from sitegen.runners import TestKey
 
 _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
+_TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+
 
 class Report(NamedTuple):
     path: Path
@@ -168,6 +170,10 @@ def _amend(path: Path, changes: list[tuple[int | None, Case]]) -> None:
             element[:] = [child for child in element if child.tag not in ("skipped", "failure", "error")]
             _add_outcome(element, case)
     document.extend(_suites((case for position, case in changes if position is None), {}))
+    for suite in (*document.iter("testsuites"), *document.iter("testsuite")):
+        for total, tag in _TOTALS.items():
+            if total in suite.attrib:
+                suite.set(total, str(sum(case.find(tag) is not None for case in suite.iter("testcase"))))
     ElementTree(document).write(path, "utf-8", xml_declaration=True)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from sitegen.gate.journal import Case, Outcome, Test
+from sitegen.gate.journal import Case, LeftOut, Outcome, Test
 from sitegen.text import quotable, some_of
 
 DIED = "The process ended while this test was running."
@@ -22,15 +22,23 @@ class Run(NamedTuple):
 
 
 def without_disabled(
-    run: Callable[[Collection[Test]], Run], disabled_among: Callable[[Collection[Test]], set[Test]]
+    run: Callable[[LeftOut], Run],
+    disabled_among: Callable[[Collection[Test]], set[Test]],
+    obstacle: Callable[[], str] = lambda: "",
 ) -> Run:
-    """Run until no disabled test is to blame. `run` is given the tests to leave out, at first none."""
+    """Run until no disabled test is to blame, or there is an `obstacle` to another run.
+
+    `run` is given the tests to leave out, at first none.
+    """
     left_out: dict[Test, Case] = {}
     ran_before: set[Test] = set()
     while True:
-        last = run(left_out.keys())
+        last = run({test: case.seconds for test, case in left_out.items()})
         culprits = _culprits(last, disabled_among)
         if last.is_final or culprits.keys() <= left_out.keys():
+            break
+        if objection := obstacle():
+            last, culprits = last._replace(code=last.code or 1, objection=objection), {}
             break
         left_out |= culprits
         ran_before.update(case.test for case in last.cases)

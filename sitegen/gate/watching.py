@@ -15,7 +15,7 @@ from msgspec import structs
 from sitegen.gate import running
 from sitegen.gate.hooks import HOOKS
 from sitegen.gate.hooks.base import Setting
-from sitegen.gate.journal import FOLDER_VARIABLE, Case, Journal, Outcome, Test
+from sitegen.gate.journal import FOLDER_VARIABLE, Case, Journal, LeftOut, Outcome, Test
 from sitegen.gate.matching import Workspace
 from sitegen.gate.rerunning import overdue
 from sitegen.git import TOKEN_FOR_GATE
@@ -40,7 +40,7 @@ class Watcher:
     def run(
         self,
         command: Sequence[str],
-        left_out: Collection[Test] = (),
+        left_out: LeftOut,
         *,
         output: IO[bytes] | None = None,
         is_wanted: Callable[[], bool] = lambda: True,

@@ -25,12 +25,15 @@ Dates = dict[str, list[Addition | None]]  # of a file's marks, by a digest of th
 
 _BLAMED = re.compile(
     r"^(?P<commit>[0-9a-f]{40,}) (?P<then>\d+) (?P<now>\d+).*\nauthor (?P<author>.*)\n.*\nauthor-time (?P<time>-?\d+)\n"
-    r"(?:(?!previous |filename ).*\n)*(?:previous (?P<parent>\w+) (?P<old_path>.*)\n)?filename (?P<path>.*)",
+    r"(?:(?!previous |filename ).*\n)*(?:previous (?P<parent>\w+) (?P<old_path>.*)\n)?filename ",
     re.MULTILINE,
 )
-_REMOVED_MARK = re.compile(
-    rb"(?im)^-(?!-- ).*(?:skip|ignore|abled|fail|flaky|retr|assum|pend|omit|only|fix|runif|focus|explicit|class|\0"
-    rb"|\b[xf](?:it|test|describe|context))"
+# Ways to take a mark for one that was there before, the surest first.
+_LIKENESSES: tuple[Callable[[Mark], object], ...] = (
+    lambda mark: (mark.identity, mark.path, mark.condition, mark.reason),
+    lambda mark: (mark.identity, mark.path),
+    lambda mark: (mark.identity, mark.source),
+    lambda mark: mark.identity,
 )
 
 
@@ -84,7 +87,7 @@ def with_dates(
 
 class _History:
     def __init__(self, top: Path) -> None:
-        self._git = partial(_git, top)
+        self._top, self._git = top, partial(_git, top)
         shallow = top / os.fsdecode(self._git("rev-parse", "--git-path", "shallow")).strip()
         # A shallow clone blames its oldest commits for all that came before them.
         self._cut_at = set(shallow.read_text().split()) if shallow.is_file() else set()
@@ -97,7 +100,7 @@ class _History:
         Blame gives the last commit that touched a line. If its parent had the mark too, the search goes on there.
         """
         additions: list[Addition | None] = [None] * len(marks)
-        marks_before = cache(self._marks_before)
+        marks_at = cache(partial(_marks_at, self._top))
         searches = {("", marks[0].path): dict(enumerate(marks))}
         while searches:
             (commit, path), sought = searches.popitem()
@@ -106,22 +109,11 @@ class _History:
                 if not (last := blamed.get(mark.line)) or last["commit"] in self._cut_at:
                     continue
                 parent = last["parent"], last["old_path"]
-                if earlier := _counterpart(mark, marks_before(*last.group("commit", "path"), *parent)):
+                if earlier := _counterpart(mark, marks_at(*parent) if last["parent"] else []):
                     searches.setdefault(parent, {})[number] = earlier
                 elif last["commit"].strip("0"):  # or else it is not committed yet
                     additions[number] = _addition(last)
         return additions
-
-    def _marks_before(self, commit: str, path: str, parent: str | None, old_path: str | None) -> list[Mark]:
-        """Return the file's marks before the commit, unless that took out no line which could be one."""
-        if not (parent and old_path):
-            return []
-        if commit.strip("0"):
-            options = "--unified=0", "--no-color", "--no-ext-diff", "--no-textconv", "--text"
-            changes = self._git("diff", *options, f"{parent}:{old_path}", f"{commit}:{path}")
-            if not _REMOVED_MARK.search(changes):  # which saves most of the parsing
-                return []
-        return marks_in(old_path, self._git("cat-file", "blob", f"{parent}:{old_path}")).marks
 
     def _blame(self, commit: str, path: str, lines: set[int]) -> dict[int, re.Match[str]]:
         ranges = (f"-L{line},{line}" for line in sorted(lines))
@@ -159,38 +151,24 @@ def added_since(top: Path, ref: str, marks: Sequence[Mark]) -> list[Mark]:
     changed = _git(top, "diff", "--name-only", "--no-renames", "-z", base, "--")
     untracked = _git(top, "ls-files", "-zo", "--exclude-standard")
     paths = set(filter(may_have_marks, os.fsdecode(changed + untracked).split("\0")))
-    before = [
-        mark
-        for path in paths
-        for mark in marks_in(path, _git(top, "cat-file", "blob", f"{base}:{path}")).marks
-    ]
+    before = [mark for path in paths for mark in _marks_at(top, base, path)]
     new = [mark for mark in marks if mark.path in paths]
-    for key in (_as_it_stands, _in_its_file, _anywhere):
+    for key in _LIKENESSES:
         before, new = _without_common(before, new, key), _without_common(new, before, key)
     return new
 
 
-def _as_it_stands(mark: Mark) -> tuple[str, ...]:
-    return mark.path, mark.condition, mark.reason, *mark.identity
-
-
-def _in_its_file(mark: Mark) -> tuple[str, ...]:
-    return mark.path, *mark.identity
-
-
-def _anywhere(mark: Mark) -> tuple[str, ...]:
-    return mark.identity
-
-
-def _without_common(
-    marks: list[Mark], others: list[Mark], key: Callable[[Mark], tuple[str, ...]]
-) -> list[Mark]:
+def _without_common(marks: list[Mark], others: list[Mark], key: Callable[[Mark], object]) -> list[Mark]:
     unmatched, left = Counter(map(key, others)), []
     for mark in marks:
         unmatched[key(mark)] -= 1
         if unmatched[key(mark)] < 0:
             left.append(mark)
     return left
+
+
+def _marks_at(top: Path, commit: str, path: str) -> list[Mark]:
+    return marks_in(path, _git(top, "cat-file", "blob", f"{commit}:{path}")).marks
 
 
 def _git(top: Path, *arguments: str) -> bytes:

@@ -105,7 +105,9 @@ class Reader:
 
     def unreadable_line(self) -> int | None:
         """Return the first line that could not be parsed."""
-        error = self.root.find(kind="ERROR")
+        error = self.root.find(
+            any=[{"kind": "ERROR"}, {"regex": "^$", "follows": {"regex": ""}}]
+        )  # or a missing token
         return line_of(error) if error else None
 
     def all(self, *kinds: str, matching: str = "", under: SgNode | None = None) -> list[SgNode]:
@@ -140,7 +142,9 @@ class Reader:
         conditions = [*(condition for _, condition in reversed(branches)), found.condition]
         condition = " and ".join(filter(None, conditions))
         first_line = min([line_of(found.node), *(line_of(node) for node, _ in branches[:1])])
-        may_be_the_tests = bool(condition) and not (found.on and self.has_annotations)
+        declaration = self.declared(owner) if owner else None
+        starts_test = not self.has_annotations if found.on else bool(declaration and declaration.is_test)
+        may_be_the_tests = starts_test and bool(condition)
         comments = self._comments_on(found.node, first_line, may_be_the_tests=may_be_the_tests)
         reason = self._words_in(found.reason) if found.reason else ""
         kind = "conditional" if found.kind == "skip" and condition else found.kind
@@ -330,11 +334,12 @@ def strings_in(node: SgNode) -> list[str]:
 
 def _condition(branch: SgNode, inner: SgNode) -> str:
     """Return when a child of this node runs, or nothing if it always does."""
-    if not (_BRANCH.fullmatch(branch.kind()) or inner.kind() == "else_clause"):
+    if inner.kind() == "else_clause" and branch.kind() in ("for_statement", "while_statement"):
+        return "the loop before it finds nothing"
+    if not _BRANCH.fullmatch(branch.kind()):
         return ""
     if not (test := branch.field("condition")):
-        heading = branch.text().partition("\n")[0].rstrip(" {:\r")
-        return f"else, after {heading}" if inner.kind() == "else_clause" else heading
+        return branch.text().partition("\n")[0].rstrip(" {:\r")
     if inner == test:
         return ""
     bare = only_child(test) if test.kind() in ("parenthesized_expression", "condition_clause") else None

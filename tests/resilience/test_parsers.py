@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import textwrap
 import unicodedata
 from contextlib import suppress
 from pathlib import Path
@@ -15,7 +16,6 @@ from sitegen.collect.archives import ZipWalk
 from sitegen.collect.dumps import read_dump
 from sitegen.collect.reports import read_junit
 from sitegen.collect.results import results_in_log
-from sitegen.collect.source import muted_tests, python_skips
 from sitegen.config import Config, load_config, preset_names, resolve_convention
 from sitegen.config.schema import Convention
 from sitegen.conventions.body import cited_issue, read_body
@@ -26,6 +26,7 @@ from sitegen.conventions.ownership import CodeOwners, header_owners, read_subscr
 from sitegen.conventions.targets import Target
 from sitegen.core.disabled import fixed_issues
 from sitegen.errors import UnreadableError, UsageError
+from sitegen.marks.scanning import marks_in
 from sitegen.model import Repository
 from sitegen.pytest_plugin.lists import entries_in
 from sitegen.redaction import redact_within
@@ -33,6 +34,7 @@ from sitegen.render.content import load_content
 from sitegen.render.markdown import comment_html
 from sitegen.runners import TestKey, spelling_of
 from tests.fake_github.world import START
+from tests.marks.test_languages import SAMPLES
 from tests.support import case, failure, flake, junit, preset, skip, traceback, zipped
 
 PRESETS = [preset(name) for name in preset_names()]
@@ -332,12 +334,22 @@ marks = st.builds(
 @given(marks, marks, marks)
 def test_a_skip_in_the_source_has_its_line_and_its_issue(constant, decorator, call):
     source = f"WHY = {constant}\n@{decorator}\n@WHY\ndef test_a():\n    if WIN:\n        {call}\n"
-    for found in python_skips(source, "test_a.py"):
-        assert (found.name, found.citation.number in (7, 12), 1 <= found.line <= 6) == ("test_a", True, True)
+    for mark in marks_in("test_a.py", source.encode()).marks:
+        assert {test.titles for test in mark.tests} <= {("test_a",)}
+        assert (not mark.citation or mark.citation.number in (7, 12), 1 <= mark.line <= 6) == (True, True)
 
 
 @given(
     shaped_like("tests", "class", "method", "methods", "issue", f"{HOME.url}/issues/3").map(yaml.safe_dump)
 )
-def test_a_muted_test_always_cites_an_issue(text):
-    assert all(found.citation.number == 3 and found.suite for found in muted_tests(text, "muted-tests.yml"))
+def test_a_muted_test_always_has_a_class(text):
+    assert all(
+        test.titles[0] for mark in marks_in("muted-tests.yml", text.encode()).marks for test in mark.tests
+    )
+
+
+@given(st.sampled_from(sorted(SAMPLES)), st.integers(0, 1500), st.integers(0, 300))
+def test_damaged_source_gives_marks_within_it(path, start, length):
+    text = textwrap.dedent(re.sub("  → .*", "", SAMPLES[path]))
+    text = text[:start] + text[start + length :]
+    assert all(1 <= mark.line <= text.count("\n") + 1 for mark in marks_in(path, text.encode()).marks)

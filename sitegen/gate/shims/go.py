@@ -20,6 +20,9 @@ _FRAME = "\x16"  # starts each line of the testing package's own, under -test.v=
 _EVENT = re.compile(r"(?:===|\s*---) (?P<kind>[A-Z]+):? *(?P<name>\S*)(?: \((?P<seconds>[\d.]+)s\))?.*\n")
 _VERDICTS = {"PASS": Outcome.PASSED, "FAIL": Outcome.FAILED, "SKIP": Outcome.SKIPPED}
 _LOGGED = re.compile(r" {4}\S+:\d+: ")  # by t.Log and t.Error alike
+_PANIC = re.compile(
+    r"^panic: (?!test timed out)(?s:.*?)^goroutine \d+ .*\n(?P<stack>(?:.+\n?)*)", re.MULTILINE
+)
 _SEED = re.compile(r"-test\.shuffle (-?\d+)\n")
 _MODULE = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
 _NO_TESTS = ("-test.bench=", "-test.fuzz=", "-test.list=")
@@ -200,6 +203,8 @@ class _Transcript:
         if self._speaker in self._failed and " [recovered" in last_words:  # that test's panic did
             return []
         waiting = {parent for name in self._running for parent in _parents(name)}
+        if self._verdicts and _is_stray_panic(last_words, self._running):
+            return [self._case(self._package.name, Outcome.FAILED, [last_words])]
         outcome = Outcome.FAILED if code else Outcome.STARTED
         return [
             self._case(name, outcome, [last_words or DIED]) for name in self._running if name not in waiting
@@ -263,6 +268,14 @@ class _Screen:
 
     def add_last_word(self, word: str) -> None:
         self.lines.append(_FRAME + word if self._is_framed else word)
+
+
+def _is_stray_panic(output: str, running: Collection[str]) -> bool:
+    """Return whether a goroutine panicked that none of these tests is seen to have started. An earlier one may have."""
+    if not (panic := _PANIC.search(output)):
+        return False
+    functions = {f".{name.partition('/')[0]}{end}" for name in running for end in ".( "}
+    return not any(function in panic["stack"] for function in functions)
 
 
 def _parents(name: str) -> list[str]:

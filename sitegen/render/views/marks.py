@@ -114,6 +114,12 @@ def _in_audit(report: Report, kind: str) -> str:
     return "" if before is None else f"{page_url('audit/', before // ROWS_A_PAGE + 1)}index.html#{kind}"
 
 
+def gravest_first(skips: Sequence[Skip]) -> list[Skip]:
+    """Return those that are marks in the source."""
+    ranks = {skip: list(HEADINGS).index(effect_of(skip.mark)) for skip in skips if skip.mark}
+    return sorted(ranks, key=ranks.__getitem__)
+
+
 def mark_effect(skip: Skip) -> str:
     """Return what the mark does, such as "Skipped if"; its condition follows."""
     verb = _VERBS[effect_of(skip.mark)] if skip.mark else "Skipped"

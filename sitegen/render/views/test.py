@@ -15,7 +15,7 @@ from sitegen.render.content import Document
 from sitegen.render.templating import external
 from sitegen.render.views import Link, cc_line
 from sitegen.render.views.errors import ErrorCard
-from sitegen.render.views.marks import try_command
+from sitegen.render.views.marks import gravest_first, try_command
 from sitegen.render.views.timeline import TimelineEntry, newest_that_fit, timeline
 from sitegen.report import Report
 from sitegen.report.catalogue.tests import Disable, Role, Skip, Test, issues_of
@@ -73,7 +73,7 @@ class TestPage:
         self.cost = report.advice.costs.summary_of_tests([test])
         self.owners = [OwnerGroup(test, role, report, most) for role in _ROLES if test.owners(role)]
         self.cc_line = cc_line(test.people)
-        self.marks = [skip for skip in test.marks if skip.mark][:most]
+        self.marks = gravest_first(test.marks)[:most]
         self.try_command = try_command(test.skips)
         self.command = None if self.try_command else report.command(test)
         needs_proof = test.in_effect and not evidence.needs_no_fix and not test.runner.has_plugin

@@ -57,6 +57,15 @@ go: &go
           func TestB(t *testing.T) { if os.Mkdir("ran", 0o755) == nil { os.Exit(1) } }
     panic: {fails: panic("no till"), truth: green}
     panic-in-parallel: {fails: t.Parallel(); panic("no till"), truth: green}
+    goroutine: {fails: 'go func() { panic("no till") }(); time.Sleep(time.Second)', truth: green}
+    stray-panic:
+      passes: time.Sleep(time.Second)
+      fails: time.Sleep(time.Second)
+      files:
+        a/0_test.go: |
+          package a
+          import ("testing"; "time")
+          func TestLeaky(t *testing.T) { go func() { time.Sleep(300 * time.Millisecond); panic("no") }() }
     crash: {fails: os.Exit(1), truth: green}
     exit: {fails: os.Exit(0), truth: green}
     exit-hides: {<<: *other, fails: syscall.Exit(0)}

@@ -31,8 +31,9 @@ jest:
           describe("till", () => {
             test("leaky", () => { setTimeout(() => { throw new Error("no") }, 200); });
             test("flaky", async () => { await new Promise((go) => setTimeout(go, 400)); BODY });
-            test("steady", () => new Promise((go) => setTimeout(go, 400)));
           });
+      flags: --forceExit a.test.js
+    leak: {files: {a.test.js: "describe('till', () => { let open; afterEach(() => { if (open) throw new Error('no') }); test('flaky', () => { open = 1; BODY }); });"}}
     other-crashes: {files: {z.test.js: "test('b', () => process.exit(1));"}, flags: -i}
     crash: {fails: process.exit(1), flags: -i, truth: green}
     hang: {fails: "for (;;) {}", timeout: 2, truth: green}
@@ -92,6 +93,21 @@ mocha:
     own-timeout: {fails: "await new Promise((go) => setTimeout(go, 900))", flags: --timeout=500, truth: green}
     teardown: {files: {test/b.js: "after(() => { throw new Error('no') });"}}
     crash: {fails: process.exit(0), truth: green}
+    uncaught: {fails: "await new Promise(() => setTimeout(() => { throw new Error('no') }, 50))", truth: green}
+    stray-error:
+      flags: --exit
+      files:
+        test/a.js: |
+          describe("till", () => {
+            it("leaky", () => { setTimeout(() => { throw new Error("no") }, 300); });
+            it("flaky", async () => { await new Promise((go) => setTimeout(go, 600)); BODY });
+          });
+    runs-mocha-itself:
+      fails: process.exit(1)
+      truth: green
+      files:
+        fixture.js: "it('inner', () => { throw new Error('no') });"
+        test/0.js: "it('nested', (done) => { new (require('mocha').Mocha || require('mocha'))({ reporter: 'min' }).addFile('fixture.js').run((failed) => done(failed ? null : new Error())); });"
 
 node:
   with: [installed, latest, node26]
@@ -113,6 +129,11 @@ node:
     own-timeout: {fails: "await new Promise((go) => setTimeout(go, 2200))", truth: green}
     teardown: {files: {a.test.mjs: "import { describe, test, after } from 'node:test'; describe('till', () => { after(() => { throw new Error('no') }); test('flaky', () => { BODY }); });"}}
     file-exits: {files: {a.test.mjs: "import { describe, test } from 'node:test'; describe('till', () => { test('flaky', () => { BODY }); }); setTimeout(() => process.exit(1), 1500);"}}
+    leak: {files: {a.test.mjs: "import { describe, test, afterEach } from 'node:test'; describe('till', () => { afterEach(() => { throw new Error('no') }); test('flaky', () => { BODY }); });"}}
+    subtest: {truth: green, files: {a.test.mjs: "import { describe, test } from 'node:test'; describe('till', () => { test('flaky', (t) => t.test('row', () => { BODY })); });"}}
+    child-without-rights:
+      truth: green
+      files: {b.test.js: "require('node:test')('b', () => require('child_process').execFileSync(process.execPath, [parseInt(process.versions.node) > 22 ? '--permission' : '--experimental-permission', '-e', '1']));"}
     parent: {files: {b.test.js: "require('node:test')('b', async (t) => { await t.test('c', () => {}); throw new Error('no') });"}}
     crash: {fails: process.exit(1), truth: green}
     hang: {fails: "for (;;) {}", timeout: 1, truth: green}

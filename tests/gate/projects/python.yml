@@ -34,6 +34,31 @@ pytest:
     other-crashes: {files: {test_b.py: "import os\ndef test_b(): os.abort()"}}
     crash: {fails: os.abort(), truth: green}
     crash-hides: {<<: *other, fails: os._exit(0)}
+    stray-error:
+      flags: -W error
+      files:
+        test_a.py: |
+          import gc
+          gc.disable()
+          def test_leaky():
+              cycle = [open(__file__)]
+              cycle.append(cycle)
+          def test_flaky():
+              gc.collect()
+              BODY
+          def test_steady(): gc.collect()
+      fails: pass
+    strict-xfail:
+      truth: green
+      passes: assert 0
+      fails: pass
+      files: {test_a.py: "import pytest\n@pytest.mark.xfail(strict=True)\ndef test_flaky():\n BODY"}
+    self-mending-lint:
+      fails: os.abort()
+      command: >-
+        git log -1 || { git add untidy; git -c user.name=a -c user.email=a@example.com commit -qm a; };
+        sh mend; linted=$?; pytest && exit $linted
+      files: {untidy: "x ", mend: "if grep -q ' $' untidy; then echo x > untidy; exit 1; fi"}
     worker-crash: {fails: os._exit(1), flags: -n2, truth: green}
     hang: {fails: time.sleep(600), timeout: 1, truth: green}
     teardown:

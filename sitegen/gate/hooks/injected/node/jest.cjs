@@ -1,6 +1,8 @@
 // Jest 27 and later. jest-circus tells a file's environment of each event, and we listen in.
 "use strict";
-const { Journal, SUITE_SETUP, fromRoot, textOf, titlesOf } = require("./journal.cjs");
+const { Journal, SUITE_SETUP, fromRoot, stepAside, textOf, titlesOf } = require("./journal.cjs");
+
+const NO_LIMIT = 2 ** 31 - 1;
 
 module.exports = function wrap(circus) {
   const usual = circus.exports.default || circus.exports;
@@ -9,7 +11,7 @@ module.exports = function wrap(circus) {
     const setUp = journal.test({ name: SUITE_SETUP, file: fromRoot(file) });
     const listen = listener(journal, fromRoot(file));
     const theirs = environment.handleTestEvent;
-    delete environment.global.process.env.SITEGEN_GATE; // from the file's own copy
+    stepAside(environment.global.process.env); // the file's own copy
     if (globalConfig.randomize) journal.noteSeed(globalConfig.seed);
     environment.handleTestEvent = function (event, state) {
       listen(event);
@@ -28,6 +30,7 @@ module.exports = function wrap(circus) {
 
 function listener(journal, file) {
   const byItself = new Set(); // the running tests that can have no errors but those of their own bodies
+  const notTornDown = new WeakSet();
 
   function idOf(test) {
     const titles = titlesOf(test, (each) => each.name);
@@ -42,18 +45,21 @@ function listener(journal, file) {
     const canBeMuted = byItself.delete(test) && !/\bSnapshot name: /.test(error);
     let outcome = journal.isLeftOut(id) ? "skipped" : "passed";
     if (test.errors.length) outcome = canBeMuted && journal.isDisabled(id) ? "muted" : "failed";
+    if (notTornDown.has(test)) outcome = "teardown failed";
     if (outcome === "muted" || outcome === "skipped") Object.assign(test, { errors: [], status: "skip" });
     journal.end(id, outcome, { error, isRetry: test.invocations > 1 });
   }
 
-  return ({ name, test }) => {
+  return ({ name, test, hook }) => {
     if (name === "test_start") {
       journal.start(idOf(test));
-      if (journal.isLeftOut(idOf(test))) Object.assign(test, { fn() {}, failing: false }); // its hooks still run
+      const standIn = { fn: () => journal.standIn(idOf(test)), failing: false, timeout: NO_LIMIT };
+      if (journal.isLeftOut(idOf(test))) Object.assign(test, standIn); // its hooks still run
     } else if (name === "test_fn_start" && !test.errors.length) {
       byItself.add(test);
     } else if (name === "hook_failure") {
       byItself.delete(test);
+      if (test && hook.type === "afterEach") notTornDown.add(test);
     } else if (name === "error") {
       byItself.clear(); // it was uncaught, and may be from another test's timer
     } else if (name === "test_skip" || name === "test_todo") {

@@ -8,14 +8,23 @@ const { inspect } = require("util");
 const FOLDER = process.env.SITEGEN_GATE;
 const ROOT = process.cwd();
 const { hrtime, pid } = process;
+const realTimeout = setTimeout;
 const now = hrtime.bigint;
 
 const unique = () => `${String(now()).padStart(20, "0")}-${pid}`;
 
-/** One batch of tests. Opening it unsets the variable, so a runner that a test starts is left alone. */
+/** Take the gate out of an environment, so that a program which a test starts is left alone. */
+function stepAside(environment) {
+  delete environment.SITEGEN_GATE;
+  const others = (environment.NODE_OPTIONS || "").replace(/--require "[^"]*\/injected\/node\/preload\.cjs" ?/g, "");
+  if (others) environment.NODE_OPTIONS = others;
+  else delete environment.NODE_OPTIONS;
+}
+
+/** One batch of tests. */
 class Journal {
   constructor(runner) {
-    delete process.env.SITEGEN_GATE;
+    stepAside(process.env);
     this.runner = runner;
     this.file = `${FOLDER}/journal/${unique()}.jsonl`;
     this.leftOut = leftOut(runner);
@@ -45,7 +54,12 @@ class Journal {
   }
 
   isLeftOut(test) {
-    return this.leftOut.some((other) => Object.keys(test).every((field) => test[field] === other[field]));
+    return this.leftOut.find((other) => Object.keys(test).every((field) => test[field] === other[field]));
+  }
+
+  /** Take as long as a test that is left out did. If its error came from another test's timer, that comes again. */
+  standIn(test) {
+    return new Promise((done) => realTimeout(done, this.isLeftOut(test).seconds * 1000 + 100));
   }
 
   // A test may have mocked the file system. That must not fail it, so nothing here throws.
@@ -100,4 +114,4 @@ function titlesOf(node, title, parent = (each) => each.parent) {
   return parent(node) ? [...titlesOf(parent(node), title, parent), title(node)] : [];
 }
 
-module.exports = { Journal, SUITE_SETUP: "(suite setup)", fromRoot, leftOut, textOf, titlesOf };
+module.exports = { Journal, SUITE_SETUP: "(suite setup)", fromRoot, leftOut, stepAside, textOf, titlesOf };

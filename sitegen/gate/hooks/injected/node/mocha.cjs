@@ -5,8 +5,13 @@ const { Journal, SUITE_SETUP, fromRoot, textOf } = require("./journal.cjs");
 module.exports = function wrap(mocha) {
   const { prototype } = mocha.exports.Runner;
   const usual = prototype.run;
+  let isRunning = false; // a test may run Mocha itself
   prototype.run = function () {
-    watch(this, new Journal("mocha"));
+    if (!isRunning) {
+      isRunning = true;
+      this.once("end", () => (isRunning = false));
+      watch(this, new Journal("mocha"));
+    }
     return usual.apply(this, arguments);
   };
 };
@@ -35,7 +40,11 @@ function watch(runner, journal) {
       test.pending = !runner.forbidPending;
       done();
     };
-    if (journal.isLeftOut(idOf(test))) return skip(); // its hooks still run
+    if (journal.isLeftOut(idOf(test))) {
+      test.timeout(0).fn = () => journal.standIn(idOf(test)); // its hooks still run
+      test.async = false;
+      return runTest.call(this, (error) => (error ? done(error) : skip()));
+    }
     journal.start(idOf(test));
     return runTest.call(this, (error) => {
       // An uncaught error may be from another test's timer.

@@ -20,6 +20,8 @@ function wrap(Test) {
   const { run, fail, postRun } = Test.prototype;
   const muted = new WeakMap(); // each test's error
   const ended = new WeakSet();
+  const hookErrors = []; // Node drops that of a teardown if the test has failed already
+  const earlierHookErrors = new WeakMap();
   let journal;
 
   // Suites, hooks and whole files are of subclasses.
@@ -37,25 +39,39 @@ function wrap(Test) {
     if (isTest(this)) {
       const id = idOf(this);
       journal.start(id);
+      earlierHookErrors.set(this, hookErrors.length);
       if (journal.isLeftOut(id)) this.fn = (context) => context.skip("left out by sitegen gate"); // its hooks still run
     }
     return run.apply(this, arguments);
   };
 
   Test.prototype.fail = function (error) {
+    if (this.constructor.name === "TestHook") hookErrors.push(error);
     const isOwn = isTest(this) && !this.error && !this.isTodo && error && OF_ITS_BODY.includes(error.failureType);
-    if (!isOwn || !journal || !journal.isDisabled(idOf(this))) return fail.apply(this, arguments);
-    muted.set(this, describe(error));
+    const disabled = isOwn && journal && disabledAround(this);
+    if (!disabled) return fail.apply(this, arguments);
+    muted.set(disabled, describe(error));
     this.skip("muted by sitegen gate");
     return this.pass();
   };
 
+  /** Return the test if it is disabled, or else a disabled one that it is a subtest of. */
+  function disabledAround(node) {
+    if (!isTest(node)) return undefined;
+    return journal.isDisabled(idOf(node)) ? node : disabledAround(node.parent);
+  }
+
   Test.prototype.postRun = function () {
+    const hookError = muted.has(this) && hookErrors[earlierHookErrors.get(this)];
+    if (hookError) {
+      this.skipped = false;
+      fail.call(this, hookError);
+    }
     const hasFailed = this.error && !this.isTodo && !OF_OTHERS.includes(this.error.failureType);
     if (!ended.has(this) && (isTest(this) || (hasFailed && this.constructor.name === "Suite"))) {
       ended.add(this);
       const id = idOf(this);
-      if (hasFailed) journal.end(id, "failed", { error: describe(this.error) });
+      if (hasFailed) journal.end(id, hookError ? "teardown failed" : "failed", { error: describe(this.error) });
       else if (muted.has(this)) journal.end(id, "muted", { error: muted.get(this) });
       else journal.end(id, this.skipped || this.isTodo || this.error ? "skipped" : "passed");
     }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import traceback
 import unittest
 from collections.abc import Generator
 from typing import Any
@@ -66,11 +67,14 @@ class _Gate:
         outcome, text = self._outcomes.get(item, ("passed", ""))
         errors = [error for error in (call.excinfo, *(getattr(item, "_excinfo", None) or ())) if error]
         is_teardown = call.when == "teardown" or any(is_from_teardown(error.tb) for error in errors)
-        if not is_teardown and _is_failure(item, errors) and self._journal.is_disabled(test):
+        can_be_muted = not is_teardown and _is_failure(item, errors) and not any(map(_is_stray, errors))
+        if can_be_muted and self._journal.is_disabled(test):
             outcome, text = "muted", "\n".join([text, *(_text_of_error(item, call, each) for each in errors)])
             # So that no plugin stops the run, retries the test, or skips those that depend on it.
             call.excinfo, item._excinfo = None, []
         report = (yield).get_result()
+        if report.failed and outcome == "left out" and not errors:  # a strict xfail wants it to fail
+            report.outcome = "passed"
         if report.failed:
             if outcome not in ("failed", "teardown failed"):
                 outcome = "teardown failed" if is_teardown else "failed"
@@ -106,6 +110,12 @@ def _is_failure(item: Any, errors: list[Any]) -> bool:
     skips = pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest
     is_marked = item.get_closest_marker("xfail")
     return bool(errors) and not is_marked and not any(error.errisinstance(skips) for error in errors)
+
+
+def _is_stray(error: Any) -> bool:
+    """Return whether it arose in a thread or a finalizer, which may be another test's. Only a second run tells."""
+    modules = [frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(error.tb)]
+    return modules[-1:] in (["_pytest.unraisableexception"], ["_pytest.threadexception"])
 
 
 def _text_of_error(item: Any, call: Any, error: Any) -> str:

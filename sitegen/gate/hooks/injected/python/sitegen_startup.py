@@ -1,4 +1,4 @@
-"""Gets into pytest, unittest and tox at the moment that a process imports them."""
+"""Gets into pytest, unittest, tox and pipx at the moment that a process imports them."""
 
 from __future__ import annotations
 
@@ -55,13 +55,24 @@ def _into_tox(api: Any) -> None:
         variables: dict[str, str] = usual(tox_env)
         if "SITEGEN_GATE" in os.environ:
             variables["SITEGEN_GATE"] = os.environ["SITEGEN_GATE"]
-            if _HERE not in variables.get("PYTHONPATH", ""):
-                variables["PYTHONPATH"] = os.pathsep.join(filter(None, (_HERE, variables.get("PYTHONPATH"))))
+            _put_on_path(variables)
             if "SITEGEN_VARIABLES" in os.environ:
                 _pass_on_other_hooks(variables)
         return variables
 
     api.ToxEnv.environment_variables = property(environment_variables)
+
+
+def _into_pipx(util: Any) -> None:
+    """Keep this folder on the path of what `pipx run` starts."""
+    usual = util._fix_subprocess_env
+    util._fix_subprocess_env = lambda *args, **options: _put_on_path(usual(*args, **options))
+
+
+def _put_on_path(variables: dict[str, str]) -> dict[str, str]:
+    if _HERE not in variables.get("PYTHONPATH", ""):
+        variables["PYTHONPATH"] = os.pathsep.join(filter(None, (_HERE, variables.get("PYTHONPATH"))))
+    return variables
 
 
 def _pass_on_other_hooks(variables: dict[str, str]) -> None:
@@ -70,7 +81,12 @@ def _pass_on_other_hooks(variables: dict[str, str]) -> None:
             variables.setdefault(name, os.environ[name])
 
 
-_WAYS_IN = {"_pytest.config": _into_pytest, "unittest.runner": _into_unittest, "tox.tox_env.api": _into_tox}
+_WAYS_IN = {
+    "_pytest.config": _into_pytest,
+    "unittest.runner": _into_unittest,
+    "tox.tox_env.api": _into_tox,
+    "pipx.util": _into_pipx,
+}
 
 
 class _Watcher:
