@@ -108,7 +108,7 @@ class Gate:
         return self._matcher.disabled_among(tests)
 
     def _changes_since(self, start: float) -> str:
-        """Return an objection if the command has changed the project. A linter that has mended a file passes next time."""
+        """Return an objection if the command has changed the project. A linter that mends a file passes next time."""
         top = self._workspace.top
         modified = git("diff", "--name-only", "-z", "HEAD", cwd=top).split("\0")[:-1]
         changed = [

@@ -130,6 +130,9 @@ node:
     teardown: {files: {a.test.mjs: "import { describe, test, after } from 'node:test'; describe('till', () => { after(() => { throw new Error('no') }); test('flaky', () => { BODY }); });"}}
     file-exits: {files: {a.test.mjs: "import { describe, test } from 'node:test'; describe('till', () => { test('flaky', () => { BODY }); }); setTimeout(() => process.exit(1), 1500);"}}
     leak: {files: {a.test.mjs: "import { describe, test, afterEach } from 'node:test'; describe('till', () => { afterEach(() => { throw new Error('no') }); test('flaky', () => { BODY }); });"}}
+    clean-up:
+      truth: green
+      files: {a.test.mjs: "import { describe, test, afterEach } from 'node:test'; describe('till', () => { let open; afterEach(() => { open = 0 }); test('flaky', () => { open = 1; BODY }); test('b', () => { if (open) throw new Error('no') }); });"}
     subtest: {truth: green, files: {a.test.mjs: "import { describe, test } from 'node:test'; describe('till', () => { test('flaky', (t) => t.test('row', () => { BODY })); });"}}
     child-without-rights:
       truth: green

@@ -19,6 +19,7 @@ module.exports = function waitForTests() {
 function wrap(Test) {
   const { run, fail, postRun } = Test.prototype;
   const muted = new WeakMap(); // each test's error
+  const skipped = new WeakMap(); // Node is told only at the end, or it would leave out `afterEach`
   const ended = new WeakSet();
   const hookErrors = []; // Node drops that of a teardown if the test has failed already
   const earlierHookErrors = new WeakMap();
@@ -40,7 +41,10 @@ function wrap(Test) {
       const id = idOf(this);
       journal.start(id);
       earlierHookErrors.set(this, hookErrors.length);
-      if (journal.isLeftOut(id)) this.fn = (context) => context.skip("left out by sitegen gate"); // its hooks still run
+      if (journal.isLeftOut(id)) {
+        this.fn = () => {}; // its hooks still run
+        skipped.set(this, "left out by sitegen gate");
+      }
     }
     return run.apply(this, arguments);
   };
@@ -51,7 +55,7 @@ function wrap(Test) {
     const disabled = isOwn && journal && disabledAround(this);
     if (!disabled) return fail.apply(this, arguments);
     muted.set(disabled, describe(error));
-    this.skip("muted by sitegen gate");
+    skipped.set(this, "muted by sitegen gate");
     return this.pass();
   };
 
@@ -63,10 +67,8 @@ function wrap(Test) {
 
   Test.prototype.postRun = function () {
     const hookError = muted.has(this) && hookErrors[earlierHookErrors.get(this)];
-    if (hookError) {
-      this.skipped = false;
-      fail.call(this, hookError);
-    }
+    if (hookError) fail.call(this, hookError);
+    if (skipped.has(this) && !this.error) this.skip(skipped.get(this));
     const hasFailed = this.error && !this.isTodo && !OF_OTHERS.includes(this.error.failureType);
     if (!ended.has(this) && (isTest(this) || (hasFailed && this.constructor.name === "Suite"))) {
       ended.add(this);

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import traceback
 import unittest
 from collections.abc import Generator
 from typing import Any
@@ -13,6 +12,7 @@ from sitegen_journal import Journal
 from sitegen_unittest import is_from_teardown
 
 _REASONS = {"muted": "muted by sitegen gate", "left out": "left out by sitegen gate"}
+_STRAY = ("PytestUnraisableExceptionWarning", "PytestUnhandledThreadExceptionWarning")
 _WORKERS_KEY = "sitegen_gate"
 
 
@@ -67,7 +67,11 @@ class _Gate:
         outcome, text = self._outcomes.get(item, ("passed", ""))
         errors = [error for error in (call.excinfo, *(getattr(item, "_excinfo", None) or ())) if error]
         is_teardown = call.when == "teardown" or any(is_from_teardown(error.tb) for error in errors)
-        can_be_muted = not is_teardown and _is_failure(item, errors) and not any(map(_is_stray, errors))
+        can_be_muted = (
+            not is_teardown
+            and _is_failure(item, errors)
+            and not any(_is_stray(each.value) for each in errors)
+        )
         if can_be_muted and self._journal.is_disabled(test):
             outcome, text = "muted", "\n".join([text, *(_text_of_error(item, call, each) for each in errors)])
             # So that no plugin stops the run, retries the test, or skips those that depend on it.
@@ -112,10 +116,12 @@ def _is_failure(item: Any, errors: list[Any]) -> bool:
     return bool(errors) and not is_marked and not any(error.errisinstance(skips) for error in errors)
 
 
-def _is_stray(error: Any) -> bool:
+def _is_stray(error: BaseException | None) -> bool:
     """Return whether it arose in a thread or a finalizer, which may be another test's. Only a second run tells."""
-    modules = [frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(error.tb)]
-    return modules[-1:] in (["_pytest.unraisableexception"], ["_pytest.threadexception"])
+    if error is None:
+        return False
+    grouped = error.args[1] if type(error).__name__ == "ExceptionGroup" else ()
+    return type(error).__name__ in _STRAY or any(map(_is_stray, (error.__context__, *grouped)))
 
 
 def _text_of_error(item: Any, call: Any, error: Any) -> str:
