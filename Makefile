@@ -69,6 +69,7 @@ bench: .venv/engine
 	$(BIN)/python -m benchmarks.signatures
 	$(BIN)/python -m benchmarks.gate
 	$(BIN)/python -m benchmarks.namesakes
+	$(BIN)/python -m benchmarks.marks
 	$(BIN)/python -m benchmarks.clues
 
 constraints:

@@ -26,6 +26,7 @@ def environment(tmp_path):
 def test_the_readmes_commands(hub, environment, tmp_path):
     def run(script, folder):
         script = script.replace("URL_OF_THIS_REPOSITORY", clone.as_uri()).replace("OWNER/NAME", hub.name)
+        script = script.replace("sitegen serve", "timeout 10 sitegen serve --port 0 | grep Serving")
         subprocess.run(["sh", "-ec", script], cwd=folder, env=environment, check=True)
 
     clone, project = tmp_path / "clone", tmp_path / "project"
@@ -39,7 +40,7 @@ def test_the_readmes_commands(hub, environment, tmp_path):
 
     hub.issue(disabled("test_add"))
     subprocess.run(["git", "init", "-q", project], check=True)
-    run("\n".join(in_a_project), project)
+    run("\n".join([*in_a_project, "sitegen build --offline"]), project)
     assert "test_add" in (project / "site/disabled-tests.json").read_text("utf-8")
     assert f"git+{clone.as_uri()}@" in (project / ".github/workflows/sitegen.yml").read_text("utf-8")
 

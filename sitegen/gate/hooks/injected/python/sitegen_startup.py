@@ -86,6 +86,7 @@ _WAYS_IN = {
     "unittest.runner": _into_unittest,
     "tox.tox_env.api": _into_tox,
     "pipx.util": _into_pipx,
+    "pipx.subprocess_runner": _into_pipx,  # in later releases
 }
 
 
