@@ -98,7 +98,7 @@ class Scene(NamedTuple):
         return command
 
     def run(self, command, folder):
-        variables = environment() | {name: os.environ[name] for name in ("GITHUB_API_URL", "SITEGEN_NOW")}
+        variables = environment()
         if programs := TOOLCHAINS[self.toolchain][0]:
             first = f"{TOOLS / programs}{os.pathsep}" if self.toolchain != "latest" else ""
             variables["PATH"] = first + variables["PATH"]

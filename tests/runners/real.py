@@ -52,7 +52,8 @@ SUITES = {
 def environment():
     path = os.pathsep.join([str(Path(sys.executable).parent), f"{TOOLS}/conda/bin", os.environ["PATH"]])
     plain = {"LANG": "C.UTF-8", "CI": "1", "GOTOOLCHAIN": "local", "CGO_ENABLED": "0"}
-    return {"PATH": path, "HOME": os.environ["HOME"], **plain}
+    own = {name: os.environ[name] for name in ("HOME", "GITHUB_API_URL", "SITEGEN_NOW") if name in os.environ}
+    return {"PATH": path, **own, **plain}
 
 
 def portable(text, folder):
