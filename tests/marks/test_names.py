@@ -1,5 +1,7 @@
 """A marked test and the same test in its real runner's report are one page."""
 
+import re
+
 import pytest
 
 from tests.fake_github.world import START, stamp
@@ -26,6 +28,10 @@ SCENES = [
 ]
 
 
+def marked(sitegen):
+    return [test for test in sitegen.tests() if re.search(r"flaky(?:\(\))?$", test["name"].lower())]
+
+
 @pytest.mark.parametrize("scene", SCENES)
 def test_the_page_has_the_mark_and_the_history(sitegen, scene):
     project = sitegen.folder / "project"
@@ -35,10 +41,10 @@ def test_the_page_has_the_mark_and_the_history(sitegen, scene):
         (project / path).write_text((project / path).read_text().replace(old, new))
     sitegen.configure(source="project")
     sitegen("build")
-    [alone] = sitegen.tests()
+    [alone] = marked(sitegen)
 
     sitegen("import", "out", "--at", stamp(START))
     sitegen("build")
-    [test] = sitegen.tests()
+    [test] = marked(sitegen)
     assert (test["status"], len(test["marks"]), test["results"]["failed"] > 0) == ("disabled", 1, True)
     assert test["url"] == alone["url"]

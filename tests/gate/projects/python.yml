@@ -14,6 +14,7 @@ pytest:
     other: &other {files: {test_b.py: "def test_other(): assert 0"}}
     namesake: {files: {test_b.py: "def test_flaky(): assert 0"}}
     parallel: {flags: -n2, truth: green}
+    few-plugins: {flags: -p no:legacypath -p no:junitxml -p no:warnings -p no:xdist -p no:rerunfailures, truth: green}
     retries: {flags: --reruns=2, truth: green}
     bail: {flags: -x, truth: green}
     bail-hides: {files: {test_b.py: "def test_other(): assert 0", conftest.py: "def pytest_configure(config): config.option.maxfail = 1"}}

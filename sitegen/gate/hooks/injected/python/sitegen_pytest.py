@@ -103,7 +103,7 @@ class _Gate:
         *suites, name = re.sub(r"\.py$", "", file).replace("/", "."), *inside
         return {
             "runner": "pytest",
-            "root": str(self._config.rootdir),
+            "root": str(getattr(self._config, "rootpath", None) or self._config.rootdir),  # before pytest 6.1
             "suite": ".".join(suites) or "pytest",
             "name": name + bracket + parameters,
         }
