@@ -221,7 +221,7 @@ def _trials_in_words(trials: Sequence["Trial"], ready: set["Mark"], patch: str |
         if own := [trial for trial in trials if trial.finding == finding]:
             yield f"\n{heading}: {plural(len(own), 'test')}"
         for trial in own:
-            runs = plural(trial.passed + trial.failed, "run")
+            runs = plural(trial.runs, "run")
             counts = (
                 f"failed {trial.failed} of {runs}" if trial.failed else f"passed {trial.passed} of {runs}"
             )

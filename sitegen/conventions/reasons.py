@@ -2,10 +2,18 @@
 
 import re
 
+SYSTEMS = {
+    "darwin": "macos",
+    **{
+        name: name
+        for name in ("windows", "linux", "freebsd", "netbsd", "openbsd", "dragonfly", "solaris", "aix")
+    },
+}
 _PLATFORM_WORDS = {
-    **dict.fromkeys(("windows", "win", "win32", "nt"), "windows"),
-    **dict.fromkeys(("macos", "mac", "darwin", "osx"), "macos"),
-    **{word: word for word in ("linux", "rocm", "xpu", "asan", "dynamo", "inductor", "slow")},
+    **SYSTEMS,
+    **dict.fromkeys(("win", "win32", "nt"), "windows"),
+    **dict.fromkeys(("macos", "mac", "osx"), "macos"),
+    **{word: word for word in ("rocm", "xpu", "asan", "dynamo", "inductor", "slow")},
 }
 _FILLER = re.compile(
     r"skip|disabled|if|on|is|test|with|platform|sys|os|name|system|startswith|runtime|goos|process|target|value"

@@ -19,6 +19,7 @@ from sitegen.feedback import Feedback
 from sitegen.gate.journal import Case, Outcome
 from sitegen.gate.matching import Workspace
 from sitegen.gate.rerunning import DIED
+from sitegen.gate.running import Ending
 from sitegen.gate.watching import Watcher
 from sitegen.git import git
 from sitegen.marks.scanning import decoded, encoded
@@ -59,10 +60,20 @@ class Trial:
     doubt: str = ""  # why the runs do not tell
 
     @property
+    def runs(self) -> int:
+        return self.passed + self.failed
+
+    @property
     def finding(self) -> Finding:
         if self.failed:
             return "flaky" if self.passed else "fails"
         return "unknown" if self.doubt else "passes"
+
+
+class _Run(NamedTuple):
+    ending: Ending
+    own: list[Case]  # those of the test
+    other_error: str  # or else all that the command printed
 
 
 def candidates(
@@ -105,26 +116,32 @@ class Experiment:
             copy = Path(scratch, self._top.name).resolve()
             self._feedback.progress("Copying the checkout")
             _copy_checkout(self._top, copy)
-            _write_without(
-                {mark for each in wanted if not each.obstacle for mark in each.marks}, self._top, copy
-            )
-            watcher = Watcher(
-                Workspace(copy, None), self._limit_seconds, variables=_variables(self._top, copy)
-            )
-            for number, candidate in enumerate(wanted, 1):
-                trial = Trial(candidate, doubt=candidate.obstacle)
-                while (
-                    not (trial.doubt or trial.finding == "flaky") and trial.passed + trial.failed < self._runs
-                ):
-                    run = trial.passed + trial.failed + 1
-                    self._feedback.progress(f"Test {number} of {len(wanted)}, run {run}: {candidate.name}")
-                    with chdir(copy):
-                        self._run_once(trial, watcher)
+            variables = _variables(self._top, copy)
+            watcher = Watcher(Workspace(copy, None), self._limit_seconds, variables=variables)
+            trials = [Trial(candidate, doubt=candidate.obstacle) for candidate in wanted]
+            for trial in trials:
+                if not trial.doubt:
+                    self._feedback.progress(f"Checking that its mark skips {trial.candidate.name}")
+                    self._check_control(trial, watcher)
+            marks = {mark for trial in trials if not trial.doubt for mark in trial.candidate.marks}
+            _write_without(marks, self._top, copy)
+            for number, trial in enumerate(trials, 1):
+                while not (trial.doubt or trial.finding == "flaky") and trial.runs < self._runs:
+                    self._feedback.progress(
+                        f"Test {number} of {len(trials)}, run {trial.runs + 1}: {trial.candidate.name}"
+                    )
+                    self._count(trial, self._run(trial, watcher))
                 yield trial
 
-    def _run_once(self, trial: Trial, watcher: Watcher) -> None:
+    def _check_control(self, trial: Trial, watcher: Watcher) -> None:
+        """See that the command does not run it while the mark is there. It may reach a namesake, or another copy."""
+        outcomes = {case.outcome for case in self._run(trial, watcher).own}
+        if outcomes and Outcome.SKIPPED not in outcomes:
+            trial.doubt = "Its command runs a test of that name even with the mark, so that is another test."
+
+    def _run(self, trial: Trial, watcher: Watcher) -> _Run:
         deadline = time.monotonic() + self._limit_seconds
-        with tempfile.TemporaryFile() as output:
+        with tempfile.TemporaryFile() as output, chdir(watcher.workspace.top):
             command = "sh", "-c", trial.candidate.command or ""
             ending, cases, _ = watcher.run(
                 command, {}, output=output, is_wanted=lambda: time.monotonic() < deadline
@@ -134,9 +151,12 @@ class Experiment:
         if ending.was_interrupted:
             raise KeyboardInterrupt
         own = [case for case in cases if _is_of(case, trial.candidate.test, watcher.workspace)]
-        errors = [case.error for case in own if case.has_failed] + [
-            error for case in own for error in case.retried
-        ]
+        return _Run(ending, own, next((case.error for case in cases if case.has_failed), log))
+
+    def _count(self, trial: Trial, run: _Run) -> None:
+        ending, own, other_error = run
+        errors = [case.error for case in own if case.has_failed]
+        errors += [error for case in own for error in case.retried]
         is_unfinished = any(case.outcome is Outcome.STARTED for case in own)
         if ending.was_stopped:
             trial.failed += 1
@@ -147,8 +167,7 @@ class Experiment:
             trial.error = trial.error or (self._headline(errors[0], trial) if errors else DIED)
         elif ending.code:
             what = "It passed, but the command failed" if own else "The command failed before it ran the test"
-            others = (case.error for case in cases if case.has_failed)
-            trial.doubt = f"{what}: {self._headline(next(others, log), trial)}"
+            trial.doubt = f"{what}: {self._headline(other_error, trial)}"
         elif any(case.outcome is Outcome.PASSED for case in own):
             trial.passed += 1
         elif own:

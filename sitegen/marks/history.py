@@ -5,7 +5,7 @@ import re
 import subprocess
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache, partial
 from pathlib import Path
@@ -108,12 +108,33 @@ class _History:
             for number, mark in sought.items():
                 if not (last := blamed.get(mark.line)) or last["commit"] in self._cut_at:
                     continue
-                parent = last["parent"], last["old_path"]
-                if earlier := _counterpart(mark, marks_at(*parent) if last["parent"] else []):
-                    searches.setdefault(parent, {})[number] = earlier
-                elif last["commit"].strip("0"):  # or else it is not committed yet
+                for place in self._earlier_places(mark, last):
+                    if earlier := _counterpart(mark, marks_at(*place)):
+                        searches.setdefault(place, {})[number] = earlier
+                        break
+                else:
                     additions[number] = _addition(last)
         return additions
+
+    def _earlier_places(self, mark: Mark, blamed: re.Match[str]) -> Iterator[tuple[str, str]]:
+        """Yield the commit and file in which the mark may have been before: its own, or one that lost its test."""
+        if blamed["parent"]:
+            yield blamed["parent"], blamed["old_path"]
+        if mark.subject and (
+            mark.disables or mark.kind != "conditional"
+        ):  # the others are many, and matter little
+            title, parent = mark.subject[-1].rpartition(".")[2], f"{blamed['commit']}^"
+            changed = self._git(
+                "diff-tree",
+                "-r",
+                "-z",
+                "--name-only",
+                "--diff-filter=MD",
+                f"-S{title}",
+                parent,
+                blamed["commit"],
+            )
+            yield from ((parent, path) for path in os.fsdecode(changed).split("\0") if may_have_marks(path))
 
     def _blame(self, commit: str, path: str, lines: set[int]) -> dict[int, re.Match[str]]:
         ranges = (f"-L{line},{line}" for line in sorted(lines))
@@ -134,7 +155,9 @@ def _counterpart(mark: Mark, earlier: list[Mark]) -> Mark | None:
     return next(same, None)
 
 
-def _addition(blamed: re.Match[str]) -> Addition:
+def _addition(blamed: re.Match[str]) -> Addition | None:
+    if not blamed["commit"].strip("0"):  # it is not committed yet
+        return None
     name = blamed["author"].strip()
     author = "" if "@" in name or name.endswith("[bot]") else redact(name)
     return Addition(blamed["commit"], datetime.fromtimestamp(int(blamed["time"]), UTC), author)

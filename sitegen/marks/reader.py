@@ -11,7 +11,7 @@ from ast_grep_py import SgNode, SgRoot
 from sitegen.conventions.body import cited_issue
 from sitegen.conventions.reasons import platforms_in
 from sitegen.core.tests import WHOLE_SUITE
-from sitegen.model import SAYS_BROKEN, Edit, Mark, MarkKind
+from sitegen.model import SAYS_BROKEN, Citation, Edit, Mark, MarkKind
 from sitegen.redaction import redact
 from sitegen.runners.names import SourceTest
 from sitegen.text import shorten
@@ -32,7 +32,7 @@ _EMAIL = re.compile(r"[\w.+-]{1,64}@[\w-]{1,64}(?:\.[\w-]{1,64})*\.[A-Za-z]{2,24
 _BRANCH = re.compile(
     r"(?:if|elif|elsif|unless|case|when|switch|match|select|while)(?:_\w+)?"
     r"|(?:\w+_)?(?:case|switch)_statement|(?:except|catch)_(?:clause|block)|rescue(?:_modifier)?"
-    r"|conditional(?:_expression)?|(?:ternary|elvis)_expression"
+    r"|conditional(?:_expression)?|(?:ternary|elvis)_expression|preproc_(?:if|ifdef|elif)"
 )
 _NEGATIVE = ("unless", "unless_modifier")
 
@@ -98,6 +98,10 @@ class Reader:
         """Return the titles that come before those of the file's declarations."""
         return ()
 
+    def platforms(self) -> tuple[str, ...]:
+        """Return those that the file is built for, or none if that is all."""
+        return ()
+
     # The same in all
 
     def marks(self) -> list[Mark]:
@@ -155,8 +159,8 @@ class Reader:
             source=_publishable(self._excerpt(found.node, first_line)),
             reason=shorten(_publishable(" ".join((reason or " ".join(comments)).split())), _MAX_TEXT),
             condition=shorten(_publishable(" ".join(condition.split()).replace("( ", "(")), _MAX_TEXT // 2),
-            platforms=platforms_in(condition),
-            citation=next(filter(None, map(cited_issue, [reason, *comments])), None),
+            platforms=platforms_in(condition) if condition else self.platforms(),
+            citation=_cited([reason, *comments]),
             subject=self._titles(owner) if owner else (),
             removal=found.removal if kind == "skip" else None,
         )
@@ -193,6 +197,8 @@ class Reader:
         declaration = self.declared(owner)
         if declaration and declaration.is_test:
             return [self._test(owner)]
+        if not declaration and owner != self.root:
+            return []
         whole = SourceTest(self.path, (*self._titles(owner), WHOLE_SUITE), self.runner)
         if self.has_classes and mark.kind == "conditional" and not mark.disables:
             return [whole]  # one page will do
@@ -357,6 +363,13 @@ def negated(condition: str) -> str:
     if simple := re.fullmatch(r"(?P<negation>!|not )?(?P<term>[\w.?:]+(?:\([^()]*\))?)", condition):
         return simple["term"] if simple["negation"] else f"not {condition}"
     return f"not ({condition})"
+
+
+def _cited(texts: list[str]) -> Citation | None:
+    """Return the first issue that is cited. A URL tells which tracker a bare number is of."""
+    citations = list(filter(None, map(cited_issue, texts)))
+    same = (each for each in citations if each.url and each.number == citations[0].number)
+    return next(same, citations[0]) if citations else None
 
 
 def _publishable(text: str) -> str:

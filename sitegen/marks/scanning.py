@@ -36,7 +36,7 @@ def scan(top: Path, paths: Iterable[str], feedback: Feedback) -> Inventory:
 
 
 def may_have_marks(path: str) -> bool:
-    return path.endswith(_SUFFIXES)
+    return path.endswith(_SUFFIXES) and "/vendor/" not in f"/{path}"
 
 
 def decoded(data: bytes) -> str:

@@ -109,7 +109,10 @@ class TestCart:
     def test_d(self): pass
 """
     sitegen.write("src/test_cart.py", source)
-    assert site(sitegen, "--source", "src") == [("test_a", "TestCart", [1]), ("test_b", "TestCart", [2])]
+    assert site(sitegen, "--source", "src") == [
+        (name, "test_cart.TestCart", issues)
+        for name, issues in (("test_a", [1]), ("test_b", [2]), ("test_c", []))
+    ]
     assert sitegen.test("test_a")["platforms"] == ["rocm"]
 
 

@@ -147,7 +147,7 @@ def test_a_runner_that_it_cannot_reach_keeps_its_exit_code_and_its_report(sitege
 def test_a_command_that_drops_the_gates_variables(gate, listed):
     listed()
     done = gate(command=["env", "PYTHONPATH=src", *PYTEST, "tests"])
-    assert (done.returncode, "reached no test runner" in done.stderr) == (1, True)
+    assert (done.returncode, "saw no test run" in done.stderr) == (1, True)
 
 
 @pytest.mark.parametrize(

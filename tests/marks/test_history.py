@@ -68,3 +68,10 @@ def test_since_lists_what_a_change_adds_and_not_what_it_moves(repository, sitege
 def test_since_an_unknown_commit(repository, sitegen):
     repository.commit({"test_a.py": PLAIN})
     assert "knows no commit nowhere" in sitegen("skips", "--since=nowhere", exit_code=2).stderr
+
+
+def test_a_mark_keeps_its_date_when_its_test_moves_to_another_file(repository):
+    others = "".join(f"def test_{number}(): pass\n" for number in range(40))
+    repository.commit({"test_a.py": skipped("test_a") + others}, "2020-02-02")
+    repository.commit({"test_a.py": others, "test_b.py": skipped("test_a")}, "2021-03-03")
+    assert [mark["since"] for mark in repository.marks()] == ["2020-02-02T12:00:00Z"]

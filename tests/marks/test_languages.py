@@ -59,6 +59,13 @@ SAMPLES = {
         def test_data():
             pytest.skip()  → conditional if test_data is called
 
+        skip_old = pytest.mark.skipif(OLD, reason="old")
+        unused = pytest.mark.skipif(NEW)  → conditional if NEW
+        def make_tests():
+            class TestMade(unittest.TestCase):
+                @skip_old  → conditional TestMade/test_f if OLD "old"
+                def test_f(self): ...
+
         @skip_frames(2)
         def helper(): ...
     ''',
@@ -90,6 +97,8 @@ SAMPLES = {
         test("browser", async ({ browserName }) => {
           test.skip(browserName === "webkit", "flaky");  → conditional browser if browserName === "webkit" "flaky"
         });
+        const skip = isBsd || isMac;
+        test("shorthand", { skip }, () => {});  → conditional shorthand if isBsd || isMac
         test.todo("some day");
     """,
     "a_test.go": """
@@ -139,6 +148,7 @@ SAMPLES = {
             [Fact(Skip = "flaky")] public void A() {}  → skip Shop/ATests/A "flaky"
             [Test, Ignore("later")] public void B() { rows.Skip(1); }  → skip Shop/ATests/B "later"
             [Fact] public void C() { Skip.If(IsMono, "no"); }  → conditional Shop/ATests/C if IsMono "no"
+            [FactMySql(Skip = "#2")] public void E() {}  → skip Shop/ATests/E "#2" #2
             [Test, Retry(3)] public void D() {}  → retry Shop/ATests/D
         }
     """,
@@ -168,6 +178,7 @@ SAMPLES = {
             pending "off by one"  → expected-failure Till/rounds "off by one"
             skip unless unix?  → conditional Till/rounds if not unix?
           end
+          pending "not written yet"
           it("mine", :focus) { }  → focus Till/mine
           it("waits", retry: 3) { }  → retry Till/waits
         end
@@ -187,6 +198,11 @@ SAMPLES = {
         TEST_F(Till, MAYBE_Rounds) { log("DISABLED_x"); }
         TEST(Till, DISABLED_Adds) {}  → skip Till.DISABLED_Adds
         TEST(Till, Forks) {
+        #if HAS_PIPE
+          Pipe();
+        #else
+          GTEST_SKIP();  → conditional Till.Forks if not HAS_PIPE
+        #endif
           if (!fork) GTEST_SKIP() << "no fork";  → conditional Till.Forks if !fork "no fork"
         }
     """,
@@ -254,3 +270,17 @@ def test_no_address_or_secret_is_kept():
 def test_a_stray_byte_does_no_harm():
     [mark], problem = marks_in("t.py", b"# caf\xe9\n\n@pytest.mark.skip\ndef test_a(): pass")
     assert (mark.line, problem) == (3, "")
+
+
+@pytest.mark.parametrize(
+    ("path", "constraint", "platforms"),
+    [
+        ("a_windows_test.go", "", ("windows",)),
+        ("a_test.go", "linux || darwin", ("linux", "macos")),
+        ("a_test.go", "!linux", ()),
+    ],
+)
+def test_a_go_file_may_be_built_for_some_platforms_only(path, constraint, platforms):
+    code = f'//go:build {constraint}\npackage a\nimport "testing"\nfunc TestA(t *testing.T) {{ t.Skip() }}'
+    [mark] = marks_in(path, code.encode()).marks
+    assert (mark.kind, mark.platforms) == ("skip", platforms)

@@ -180,3 +180,15 @@ def test_a_title_that_only_a_run_can_tell_finds_its_tests(repository, sitegen):
     )
     sitegen("build")
     assert [test["status"] for test in sitegen.tests()] == ["disabled", "disabled", "untracked"]
+
+
+def test_rows_count_once_and_a_condition_disables_none_of_them(repository, sitegen):
+    marks = {"test_off": "skip", "test_some": "skipif(PYPY, reason='broken')"}
+    code = "".join(
+        f"    @pytest.mark.{mark}\n    def {name}(self, n): pass\n" for name, mark in marks.items()
+    )
+    repository.commit({"tests/test_cart.py": f"class TestCart:\n{code}"})
+    sitegen.add_results(*(case(f"{name}[{row}]") for name in marks for row in (1, 2)))
+    sitegen("build")
+    assert [test["name"] for test in sitegen.tests()] == ["test_off[1]", "test_off[2]", "test_some"]
+    assert "2 marks in the source disable 3 tests" in sitegen.text("")

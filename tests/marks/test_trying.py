@@ -125,6 +125,13 @@ def test_a_command_that_fails_for_another_reason_proves_nothing(repository, site
     assert (result["tests"][0]["result"], result["patch"]) == ("unknown", None)
 
 
+def test_a_namesake_that_runs_in_its_place_proves_nothing(repository, sitegen):
+    code = "import pytest\nif False:\n @pytest.mark.skip\n def test_a(): assert 0\nelse:\n def test_a(): pass"
+    repository.commit({"test_a.py": code})
+    result = tried(sitegen, "--", *PYTEST.split())
+    assert (result["tests"][0]["result"], result["patch"]) == ("unknown", None)
+
+
 @pytest.mark.runners
 @pytest.mark.parametrize("runner", PROJECTS)
 def test_other_runners(repository, sitegen, monkeypatch, runner):

@@ -34,7 +34,9 @@ _SETTINGS: dict[str, MarkKind] = {
     r"retryAnalyzer\s*=.*": "retry",
 }
 _WHEN = re.compile(r"Skip(?:When|Unless)\s*=")
-_TEST = re.compile(r"\w*(?:Test|Fact|Theory)|Test(?:Method|Case\w*|Factory|Template)|DataTestMethod")
+_TEST = re.compile(
+    r"\w*Test|\w*(?:Fact|Theory)(?:[A-Z]\w*)?|Test(?:Method|Case\w*|Factory|Template)|DataTestMethod"
+)
 _SET_UP = re.compile(r"Before(?:Each|All|Class|Method|Test)?|(?:OneTime)?SetUp|(?:Test|Class)Initialize")
 _CALLS = (
     r"^((\w+\.)*Assum\w+\.|Assert\.|Skip\.)?"
@@ -184,7 +186,7 @@ class Kotlin(Java):
 class CSharp(Java):
     grammar, suffixes, runner = "csharp", (".cs",), ""
     words = ("Skip", "Ignore", "Explicit", "Retry", "Inconclusive", "Assume.")
-    hint = re.compile(r"(?:Fact|Theory)[\](,]|\[Test|Xunit|NUnit|UnitTesting")
+    hint = re.compile(r"\[\w*(?:Fact|Theory)|\[Test|Xunit|NUnit|UnitTesting")
     declaration_kinds = ("namespace_declaration", "class_declaration", "method_declaration")
     function_kinds = (
         "method_declaration",

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ast_grep_py import SgNode
 
+from sitegen.conventions.reasons import SYSTEMS
 from sitegen.marks.reader import Declaration, Found, Reader, items_of, string_value, text_of
 
 _TEST = re.compile(r"(?:Test|Fuzz|Benchmark)(?![a-z])\w*")
@@ -21,7 +22,15 @@ class Go(Reader):
 
     @classmethod
     def reads(cls, path: str) -> bool:
-        return super().reads(path) and not re.search(r"(?:^|/)(?:vendor|testdata|_\w*)/", path)
+        return super().reads(path) and not re.search(r"(?:^|/)(?:testdata|_\w*)/", path)
+
+    def platforms(self) -> tuple[str, ...]:
+        constraint = re.search(r"(?m)^//go:build (.*)", self.text)
+        suffix = re.search(r"_([a-z0-9]+)_test\.go$", self.path)
+        if suffix and suffix[1] in SYSTEMS:
+            return (SYSTEMS[suffix[1]],)
+        names = constraint[1].strip().split(" || ") if constraint else []
+        return tuple(sorted({SYSTEMS[name] for name in names})) if set(names) <= SYSTEMS.keys() else ()
 
     def declaration(self, node: SgNode) -> Declaration | None:
         if node.kind() == "call_expression":

@@ -61,7 +61,7 @@ class JavaScript(Reader):
     words = ("skip", "only", "fixme", "runIf", "fail", "retr", "pending", "xit", "fit", "xtest", "xspecify",
              "xdescribe", "fdescribe", "xcontext")  # fmt: skip
     hint = re.compile(
-        r"\.(?:skip|only|fixme|runIf|failing|fails|retries|retryTimes)|test\.fail|(?:skip|only|retry|retries|fails) ?:"
+        r"\.(?:skip|only|fixme|runIf|failing|fails|retries|retryTimes)|test\.fail|(?:skip|only|retry|retries|fails)\s*[:,}]"
         r"|(?:[xf]it|xtest|xspecify|[xf]describe|xcontext|pending)[(.]"
     )
     declaration_kinds = ("call_expression",)
@@ -76,7 +76,7 @@ class JavaScript(Reader):
 
     @classmethod
     def reads(cls, path: str) -> bool:
-        return super().reads(path) and not re.search(r"\.(?:min\.js|d\.ts)$|(?:^|/)(?:dist|vendor)/", path)
+        return super().reads(path) and not re.search(r"\.(?:min\.js|d\.ts)$|(?:^|/)dist/", path)
 
     def declaration(self, node: SgNode) -> Declaration | None:
         arguments = items_of(node.field("arguments"))
@@ -126,13 +126,22 @@ class JavaScript(Reader):
 
     def _in_options(self, options: SgNode, on: SgNode | None) -> Iterator[Found]:
         for pair in items_of(options) if options.kind() == "object" else ():
-            kind, value = _MODIFIERS.get(text_of(pair.field("key"))), pair.field("value")
+            kind = _MODIFIERS.get(text_of(pair.field("key") or pair))  # `{ skip }` is `{ skip: skip }`
+            value = self._value_of(pair.field("value") or pair) if kind else None
             if not (kind and value) or value.text() in ("false", "0"):
                 continue
             is_text = string_value(value) is not None
             condition = "" if is_text or value.text() == "true" or kind == "retry" else value.text()
             removal = item_deletion(options if only_child(options) else pair)
             yield Found(kind, pair, value if is_text else None, condition, removal, on)
+
+    def _value_of(self, node: SgNode) -> SgNode:
+        """Return what a constant stands for, or else the node itself."""
+        is_name = node.kind().endswith("identifier")
+        constants = (
+            self.all("variable_declarator", matching=rf"^{re.escape(node.text())}\s*=") if is_name else []
+        )
+        return (len(constants) == 1 and constants[0].field("value")) or node
 
     def _in_body(self, call: SgNode) -> Iterator[Found]:
         """Yield a mark such as `this.skip()`, `t.skip("why")` or Playwright's `test.skip(condition, "why")`."""

@@ -48,8 +48,12 @@ class Python(Reader):
 
     def declaration(self, node: SgNode) -> Declaration | None:
         name, is_class = text_of(node.field("name")), node.kind() == "class_definition"
-        is_nested = any(outer.kind() == "function_definition" for outer in node.ancestors())
-        if is_nested or not (is_class or name.startswith("test")) or _is_fixture(node):
+        outer = [each for each in node.ancestors() if each.kind() in self.declaration_kinds]
+        functions = [each for each in outer if each.kind() == "function_definition"]
+        # A function may make a class of tests, but what a test defines is none.
+        is_local = any(text_of(each.field("name")).startswith("test") for each in functions)
+        is_local |= bool(functions) and not is_class and outer[0] == functions[0]
+        if is_local or not (is_class or name.startswith("test")) or _is_fixture(node):
             return None
         return Declaration(name, is_test=not is_class)
 
@@ -64,7 +68,7 @@ class Python(Reader):
             dotted = _outer(name, "attribute", "attribute") or name
             mark = _outer(dotted, "call", "function") or dotted
             parent = mark.parent()
-            if not parent:
+            if not parent or dotted.text() in self._aliases:
                 continue
             if parent.kind() == "decorator" or _OF_A_FRAMEWORK.search(dotted.text()):
                 yield from self._decorating(
@@ -125,6 +129,12 @@ class Python(Reader):
             return item_deletion(mark)
         statement = assignment.parent() or assignment
         return self.deletion(statement) if statement.next() else replacement(mark, "[]")
+
+    @cached_property
+    def _aliases(self) -> set[str]:
+        """Return the names that this file gives to marks. Their uses are found from there."""
+        assignments = self.all("assignment", matching=r"^\w+\s*=\s*[\w.]*(mark|unittest)\.(skip|xfail|flaky)")
+        return {text_of(each.field("left")) for each in assignments}
 
     @cached_property
     def _from_pytest(self) -> set[str]:

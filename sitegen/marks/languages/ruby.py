@@ -116,6 +116,9 @@ class Ruby(Reader):
             or self.declared(call)
         ):
             return
+        suite = self.declared(holder.ancestors()[1]) if "body" in holder.kind() else None
+        if suite and not suite.is_test:  # an example that is yet to be written
+            return
         name, arguments = word.text(), call.field("arguments")
         condition = call.text() if "_" in name else ""  # a project's own, such as `skip_if :jruby`
         if holder.kind() == "binary":  # `ready or skip`

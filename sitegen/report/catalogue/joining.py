@@ -60,7 +60,7 @@ class Joiner:
             drafts.setdefault(test, _Draft())
         others = [(named, skip) for named, skip in marks if not (skip.issue and skip.disables)]
         known.add((named.spelling for named, _ in others), Origin.SOURCE)
-        self._add_skips(sorted(others, key=lambda each: not each[1].disables), drafts)
+        self._add_skips(sorted(others, key=lambda each: each[0].spelling.id.is_whole_suite), drafts)
         for message in _current_skip_messages(snapshot):
             test = known.of_result[message.test_id]
             draft = drafts.get(test, _Draft())
@@ -123,7 +123,9 @@ class Joiner:
 
     def _add_skips(self, skips: list[tuple[Named, Skip]], drafts: dict[TestId, _Draft]) -> None:
         for named, skip in skips:
-            scope = self._add(named, drafts, is_last=False, may_add_members=skip.disables)
+            scope = self._add(
+                named, drafts, is_last=False, may_add_members=bool(skip.issue) and skip.disables
+            )
             drafts[scope.test].skips.append(skip)
             for member in scope.members:
                 drafts[member].skips.append(structs.replace(skip, through=scope.test))

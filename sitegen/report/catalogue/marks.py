@@ -56,7 +56,13 @@ class SkipReader:
                 if targets := _as_issues_name(test, skip.issue if mark.disables else None):
                     yield from ((names.read(target, test.path), skip) for target in targets)
                 else:
-                    yield from ((Named(spelling), skip) for spelling in spelled(test))
+                    for spelling in spelled(test):
+                        rows = (
+                            _rows_of(spelling, known)
+                            if mark.disables and not (skip.condition or skip.issue)
+                            else []
+                        )
+                        yield from ((Named(each), skip) for each in rows or [spelling])
 
     def in_message(self, message: SkipMessage, disables: list[Disable], skips: list[Skip]) -> Skip | None:
         """None: it cites no issue, or is only one of the test's known disables and marks at work."""
@@ -110,6 +116,16 @@ def _as_ci_spells(test: SourceTest, known: KnownTests, in_its_file: list[Spellin
             if found := [each for each in in_its_file if pattern.fullmatch(_in_words(each))]:
                 return found
     return spellings[:1]
+
+
+def _rows_of(function: Spelling, known: KnownTests) -> list[Spelling]:
+    """Return its parameters, if CI reports those in its place."""
+    found = [
+        test for test in known.matching(runners.selector_of(function, is_exact=True)) if known.is_in_ci(test)
+    ]
+    if function.id.is_whole_suite or any(test.name == function.id.name for test in found):
+        return []
+    return [known.spellings[test] for test in found]
 
 
 def _in_words(test: Spelling) -> str:

@@ -239,8 +239,12 @@ class Test(Struct, frozen=True, eq=False, dict=True):
 
     @property
     def is_conditional(self) -> bool:
-        """Return whether the test is disabled only by skips whose condition is not a plain platform."""
-        return not self.in_effect and bool(self.skips) and all(skip.condition for skip in self.skips)
+        """Return whether the test is disabled only by skips that do not always apply."""
+        return (
+            not self.in_effect
+            and bool(self.skips)
+            and all(skip.condition or skip.platforms for skip in self.skips)
+        )
 
     @cached_property
     def disabled_periods(self) -> list[Period]:
