@@ -120,9 +120,7 @@ class _History:
         """Yield the commit and file in which the mark may have been before: its own, or one that lost its test."""
         if blamed["parent"]:
             yield blamed["parent"], blamed["old_path"]
-        if mark.subject and (
-            mark.disables or mark.kind != "conditional"
-        ):  # the others are many, and matter little
+        if mark.subject:
             title, parent = mark.subject[-1].rpartition(".")[2], f"{blamed['commit']}^"
             changed = self._git(
                 "diff-tree",
