@@ -77,9 +77,10 @@ def _files_in(folder: Path, top: Path) -> Iterator[str]:
         folders[:] = sorted(
             name for name in folders if name not in _NOT_THE_PROJECTS and not name.startswith(".")
         )
-        files = (Path(parent, name) for name in sorted(names))
-        plain = (file for file in files if file.is_file() and not file.is_symlink())
-        yield from (file.relative_to(top).as_posix() for file in plain)
+        inside = Path(parent).relative_to(top).as_posix()
+        with os.scandir(parent) as entries:
+            plain = sorted(entry.name for entry in entries if entry.is_file(follow_symlinks=False))
+        yield from (name if inside == "." else f"{inside}/{name}" for name in plain)
 
 
 def _read(top: Path, path: str) -> _File:

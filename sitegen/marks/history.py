@@ -65,14 +65,12 @@ def with_dates(
     found = {path: known[key] for path, key in keys.items() if key in known}
     new = [own for path, own in by_file.items() if path not in found and (only is None or path in only)]
     new.sort(key=lambda own: not any(mark.disables for mark in own))
-    if new and (history := _History(top)).has_parents:
-        deadline = time.monotonic() + seconds
+    if new and (history := _History(top, time.monotonic() + seconds)).has_parents:
         with parallel.in_order(history.additions, new, batch=1) as answers:
             for own, additions in zip(new, answers, strict=True):
                 feedback.progress(f"Asking git when the marks of {own[0].path} were added")
-                found[own[0].path] = additions
-                if time.monotonic() > deadline:
-                    break
+                if additions is not None:
+                    found[own[0].path] = additions
     else:
         new = []
     dated = [
@@ -86,52 +84,49 @@ def with_dates(
 
 
 class _History:
-    def __init__(self, top: Path) -> None:
-        self._top, self._git = top, partial(_git, top)
+    def __init__(self, top: Path, deadline: float) -> None:
+        self._top, self._deadline, self._git = top, deadline, partial(_git, top)
         shallow = top / os.fsdecode(self._git("rev-parse", "--git-path", "shallow")).strip()
         # A shallow clone blames its oldest commits for all that came before them.
         self._cut_at = set(shallow.read_text().split()) if shallow.is_file() else set()
         head = self._git("rev-parse", "--verify", "HEAD").decode().strip()
         self.has_parents = bool(head) and head not in self._cut_at
 
-    def additions(self, marks: Sequence[Mark]) -> list[Addition | None]:
-        """Return the commit that added each mark of one file.
+    def additions(self, marks: Sequence[Mark]) -> list[Addition | None] | None:
+        """Return the commit that added each mark of one file, or None if the time is up.
 
         Blame gives the last commit that touched a line. If its parent had the mark too, the search goes on there.
         """
         additions: list[Addition | None] = [None] * len(marks)
         marks_at = cache(partial(_marks_at, self._top))
         searches = {("", marks[0].path): dict(enumerate(marks))}
-        while searches:
+        while searches and not self._is_late():
             (commit, path), sought = searches.popitem()
             blamed = self._blame(commit, path, {mark.line for mark in sought.values()})
             for number, mark in sought.items():
                 if not (last := blamed.get(mark.line)) or last["commit"] in self._cut_at:
                     continue
+                if self._is_late():
+                    return None
                 for place in self._earlier_places(mark, last):
                     if earlier := _counterpart(mark, marks_at(*place)):
                         searches.setdefault(place, {})[number] = earlier
                         break
                 else:
                     additions[number] = _addition(last)
-        return additions
+        return None if searches else additions
+
+    def _is_late(self) -> bool:
+        return time.monotonic() > self._deadline
 
     def _earlier_places(self, mark: Mark, blamed: re.Match[str]) -> Iterator[tuple[str, str]]:
         """Yield the commit and file in which the mark may have been before: its own, or one that lost its test."""
         if blamed["parent"]:
             yield blamed["parent"], blamed["old_path"]
-        if mark.subject:
-            title, parent = mark.subject[-1].rpartition(".")[2], f"{blamed['commit']}^"
-            changed = self._git(
-                "diff-tree",
-                "-r",
-                "-z",
-                "--name-only",
-                "--diff-filter=MD",
-                f"-S{title}",
-                parent,
-                blamed["commit"],
-            )
+        if mark.subject and "\nboundary\n" not in blamed[0]:  # as the first commit is
+            title, commit = mark.subject[-1].rpartition(".")[2], blamed["commit"]
+            options, parent = ("-r", "-z", "--name-only", "--diff-filter=MD", f"-S{title}"), f"{commit}^"
+            changed = self._git("diff-tree", *options, parent, commit)
             yield from ((parent, path) for path in os.fsdecode(changed).split("\0") if may_have_marks(path))
 
     def _blame(self, commit: str, path: str, lines: set[int]) -> dict[int, re.Match[str]]:

@@ -115,8 +115,9 @@ class Reader:
         return line_of(error) if error else None
 
     def all(self, *kinds: str, matching: str = "", under: SgNode | None = None) -> list[SgNode]:
-        node = under or self.root
-        return node.find_all(any=[{"kind": kind} for kind in kinds], regex=matching)
+        # The pattern is compiled for each call, and Unicode's classes make that many times slower.
+        in_ascii = matching.replace(r"\w", "[[:word:]]").replace(r"\b", r"(?-u:\b)")
+        return (under or self.root).find_all(any=[{"kind": kind} for kind in kinds], regex=in_ascii)
 
     def declared(self, node: SgNode) -> Declaration | None:
         return self.declaration(node) if node.kind() in self.declaration_kinds else None
