@@ -240,4 +240,7 @@ def _build(project: "Project", console: Console, out: Path, base_url: str | None
 
 
 def _nothing_to_build(store: Path) -> SitegenError:
-    return SitegenError(f"There is no data in {store} yet. Run `sitegen sync` or `sitegen import` first.")
+    return SitegenError(
+        f"There is no data in {store} yet. Run `sitegen sync` or `sitegen import` first. "
+        "For the marks alone, add `--source .`."
+    )

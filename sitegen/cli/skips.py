@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from sitegen.project import Project
     from sitegen.report.advice.marks import MarkGroup
     from sitegen.report.catalogue.marks import Marked
+    from sitegen.runners import ProjectCommand
 
 _FINDINGS = {"passes": "Pass now", "flaky": "Flaky", "fails": "Still fail", "unknown": "Could not be tried"}
 
@@ -82,7 +83,7 @@ def skips(
     with opened(strict=False, **options) as (project, console):
         marks = _chosen(project, since, match)
         if wants_trial:
-            _try(project, console, marks, shlex.join(command), (runs, timeout), asks=not yes, as_json=as_json)
+            _try(project, console, marks, command, (runs, timeout), asks=not yes, as_json=as_json)
         else:
             _list(project, console, marks, as_json=as_json, is_all=not (since or match))
     offences = [mark for mark in marks if mark.kind == "focus" or (mark.disables and not mark.citation)]
@@ -164,15 +165,19 @@ def _try(
     project: "Project",
     console: Console,
     marks: list["Mark"],
-    command: str,
+    command: Sequence[str],
     limits: tuple[int, float],
     *,
     asks: bool,
     as_json: bool,
 ) -> None:
     from sitegen.experiments import unskipping
+    from sitegen.experiments.commands import commands_from
 
-    wanted = unskipping.candidates(marks, project.checkout, project.config.project_commands, command)
+    commands: Sequence[ProjectCommand] = project.config.project_commands
+    if command:
+        commands = commands_from(command, project.top, project.source.paths)
+    wanted = unskipping.candidates(marks, project.checkout, commands)
     runnable = [each for each in wanted if not each.obstacle]
     if runnable:
         console.note("\n".join(f"{each.name}\n    $ {each.command}" for each in runnable))

@@ -77,28 +77,22 @@ class _Run(NamedTuple):
 
 
 def candidates(
-    marks: Iterable[Mark], checkout: Checkout, commands: Sequence[ProjectCommand], given: str = ""
+    marks: Iterable[Mark], checkout: Checkout, commands: Sequence[ProjectCommand]
 ) -> list[Candidate]:
-    """Return the tests of the plain skips. A command that is `given` takes the place of the config's."""
+    """Return the tests of the plain skips."""
     by_test: dict[SourceTest, list[Mark]] = defaultdict(list)
     for mark in marks:
         for test in mark.tests if mark.kind == "skip" else ():
-            by_test[test].append(mark)
-    named = set(re.findall(r"\w+", given)) if given else {command.runner for command in commands}
-    found = []
+            if test.path:
+                by_test[test].append(mark)
+    programs, found = {command.runner for command in commands}, []
     for test, own in by_test.items():
-        if not test.path:
-            continue
         spellings = runners.spellings_in_source(test, checkout)
-        # `node` starts other runners too, so it alone does not tell.
-        is_named = (
-            each for each in spellings if named.intersection(runners.named(each.runner).programs) - {"node"}
+        with_command = (
+            each for each in spellings if programs.intersection(runners.named(each.runner).programs)
         )
-        spelling = next(is_named, spellings[0])
-        runner = runners.named(spelling.runner)
-        programs = [program for program in runner.programs if program in named] or runner.programs
-        choices = [ProjectCommand(given, program) for program in programs[:1]] if given else commands
-        command = runner.command(spelling, checkout, choices)
+        spelling = next(with_command, spellings[0])
+        command = runners.named(spelling.runner).command(spelling, checkout, commands)
         found.append(Candidate(spelling, own, command.text if command else None))
     return found
 

@@ -109,9 +109,8 @@ class Reader:
 
     def unreadable_line(self) -> int | None:
         """Return the first line that could not be parsed."""
-        error = self.root.find(
-            any=[{"kind": "ERROR"}, {"regex": "^$", "follows": {"regex": ""}}]
-        )  # or a missing token
+        # The parser makes up an empty node for a token that is missing.
+        error = self.root.find(any=[{"kind": "ERROR"}, {"regex": "^$", "follows": {"regex": ""}}])
         return line_of(error) if error else None
 
     def all(self, *kinds: str, matching: str = "", under: SgNode | None = None) -> list[SgNode]:

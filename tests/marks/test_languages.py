@@ -43,6 +43,7 @@ SAMPLES = {
             # Regression test for #3
             np = pytest.importorskip("numpy")  → conditional test_c if numpy is not installed
 
+        @t.skip.if_pypy  → conditional test_d if skip.if_pypy
         def test_d():
             for port in ports:
                 if free(port):
@@ -115,6 +116,7 @@ SAMPLES = {
             }
             t.Run("two words", func(st *testing.T) { st.Skip() })  → skip TestB/two_words
         }
+        func TestD(t *testing.T) { testenv.SkipIfShort(t); skipSpaces(text) }  → conditional TestD if testenv.SkipIfShort(t)
         func needDocker(tb testing.TB) { tb.Skip() }  → conditional if needDocker is called
         func (s *Till) TestC() { s.T().Skip() }  → skip TestTheTill/TestC
         func TestTheTill(t *testing.T) { suite.Run(t, new(Till)) }
@@ -149,6 +151,7 @@ SAMPLES = {
             [Test, Ignore("later")] public void B() { rows.Skip(1); }  → skip Shop/ATests/B "later"
             [Fact] public void C() { Skip.If(IsMono, "no"); }  → conditional Shop/ATests/C if IsMono "no"
             [FactMySql(Skip = "#2")] public void E() {}  → skip Shop/ATests/E "#2" #2
+            [Fact] public void F() { Skip.UnlessSlow(); }  → conditional Shop/ATests/F if Skip.UnlessSlow()
             [Test, Retry(3)] public void D() {}  → retry Shop/ATests/D
         }
     """,
@@ -197,6 +200,8 @@ SAMPLES = {
         #endif
         TEST_F(Till, MAYBE_Rounds) { log("DISABLED_x"); }
         TEST(Till, DISABLED_Adds) {}  → skip Till.DISABLED_Adds
+        TEST(Till, DISABLED_Locks) NO_THREAD_ANALYSIS {  → skip Till.DISABLED_Locks
+        }
         TEST(Till, Forks) {
         #if HAS_PIPE
           Pipe();

@@ -107,7 +107,9 @@ def test_it_lists_the_tests_and_runs_none_without_a_yes(repository, sitegen, ans
     )
     done = sitegen("skips", "--try", "--", *PYTEST.split(), stdin=answer, exit_code=1)
     assert ("test_a.py::test_a" in done.stderr, ran.exists()) == (True, False)
-    done = sitegen("skips", "--try", "--runs=1", "--match=test_a.py:2", "--", *PYTEST.split(), stdin="y\n")
+    done = sitegen(
+        "skips", "--try", "--runs=1", "--match=test_a.py:2", "--", *PYTEST.split(), ".", stdin="y\n"
+    )
     assert ("git apply" in done.stdout, ran.exists()) == (True, True)
 
 

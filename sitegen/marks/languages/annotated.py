@@ -40,10 +40,10 @@ _TEST = re.compile(
 _SET_UP = re.compile(r"Before(?:Each|All|Class|Method|Test)?|(?:OneTime)?SetUp|(?:Test|Class)Initialize")
 _CALLS = (
     r"^((\w+\.)*Assum\w+\.|Assert\.|Skip\.)?"
-    r"(assume(True|False|That|NotNull|NoException)|abort|Skip(When|Unless)?|Ignore|Inconclusive|If(Not)?|That)\("
+    r"(assume(True|False|That|NotNull|NoException)|abort|Skip(When|Unless)?|Ignore|Inconclusive|That)\(|^Skip\.\w+\("
 )
 _IS_SKIP = re.compile(
-    r"(?:\w+\.)*assume\w+|(?:\w+\.)*Assum\w+\.\w+|Assert\.(?:Skip\w*|Ignore|Inconclusive)|Skip\.If\w*"
+    r"(?:\w+\.)*assume\w+|(?:\w+\.)*Assum\w+\.\w+|Assert\.(?:Skip\w*|Ignore|Inconclusive)|Skip\.\w+"
 )
 _IF_TRUE = ("assumeFalse", "SkipWhen", "If")
 _ALWAYS = ("abort", "Skip", "Ignore", "Inconclusive")
@@ -151,7 +151,7 @@ class Java(Reader):
         test = ", ".join(each.text() for each in arguments if each != reason)
         condition = test if name in _IF_TRUE else negated(test)
         if name not in ("assumeTrue", "SkipUnless", "IfNot", *_IF_TRUE):
-            condition = f"{name}({test}) does not hold"
+            condition = f"{callee}({test})" if callee.startswith("Skip.") else f"{name}({test}) does not hold"
         if is_thrown or name in _ALWAYS or condition in ("true", "not false"):
             condition, reason = "", reason or next(iter(arguments[-1:] if name in _ALWAYS else ()), None)
         yield Found("skip", call, reason, condition, self.statement_deletion(call))

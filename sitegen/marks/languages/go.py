@@ -10,12 +10,13 @@ from sitegen.marks.reader import Declaration, Found, Reader, items_of, string_va
 
 _TEST = re.compile(r"(?:Test|Fuzz|Benchmark)(?![a-z])\w*")
 _SKIP = r"^(\w+(\.T\(\))?|\w+\.t)\.Skip(f|Now)?\("
+_OWN_SKIP = r"^(\w+\.)?[Ss]kip[A-Z]\w*\(\w"  # such as skipIfShort(t)
 
 
 class Go(Reader):
     grammar, suffixes, runner = "go", (".go",), "go"
-    words = (".Skip",)
-    hint = re.compile('"testing"|testify/suite')
+    words = ("Skip", "skip")
+    hint = re.compile(r"\.Skip(?:f|Now)?\(|\b[Ss]kip[A-Z]\w*\(\w{1,2}[,)]")
     declaration_kinds = ("function_declaration", "method_declaration", "call_expression")
     function_kinds = ("function_declaration", "method_declaration", "func_literal")
     constant_kinds = ("const_spec",)
@@ -60,10 +61,13 @@ class Go(Reader):
 
     def found(self) -> Iterator[Found]:
         for call in self.all("call_expression", matching=_SKIP):
-            if _is_on_a_test(call):
+            if _is_a_test(text_of(call.field("function")).rpartition(".")[0], call):
                 arguments = call.field("arguments")
                 reason = arguments if items_of(arguments) else None
                 yield Found("skip", call, reason, removal=self.statement_deletion(call))
+        for call in self.all("call_expression", matching=_OWN_SKIP):
+            if _is_a_test(items_of(call.field("arguments"))[0].text(), call):
+                yield Found("skip", call, condition=call.text())
 
 
 def _subtest(call: SgNode) -> str | None:
@@ -72,9 +76,8 @@ def _subtest(call: SgNode) -> str | None:
     return string_value(arguments[0]) if is_run else None
 
 
-def _is_on_a_test(call: SgNode) -> bool:
-    """Return whether `Skip` is that of `testing`, and not of a reader or a decoder."""
-    receiver = text_of(call.field("function")).rpartition(".")[0]
+def _is_a_test(receiver: str, call: SgNode) -> bool:
+    """Return whether it is `testing`'s value. A reader or a decoder has a `Skip` too."""
     parameters = "".join(text_of(node.field("parameters")) for node in call.ancestors())
     is_declared = re.search(rf"\b{re.escape(receiver)}(?:, \w+)* \*?testing\.", parameters)
     return bool(is_declared) or receiver == "t" or receiver.endswith((".T()", ".t"))

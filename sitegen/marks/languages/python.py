@@ -65,15 +65,15 @@ class Python(Reader):
         for name in self.all(
             "identifier", matching="^(skip|SkipTest|xfail|flaky|expectedFailure|importorskip)"
         ):
-            dotted = _outer(name, "attribute", "attribute") or name
+            dotted, word = _outer(name, "attribute", "attribute") or name, name.text()
+            if member := _outer(dotted, "attribute", "object"):  # a project's own, such as `skip.if_pypy`
+                dotted, word = member, f"{word}.{text_of(member.field('attribute'))}"
             mark = _outer(dotted, "call", "function") or dotted
             parent = mark.parent()
             if not parent or dotted.text() in self._aliases:
                 continue
             if parent.kind() == "decorator" or _OF_A_FRAMEWORK.search(dotted.text()):
-                yield from self._decorating(
-                    name.text(), mark, is_sure=bool(_OF_A_FRAMEWORK.search(dotted.text()))
-                )
+                yield from self._decorating(word, mark, is_sure=bool(_OF_A_FRAMEWORK.search(dotted.text())))
             elif mark != dotted or parent.kind() == "raise_statement":
                 yield from self._called(dotted.text(), mark)
 

@@ -1,0 +1,20 @@
+"""The command that a person gives for an experiment."""
+
+import shlex
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import get_args
+
+from sitegen.runners.commands import Program, ProjectCommand
+from sitegen.starter.tracing import trace
+
+
+def commands_from(words: Sequence[str], top: Path, paths: Collection[str]) -> list[ProjectCommand]:
+    """Return a command for the whole suite in a form that can run single tests.
+
+    If its runner cannot be told, it stands for any, and gets the tests at its end.
+    """
+    script, here = shlex.join(words), Path.cwd().resolve()
+    folder = here.relative_to(top).as_posix() if top in here.parents else ""
+    known = [each for each in trace(script, top, paths, folder, {}).commands if each.runner != "other"]
+    return known or [ProjectCommand(script, program, folder) for program in get_args(Program)]
