@@ -140,7 +140,7 @@ def describe_tests(project: Project) -> list[dict[str, Any]]:
     """Return the rows that tests.json would have."""
     from sitegen.render.api import describe_test
 
-    if project.store.is_empty():
+    if project.store.is_empty() and not project.inventory.marks:
         raise UsageError(
             f"The store {project.store.path} is empty. Name the published site with --site, or run `sitegen sync`."
         )

@@ -108,6 +108,11 @@ def test_serve_needs_nothing_but_a_checkout(repository, monkeypatch):
     assert repository.git("status", "--short") == ""
 
 
+def test_show_needs_no_more(repository, sitegen):
+    repository.commit({"a.test.js": "// Hangs\nit.skip('adds', () => {});"})
+    assert "a.test.js:2\n    Hangs" in sitegen("show", "adds").stdout
+
+
 def test_the_checkout_of_another_repository_is_not_read(repository, sitegen):
     repository.commit({"a.test.js": "it.skip('adds', () => {});"})
     repository.git("remote", "set-url", "origin", "https://github.com/other/thing")

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from sitegen.render.views import ROWS_A_PAGE, Link, page_url
@@ -52,26 +53,28 @@ class MarkSummary:
 
     def __init__(self, marks: Sequence[Marked], report: Report, urls: dict[str, str]) -> None:
         """`urls` lead to the groups of all the project's marks."""
-        disabling = [each for each in marks if each.mark.disables]
-        tests = {test for each in disabling for test in each.tests}
-        dates = sorted(each.skip.since for each in disabling if each.skip.since)
         groups = [group for group in group_marks(marks) if group.effect in ("focus", "disabled")]
         self.groups = [(group, urls[group.id]) for group in groups[:6]]
         self.mark_count = len(marks)
-        self.sentence = "No mark in the source disables a test."
-        if disabling:
-            verb = "disables" if len(disabling) == 1 else "disable"
-            self.sentence = (
-                f"{plural(len(disabling), 'mark')} in the source {verb} {plural(len(tests), 'test')}."
-            )
-        if old := sum((report.now - date).days >= 365 for date in dates):
-            self.sentence += f" {old:,} of the marks {'is' if old == 1 else 'are'} over a year old." * (
-                len(dates) > 1
-            )
-        if dates:
-            self.sentence += (
-                f" {'The oldest' if len(disabling) > 1 else 'It'} was added {age(dates[0], report.now)} ago."
-            )
+        self.sentence = " ".join(_extent([each for each in marks if each.mark.disables], report.now))
+
+
+def _extent(disabling: Sequence[Marked], now: datetime) -> Iterator[str]:
+    if not disabling:
+        yield "No mark in the source disables a test."
+        return
+    is_one = len(disabling) == 1
+    tests = plural(len({test for each in disabling for test in each.tests}), "test")
+    yield f"{plural(len(disabling), 'mark')} in the source {'disables' if is_one else 'disable'} {tests}."
+    dates = [each.skip.since for each in disabling if each.skip.since]
+    old = sum((now - date).days >= 365 for date in dates)
+    if old and not is_one:
+        yield f"{old:,} of the marks {'is' if old == 1 else 'are'} over a year old."
+    if len(dates) == len(disabling):
+        yield f"{'It' if is_one else 'The oldest'} was added {age(min(dates), now)} ago."
+    else:
+        undated = plural(len(disabling) - len(dates), "mark")
+        yield f"The age of {undated} is unknown, as in a shallow clone."
 
 
 class Step(NamedTuple):
