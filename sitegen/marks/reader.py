@@ -54,6 +54,7 @@ class Found(NamedTuple):
     condition: str = ""  # its own, beside the branches around it
     removal: Edit | None = None
     on: SgNode | None = None  # the declaration that it belongs to, if it is not inside that
+    needs_no_reason: bool = False  # so a comment above it is about something else
 
 
 class Reader:
@@ -143,13 +144,14 @@ class Reader:
 
     def _mark(self, found: Found) -> Mark:
         owner, branches = self._owner(found)
-        conditions = [*(condition for _, condition in reversed(branches)), found.condition]
-        condition = " and ".join(filter(None, conditions))
+        condition = all_of(*(condition for _, condition in reversed(branches)), found.condition)
         first_line = min([line_of(found.node), *(line_of(node) for node, _ in branches[:1])])
         declaration = self.declared(owner) if owner else None
         starts_test = not self.has_annotations if found.on else bool(declaration and declaration.is_test)
         may_be_the_tests = starts_test and bool(condition)
-        comments = self._comments_on(found.node, first_line, may_be_the_tests=may_be_the_tests)
+        comments = []
+        if not found.needs_no_reason:
+            comments = self._comments_on(found.node, first_line, may_be_the_tests=may_be_the_tests)
         reason = self._words_in(found.reason) if found.reason else ""
         kind = "conditional" if found.kind == "skip" and condition else found.kind
         mark = Mark(
@@ -357,6 +359,13 @@ def _condition(branch: SgNode, inner: SgNode) -> str:
 def _may_return(statement: SgNode) -> bool:
     is_branch = _BRANCH.fullmatch(statement.kind()) or statement.kind().startswith(("for_", "try_"))
     return bool(is_branch and re.search(r"(?m)(?:^|[{:)]) *\t*return\b", statement.text()))
+
+
+def all_of(*conditions: str) -> str:
+    parts = list(filter(None, conditions))
+    return " and ".join(
+        f"({part})" if len(parts) > 1 and re.search(r" or |\|\|", part) else part for part in parts
+    )
 
 
 def negated(condition: str) -> str:

@@ -40,7 +40,7 @@ SAMPLES = {
         @skipIfRocm  → conditional test_c if skipIfRocm "Broken, gh-9" #9
         @pytest.mark.parametrize("a", [pytest.param(1, marks=pytest.mark.skip)])  → conditional test_c if some parameters
         def test_c(a):
-            # Regression test for #3
+            # It used to fail, and to skip a row: #3
             np = pytest.importorskip("numpy")  → conditional test_c if numpy is not installed
 
         @t.skip.if_pypy  → conditional test_d if skip.if_pypy

@@ -10,6 +10,7 @@ from sitegen.marks.reader import (
     Declaration,
     Found,
     Reader,
+    all_of,
     item_deletion,
     items_of,
     negated,
@@ -85,7 +86,7 @@ class Python(Reader):
         positional, named = _arguments(call)
         if dotted == "pytest.importorskip":
             module = "".join(strings_in(positional[0])) or positional[0].text() if positional else "a module"
-            yield Found(kind, call, named.get("reason"), f"{module} is not installed")
+            yield Found(kind, call, named.get("reason"), f"{module} is not installed", needs_no_reason=True)
         else:
             reason = named.get("reason") or next(iter(positional), None)
             yield Found(kind, call, reason, removal=self.statement_deletion(call))
@@ -118,8 +119,7 @@ class Python(Reader):
                     return None
                 if found.node.parent() == node:
                     return found._replace(on=definition, removal=self.deletion(node))
-                condition = " and ".join(filter(None, ("some parameters", found.condition)))
-                return found._replace(on=definition, condition=condition)
+                return found._replace(on=definition, condition=all_of("some parameters", found.condition))
             if node.kind() == "assignment" and text_of(node.field("left")) == "pytestmark":
                 return found._replace(removal=self._removal_from(node, found.node))
         return None
