@@ -92,7 +92,8 @@ class Scene(NamedTuple):
         for path, text in files.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_text(text.replace("BODY", settings[body]).replace("TOOLS", str(TOOLS)))
-        (folder / "node_modules").symlink_to(TOOLS / TOOLCHAINS[self.toolchain][1] / "node_modules")
+        if self.toolchain != "installed":
+            (folder / "node_modules").symlink_to(TOOLS / TOOLCHAINS[self.toolchain][1] / "node_modules")
         (folder / ".gitignore").write_text("node_modules\n.tox\nbuild\ntarget\n")
         subprocess.run(["git", "init", "-q"], cwd=folder, check=True)
         return command

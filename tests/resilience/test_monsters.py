@@ -104,9 +104,10 @@ def test_an_odd_file_is_named_and_stops_no_other(sitegen, name, content, cause):
 
 
 def test_odd_source_files_are_skipped(sitegen):
-    sitegen.write("code/test_a.py", "# coding: hex\n# skip #1")
+    sitegen.write("code/test_a.py", "@skip('#1')\ndef test_a(): ...".encode("utf-16") + b"!")
     sitegen.write("code/test_\x01.py", "@skip('#1')\ndef test_a(): ...")
-    assert sitegen("build", "--source", "code").stderr.count("Skipped") == 2
+    said = sitegen("build", "--source", "code").stderr
+    assert (said.count("Skipped"), "Marks may be missing from test_a.py" in said) == (1, True)
 
 
 ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(10))
