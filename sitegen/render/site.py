@@ -120,7 +120,8 @@ class Site:
         yield from self._test_lists()
         yield from self._tests()
         if catalogue.marks or catalogue.unreadable:
-            view = {"summary": self._summary(catalogue.marks), "sections": marks.sections(advice.mark_groups)}
+            summary = marks.MarkSummary(catalogue.marks, report, self._group_urls)
+            view = {"summary": summary, "sections": marks.sections(advice.mark_groups)}
             yield from self._list(marks.URL, "skips.html", advice.mark_groups, view)
         yield from self._issues()
         yield from self._causes()
