@@ -8,7 +8,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.worlds import ci_without_issues, everything, issues_without_ci
+from tests.browser.worlds import ci_without_issues, everything, issues_without_ci, marks_alone
 from tests.support import visible_text
 
 STATUS_WORDS = {"enabled": ("re-enabled", "closed"), "untracked": ("no issue",)}
@@ -57,7 +57,7 @@ def finds(page, query, test):
     expect(page.locator(f'#found-tests a[href$="{test["url"]}index.html"]'), query).to_have_count(1)
 
 
-@pytest.mark.parametrize("world", [issues_without_ci, ci_without_issues, everything])
+@pytest.mark.parametrize("world", [issues_without_ci, ci_without_issues, marks_alone, everything])
 def test_a_whole_site(sitegen, page, world):
     world(sitegen)
     sitegen("build")

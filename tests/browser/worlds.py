@@ -61,6 +61,22 @@ def ci_without_issues(sitegen):
             )
 
 
+def marks_alone(sitegen):
+    sitegen.configure(source="code")
+    sitegen.write("code/CODEOWNERS", "".join(f"part{n}* @dev-{n}\n" for n in range(9)))
+    for n in range(12):
+        marks = (
+            f"skip(reason='slow, #{n % 3 + 1}')",
+            "skip",
+            "xfail",
+            "flaky",
+            "skipif(WINDOWS, reason='hangs')",
+        )
+        tests = (f"@pytest.mark.{mark}\ndef test_{number}(): pass\n" for number, mark in enumerate(marks))
+        sitegen.write(f"code/part{n}_test.py", "".join(tests))
+    sitegen.write("code/a.test.js", "describe.only('<b>', () => { it('a', () => {}); it('b', () => {}); });")
+
+
 def everything(sitegen):
     issues_without_ci(sitegen, count=24)
     ci_without_issues(sitegen)

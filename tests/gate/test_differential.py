@@ -34,10 +34,14 @@ def gated(sitegen, scene, name, flags="", command=None):
     )
 
 
+def failed_in(sitegen):
+    return [test for test in sitegen.tests() if test["results"]["failed"]]
+
+
 def disable_what_fails(sitegen, *reports):
     sitegen("import", *reports, "--at", stamp(START))
     sitegen("build")
-    [test] = sitegen.tests()
+    [test] = failed_in(sitegen)
     sitegen.hub.issue(test["title"])
     sitegen("build")
 
@@ -89,7 +93,7 @@ def test_the_runners_own_report_names_the_same_test_and_keeps_its_failure(sitege
     scene.run(scene.lay_out(trunk, "fails", own["command"]), trunk)
     sitegen.configure(source="trunk")
     disable_what_fails(sitegen, *trunk.glob(own["report"]))
-    [before] = sitegen.tests()
+    [before] = failed_in(sitegen)
 
     shutil.move(trunk, sitegen.folder / "old")
     done = gated(sitegen, scene, "trunk", f"--report '{own['report']}'", own["command"])
