@@ -40,6 +40,8 @@ def test_the_readmes_commands(hub, environment, tmp_path):
 
     hub.issue(disabled("test_add"))
     subprocess.run(["git", "init", "-q", project], check=True)
+    # An action cannot come from a file:// clone, so there is no patch. publishing/test_patch.py applies some.
+    in_a_project.remove("git apply sitegen.patch\n")
     run("\n".join([*in_a_project, "sitegen build --offline"]), project)
     assert "test_add" in (project / "site/disabled-tests.json").read_text("utf-8")
     assert f"git+{clone.as_uri()}@" in (project / ".github/workflows/sitegen.yml").read_text("utf-8")
