@@ -13,7 +13,7 @@ from itertools import repeat
 from typing import Literal, NamedTuple, Self
 from urllib.parse import quote
 
-from msgspec import Struct, field, structs
+from msgspec import Struct, field
 
 from sitegen.clock import utc
 from sitegen.core.jobs import OTHER_PLATFORM
@@ -364,9 +364,6 @@ class Mark(Struct, frozen=True, kw_only=True, cache_hash=True):
     @property
     def place(self) -> str:
         return f"{self.path}:{self.line}"
-
-    def covering(self, tests: Iterable[SourceTest]) -> "Mark":
-        return structs.replace(self, tests=tuple(tests))
 
 
 class Inventory(NamedTuple):

@@ -10,7 +10,14 @@ from typing import IO, TYPE_CHECKING, Any, cast
 import click
 
 from sitegen.cli.console import Console, append_to
-from sitegen.cli.options import config_option, copy_remote_store, json_option, opened, project_options
+from sitegen.cli.options import (
+    config_option,
+    copy_remote_store,
+    json_option,
+    opened,
+    project_options,
+    timeout_option,
+)
 from sitegen.errors import SitegenError, UnreadableError, UsageError
 from sitegen.text import decoded_blocks
 
@@ -146,14 +153,7 @@ def _explain_rows(file: IO[bytes], analyser: "Analyser") -> Iterator[dict[str, o
     metavar="DIR",
     help="Write JUnit reports of the run into this folder.",
 )
-@click.option(
-    "--timeout",
-    type=click.FloatRange(min=0, min_open=True),
-    default=120,
-    show_default=True,
-    metavar="SECONDS",
-    help="Stop a disabled test that runs for longer.",
-)
+@timeout_option("Stop a disabled test that runs for longer.")
 @click.option(
     "--platform",
     "platforms",

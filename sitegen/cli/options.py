@@ -70,6 +70,13 @@ store_option = click.option(
 strict_option = click.option("--strict", is_flag=True, help="Fail if there are warnings.")
 
 
+def timeout_option(meaning: str) -> Callable[[F], F]:
+    seconds = click.FloatRange(min=0, min_open=True)
+    return click.option(
+        "--timeout", type=seconds, default=120, show_default=True, metavar="SECONDS", help=meaning
+    )
+
+
 def project_options(command: F) -> F:
     """Add the options that `opened` takes."""
     return repo_option(config_option(store_option(source_option(strict_option(command)))))

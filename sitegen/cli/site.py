@@ -189,8 +189,8 @@ def serve(port: int, **options: Any) -> None:
     from sitegen.render.preview import changes, serving
     from sitegen.resources import CONTENT, TEMPLATES
 
-    def rebuild(*, is_first: bool = False) -> bool:
-        """Build the site, and return whether that is done. The last good one stays up while a mistake is fixed."""
+    def rebuild(*, is_first: bool = False) -> "Project | None":
+        """Build the site, and return its project if that worked. The last good one stays up during a mistake."""
         try:
             with opened(**options) as (project, _):
                 watched[0] = project.content_folder
@@ -199,8 +199,8 @@ def serve(port: int, **options: Any) -> None:
                 pipeline.build(project, Path(out), address, is_preview=True)
         except SitegenError as error:
             print_error(str(error))
-            return is_first
-        return project.has_all_dates or not is_first
+            return None
+        return project
 
     copy_remote_store(options)
     if not (options["store"].exists() or options["source"] or (top_of(Path.cwd()) / ".git").exists()):
@@ -217,10 +217,10 @@ def serve(port: int, **options: Any) -> None:
             options["store"],
         ]
     with tempfile.TemporaryDirectory() as out, serving(Path(out), port) as address:
-        is_whole = rebuild(is_first=True)
+        first = rebuild(is_first=True)
         changed = changes(watched)
         console.result(f"Serving at {address}  (Ctrl-C stops it)")
-        if not is_whole and rebuild():
+        if first and not first.has_all_dates and rebuild():
             changed = changes(watched)
             console.note("git has now told when the marks were added. Reload the page.")
         for _ in changed:

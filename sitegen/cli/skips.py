@@ -11,7 +11,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sitegen.cli.console import Console, inert
-from sitegen.cli.options import config_option, json_option, opened, repo_option, source_option, store_option
+from sitegen.cli.options import (
+    config_option,
+    json_option,
+    opened,
+    repo_option,
+    source_option,
+    store_option,
+    timeout_option,
+)
 from sitegen.errors import SitegenError, UsageError
 from sitegen.git import top_of
 from sitegen.text import age, plural, shorten
@@ -44,14 +52,7 @@ _FINDINGS = {"passes": "Pass now", "flaky": "Flaky", "fails": "Still fail", "unk
     metavar="N",
     help="Of each test, for --try.",
 )
-@click.option(
-    "--timeout",
-    type=click.FloatRange(min=0, min_open=True),
-    default=120,
-    show_default=True,
-    metavar="SECONDS",
-    help="For each of those runs.",
-)
+@timeout_option("For each of those runs.")
 @click.option("--yes", is_flag=True, help="Do not ask before --try runs the tests.")
 @json_option
 @repo_option
@@ -141,7 +142,7 @@ def _in_words(groups: Sequence["MarkGroup"], now: datetime, *, is_all: bool) -> 
         totals.insert(0, f"{heading}: {plural(sum(len(group.marks) for group in own), 'mark')}")
         yield f"{heading}\n"
         for group in own:
-            issue = group.first.issue_name + (" (closed)" if group.is_for_closed_issue else "")
+            issue = group.first.issue_name + (" (closed)" if group.first.has_closed_issue else "")
             reason = "" if group.reason == group.first.issue_name else shorten(group.reason, 200)
             yield f"  {' · '.join(filter(None, (reason, issue))) or 'No reason given'}"
             yield from (f"    {_line(marked, group, now)}" for marked in group.marks)

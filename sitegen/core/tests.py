@@ -56,6 +56,11 @@ class TestId(NamedTuple):
         return self.name == WHOLE_SUITE
 
     @property
+    def in_words(self) -> str:
+        """Return its suite and its name as one text, since runners differ on where one ends."""
+        return f"{self.suite} {self.name}".strip()
+
+    @property
     def function(self) -> "TestId":
         """Return the test that this is a parameter, a row or a subtest of, or else itself."""
         return self._replace(name=self.wider_names[0], wider_names=()) if self.wider_names else self

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from sitegen import runners
-from sitegen.core.tests import TestId
 from sitegen.feedback import Feedback
 from sitegen.gate.journal import Case, Outcome
 from sitegen.gate.matching import Workspace
@@ -232,9 +231,8 @@ def _write_without(marks: Iterable[Mark], top: Path, target: Path) -> None:
         data = (top / path).read_bytes()
         text = decoded(data)
         limit = len(text)
-        for start, end, new in sorted(
-            own, reverse=True
-        ):  # two items of a list may both take the comma between them
+        # Two items of a list may both take the comma between them.
+        for start, end, new in sorted(own, reverse=True):
             text, limit = text[:start] + new + text[min(end, limit) :], start
         (target / path).write_bytes(encoded(text, like=data))
 
@@ -244,8 +242,4 @@ def _is_of(case: Case, test: Spelling, workspace: Workspace) -> bool:
     ran = runners.spelling_of(workspace.key_of(case.test), workspace.checkout)
     if runners.selector_of(test).matches(ran.id):
         return True
-    return ran.path == test.path and bool(re.fullmatch(literally(_in_words(test.id)), _in_words(ran.id)))
-
-
-def _in_words(test: TestId) -> str:
-    return f"{test.suite} {test.name}".strip()
+    return ran.path == test.path and bool(re.fullmatch(literally(test.id.in_words), ran.id.in_words))

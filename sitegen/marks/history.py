@@ -24,7 +24,7 @@ from sitegen.text import digest
 Dates = dict[str, list[Addition | None]]  # of a file's marks, by a digest of those
 
 _BLAMED = re.compile(
-    r"^(?P<commit>[0-9a-f]{40,}) (?P<then>\d+) (?P<now>\d+).*\nauthor (?P<author>.*)\n.*\nauthor-time (?P<time>-?\d+)\n"
+    r"^(?P<commit>[0-9a-f]{40,}) \d+ (?P<now>\d+).*\nauthor (?P<author>.*)\n.*\nauthor-time (?P<time>-?\d+)\n"
     r"(?:(?!previous |filename ).*\n)*(?:previous (?P<parent>\w+) (?P<old_path>.*)\n)?filename ",
     re.MULTILINE,
 )

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from ast_grep_py import SgNode, SgRoot
+from msgspec import structs
 
 from sitegen.conventions.body import cited_issue
 from sitegen.conventions.reasons import platforms_in
@@ -69,9 +70,8 @@ class Reader:
     comment_kinds: ClassVar[tuple[str, ...]] = ("comment",)
     constant_kinds: ClassVar[tuple[str, ...]] = ()
     has_classes: ClassVar[bool] = False  # so one name can stand for all tests of a suite
-    has_annotations: ClassVar[bool] = (
-        True  # which stand apart from their test, as `test.skipIf(…)(…)` does not
-    )
+    # They stand apart from their test, as `test.skipIf(…)(…)` does not.
+    has_annotations: ClassVar[bool] = True
     runner = ""
 
     def __init__(self, path: str, text: str) -> None:
@@ -166,7 +166,7 @@ class Reader:
             subject=self._titles(owner) if owner else (),
             removal=found.removal if kind == "skip" else None,
         )
-        return mark.covering(self._tests(owner, mark) if owner else ())
+        return structs.replace(mark, tests=tuple(self._tests(owner, mark))) if owner else mark
 
     def _owner(self, found: Found) -> tuple[SgNode | None, list[tuple[SgNode, str]]]:
         """Return the test, suite or file that a mark is for, and the conditions on the way there.

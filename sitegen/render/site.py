@@ -22,7 +22,6 @@ from sitegen.render.views.test import EVERYTHING, FIRST_PAGE_LIMITS, SECOND_PAGE
 from sitegen.report import Report
 from sitegen.report.advice.worklist import worklist
 from sitegen.report.catalogue import Test
-from sitegen.report.catalogue.marks import Marked
 from sitegen.report.catalogue.urls import platform_url
 from sitegen.resources import AGE_FILE, CONTENT, TEMPLATES
 
@@ -108,11 +107,9 @@ class Site:
 
     def _pages(self) -> Iterator[Page]:
         report, catalogue, advice = self._report, self._report.catalogue, self._report.advice
-        yield self._page(
-            "",
-            "overview.html",
-            OverviewPage(report, self._content.introduction, self._summary(catalogue.marks)),
-        )
+        summary = marks.MarkSummary(catalogue.marks, report, self._group_urls)
+        overview = OverviewPage(report, self._content.introduction, summary if catalogue.marks else None)
+        yield self._page("", "overview.html", overview)
         yield from self._list("signatures/", "signatures.html", advice.worklist)
         disabled = sum(test.status == "disabled" for test in catalogue.tests)
         yield _file("badge.svg", partial(project_badge, disabled))._replace(record=None)
@@ -120,7 +117,6 @@ class Site:
         yield from self._test_lists()
         yield from self._tests()
         if catalogue.marks or catalogue.unreadable:
-            summary = marks.MarkSummary(catalogue.marks, report, self._group_urls)
             view = {"summary": summary, "sections": marks.sections(advice.mark_groups)}
             yield from self._list(marks.URL, "skips.html", advice.mark_groups, view)
         yield from self._issues()
@@ -238,17 +234,15 @@ class Site:
         advice = self._report.advice
         yield from self._list("owners/", "owners.html", advice.owners)
         urgency = {test: place for place, test in enumerate(advice.tests)}
-        by_mark = {marked.mark: number for number, marked in enumerate(self._report.catalogue.marks)}
+        by_mark = {marked.mark: marked for marked in self._report.catalogue.marks}
         for owner in advice.owners:
             tests = sorted(owner.tests, key=urgency.__getitem__)
-            own = dict.fromkeys(by_mark[skip.mark] for test in tests for skip in test.marks if skip.mark)
-            summary = self._summary([self._report.catalogue.marks[number] for number in own])
+            own = dict.fromkeys(skip.mark for test in tests for skip in test.marks if skip.mark)
+            marked = [by_mark[mark] for mark in own]
+            summary = marks.MarkSummary(marked, self._report, self._group_urls) if marked else None
             view = lists.OwnerPage(owner, tests, self._report, summary)
             yield from self._list(owner.url, "owner.html", view.tests, view)
             yield self._feed(owner.url, f"Tests of @{owner.login}", tests, always=view.tests)
-
-    def _summary(self, some: Sequence[Marked]) -> marks.MarkSummary | None:
-        return marks.MarkSummary(some, self._report, self._group_urls) if some else None
 
     def _feed(self, url: str, title: str, tests: Sequence[Test], always: Sequence[Test] = ()) -> Page:
         root = self._base_url or root_of(url)

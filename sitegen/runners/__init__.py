@@ -76,10 +76,8 @@ def _javascript_runners_of(path: str, checkout: Checkout) -> list[Runner]:
     every = [runner for runner in RUNNERS if isinstance(runner, JavaScript) and runner.id]
     used: list[Runner] = []
     while not used and (folder := checkout.nearest(path, "package.json")) is not None:
-        used, path = (
-            [each for each in every if each.is_used_in(joined(folder, "package.json"), checkout)],
-            folder,
-        )
+        used = [each for each in every if each.is_used_in(joined(folder, "package.json"), checkout)]
+        path = folder
     used.sort(key=lambda runner: runner.id == Playwright.id)  # whose tests usually import it
     return list(dict.fromkeys([*used, *every]))
 

@@ -83,19 +83,19 @@ class Step(NamedTuple):
     command: str = ""
 
 
-def first_steps(report: Report) -> Iterator[Step]:
-    """Yield what would bring tests back, the cheapest first."""
+def first_steps(report: Report, in_audit: dict[str, str]) -> Iterator[Step]:
+    """Yield what would bring tests back, the cheapest first. `in_audit` leads to each kind of finding."""
     marks = report.catalogue.marks
     if focused := sum(each.mark.kind == "focus" for each in marks):
         yield Step(
             f"Take out {plural(focused, 'focus', 'focuses')}: while one is there, other tests do not run.",
-            _in_audit(report, "focused"),
+            in_audit.get("focused", ""),
         )
     disabling = [each for each in marks if each.mark.disables]
-    if closed := sum(bool(each.skip.issue and not each.skip.issue.open) for each in disabling):
+    if closed := sum(each.skip.has_closed_issue for each in disabling):
         yield Step(
             f"Look again at {plural(closed, 'skip')} whose issue is closed.",
-            _in_audit(report, "closed-still-skipped"),
+            in_audit.get("closed-still-skipped", ""),
         )
     if plain := {test for each in marks if each.mark.removal for test in each.tests}:
         text = f"See which of the {plural(len(plain), 'test')} with a plain skip would pass today."
@@ -104,17 +104,12 @@ def first_steps(report: Report) -> Iterator[Step]:
     if silent := sum(finding.kind == "no-reason" for finding in report.advice.findings):
         yield Step(
             f"Give a reason to {plural(silent, 'skip')} without one, or delete the tests.",
-            _in_audit(report, "no-reason"),
+            in_audit.get("no-reason", ""),
         )
     cited = {each.skip.number for each in disabling if each.skip.number}
     if cited and not report.freshness.issues_as_of:
         text = f"Check the {plural(len(cited), 'issue')} that the skips cite. This needs a GitHub token:"
         yield Step(text, command="sitegen sync")
-
-
-def _in_audit(report: Report, kind: str) -> str:
-    before = next((n for n, finding in enumerate(report.advice.findings) if finding.kind == kind), None)
-    return "" if before is None else f"{page_url('audit/', before // ROWS_A_PAGE + 1)}index.html#{kind}"
 
 
 def gravest_first(skips: Sequence[Skip]) -> list[Skip]:

@@ -41,7 +41,9 @@ class OverviewPage:
         self.introduction = introduction
         self.is_empty = not (tests or advice.findings or marks)
         self.has_results = bool(report.evidence.trunk.jobs)
-        self.marks, self.steps = marks, list(first_steps(report))
+        self.findings = kind_tags(advice.findings)
+        in_audit = {tag.kind: f"{tag.url}index.html#{tag.kind}" for tag in self.findings}
+        self.marks, self.steps = marks, list(first_steps(report, in_audit))
         self.other_marks = {section.effect: section for section in sections(advice.mark_groups)}
         is_in_issues = any(test.mentions or evidence(test).errors for test in tests)
         self.has_only_marks = bool(marks) and not (self.has_results or is_in_issues)
@@ -51,7 +53,6 @@ class OverviewPage:
         self.trend = _trend(tests, now)
         self.cost = advice.costs.summary_of_tests(tests)
         self.flakiness = Flakiness(advice.trend) if advice.trend else None
-        self.findings = kind_tags(advice.findings)
 
         ages = {test: now - test.disabled_since for test in disabled if test.disabled_since}
         lately = [test for test in tests if changed_this_week(test, now)]

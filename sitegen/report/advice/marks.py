@@ -44,10 +44,6 @@ class MarkGroup(NamedTuple):
     def tests(self) -> list[Test]:
         return list(dict.fromkeys(test for each in self.marks for test in each.tests))
 
-    @property
-    def is_for_closed_issue(self) -> bool:
-        return bool(self.first.issue and not self.first.issue.open)
-
 
 def effect_of(mark: Mark) -> Effect:
     return "disabled" if mark.kind == "skip" or mark.disables else mark.kind
@@ -73,4 +69,4 @@ def _shared_condition(mark: Mark) -> str:
 def _rank(group: MarkGroup) -> tuple[int, bool, int, datetime]:
     """Put first what one step would bring the most tests back from."""
     effect = get_args(Effect).index(group.effect)
-    return effect, not group.is_for_closed_issue, -len(group.tests), group.first.since or _UNDATED
+    return effect, not group.first.has_closed_issue, -len(group.tests), group.first.since or _UNDATED

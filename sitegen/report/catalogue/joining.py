@@ -54,11 +54,11 @@ class Joiner:
         self._failed = set(map(known.current, failed))
         marks = list(skip_reader.in_source(known, self._names))
         # An issue takes the full names of the tests that are skipped for it. No other mark has a say in its meaning.
-        self._skips = [(named, skip) for named, skip in marks if skip.issue and skip.disables]
+        self._skips = [(named, skip) for named, skip in marks if skip.disables_for_issue]
         drafts = self._drafts(issues, self._skips)
         for test in self._failed:
             drafts.setdefault(test, _Draft())
-        others = [(named, skip) for named, skip in marks if not (skip.issue and skip.disables)]
+        others = [(named, skip) for named, skip in marks if not skip.disables_for_issue]
         known.add((named.spelling for named, _ in others), Origin.SOURCE)
         self._add_skips(sorted(others, key=lambda each: each[0].spelling.id.is_whole_suite), drafts)
         for message in _current_skip_messages(snapshot):
@@ -123,9 +123,7 @@ class Joiner:
 
     def _add_skips(self, skips: list[tuple[Named, Skip]], drafts: dict[TestId, _Draft]) -> None:
         for named, skip in skips:
-            scope = self._add(
-                named, drafts, is_last=False, may_add_members=bool(skip.issue) and skip.disables
-            )
+            scope = self._add(named, drafts, is_last=False, may_add_members=skip.disables_for_issue)
             drafts[scope.test].skips.append(skip)
             for member in scope.members:
                 drafts[member].skips.append(structs.replace(skip, through=scope.test))

@@ -111,9 +111,9 @@ def _as_ci_spells(test: SourceTest, known: KnownTests, in_its_file: list[Spellin
     for spelling in spellings:
         if any(map(known.is_in_ci, known.candidates(spelling, Origin.SOURCE))):
             return [spelling]
-        if UNKNOWN.search(_in_words(spelling)) and re.search(r"\w", UNKNOWN.sub("", test.titles[-1])):
-            pattern = re.compile(literally(_in_words(spelling)))
-            if found := [each for each in in_its_file if pattern.fullmatch(_in_words(each))]:
+        if UNKNOWN.search(spelling.id.in_words) and re.search(r"\w", UNKNOWN.sub("", test.titles[-1])):
+            pattern = re.compile(literally(spelling.id.in_words))
+            if found := [each for each in in_its_file if pattern.fullmatch(each.id.in_words)]:
                 return found
     return spellings[:1]
 
@@ -126,10 +126,6 @@ def _rows_of(function: Spelling, known: KnownTests) -> list[Spelling]:
     if function.id.is_whole_suite or any(test.name == function.id.name for test in found):
         return []
     return [known.spellings[test] for test in found]
-
-
-def _in_words(test: Spelling) -> str:
-    return f"{test.id.suite} {test.id.name}".strip()
 
 
 def _as_issues_name(test: SourceTest, issue: TrackedIssue | None) -> list[Target]:

@@ -58,6 +58,14 @@ class Skip(Struct, frozen=True):
         return not self.mark or self.mark.disables
 
     @property
+    def disables_for_issue(self) -> bool:
+        return bool(self.issue) and self.disables
+
+    @property
+    def has_closed_issue(self) -> bool:
+        return bool(self.issue and not self.issue.open)
+
+    @property
     def place(self) -> str:
         return f"the skip at {self.mark.place}" if self.mark else "the skip that CI reports"
 
