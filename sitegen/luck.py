@@ -4,12 +4,17 @@ import math
 
 _CONFIDENCE = 0.95
 ASSUMED_RATE = 0.02  # of a test whose rate is unknown
-_MIN_PASSES = 20
+MIN_PASSES = 20
 
 
 def passes_needed(rate: float) -> int:
     """Return how many passes in a row a test still failing at `rate` would reach only one time in twenty."""
-    return max(math.ceil(math.log(1 - _CONFIDENCE) / math.log(1 - rate)), _MIN_PASSES)
+    return max(math.ceil(math.log(1 - _CONFIDENCE) / math.log(1 - rate)), MIN_PASSES)
+
+
+def rate_ruled_out(passes: int) -> float:
+    """Return the rate at which a test would pass so many times in a row only one time in twenty."""
+    return 1 - math.pow(1 - _CONFIDENCE, 1 / passes)
 
 
 def luck(rate: float, passes: int) -> float:

@@ -461,6 +461,59 @@ class PullJob(Struct, frozen=True):
     passed_when_rerun: bool
 
 
+class Condition(Struct, frozen=True, omit_defaults=True):
+    """How one run of a test differs from running it alone. Tests are named as their runner's module labels them."""
+
+    company: tuple[
+        str, ...
+    ] = ()  # the tests in its process. Where the runner takes an order, they come first
+    only_imports: bool = False  # the company's files are loaded, but none of their tests runs
+    shuffle: int | None = None  # the seed of the order
+    is_serial: bool = False  # the runner is kept from running tests at once
+    times: int = 1  # in one process
+    beside: tuple[str, ...] = ()  # the tests that another process runs meanwhile
+    hash_seed: int | None = None
+    random_seed: int | None = None
+    zone: str = ""
+    clock: str = ""  # a local time
+    pauses: int = 0  # milliseconds
+    late_threads: int = 0  # milliseconds
+    is_starved: bool = False
+
+
+FlakeCause = Literal[
+    "order", "repeat", "random", "hash-seed", "time-zone", "clock", "timing", "parallel", "chance", "always"
+]  # fmt: skip
+
+
+class Reproduction(Struct, frozen=True, kw_only=True):
+    """What came of trying to make a test fail. Stored as JSON, and printed by `reproduce --json`."""
+
+    test: str = ""
+    reproduced: bool
+    cause: FlakeCause | None
+    tests: tuple[str, ...] = ()  # that it fails after or beside, or needs first
+    command: str | None = None
+    control: str | None = None
+    failed: int = 0  # of the command's runs
+    runs: int = 0
+    control_failed: int = 0
+    control_runs: int = 0
+    message: str  # it marks names with backticks
+    advice: str | None = None
+    error: str | None = None
+    condition: Condition | None = None  # that of the command
+    url: str | None = None  # of the test's page, within its site
+    commit: str | None = None
+    at: datetime
+
+    @property
+    def polluter(self) -> str | None:
+        """Return the one test that makes this one fail by running first, if that is the cause."""
+        is_victim = self.cause == "order" and self.condition and self.condition.company == self.tests
+        return self.tests[0] if is_victim and len(self.tests) == 1 else None
+
+
 class PublishedUrl(Struct, frozen=True, omit_defaults=True):
     """What a published URL was about: enough to find its successor. Stored as JSON."""
 

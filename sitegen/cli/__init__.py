@@ -11,6 +11,7 @@ from sitegen.cli.acting import diagnose, link, quarantine
 from sitegen.cli.console import print_error
 from sitegen.cli.init import doctor, init
 from sitegen.cli.local import explain, gate, show
+from sitegen.cli.reproduce import perturb, prove, reproduce
 from sitegen.cli.site import build, demo, import_, serve, sync
 from sitegen.cli.skips import skips
 from sitegen.cli.workflow import pages, store
@@ -69,6 +70,9 @@ for _command in (
     import_,
     show,
     explain,
+    reproduce,
+    prove,
+    perturb,
     gate,
     link,
     quarantine,

@@ -8,11 +8,13 @@ import re
 import shlex
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 from sitegen import runners
-from sitegen.client.site import KnownTest
+from sitegen.client.site import KnownTest, NamedTest
 from sitegen.core.tests import WHOLE_SUITE, Place, Selector, TestId
 from sitegen.errors import SitegenError
+from sitegen.model import Reproduction
 from sitegen.redaction import redact
 from sitegen.runners import TestKey
 from sitegen.runners.checkout import plain_path
@@ -21,7 +23,11 @@ from sitegen.runners.python import NodeId
 from sitegen.signatures.cleaning import without_escapes, without_prefixes
 from sitegen.text import listing, plural, shorten
 
+Named = TypeVar("Named", bound=NamedTest)
+
 _MOST_LISTED = 30
+_WIDTH = 100
+_UNKNOWN = "Only tests that have an issue, or have failed on trunk, are known."
 _STATUS = {
     "enabled": "its issues are closed",
     "untracked": "no issue",
@@ -46,15 +52,13 @@ _SAYS_NOTHING = frozenset({"__main__", "py"})
 _NEAREST = 5
 
 
-def the_one(query: str, tests: Sequence[KnownTest], repository: str | None) -> KnownTest:
+def the_one(query: str, tests: Sequence[Named], repository: str | None, unknown: str = _UNKNOWN) -> Named:
     found, asked = find(query, tests, repository), f"“{shorten(query, 200)}”"
     if len(found) == 1:
         return found[0]
     if found:
         raise SitegenError(f"{asked} fits {plural(len(found), 'test')}. Choose one:\n{_choices(found)}")
-    message = (
-        f"No test is known as {asked}. Only tests that have an issue, or have failed on trunk, are known."
-    )
+    message = f"No test is known as {asked}. {unknown}"
     if near := nearest(query, tests):
         message += f" The nearest:\n{_choices(near)}"
     raise SitegenError(message)
@@ -72,6 +76,26 @@ def in_words(test: KnownTest, address_of: Callable[[str], str] | None) -> str:
     }
     head = [_full_name(test), *(f"{label + ':':9}{value}" for label, value in facts.items() if value)]
     return "\n\n".join(["\n".join(head), *_sections(test)])
+
+
+def reproduction_in_words(result: Reproduction) -> str:
+    """Return the cause, both commands and the advice. A command stands alone on its line, to be copied."""
+    parts = [_wrapped(result.message), result.error and _section("The error", result.error)]
+    if result.command:
+        parts.append(
+            _section(f"This fails ({result.failed:,} of {plural(result.runs, 'run')})", result.command)
+        )
+    if result.control:
+        passed = result.control_runs - result.control_failed
+        parts.append(
+            _section(f"This passes ({passed:,} of {plural(result.control_runs, 'run')})", result.control)
+        )
+    parts.append(result.advice and _section("What usually fixes it", _wrapped(result.advice)))
+    return "\n\n".join(filter(None, parts))
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
 
 
 def _sections(test: KnownTest) -> Iterator[str]:
@@ -123,26 +147,26 @@ def _owners(test: KnownTest) -> str:
     return "; ".join(f"{role}: {', '.join(names)}" for role, names in groups.items() if names) or "nobody"
 
 
-def _full_name(test: KnownTest) -> str:
+def _full_name(test: NamedTest) -> str:
     place = [test.suite, test.path or test.file]
     return " ".join(
         f"{test.name} ({', '.join(dict.fromkeys(filter(None, place)))})".removesuffix(" ()").split()
     )
 
 
-def _choices(tests: Sequence[KnownTest]) -> str:
+def _choices(tests: Sequence[Named]) -> str:
     """List the tests, each as an argument that means that test and no other."""
     lines = []
     for test in tests[:_MOST_LISTED]:
         title = (test.title or "").removeprefix("DISABLED ")
-        is_clear = title and title != test.name
+        is_clear = title and (title != test.name or not test.url)
         lines.append(f"    {shlex.quote(title)}" if is_clear else f"    {test.url}  # {_full_name(test)}")
     if len(tests) > _MOST_LISTED:
         lines.append(f"    and {len(tests) - _MOST_LISTED:,} more")
     return "\n".join(lines)
 
 
-def find(query: str, tests: Sequence[KnownTest], repository: str | None) -> list[KnownTest]:
+def find(query: str, tests: Sequence[Named], repository: str | None) -> list[Named]:
     """Return the tests that fit the query best."""
     query = redact(query.strip())
     if exact := [test for test in tests if query == test.name or test.title in (query, f"DISABLED {query}")]:
@@ -155,7 +179,7 @@ def find(query: str, tests: Sequence[KnownTest], repository: str | None) -> list
     return next(filter(None, (_by_name(name, tests) for name in _names_in(query))), [])
 
 
-def nearest(query: str, tests: Sequence[KnownTest]) -> list[KnownTest]:
+def nearest(query: str, tests: Sequence[Named]) -> list[Named]:
     name = _names_in(query)[0]
     said, text = set(_WORD.findall(name)), name.lower()
     suites = [
@@ -179,12 +203,12 @@ def _names_in(query: str) -> list[str]:
     return [runners.spelled(failing.test), bare] if failing else [bare]
 
 
-def _by_name(query: str, tests: Sequence[KnownTest]) -> list[KnownTest]:
+def _by_name(query: str, tests: Sequence[Named]) -> list[Named]:
     if (node := NodeId.parse(query)) and " " not in node.file:
         return _by_node_id(node, tests)
     said = set(_WORD.findall(query)) - _SAYS_NOTHING
     explained = [test for test in tests if said and said <= _words_of(test)]
-    tries: list[Callable[[KnownTest], object]] = [
+    tries: list[Callable[[NamedTest], object]] = [
         lambda test: test.name == query,
         lambda test: re.search(rf"(?<!\w){re.escape(test.name)}(?![\w\[])", query),
         lambda test: _holds(query, test.name) or _holds(query, _with_spaces(test)),
@@ -201,7 +225,7 @@ def _by_name(query: str, tests: Sequence[KnownTest]) -> list[KnownTest]:
     return in_file or found
 
 
-def _by_node_id(node: NodeId, tests: Sequence[KnownTest]) -> list[KnownTest]:
+def _by_node_id(node: NodeId, tests: Sequence[Named]) -> list[Named]:
     """Return the test, or else its cases. The path may start above the repository, or below its top."""
     file = plain_path(node.file)
     selector = Selector(node.name, node.suite, Place(path_parts(file)), is_single=node.name == WHOLE_SUITE)
@@ -214,12 +238,12 @@ def _by_node_id(node: NodeId, tests: Sequence[KnownTest]) -> list[KnownTest]:
     return [test for test in found if test.path == file] or found
 
 
-def _words_of(test: KnownTest) -> set[str]:
+def _words_of(test: NamedTest) -> set[str]:
     parts = test.name, _with_spaces(test), test.suite, test.path, test.file, test.root, test.title
     return set(_WORD.findall(" ".join(filter(None, parts))))
 
 
-def _with_spaces(test: KnownTest) -> str:
+def _with_spaces(test: NamedTest) -> str:
     """Return the test's name as the source has it. A runner of subtests writes their spaces as underscores."""
     return test.name.replace("_", " ") if runners.named(test.runner or "").parents(test.name) else test.name
 

@@ -12,6 +12,7 @@ from sitegen import fetching
 from sitegen.clock import current_time
 from sitegen.core.disabled import LIST_PATH, Entry, check_age, read_entries
 from sitegen.errors import SitegenError
+from sitegen.model import Reproduction
 
 T = TypeVar("T")
 
@@ -30,6 +31,7 @@ class Clue(Struct, frozen=True):
     next_step: str
     command: str | None
     compare_url: str | None
+    tests: tuple[str, ...] = ()
 
 
 class Mark(Struct, frozen=True):
@@ -39,16 +41,35 @@ class Mark(Struct, frozen=True):
     reason: str | None
 
 
-class KnownTest(Struct, frozen=True):
-    """A row of tests.json."""
+class FailedRun(Struct, frozen=True):
+    seeds: dict[str, str]
+    after: tuple[str, ...]
+
+
+class Cost(Struct, frozen=True):
+    jobs: int
+    minutes: float | None
+
+
+class NamedTest(Struct, frozen=True):
+    """All that a person may call a test by."""
 
     name: str
     suite: str | None
     file: str | None
+    runner: str | None
+    root: str | None
+    path: str | None
+    title: str | None
     url: str
+    issues: tuple[int, ...]
+
+
+class KnownTest(NamedTest, frozen=True):
+    """A row of tests.json."""
+
     status: str
     platforms: tuple[str, ...] | None
-    issues: tuple[int, ...]
     cc: tuple[str, ...]
     assignees: tuple[str, ...]
     code_owners: tuple[str, ...]
@@ -56,10 +77,6 @@ class KnownTest(Struct, frozen=True):
     error: str | None
     verdict: str
     evidence: str
-    runner: str | None
-    root: str | None
-    path: str | None
-    title: str | None
     command: str | None
     command_doubt: str | None
     proof: Proof | None
@@ -69,6 +86,12 @@ class KnownTest(Struct, frozen=True):
     traceback_from: str | None
     outlook_summary: str | None = None
     marks: tuple[Mark, ...] = ()
+    label: str | None = None
+    cost: Cost | None = None
+    verdicts: dict[str, str] = {}
+    known_errors: tuple[str, ...] = ()
+    failed_runs: tuple[FailedRun, ...] = ()
+    reproduction: Reproduction | None = None
 
 
 class Tests(Struct):

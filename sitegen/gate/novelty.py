@@ -1,5 +1,6 @@
 """Whether a disabled test fails with an error that the site has never seen. The disable may then hide a new bug."""
 
+from collections.abc import Container
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from sitegen.config import Config, load_config
 from sitegen.core.disabled import ListedTest
 from sitegen.errors import SitegenError
-from sitegen.signatures import Analyser
+from sitegen.signatures import Analyser, Signature
 from sitegen.signatures.values import redact_output
 
 
@@ -15,10 +16,17 @@ def new_error(error: str, name: str, listed: ListedTest, top: Path) -> str:
     """Return the error's line if it is new in this test, and otherwise nothing."""
     if not error.strip():
         return ""
-    signature = _analyser(top).analyse(redact_output(error), name).signatures[0]
-    # An id can depend on frames, which an issue's quotation and a report show differently.
-    is_known = signature.id in listed.errors or signature.headline in listed.errors
-    return "" if is_known else signature.plain_line or signature.headline
+    signature = signature_of(error, name, top)
+    return "" if is_among(signature, listed.errors) else signature.plain_line or signature.headline
+
+
+def signature_of(error: str, name: str, top: Path) -> Signature:
+    return _analyser(top).analyse(redact_output(error), name).signatures[0]
+
+
+def is_among(signature: Signature, errors: Container[str]) -> bool:
+    """Go by its headline too. An id can depend on frames, which an issue and a report show differently."""
+    return signature.id in errors or signature.headline in errors
 
 
 @cache

@@ -37,11 +37,11 @@ def run(
 ) -> Ending:
     """Run the command. `may_go_on` is called all the while, and stops it by returning False.
 
-    With `output`, it prints there and has no input.
+    With `output`, it prints there, has no input, and leaves no process of its group behind.
     """
     # A terminal sends Ctrl-C to a whole group, and a second one makes runners drop their clean-up. Anywhere else
     # the command gets a group of its own, so that a signal reaches the runner once, also under a shell or npx.
-    is_apart = os.name == "posix" and not _has_the_terminal()
+    is_apart = os.name == "posix" and bool(output or not _has_the_terminal())
     program = shutil.which(command[0], path=environment.get("PATH")) or command[0]
     try:
         process = subprocess.Popen(
@@ -63,6 +63,9 @@ def run(
             was_stopped = process.poll() is None
             if was_stopped:
                 stop(process.pid)
+            if output and is_apart:
+                with suppress(OSError):
+                    os.killpg(process.pid, signal.SIGKILL)
     return Ending(1 if was_stopped else shell_code(process.returncode), bool(received), was_stopped)
 
 

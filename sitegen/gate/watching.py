@@ -36,6 +36,7 @@ class Watcher:
     disabled_among: Callable[[Collection[Test]], set[Test]] = lambda tests: set()
     patterns: Collection[str] = ()  # of the reports that the command writes
     variables: Mapping[str, str] = field(default_factory=dict)
+    limited_among: Callable[[Collection[Test]], set[Test]] | None = None  # in place of the disabled tests
 
     def run(
         self,
@@ -56,8 +57,13 @@ class Watcher:
             hooks = [hook(setting) for hook in HOOKS]
             changed = (name for name, value in environment.items() if os.environ.get(name) != value)
             environment["SITEGEN_VARIABLES"] = " ".join(changed)  # for a wrapper that drops them, as tox does
-            watchdog = _Watchdog(journal, self.limit_seconds, self.disabled_among)
-            ending = running.run(command, environment, lambda: watchdog.may_go_on() and is_wanted(), output)
+            watchdog = _Watchdog(journal, self.limit_seconds, self.limited_among or self.disabled_among)
+
+            def may_go_on() -> bool:
+                journal.answer(self.disabled_among)
+                return watchdog.may_go_on() and is_wanted()
+
+            ending = running.run(command, environment, may_go_on, output)
             journal.catch_up()
             cases = [
                 *map(watchdog.explained, journal.cases()),
@@ -67,22 +73,21 @@ class Watcher:
 
 
 class _Watchdog:
-    """Answers the hooks while the command runs, and stops it if a disabled test hangs."""
+    """Stops the command if a test with a time limit hangs."""
 
     def __init__(
-        self, journal: Journal, limit_seconds: float, disabled_among: Callable[[Collection[Test]], set[Test]]
+        self, journal: Journal, limit_seconds: float, limited_among: Callable[[Collection[Test]], set[Test]]
     ) -> None:
-        self._journal, self._limit_seconds, self._disabled_among = journal, limit_seconds, disabled_among
+        self._journal, self._limit_seconds, self._limited_among = journal, limit_seconds, limited_among
         self._next_look = 0.0
         self._hanging: set[Test] = set()
 
     def may_go_on(self) -> bool:
-        self._journal.answer(self._disabled_among)
         if time.monotonic() >= self._next_look:
             self._journal.catch_up()
             slow = self._journal.running_for(self._limit_seconds)
             if alive := [test for test, pid in slow.items() if psutil.pid_exists(pid)]:
-                self._hanging = self._disabled_among(alive)
+                self._hanging = self._limited_among(alive)
             self._next_look = time.monotonic() + _WATCH_SECONDS
         return not self._hanging
 

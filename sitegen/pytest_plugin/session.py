@@ -36,7 +36,7 @@ def register(config: pytest.Config, source: str, reruns: int | None, mode: str, 
     disabled = DisabledTests(entries, platforms, being_fixed, root)
 
     plugins = config.pluginmanager
-    plugins.register(_Reporting(config, (document, being_fixed), warning))
+    plugins.register(_Reporting(config, (document, being_fixed), warning), "sitegen-disabled-tests")
     if reruns:
         plugins.register(Rerunning(disabled, reruns))
         config.option.maxfail = 0

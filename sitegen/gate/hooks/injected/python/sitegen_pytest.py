@@ -20,7 +20,7 @@ def pytest_configure(config: Any) -> None:
     folder = getattr(config, "workerinput", {}).get(_WORKERS_KEY)
     journal = Journal(folder) if folder else Journal.open()
     if journal:
-        config.pluginmanager.register(_Gate(config, journal))
+        config.pluginmanager.register(_Gate(config, journal), "sitegen-gate")
         config.add_cleanup(journal.close)
 
 
@@ -43,11 +43,11 @@ class _Gate:
     def pytest_collectreport(self, report: Any) -> None:
         is_first_worker = getattr(self._config, "workerinput", {}).get("workerid", "gw0") == "gw0"
         if not report.passed and is_first_worker and not self._config.pluginmanager.hasplugin("dsession"):
-            self._journal.end(self._named(report.nodeid), report.outcome, _text_of(report))
+            self._journal.end(named(self._config, report.nodeid), report.outcome, _text_of(report))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: Any) -> Generator[None, object, None]:
-        test = self._named(item.nodeid)
+        test = named(self._config, item.nodeid)
         self._outcomes[item] = "left out" if self._journal.is_left_out(test) else "passed", ""
         self._journal.start(test)
         yield
@@ -63,7 +63,7 @@ class _Gate:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, None]:
-        test = self._named(item.nodeid)
+        test = named(self._config, item.nodeid)
         outcome, text = self._outcomes.get(item, ("passed", ""))
         errors = [error for error in (call.excinfo, *(getattr(item, "_excinfo", None) or ())) if error]
         is_teardown = call.when == "teardown" or any(is_from_teardown(error.tb) for error in errors)
@@ -94,19 +94,20 @@ class _Gate:
             outcome = "skipped" if outcome == "left out" else outcome
             self._journal.end(test, outcome, text.strip("\n"), is_retry=is_retry)
 
-    def _named(self, node_id: str) -> dict[str, str]:
-        """Return the test as pytest's JUnit report names it."""
-        if getattr(self._config.option, "loadgroup", False):  # xdist adds a test's group to its id
-            node_id = re.sub(r"@[^@\]]*$", "", node_id)
-        address, bracket, parameters = node_id.partition("[")
-        file, *inside = address.split("::")
-        *suites, name = re.sub(r"\.py$", "", file).replace("/", "."), *inside
-        return {
-            "runner": "pytest",
-            "root": str(getattr(self._config, "rootpath", None) or self._config.rootdir),  # before pytest 6.1
-            "suite": ".".join(suites) or "pytest",
-            "name": name + bracket + parameters,
-        }
+
+def named(config: Any, node_id: str) -> dict[str, str]:
+    """Return the test as pytest's JUnit report names it."""
+    if getattr(config.option, "loadgroup", False):  # xdist adds a test's group to its id
+        node_id = re.sub(r"@[^@\]]*$", "", node_id)
+    address, bracket, parameters = node_id.partition("[")
+    file, *inside = address.split("::")
+    *suites, name = re.sub(r"\.py$", "", file).replace("/", "."), *inside
+    return {
+        "runner": "pytest",
+        "root": str(getattr(config, "rootpath", None) or config.rootdir),  # before pytest 6.1
+        "suite": ".".join(suites) or "pytest",
+        "name": name + bracket + parameters,
+    }
 
 
 def _is_failure(item: Any, errors: list[Any]) -> bool:

@@ -14,6 +14,13 @@ if TYPE_CHECKING:
     from typing import Any
 
 _HERE = os.path.dirname(__file__)
+# pytest's, by the variable that asks for each.
+_PLUGINS = {
+    "SITEGEN_GATE": "sitegen_pytest",
+    "SITEGEN_SURVEY": "sitegen_survey",
+    "SITEGEN_PERTURB": "sitegen_perturb",
+}
+_PERTURBED = ("TZ", "PYTHONHASHSEED")
 
 
 def start() -> None:
@@ -38,7 +45,7 @@ def _renew_hash_seed() -> None:
 
 
 def _into_pytest(config: Any) -> None:
-    config.default_plugins += ("sitegen_pytest",)
+    config.default_plugins += tuple(plugin for name, plugin in _PLUGINS.items() if name in os.environ)
 
 
 def _into_unittest(runner: Any) -> None:
@@ -53,11 +60,14 @@ def _into_tox(api: Any) -> None:
 
     def environment_variables(tox_env: Any) -> dict[str, str]:
         variables: dict[str, str] = usual(tox_env)
-        if "SITEGEN_GATE" in os.environ:
-            variables["SITEGEN_GATE"] = os.environ["SITEGEN_GATE"]
+        ours = {name: os.environ[name] for name in _PLUGINS if name in os.environ}
+        if ours:
+            variables.update(ours)
             _put_on_path(variables)
             if "SITEGEN_VARIABLES" in os.environ:
                 _pass_on_other_hooks(variables)
+        if "SITEGEN_PERTURB" in os.environ:
+            variables.update({name: os.environ[name] for name in _PERTURBED if name in os.environ})
         return variables
 
     api.ToxEnv.environment_variables = property(environment_variables)

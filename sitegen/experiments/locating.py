@@ -1,0 +1,141 @@
+"""From what a person calls a test to the test itself. Its runner is asked, since only that knows all the names."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from sitegen import runners
+from sitegen.client.show import find, the_one
+from sitegen.client.site import NamedTest
+from sitegen.errors import SitegenError
+from sitegen.experiments.filtered_target import DIALECTS, FilteredTarget, selecting_units, unit_of
+from sitegen.experiments.pytest_target import PytestTarget, surveyed
+from sitegen.experiments.shell import Execution, Shell
+from sitegen.experiments.targets import Target, filled, in_folder, whole_suite
+from sitegen.gate.journal import Test
+from sitegen.runners import ProjectCommand, Spelling
+from sitegen.runners.base import Runner
+from sitegen.runners.names import SourceTest
+from sitegen.text import shorten
+
+_MOST_FILES = 10
+_LINES_SHOWN = 15
+
+
+def locate(query: str, commands: Sequence[ProjectCommand], shell: Shell, *, is_given: bool) -> Target:
+    """Return the test. `is_given`: the commands are from the command line, so they are meant for this test."""
+    top, (file, colons, inside) = shell.workspace.top, query.partition("::")
+    path = next((each for each in (Path(file), top / file) if colons and os.path.isfile(each)), None)  # noqa: PTH113
+    if path and (found := _runner_for(os.path.relpath(path.resolve(), top), "pytest", commands, shell)):
+        own = found[1]
+        if own.runner != "unittest" and path.suffix == ".py":
+            return PytestTarget(f"{os.path.relpath(path.resolve(), top / own.place)}::{inside}", own, shell)
+
+    listed: dict[NamedTest, tuple[Test, ProjectCommand, str]] = {}
+    last = None
+    for listings in (_of_likely_files(query, commands, shell), _of_whole_suites(commands, shell)):
+        for own, script in dict.fromkeys(listings):
+            last, tests = _list(script, shell)
+            listed |= {_named(test, shell): (test, own, argument) for argument, test in tests}
+        if matches := find(query, list(listed), None):
+            functions = {listed[each][2].partition("[")[0] for each in matches}
+            if len(matches) > 1 and len(functions) == 1 and all(functions):  # its parameters
+                return PytestTarget(functions.pop(), listed[matches[0]][1], shell)
+            return _target(*listed[the_one(query, matches, None)], commands, shell)
+    if is_given and last and not listed:
+        return Target(query, ProjectCommand(commands[0].for_suite()), [], set(), shell)
+    if listed:
+        the_one(query, list(listed), None, unknown="The tests that ran have no such name.")
+    raise SitegenError(
+        f"No test was found as “{shorten(query, 200)}”. Run this in the project's checkout, and give the command "
+        f"that runs its tests after `--`.{printed(last) if last else ''}"
+    )
+
+
+def printed(execution: Execution) -> str:
+    lines = execution.output.rstrip().splitlines()[-_LINES_SHOWN:]
+    return (
+        "\nThe command printed:\n" + "\n".join(f"    {shorten(line, 300)}" for line in lines) if lines else ""
+    )
+
+
+def _runner_for(
+    path: str, runner_id: str, commands: Sequence[ProjectCommand], shell: Shell
+) -> tuple[Runner, ProjectCommand] | None:
+    """Return the runner of a file's tests, and its command."""
+    checkout = shell.workspace.checkout
+    spellings = runners.spellings_in_source(SourceTest(path, ("test",), runner_id), checkout)
+    programs = {command.runner for command in commands}
+    with_command = (each for each in spellings if programs.intersection(runners.named(each.runner).programs))
+    spelling = next(with_command, spellings[0])
+    runner = runners.named(spelling.runner)
+    own = runner.project_command(spelling, checkout, commands)
+    return (runner, own) if own else None
+
+
+def _of_likely_files(
+    query: str, commands: Sequence[ProjectCommand], shell: Shell
+) -> Iterator[tuple[ProjectCommand, str]]:
+    """Yield a way to list each of the files that the query names, or else that declare the most of its words."""
+    checkout, fits = shell.workspace.checkout, {}
+    sources = [path for path in sorted(checkout.paths) if runners.readers_of(path)]
+    for path in [each for each in sources if each in query] or sources:
+        names = (name for name in checkout.declared_in(path) if name in query)
+        said = [name for name in names if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", query)]
+        if said or path in query:
+            fits[path] = sum(map(len, said))
+    best = [path for path, fit in fits.items() if fit == max(fits.values())]
+    for path in best[:_MOST_FILES]:
+        language = runners.readers_of(path)[0].language
+        found = _runner_for(path, "pytest" if language == "python" else language, commands, shell)
+        if not found:
+            continue
+        runner, own = found
+        if runner.id in DIALECTS:
+            arguments = selecting_units([unit_of(path, runner.id, own)], runner.id)
+        elif runner.id == "pytest" and own.runner != "unittest":
+            arguments, own = ["--collect-only", unit_of(path, runner.id, own)], own._replace(runner="pytest")
+        else:
+            continue
+        yield own, in_folder(own, filled(own, arguments), shell)
+
+
+def _of_whole_suites(
+    commands: Sequence[ProjectCommand], shell: Shell
+) -> Iterator[tuple[ProjectCommand, str]]:
+    is_unknown = len({command.run for command in commands}) == 1 < len(commands)  # it stands for any runner
+    for own in commands[:1] if is_unknown else commands:
+        arguments = ["--collect-only"] if own.runner == "pytest" and not is_unknown else []
+        yield own, whole_suite(own, shell, *arguments)
+
+
+def _list(script: str, shell: Shell) -> tuple[Execution | None, list[tuple[str, Test]]]:
+    """Return the script's tests, each with the argument that selects it if its runner tells that."""
+    execution, survey = surveyed(script, shell)
+    return execution, survey.tests or [("", case.test) for case in (execution.cases if execution else ())]
+
+
+def _spelled(test: Test, shell: Shell) -> Spelling:
+    return runners.spelling_of(shell.workspace.key_of(test), shell.workspace.checkout)
+
+
+def _named(test: Test, shell: Shell) -> NamedTest:
+    each = _spelled(test, shell)
+    label = runners.named(each.runner).label(each)
+    return NamedTest(each.id.name, each.suite, each.file, each.runner, each.root, each.path, label, "", ())
+
+
+def _target(
+    test: Test, own: ProjectCommand, argument: str, commands: Sequence[ProjectCommand], shell: Shell
+) -> Target:
+    if argument:
+        return PytestTarget(argument, own, shell)
+    spelling, checkout = _spelled(test, shell), shell.workspace.checkout
+    runner = runners.named(spelling.runner)
+    own = runner.project_command(spelling, checkout, [own, *commands]) or own
+    if test.runner in DIALECTS and spelling.path:
+        return FilteredTarget(test, own, shell)
+    if selection := runner.select(spelling, checkout, own):
+        return Target(runner.label(spelling), own, selection.arguments, {test}, shell)
+    return Target(runner.label(spelling), ProjectCommand(own.for_suite()), [], {test}, shell)

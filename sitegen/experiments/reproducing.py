@@ -1,0 +1,239 @@
+"""`sitegen reproduce` and `sitegen prove`. A proof is the same search, which has to come back empty."""
+
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+from itertools import chain
+from typing import Literal, NamedTuple
+
+import msgspec
+from msgspec import structs
+
+from sitegen.client.site import FailedRun, KnownTest
+from sitegen.clock import current_time
+from sitegen.core.jobs import OTHER_PLATFORM, applies_on, operating_system, platforms_in
+from sitegen.errors import SitegenError
+from sitegen.experiments import wording
+from sitegen.experiments.conditions import cause_of
+from sitegen.experiments.confirming import Finding, not_passed
+from sitegen.experiments.lab import Lab, Outcome, rate_of
+from sitegen.experiments.locating import locate
+from sitegen.experiments.search import Leads, Search
+from sitegen.experiments.shell import OutOfTimeError, Shell
+from sitegen.experiments.targets import ALONE, looped
+from sitegen.feedback import Feedback
+from sitegen.git import git
+from sitegen.luck import ASSUMED_RATE, MIN_PASSES, passes_needed, percent, rate_ruled_out
+from sitegen.model import Condition, Reproduction
+from sitegen.runners import ProjectCommand
+from sitegen.text import plural, quotable, shorten
+
+_MOST_PLAIN_RUNS = 600  # which rule out a rate of 0.5%
+_TRY_AGAIN_AFTER = timedelta(days=14)
+_SEEDS_OF_ORDERS = ("shuffle", "jest", "vitest")  # as the gate names them
+
+
+class Knowledge(NamedTuple):
+    """What a site says of the test."""
+
+    errors: frozenset[str] = frozenset()  # the id and the headline of each
+    leads: Leads = Leads()
+    condition: Condition | None = None  # under which it was made to fail
+    runs: int = passes_needed(ASSUMED_RATE)  # that a proof takes without one
+    url: str | None = None
+
+    @classmethod
+    def of(cls, test: KnownTest) -> "Knowledge":
+        found = test.reproduction
+        suspects = chain(
+            found.tests if found else (),
+            *(clue.tests for clue in test.clues if clue.kind == "order"),
+            *(reversed(run.after) for run in test.failed_runs),
+        )
+        leads = Leads(
+            list(dict.fromkeys(map(_condition_of, test.failed_runs))), list(dict.fromkeys(suspects))
+        )
+        runs = test.proof.runs if test.proof else cls().runs
+        return cls(frozenset(test.known_errors), leads, found.condition if found else None, runs, test.url)
+
+    @classmethod
+    def from_list(cls, text: str) -> "Knowledge":
+        """Read the JSON in which the pytest plugin passes on an entry of the list."""
+        errors, runs, condition = msgspec.json.decode(text, type=tuple[frozenset[str], int, Condition | None])
+        return cls(errors, Leads(suspects=condition.company if condition else ()), condition, runs)
+
+
+class Verdict(NamedTuple):
+    verdict: Literal["proven", "not fixed", "not proof"]
+    message: str
+    command: str | None = None  # under which it still fails
+
+
+class Experiment:
+    def __init__(
+        self,
+        query: str,
+        commands: Sequence[ProjectCommand],
+        known: Knowledge,
+        shell: Shell,
+        feedback: Feedback,
+        *,
+        is_command_given: bool,
+    ) -> None:
+        """Find the test, and run it once."""
+        self._known, self._shell, self._feedback, self._count = known, shell, feedback, 0
+        self.was_interrupted = False
+        feedback.progress(f"Looking for {query}")
+        try:
+            self.target = locate(query, commands, shell, is_given=is_command_given)
+            self._lab = Lab(self.target, shell, known.errors, self._show_progress)
+            self._lab.start()
+        except OutOfTimeError:
+            raise SitegenError(f"The time ran out before {query} had run once. Raise --budget.") from None
+        if not self.target.tests:
+            feedback.note("sitegen sees no tests in this command, so its exit code stands for the test.")
+
+    def _show_progress(self, condition: Condition) -> None:
+        self._count += 1
+        left = max(self._shell.seconds_left, 0)
+        self._feedback.progress(f"Run {self._count:,}, {left:.0f} s left: {wording.in_words(condition)}")
+
+    def _search(self, plain_runs: int, *, is_gentle: bool = False) -> Search:
+        now = datetime.fromtimestamp(time.time())  # noqa: DTZ006 - the tests' own local time
+        search = Search(self._lab, self._known.leads, now, is_gentle=is_gentle)
+        try:
+            with suppress(OutOfTimeError):
+                search.run(plain_runs)
+        except KeyboardInterrupt:  # what has been learnt is still worth telling
+            self.was_interrupted = True
+        search.finding = search.finding or search.by_chance()
+        return search
+
+    def reproduce(self) -> Reproduction:
+        search, lab = self._search(_MOST_PLAIN_RUNS), self._lab
+        commit = git("rev-parse", "HEAD", cwd=self._shell.workspace.top) or None
+        result = Reproduction(
+            test=self.target.name,
+            reproduced=False,
+            cause=None,
+            message="",
+            url=self._known.url,
+            commit=commit,
+            at=current_time(),
+        )
+        if not (finding := search.finding):
+            return structs.replace(result, message=wording.of_nothing(search, lab))
+        failed, runs = finding.loop_rate if finding.loop > 1 else rate_of(finding.runs)
+        control_failed, control_runs = not_passed(finding.control_runs)
+        return structs.replace(
+            result,
+            reproduced=True,
+            cause=finding.cause,
+            tests=wording.tests_of(finding) if finding.cause in ("order", "parallel") else (),
+            command=self._command_of(finding),
+            control=None if finding.control is None else self.target.command(finding.control),
+            failed=failed,
+            runs=runs,
+            control_failed=control_failed,
+            control_runs=control_runs,
+            message=wording.of_finding(finding, search, lab),
+            advice=wording.advice_for(finding),
+            error=shorten(next(run.error for run in finding.runs if run.outcome is Outcome.FAILED), 500),
+            condition=finding.failing,
+        )
+
+    def _command_of(self, finding: Finding) -> str:
+        command = self.target.command(finding.failing)
+        return looped(command, finding.loop) if finding.loop > 1 else command
+
+    def prove(self) -> Verdict:
+        lab, condition, under_it = self._lab, self._known.condition, 0
+        with suppress(OutOfTimeError):
+            if condition is not None and self._can_set(condition):
+                while not not_passed(lab.runs[condition]).failed and len(lab.runs[condition]) < MIN_PASSES:
+                    lab.run(condition)
+                under_it = sum(run.outcome is Outcome.PASSED for run in lab.runs[condition])
+        if verdict := self._failure_under([ALONE, condition or ALONE]):
+            return verdict
+        # A fix may only have moved the unlucky seeds, and chance has no condition to rule out.
+        is_settled = under_it >= MIN_PASSES and cause_of(condition or ALONE) not in (
+            "random",
+            "hash-seed",
+            "chance",
+        )
+        needed = MIN_PASSES if is_settled else self._known.runs
+        search = self._search(needed, is_gentle=True)
+        if finding := search.finding:
+            return Verdict("not fixed", wording.of_finding(finding, search, lab), self._command_of(finding))
+        passed = wording.what_passed(search, lab)
+        if under_it and condition is not None:
+            where = wording.in_words(condition)
+            passed = f"It passed {plural(under_it, 'run')} {where}, where it used to fail. {passed}"
+        if obstacle := self._obstacle(search, needed, is_settled=is_settled):
+            return Verdict("not proof", f"{obstacle} {passed}")
+        rate = percent(rate_ruled_out(len(lab.plain_runs())))
+        return Verdict("proven", f"{passed} That rules out a rate above {rate} when it runs alone here.")
+
+    def _can_set(self, condition: Condition) -> bool:
+        """Return whether its tests are still there. It comes from the site, so no other name may reach a command."""
+        target = self.target
+        company = target.company() if condition.company else []
+        neighbours = [*target.neighbours(), target.name] if condition.beside else []
+        return set(condition.company) <= set(company) and set(condition.beside) <= set(neighbours)
+
+    def _failure_under(self, conditions: Iterable[Condition]) -> Verdict | None:
+        """Return the verdict if it has failed under one of these, with whichever error."""
+        for condition in conditions:
+            for number, run in enumerate(self._lab.runs[condition], 1):
+                if run.outcome in (Outcome.FAILED, Outcome.OTHER_ERROR):
+                    message = (
+                        f"It failed run {number} {wording.in_words(condition)}: `{quotable(run.error, 200)}`"
+                    )
+                    return Verdict("not fixed", message, self.target.command(condition))
+        return None
+
+    def _obstacle(self, search: Search, needed: int, *, is_settled: bool) -> str:
+        """Return why the passes are no proof. With the old condition ruled out, less else is needed."""
+        lab, plain = self._lab, self._lab.plain_runs()
+        if (not is_settled or not_passed(plain).failed) and (doubt := next(wording.doubts(lab), "")):
+            return doubt
+        if len(plain) < needed:
+            return f"The time ran out after {len(plain):,} of the {needed:,} runs alone that are needed."
+        if not (is_settled or (search.is_thorough and search.has_met_everyone)):
+            return (
+                "The time ran out before it had run under every kind of condition, and after all other tests."
+            )
+        return ""
+
+
+def costliest(tests: Iterable[KnownTest], now: datetime) -> list[KnownTest]:
+    """Return the flaky tests that have failed on this system and were not tried lately, the costliest first."""
+    here = platforms_in([operating_system()])
+
+    def is_due(test: KnownTest) -> bool:
+        platforms = [name for name, verdict in test.verdicts.items() if verdict == "flaky"]
+        is_flaky_here = OTHER_PLATFORM in platforms or (platforms and applies_on(platforms, here))
+        return bool(is_flaky_here) and not (
+            test.reproduction and now - test.reproduction.at < _TRY_AGAIN_AFTER
+        )
+
+    def priority(test: KnownTest) -> tuple[bool, float, int]:
+        cost = test.cost
+        return test.reproduction is None, (cost and cost.minutes) or 0, cost.jobs if cost else 0
+
+    return sorted(filter(is_due, tests), key=priority, reverse=True)
+
+
+def _condition_of(run: FailedRun) -> Condition:
+    def seed(*names: str) -> int | None:
+        return next(
+            (int(run.seeds[name]) for name in names if run.seeds.get(name, "").lstrip("-").isdecimal()), None
+        )
+
+    return Condition(
+        company=run.after,
+        shuffle=seed(*_SEEDS_OF_ORDERS),
+        hash_seed=seed("hash"),
+        random_seed=seed("pytest-randomly"),
+    )

@@ -1,0 +1,101 @@
+"""Running shell commands in a checkout, within a budget of time, and leaving nothing behind."""
+
+import os
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from sitegen.experiments.leftovers import RUN_VARIABLE, Sweeper, end_processes
+from sitegen.feedback import Feedback
+from sitegen.gate.journal import Case, Test
+from sitegen.gate.matching import Workspace
+from sitegen.gate.watching import Watcher
+from sitegen.text import plural, some_of
+
+_OUTPUT_BYTES = 64_000
+
+
+class OutOfTimeError(Exception):
+    pass
+
+
+class Execution(NamedTuple):
+    code: int
+    cases: list[Case]
+    output: str  # the end of it
+    seconds: float
+    was_stopped: bool  # it hung
+
+
+class Shell:
+    def __init__(self, top: Path, sweeper: Sweeper) -> None:
+        self.workspace, self._sweeper = Workspace(top, None), sweeper
+        self.deadline = float("inf")
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+    @contextmanager
+    def limited_to(self, seconds: float) -> Iterator[None]:
+        outer = self.deadline
+        self.deadline = min(outer, time.monotonic() + seconds)
+        try:
+            yield
+        finally:
+            self.deadline = outer
+
+    def run(
+        self,
+        script: str,
+        variables: Mapping[str, str] = {},
+        *,
+        run_limit: float = float("inf"),
+        test_limit: float = float("inf"),
+        limited_among: Callable[[Collection[Test]], set[Test]] | None = None,
+    ) -> Execution:
+        """Run the script in the current folder. A run or a test that exceeds its limit, in seconds, is stopped."""
+        start, mark, earlier = time.monotonic(), uuid.uuid4().hex, set(psutil.pids())
+        if start >= self.deadline:
+            raise OutOfTimeError
+        end = min(self.deadline, start + run_limit)
+        variables = {**variables, RUN_VARIABLE: mark}
+        watcher = Watcher(self.workspace, test_limit, variables=variables, limited_among=limited_among)
+        # In a file, since one argument cannot hold thousands of tests.
+        with tempfile.NamedTemporaryFile(suffix=".sh") as file, tempfile.TemporaryFile() as output:
+            file.write(os.fsencode(script))
+            file.flush()
+            try:
+                ending, cases, _ = watcher.run(
+                    ["sh", file.name], {}, output=output, is_wanted=lambda: time.monotonic() < end
+                )
+            finally:
+                end_processes(mark, earlier)
+                self._sweeper.between_runs()
+            output.seek(max(output.seek(0, os.SEEK_END) - _OUTPUT_BYTES, 0))
+            text = output.read().decode(errors="replace")
+        if ending.was_interrupted:
+            raise KeyboardInterrupt
+        if ending.was_stopped and self.seconds_left <= 0:
+            raise OutOfTimeError
+        return Execution(ending.code, cases, text, time.monotonic() - start, ending.was_stopped)
+
+
+@contextmanager
+def shell_in(top: Path, feedback: Feedback) -> Iterator[Shell]:
+    sweeper = Sweeper(top)
+    try:
+        yield Shell(top, sweeper)
+    finally:
+        sweeper.finish()
+        if names := sorted(sweeper.moved):
+            feedback.note(
+                f"{plural(len(names), 'new file')} appeared in the checkout while the tests ran: {some_of(names)}. "
+                f"Find {'it' if len(names) == 1 else 'them'} in {sweeper.moved_to}."
+            )
