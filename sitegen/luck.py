@@ -1,4 +1,4 @@
-"""How many passes are more than luck. The site and the pytest plugin agree on it. Standard library only."""
+"""How many passes are more than luck. The site and `prove` agree on it."""
 
 import math
 
@@ -15,11 +15,6 @@ def passes_needed(rate: float) -> int:
 def rate_ruled_out(passes: int) -> float:
     """Return the rate at which a test would pass so many times in a row only one time in twenty."""
     return 1 - math.pow(1 - _CONFIDENCE, 1 / passes)
-
-
-def luck(rate: float, passes: int) -> float:
-    """Return the chance that a test which still fails at `rate` passes so many times in a row."""
-    return (1 - rate) ** passes
 
 
 def percent(share: float) -> str:

@@ -147,6 +147,7 @@ class FailedAttempts(Struct, frozen=True):
     sketch: str = ""  # of its text. Empty: only its signatures can tell which texts are alike
     signature_ids: str = ""  # empty: they have not been worked out
     is_muted: bool = False  # by the gate, so it did not fail its job
+    seeds: str = ""  # of its process, as in `hash=7 pytest-randomly=3`
 
 
 class Results(Struct):
@@ -256,6 +257,7 @@ class RecordedFailure(NamedTuple):
     attempts: int
     recovered: bool
     is_repeat: bool
+    seeds: str
     was_retried_alone: bool = False  # not stored: `admission` works it out
 
 
@@ -502,10 +504,16 @@ class Reproduction(Struct, frozen=True, kw_only=True):
     message: str  # it marks names with backticks
     advice: str | None = None
     error: str | None = None
+    signature: str | None = None  # the id of that error
     condition: Condition | None = None  # that of the command
     url: str | None = None  # of the test's page, within its site
     commit: str | None = None
     at: datetime
+
+    @property
+    def worth(self) -> int:
+        """Return how much it tells, to choose among the results of a matrix."""
+        return {None: 0, "always": 1, "chance": 2}.get(self.cause, 3)
 
     @property
     def polluter(self) -> str | None:
@@ -561,6 +569,7 @@ class Snapshot(Struct, frozen=True):
     reverts: frozenset[str]  # the commits that take an earlier one back
     files: dict[str, str]  # as in Source, but from GitHub
     diagnoses: list[Diagnosis]
+    reproductions: dict[str, Reproduction]  # by the URL of the test
     pull_jobs: list[PullJob]
     pulls_read: bool | None  # whether the last sync read all of them. None: no sync has looked
     freshness: Freshness

@@ -4,7 +4,7 @@ Text from logs stays inside its fence.
 """
 
 import re
-from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from operator import itemgetter
@@ -21,7 +21,6 @@ from sitegen.conventions.trust import is_bot
 from sitegen.model import Issue, iso
 from sitegen.report.advice.clues import Clue
 from sitegen.report.catalogue import Test
-from sitegen.report.catalogue.urls import cause_url
 from sitegen.report.evidence import Failure, SeenError, TestEvidence
 from sitegen.runners import Command
 from sitegen.text import digest, is_plain_url, plural, quotable, shorten
@@ -43,6 +42,7 @@ class Flake(NamedTuple):
     platforms: list[str]  # none means all
     command: Command | None
     clues: Sequence[Clue]
+    cause_urls: Mapping[str, str]  # by signature
 
     @property
     def test(self) -> Test:
@@ -74,11 +74,13 @@ def new_issue(
         opening = "This issue asks CI to disable the following tests:\n" + fence("\n".join(lines))
     file = first.test.file if len({flake.test.file for flake in flakes}) == 1 else None
     people = list(dict.fromkeys(login for flake in flakes for login in flake.test.people))[:_MAX_MENTIONS]
+    reproduction = _reproduction(flakes)
     parts = (
         opening,
         _counts(flakes, hours),
+        reproduction,
         _sample(first.error) if first.error else "",
-        _to_reproduce(first.command) if first.command else "",
+        _to_reproduce(first.command) if first.command and not reproduction else "",
         _clues(flakes),
         f"Test file path: `{quotable(file, 300)}`" if file else "",
         _page(flakes, base_url),
@@ -153,6 +155,26 @@ def _to_reproduce(command: Command) -> str:
     return f"To reproduce:\n{fence(_defused(command.text))}{doubt}"
 
 
+def _reproduction(flakes: list[Flake]) -> str:
+    """Return how to make the first test fail that `reproduce` has made fail."""
+    for flake in flakes:
+        result = flake.seen.reproduction
+        if result and result.command and (failing := _to_reproduce(Command(result.command))):
+            which = f" for `{quotable(flake.test.name, 200)}`" if len(flakes) > 1 else ""
+            parts = [
+                f"The cause{which}, confirmed by experiment: {_one_line(result.message)}",
+                f"{failing}\nThat failed {result.failed:,} of {plural(result.runs, 'run')}.",
+            ]
+            if result.control and len(result.control) <= _MAX_COMMAND_LENGTH:
+                parts.append(f"This passes:\n{fence(result.control)}")
+            return _defused("\n\n".join([*parts, _one_line(result.advice or "")]).strip())
+    return ""
+
+
+def _one_line(text: str) -> str:
+    return shorten(" ".join(text.split()), _MAX_COMMAND_LENGTH)
+
+
 def _clues(flakes: list[Flake]) -> str:
     """Return the clues of the first test that has any. The site has those of the others."""
     if not (flake := next((each for each in flakes if each.clues), None)):
@@ -199,7 +221,7 @@ def _page(flakes: list[Flake], base_url: str | None) -> str:
         return f"{LINK_MARKER}\n{link_text(base_url + flakes[0].test.url)}"
     # The issue's own page has its number in it, so `link` adds that later.
     error = flakes[0].error
-    url = cause_url(error.signature.id) if error else flakes[0].test.url
+    url = flakes[0].cause_urls[error.signature.id] if error else flakes[0].test.url
     return f"Errors, history and owners: {base_url}{url}"
 
 

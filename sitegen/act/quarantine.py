@@ -117,7 +117,9 @@ class Quarantine:
         command = self._report.command(test, is_being_filed=True)
         named = sorted(platforms) if can_be_named else []
         clues = self._report.clues(test, is_being_filed=True)
-        return Flake(self._report.evidence.of(test), failures, named, command, clues)
+        seen = self._report.evidence.of(test)
+        urls = {error.signature.id: self._report.evidence.cause_of(error).url for error in seen.errors}
+        return Flake(seen, failures, named, command, clues, urls)
 
     def _reason(self, flake: Flake) -> str:
         where = f" on {listing(flake.platforms)}" if flake.platforms else ""
@@ -145,14 +147,15 @@ class Quarantine:
         ]
 
     def _groups(self, flakes: list[Flake]) -> list[tuple[str, list[Flake]]]:
-        """Return a group for each new issue, with what its tests share: a cause or, failing that, a file."""
+        """Return a group for each new issue, with what its tests share: a polluter, an error or a file."""
         groups, size = [], bodies.MAX_TESTS_AN_ISSUE
-        for subject_of in (_cause_of, _file_of):
+        usual = self._settings.shared_from
+        for subject_of, least in ((_polluter_of, 2), (_cause_of, usual), (_file_of, usual)):
             by_subject = defaultdict(list)
             for flake in flakes:
                 by_subject[subject_of(flake)].append(flake)
             for key, group in by_subject.items():
-                if key and len(group) >= self._settings.shared_from:
+                if key and len(group) >= least:
                     groups += [(key[1], group[n : n + size]) for n in range(0, len(group), size)]
                     flakes = [flake for flake in flakes if subject_of(flake) != key]
         return groups + [("", [flake]) for flake in flakes]
@@ -224,6 +227,11 @@ def _adding(disable: Disable, flake: Flake) -> Callable[[str], str]:
     else:
         edit = partial(bodies.with_platforms, platforms=missing)
     return of_vouched_text(edit, disable.issue)
+
+
+def _polluter_of(flake: Flake) -> tuple[str, str] | None:
+    polluter = flake.seen.reproduction.polluter if flake.seen.reproduction else None
+    return (polluter, f"that fail after {quotable(polluter, 120)}") if polluter else None
 
 
 def _cause_of(flake: Flake) -> tuple[str, str] | None:

@@ -31,6 +31,9 @@ if TYPE_CHECKING:
 )
 @click.option("--quarantine", is_flag=True, help="Let the workflow file and resolve issues.")
 @click.option("--rerun", is_flag=True, help="Add a nightly workflow that reruns the tests that pytest skips.")
+@click.option(
+    "--reproduce", is_flag=True, help="Add a nightly workflow that makes the costliest flaky tests fail."
+)
 @click.option("--diagnose", is_flag=True, help="Add a workflow that diagnoses pull requests.")
 @click.option("--sub-path", metavar="DIR", callback=folder_name, help="Publish in this folder of your site.")
 @click.option("--pages-repo", metavar="OWNER/NAME", help="Publish as the site of this other repository.")
@@ -57,8 +60,10 @@ def init(
 
     console = Console()
     top, config, name, home = _checkout(repo, None)
-    if name.lower() != home.lower() and (extras["rerun"] or extras["diagnose"]):
-        raise UsageError(f"--rerun and --diagnose write workflows that must live in {name} itself.")
+    if name.lower() != home.lower() and (extras["rerun"] or extras["reproduce"] or extras["diagnose"]):
+        raise UsageError(
+            f"--rerun, --reproduce and --diagnose write workflows that must live in {name} itself."
+        )
     source = _requirement(source) if source else installed_from()
     survey = take_survey(top, home, console, is_private=private)
     wishes = Wishes(sub_path, pages_repo and repository_name(pages_repo), extras["own_pages"])

@@ -12,10 +12,9 @@ import click
 from sitegen.cli.console import Console, append_to
 from sitegen.cli.options import (
     config_option,
-    copy_remote_store,
     json_option,
-    opened,
     project_options,
+    tests_of,
     timeout_option,
 )
 from sitegen.errors import SitegenError, UnreadableError, UsageError
@@ -40,26 +39,17 @@ def show(test: str, site: str | None, as_json: bool, **options: Any) -> None:
     and a token only for github:OWNER/NAME.
     """
     from sitegen.client.show import in_words, the_one
-    from sitegen.client.site import Site, Tests, known_tests
+    from sitegen.client.site import Site, known_tests
     from sitegen.fetching import repository_at
 
-    if site and repository_at(site):
-        options["store"], site = Path(site), None
-    published = Site(site) if site else None
-    if published:
-        document = published.tests()
-    else:
-        from sitegen import pipeline
-
-        copy_remote_store(options)
-        with opened(**options) as (project, _):
-            document = Tests(project.repository.name, pipeline.describe_tests(project))
+    published = Site(site) if site and not repository_at(site) else None
+    document = tests_of(site, options)
     tests = known_tests(document.tests)
     found, console = the_one(test, tests, document.repo), Console()
     if as_json:
         console.json(document.tests[tests.index(found)])
     else:
-        console.result(in_words(found, published.address_of if published else None))
+        console.result(in_words(found, published))
 
 
 @click.command()

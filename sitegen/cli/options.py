@@ -13,6 +13,7 @@ from sitegen.cli.console import Console
 from sitegen.errors import SitegenError, UsageError
 
 if TYPE_CHECKING:
+    from sitegen.client.site import Tests
     from sitegen.project import Project
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -119,3 +120,18 @@ def copy_remote_store(options: dict[str, Any], *, may_be_missing: bool = False) 
         ) from None
     if not (is_found or may_be_missing):
         raise SitegenError(f"{repository} has no store yet. The first run of sitegen's workflow makes it.")
+
+
+def tests_of(site: str | None, options: dict[str, Any]) -> "Tests":
+    """Return tests.json as the site has it or, for github:OWNER/NAME or no site, as the store would make it."""
+    from sitegen.client.site import Site, Tests
+    from sitegen.fetching import repository_at
+
+    if site and not repository_at(site):
+        return Site(site).tests()
+    from sitegen import pipeline
+
+    options = options | ({"store": Path(site)} if site else {})
+    copy_remote_store(options)
+    with opened(**options) as (project, _):
+        return Tests(project.repository.name, pipeline.describe_tests(project))

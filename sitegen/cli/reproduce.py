@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sitegen.cli.console import Console
-from sitegen.cli.options import F, config_option, json_option
+from sitegen.cli.options import F, config_option, json_option, tests_of
 from sitegen.errors import SitegenError, UsageError
 from sitegen.git import top_of
 
@@ -199,9 +199,7 @@ def _look_up(query: str, site: str | None, console: Console) -> tuple[str, "Know
 
 
 def _tests_of(site: str) -> "Tests":
-    from sitegen.client.site import Site
-
-    return Site(site).tests()
+    return tests_of(site, {"repo": None, "config": None, "source": None, "strict": False})
 
 
 def _query_for(test: "KnownTest") -> str:

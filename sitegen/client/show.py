@@ -11,7 +11,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from sitegen import runners
-from sitegen.client.site import KnownTest, NamedTest
+from sitegen.client.site import KnownTest, NamedTest, Site
+from sitegen.core.disabled import with_site
 from sitegen.core.tests import WHOLE_SUITE, Place, Selector, TestId
 from sitegen.errors import SitegenError
 from sitegen.model import Reproduction
@@ -21,7 +22,7 @@ from sitegen.runners.checkout import plain_path
 from sitegen.runners.names import path_parts, without_parameters
 from sitegen.runners.python import NodeId
 from sitegen.signatures.cleaning import without_escapes, without_prefixes
-from sitegen.text import listing, plural, shorten
+from sitegen.text import day, listing, plural, shorten
 
 Named = TypeVar("Named", bound=NamedTest)
 
@@ -64,18 +65,18 @@ def the_one(query: str, tests: Sequence[Named], repository: str | None, unknown:
     raise SitegenError(message)
 
 
-def in_words(test: KnownTest, address_of: Callable[[str], str] | None) -> str:
-    """Describe the test in plain text. `address_of` turns a URL within the site into one that can be opened."""
+def in_words(test: KnownTest, site: Site | None) -> str:
+    """Describe the test in plain text. Without `site`, it is from a store."""
     facts = {
         "Status": _status(test),
         "Outlook": test.outlook_summary,
         "Verdict": f"{test.verdict}. {test.evidence}",
         "Cost": (test.cost_summary or "Unknown.").replace("Cost in", "In", 1),
         "Owners": _owners(test),
-        "Page": address_of(test.url) if address_of else "",
+        "Page": site.address_of(test.url) if site else "",
     }
     head = [_full_name(test), *(f"{label + ':':9}{value}" for label, value in facts.items() if value)]
-    return "\n\n".join(["\n".join(head), *_sections(test)])
+    return "\n\n".join(["\n".join(head), *_sections(test, site.address if site else None)])
 
 
 def reproduction_in_words(result: Reproduction) -> str:
@@ -98,7 +99,10 @@ def _wrapped(text: str) -> str:
     return textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
 
 
-def _sections(test: KnownTest) -> Iterator[str]:
+def _sections(test: KnownTest, site: str | None) -> Iterator[str]:
+    if found := test.reproduction:
+        heading = f"{'Made to fail' if found.reproduced else 'Tried'} in CI on {day(found.at)}"
+        yield _section(heading, reproduction_in_words(found))
     for mark in test.marks:
         yield _section(
             f"Marked in the source ({mark.kind})",
@@ -119,15 +123,15 @@ def _sections(test: KnownTest) -> Iterator[str]:
         alone = (
             "\nThat runs it alone. Its failures depend on the order of tests, so also do as that clue says."
         )
-    if command := test.command or test.repro:
+    command = test.command or test.repro
+    if command and not (found and found.reproduced):
         doubt = f"\nThis is a guess: {test.command_doubt}." if test.command_doubt else ""
         yield _section("To reproduce it", f"$ {command}{doubt}{alone}")
-    if test.proof:
-        heading = f"To prove a fix, it must pass {test.proof.runs:,} times in a row"
-        how = (
-            f"$ {test.proof.command}{alone}" if test.proof.command else "No command is known for its runner."
-        )
-        yield _section(heading, how)
+        if test.label and test.verdict != "broken":
+            search = with_site(shlex.join(["sitegen", "reproduce", test.label]), site)
+            yield _section("If that passes, look for what makes it fail", f"$ {search}")
+    if test.proof and test.proof.command:
+        yield _section("To prove a fix", f"$ {with_site(test.proof.command, site)}")
 
 
 def _section(heading: str, text: str) -> str:

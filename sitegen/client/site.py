@@ -41,6 +41,11 @@ class Mark(Struct, frozen=True):
     reason: str | None
 
 
+class KnownError(Struct, frozen=True):
+    id: str
+    headline: str
+
+
 class FailedRun(Struct, frozen=True):
     seeds: dict[str, str]
     after: tuple[str, ...]
@@ -89,7 +94,7 @@ class KnownTest(NamedTest, frozen=True):
     label: str | None = None
     cost: Cost | None = None
     verdicts: dict[str, str] = {}
-    known_errors: tuple[str, ...] = ()
+    errors: tuple[KnownError, ...] = ()
     failed_runs: tuple[FailedRun, ...] = ()
     reproduction: Reproduction | None = None
 
@@ -112,6 +117,10 @@ class Site:
         self._top = (
             re.sub(r"(?:^|[/\\])(?:index\.html|disabled-tests\.json)$", "", address).rstrip("/") or "."
         )
+
+    @property
+    def address(self) -> str:
+        return self._top
 
     def address_of(self, path: str) -> str:
         is_a_local_page = path.endswith("/") and fetching.is_local(self._top)

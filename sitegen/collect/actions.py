@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 
 from msgspec import Struct, structs
 
+from sitegen.collect import reproductions
 from sitegen.collect.context import Context
 from sitegen.collect.jobs import Download, JobReader, known_run, possible_makers
 from sitegen.collect.pulls import collect_diagnoses, sync_pull_costs
@@ -122,6 +123,10 @@ class RunReader:
         except NotFoundError:  # runs expire, and can be deleted
             self._runs.mark_read(run)
             return False
+        if is_whole and run.event in TRUNK_EVENTS:
+            reproductions.collect_reproductions(self._actions, self._context, run, artifacts)
+        if run.workflow == reproductions.WORKFLOW_NAME:  # where tests fail on purpose
+            jobs, artifacts = [], []
         if not is_whole:
             artifacts = [
                 each for each in artifacts if any(job in jobs for job in possible_makers(each, all_jobs))
@@ -276,7 +281,7 @@ class RunLister:
                 names = ", ".join(sorted(PurePosixPath(flow.path).name for flow in workflows)) or "none"
                 warning = f"actions.workflows: there is no workflow {name}. There are: {names}."
                 self._context.feedback.warn(warning)
-        return chosen
+        return chosen + [flow for flow in workflows if _is_called(reproductions.WORKFLOW_FILE, "", flow.path)]
 
     def _cursor(self, wanted: RunFilter) -> Fact[_Cursor]:
         parts = " ".join(str(part) for part in wanted if part)

@@ -30,6 +30,7 @@ _WITH_TEXT = frozenset((*_FAILURES, *_FLAKY, *_RETRIED, *_OUTPUT, "skipped"))
 _NOT_RUN = frozenset(("disabled", "notrun", "skipped", "suppressed", "ignored", "pending"))
 _FAILED = frozenset(("fail", "failed", "failure", "error"))
 _REASONS = ("skip", "fixme", "issue")
+_SEED = re.compile(r"seed\.(?:hash|shuffle|jest|vitest|pytest-random(?:ly|-order))=-?[0-9]{1,20}")
 _PYTEST_SUMMARIES = ("failed on setup with", "failed on teardown with", "collection failure")
 
 _HEAD_BYTES = 1024
@@ -79,6 +80,7 @@ class Suite:
     details: dict[int, Detail] = field(default_factory=dict)  # by position in `tests`
     own: Detail = field(default_factory=Detail)  # errors and output directly under the suite
     is_rerun: bool = False
+    seeds: dict[str, str] = field(default_factory=dict)  # as the gate notes them
 
     @property
     def name(self) -> str:
@@ -189,6 +191,8 @@ class SuiteReader:
     def _add_property(self, name: str, value: str) -> None:
         if name == RERUN_PROPERTY:
             self._suites[-1].is_rerun = True
+        elif _SEED.fullmatch(f"{name}={value}"):
+            self._suites[-1].seeds[name.removeprefix("seed.")] = value
         elif name in _REASONS and self._in_case and "://" in value:
             self._detail().annotations = clip(f"{self._detail().annotations} {value}".strip())
 

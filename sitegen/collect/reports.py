@@ -122,7 +122,7 @@ def tally(suites: list[NamedSuite], *, rerun: bool) -> Tally:
         skipped = sum(not detail.failures and detail.skip_message is not None for detail in details)
         counts += CaseCounts(len(named.keys) - failed - skipped, failed, skipped)
         for attempts in attempts_in(named, rerun=results.rerun):
-            _add_attempts(results, attempts)
+            _add_attempts(results, attempts, named.suite.seeds)
             counts.flaky += attempts.recovered and attempts.passed_after_failing
     _drop_doubtful_passes(results)
     return Tally(results, counts)
@@ -171,7 +171,7 @@ def _add_suite(results: Results, named: NamedSuite) -> None:
         results.failed.append(FailedAttempts(test, failure_text(suite.own, suite)))
 
 
-def _add_attempts(results: Results, attempts: Attempts) -> None:
+def _add_attempts(results: Results, attempts: Attempts, seeds: Mapping[str, str]) -> None:
     test, is_repeat = attempts.test, attempts.repeats is Repeats.SAMPLES
     results.passed[test] += attempts.passes - len(attempts.cases)
     if not results.passed[test]:
@@ -180,8 +180,9 @@ def _add_attempts(results: Results, attempts: Attempts) -> None:
         results.skipped[test] += attempts.skips
     is_muted = {case.is_muted for case in attempts.cases if case and case.failures} == {True}
     for text, times in Counter(attempts.failures).items():
+        noted = " ".join(f"{name}={seed}" for name, seed in seeds.items())
         results.failed.append(
-            FailedAttempts(test, text, times, attempts.recovered, is_repeat, is_muted=is_muted)
+            FailedAttempts(test, text, times, attempts.recovered, is_repeat, is_muted=is_muted, seeds=noted)
         )
     for case in attempts.cases:
         if case and case.skip_message is not None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
@@ -16,6 +17,9 @@ LIST_PATH = "api/v1/disabled.json"  # in a site
 EVERY_ISSUE = "all"  # among the issues being fixed: no test counts as disabled
 LIFETIME = timedelta(days=30)  # of a list. By then its workflow has stopped, and its issues may be closed
 GATE_REPORT = "sitegen gate"  # the name of a JUnit report that the gate wrote
+IN_EXPERIMENT = (
+    "SITEGEN_EXPERIMENT"  # a variable that marks each process of a run, however it detaches itself
+)
 RERUN_PROPERTY = "sitegen.rerun"  # in a JUnit report: every repeat in it is a sample
 
 _FIXES = re.compile(
@@ -32,6 +36,7 @@ class Proof(NamedTuple):
     rate: float | None = None  # None: it is assumed
     runs: int = 0
     command: str | None = None
+    condition: str | None = None  # under which the test was made to fail, as JSON that only `prove` reads
 
 
 class ListedTest(NamedTuple):
@@ -86,6 +91,11 @@ def decide(entries: Collection[Entry], platforms: Collection[str], being_fixed: 
     return Decision(State.DISABLED_ELSEWHERE if first else State.ENABLED, first)
 
 
+def with_site(command: str, address: str | None) -> str:
+    """Return a command of `prove` or `reproduce` that starts from what the site at that address knows."""
+    return f"{command} --site {shlex.quote(address)}" if address else command
+
+
 def fixed_issues(text: str, repository: str) -> set[int]:
     """Return the repository's issues that a text closes by GitHub's keywords, as in `Fixes #123`."""
     return {
@@ -123,7 +133,7 @@ def check_age(data_as_of: object, now: datetime) -> None:
 
 def _entries_of(test: Any, top: Path) -> Iterator[Entry]:
     place = test["path"] or test["root"] or test["suite"] or "the top folder"
-    proof = Proof(*(test["proof"][field] for field in Proof._fields))
+    proof = Proof(*(test["proof"].get(field) for field in Proof._fields))
     errors = frozenset(error[key] for error in test["errors"] for key in ("id", "headline"))
     listed = ListedTest(test["name"], place, test["url"], proof, errors)
     for issue in test["issues"]:

@@ -1,7 +1,7 @@
 """Runs of one test under conditions, each in a fresh process, and the record of how they ended."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from sitegen.gate.novelty import is_among, signature_of
 from sitegen.gate.rerunning import DIED
 from sitegen.model import Condition
 from sitegen.report.advice.significance import Rate
+from sitegen.signatures import Signature
 
 _HANG_SECONDS, _HANG_FACTOR = 10, 10  # a run hangs after so many seconds, and times as long as the first
 
@@ -38,7 +39,7 @@ class Run(NamedTuple):
 
 class Lab:
     def __init__(
-        self, target: Target, shell: Shell, ci_errors: Collection[str], on_run: Callable[[Condition], None]
+        self, target: Target, shell: Shell, ci_errors: Mapping[str, str], on_run: Callable[[Condition], None]
     ) -> None:
         self.target, self.shell, self.ci_errors, self._on_run = target, shell, ci_errors, on_run
         self.runs: dict[Condition, list[Run]] = defaultdict(list)
@@ -128,7 +129,11 @@ class Lab:
         wanted = [each for each in signatures if not self.ci_errors or is_among(each, self.ci_errors)]
         signature = (wanted or signatures)[0]
         outcome = Outcome.FAILED if wanted else Outcome.OTHER_ERROR
-        return run._replace(outcome=outcome, error=signature.plain_line, signature=signature.id)
+        return run._replace(outcome=outcome, error=signature.plain_line, signature=self._id_of(signature))
+
+    def _id_of(self, signature: Signature) -> str:
+        """Return the id that the site has for the error, which its report may have shown otherwise."""
+        return self.ci_errors.get(signature.id) or self.ci_errors.get(signature.headline) or signature.id
 
     def _errors(
         self, condition: Condition, execution: Execution, own: list[journal.Case]

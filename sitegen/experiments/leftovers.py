@@ -8,9 +8,8 @@ from pathlib import Path
 
 import psutil
 
+from sitegen.core.disabled import IN_EXPERIMENT
 from sitegen.git import git
-
-RUN_VARIABLE = "SITEGEN_EXPERIMENT"  # marks each process of a run, however it detaches itself
 
 
 def end_processes(mark: str, earlier: set[int]) -> None:
@@ -18,7 +17,7 @@ def end_processes(mark: str, earlier: set[int]) -> None:
     for pid in set(psutil.pids()) - earlier:
         with suppress(psutil.Error):
             process = psutil.Process(pid)
-            if process.environ().get(RUN_VARIABLE) == mark:
+            if process.environ().get(IN_EXPERIMENT) == mark:
                 process.kill()
 
 

@@ -3,7 +3,7 @@
 import math
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,7 @@ def surveyed(
         folder, execution, survey = Path(scratch), None, Survey()
         if scan:
             (folder / "scan.json").write_bytes(msgspec.json.encode(scan))
-        with suppress(OutOfTimeError) if scan else suppress():
+        with suppress(OutOfTimeError) if scan else nullcontext():
             execution = shell.run(script, {"SITEGEN_SURVEY": scratch})
         with suppress(OSError, msgspec.DecodeError):
             survey = msgspec.json.decode((folder / "survey.json").read_bytes(), type=Survey)

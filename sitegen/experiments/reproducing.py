@@ -1,7 +1,7 @@
 """`sitegen reproduce` and `sitegen prove`. A proof is the same search, which has to come back empty."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import chain
@@ -37,7 +37,7 @@ _SEEDS_OF_ORDERS = ("shuffle", "jest", "vitest")  # as the gate names them
 class Knowledge(NamedTuple):
     """What a site says of the test."""
 
-    errors: frozenset[str] = frozenset()  # the id and the headline of each
+    errors: Mapping[str, str] = {}  # each one's id, by that and by its headline
     leads: Leads = Leads()
     condition: Condition | None = None  # under which it was made to fail
     runs: int = passes_needed(ASSUMED_RATE)  # that a proof takes without one
@@ -54,14 +54,16 @@ class Knowledge(NamedTuple):
         leads = Leads(
             list(dict.fromkeys(map(_condition_of, test.failed_runs))), list(dict.fromkeys(suspects))
         )
+        errors = {name: error.id for error in test.errors for name in (error.id, error.headline)}
         runs = test.proof.runs if test.proof else cls().runs
-        return cls(frozenset(test.known_errors), leads, found.condition if found else None, runs, test.url)
+        return cls(errors, leads, found.condition if found else None, runs, test.url)
 
     @classmethod
     def from_list(cls, text: str) -> "Knowledge":
         """Read the JSON in which the pytest plugin passes on an entry of the list."""
         errors, runs, condition = msgspec.json.decode(text, type=tuple[frozenset[str], int, Condition | None])
-        return cls(errors, Leads(suspects=condition.company if condition else ()), condition, runs)
+        leads = Leads(suspects=condition.company if condition else ())
+        return cls({name: name for name in errors}, leads, condition, runs or cls().runs)
 
 
 class Verdict(NamedTuple):
@@ -125,6 +127,7 @@ class Experiment:
         if not (finding := search.finding):
             return structs.replace(result, message=wording.of_nothing(search, lab))
         failed, runs = finding.loop_rate if finding.loop > 1 else rate_of(finding.runs)
+        example = next(run for run in finding.runs if run.outcome is Outcome.FAILED)
         control_failed, control_runs = not_passed(finding.control_runs)
         return structs.replace(
             result,
@@ -139,7 +142,8 @@ class Experiment:
             control_runs=control_runs,
             message=wording.of_finding(finding, search, lab),
             advice=wording.advice_for(finding),
-            error=shorten(next(run.error for run in finding.runs if run.outcome is Outcome.FAILED), 500),
+            error=shorten(example.error, 500),
+            signature=example.signature,
             condition=finding.failing,
         )
 

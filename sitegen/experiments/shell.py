@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import psutil
 
-from sitegen.experiments.leftovers import RUN_VARIABLE, Sweeper, end_processes
+from sitegen.core.disabled import IN_EXPERIMENT
+from sitegen.experiments.leftovers import Sweeper, end_processes
 from sitegen.feedback import Feedback
 from sitegen.gate.journal import Case, Test
 from sitegen.gate.matching import Workspace
@@ -65,7 +66,7 @@ class Shell:
         if start >= self.deadline:
             raise OutOfTimeError
         end = min(self.deadline, start + run_limit)
-        variables = {**variables, RUN_VARIABLE: mark}
+        variables = {**variables, IN_EXPERIMENT: mark}
         watcher = Watcher(self.workspace, test_limit, variables=variables, limited_among=limited_among)
         # In a file, since one argument cannot hold thousands of tests.
         with tempfile.NamedTemporaryFile(suffix=".sh") as file, tempfile.TemporaryFile() as output:

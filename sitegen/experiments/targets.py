@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from sitegen import runners
 from sitegen.experiments.shell import Execution, Shell
 from sitegen.gate.journal import Test
 from sitegen.model import Condition
@@ -39,6 +40,7 @@ class Target:
         """`tests`: what the hooks call it. With none, the command's exit code stands for the test."""
         self.name, self.tests, self._shell = name, tests, shell
         self._own, self._arguments = own, list(arguments)
+        self._runner = runners.named(next((test.runner for test in tests), ""))
         self.is_python = any(test.runner in ("pytest", "unittest") for test in tests) or not tests
 
     def start(self) -> Execution | None:
@@ -82,7 +84,7 @@ class Target:
                     own = own._replace(run=own.run.replace(f"{name}={pinned}", setting))
                 else:
                     prefix += f"{setting} "
-        line = filled(own, self._selecting(condition))
+        line = self._runner.uncached(filled(own, self._selecting(condition)))
         options = [*self._options(condition), *self._beside(condition.beside)]
         is_wrapped = options or self.needs_wrapper
         if (prefix or is_wrapped) and _SHELL_SYNTAX.search(own.run):

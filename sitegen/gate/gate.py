@@ -1,7 +1,7 @@
 """One gated run of a command, and what is to be said of it. The gate never turns a red exit code green."""
 
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -173,15 +173,9 @@ class Gate:
         return result
 
     def _unproven(self, cases: list[Case]) -> list[ListedTest]:
-        """Return the tests that this change says it fixes, less those that the run has repeated often enough."""
-        passes = Counter(case.test for case in cases if case.outcome is Outcome.PASSED)
-        repeated = [test for test, times in passes.items() if times > 1]
-        self._matcher.look_up(repeated)
-        proven: set[ListedTest] = set()
-        for test in repeated:
-            listed = [entry.test for entry in self._matcher.entries_of(test)]
-            if any(passes[test] >= each.proof.runs for each in listed):
-                proven.update(listed)
+        """Return the tests that this change says it fixes, less those that the pytest plugin has put to the proof."""
+        tried = (case.test for case in cases if case.is_being_proved)
+        proven = {entry.test for test in tried for entry in self._matcher.entries_of(test)}
         being_fixed = (entry.test for entry in self._entries if entry.issue in self._claimed)
         return [test for test in dict.fromkeys(being_fixed) if test not in proven]
 

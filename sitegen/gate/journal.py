@@ -55,6 +55,7 @@ class Case(Struct, frozen=True, kw_only=True):
     error: str = ""  # or the reason for a skip
     retried: tuple[str, ...] = ()  # the errors of its earlier attempts
     batch: str = ""  # the tests of one batch ran in one process, in this order
+    is_being_proved: bool = False  # by the pytest plugin
 
     @property
     def has_failed(self) -> bool:

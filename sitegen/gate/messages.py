@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 
 from sitegen.client.site import Site
+from sitegen.core.disabled import with_site
 from sitegen.gate.gate import Result, Ruling
-from sitegen.luck import ASSUMED_RATE, luck, percent
 from sitegen.text import is_plain_url, plural, quotable, shorten
 
 _MOST_LISTED = 100
@@ -23,7 +23,7 @@ def for_terminal(result: Result, site: Site) -> list[str]:
                 lines.append(f"    {page}")
         return "\n".join(lines)
 
-    return list(_paragraphs(result, entry, lambda command: f"  {command}"))
+    return list(_paragraphs(result, site, entry, lambda command: f"  {command}"))
 
 
 def for_summary(result: Result, site: Site) -> list[str]:
@@ -47,10 +47,12 @@ def for_summary(result: Result, site: Site) -> list[str]:
             ]
         return " · ".join(parts)
 
-    return list(_paragraphs(result, entry, lambda command: "\n    ".join(["", *command.splitlines()])))
+    return list(_paragraphs(result, site, entry, lambda command: "\n    ".join(["", *command.splitlines()])))
 
 
-def _paragraphs(result: Result, entry: Callable[[Ruling], str], code: Callable[[str], str]) -> Iterator[str]:
+def _paragraphs(
+    result: Result, site: Site, entry: Callable[[Ruling], str], code: Callable[[str], str]
+) -> Iterator[str]:
     def section(heading: str, rulings: list[Ruling]) -> Iterator[str]:
         rest = [f"  and {len(rulings) - _MOST_LISTED:,} more"] if len(rulings) > _MOST_LISTED else []
         if rulings:
@@ -66,11 +68,6 @@ def _paragraphs(result: Result, entry: Callable[[Ruling], str], code: Callable[[
         yield from section(f"sitegen gate: forgave {count}. The run is green.", disabled)
     yield from result.remarks
     for test in result.to_prove[:_MOST_LISTED]:
-        rate, runs = test.proof.rate or ASSUMED_RATE, test.proof.runs
-        basis = "its rate" if test.proof.rate else "an assumed rate"
-        claim = (
-            f"This change says that it fixes `{quotable(test.name, 300)}`. One pass is no proof: at {basis} of "
-            f"{percent(rate)}, it must pass {runs:,} times in a row. "
-            f"Luck alone would do that {percent(luck(rate, runs))} of the time."
-        )
-        yield f"{claim} Run:\n{code(test.proof.command)}" if test.proof.command else claim
+        claim = f"This change says that it fixes `{quotable(test.name, 300)}`. One pass is no proof."
+        command = test.proof.command and with_site(test.proof.command, site.address)
+        yield f"{claim} Run:\n{code(command)}" if command else claim

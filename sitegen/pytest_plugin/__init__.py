@@ -39,7 +39,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         type=float,
         default=300,
         metavar="SECONDS",
-        help="The time for repeating the tests that a pull request says it fixes. By default 300.",
+        help="The time for proving the fixes that a pull request claims. By default 300.",
     )
     parser.addini("disabled_tests_mode", "The default for --disabled-tests-mode.", default="skip")
     parser.addini("disabled_tests", "The default for --disabled-tests.")

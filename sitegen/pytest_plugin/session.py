@@ -12,9 +12,11 @@ from _pytest.junitxml import xml_key
 from _pytest.terminal import TerminalReporter  # public only from pytest 8.4
 
 from sitegen.claims import issues_being_fixed
+from sitegen.core.disabled import IN_EXPERIMENT
 from sitegen.core.jobs import operating_system, platforms_in
 from sitegen.pytest_plugin.lists import DisabledTests, entries_in, load_list
-from sitegen.pytest_plugin.repeating import Proving, Rerunning
+from sitegen.pytest_plugin.proving import Proving
+from sitegen.pytest_plugin.repeating import Rerunning
 
 _SHARED = "sitegen_disabled_tests"
 _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -43,8 +45,8 @@ def register(config: pytest.Config, source: str, reruns: int | None, mode: str, 
         config.option.continue_on_collection_errors = True
         return
     plugins.register(_Muting(config, disabled.issue_of) if mode == "mute" else _Skipping(disabled.issue_of))
-    if being_fixed:
-        plugins.register(Proving(disabled, budget))
+    if being_fixed and IN_EXPERIMENT not in os.environ:
+        plugins.register(Proving(config, disabled, budget))
 
 
 class _Reporting:

@@ -16,6 +16,7 @@ from sitegen.report import Report
 from sitegen.report.advice.clues import Clue
 from sitegen.report.advice.cost import Cost
 from sitegen.report.advice.findings import Finding
+from sitegen.report.advice.reproduction import label_of
 from sitegen.report.advice.worklist import RankedCause
 from sitegen.report.catalogue import Test, TrackedIssue
 from sitegen.report.catalogue.marks import Marked
@@ -88,15 +89,19 @@ def _disabled(test: Test, report: Report) -> dict[str, Any]:
     reported = {runners.unplaced(key).id for key in keys if not key.in_log}
     names = {(each.name, each.suite, each.place.end) for each in reported or [test.id]}
     spellings = [{"name": name, "group": suite, "module": module} for name, suite, module in sorted(names)]
-    errors = {(form.id, form.headline) for error in report.evidence.of(test).errors for form in error.forms}
     return {
         **_identity(test),
         "issues": issues,
         "spellings": spellings,
         "in_reports": bool(reported),
-        "errors": [{"id": id_, "headline": headline} for id_, headline in sorted(errors)],
+        "errors": _known_errors(report.evidence.of(test)),
         "proof": report.trial(test)._asdict(),
     }
+
+
+def _known_errors(seen: TestEvidence) -> list[dict[str, str]]:
+    errors = {(form.id, form.headline) for error in seen.errors for form in error.forms}
+    return [{"id": id_, "headline": headline} for id_, headline in sorted(errors)]
 
 
 def _selector(selector: Selector, test: Test) -> dict[str, Any]:
@@ -162,6 +167,10 @@ def describe_test(seen: TestEvidence, report: Report) -> dict[str, Any]:
         "cost": _cost(report.cost(test)),
         "cost_summary": report.advice.costs.summary_of_tests([test]) or None,
         "clues": [_clue(clue) for clue in report.clues(test)],
+        "reproduction": seen.reproduction and msgspec.to_builtins(seen.reproduction),
+        "label": label_of(test),
+        "errors": _known_errors(seen),
+        "failed_runs": [run._asdict() for run in report.advice.failed_runs.get(test, ())],
         "traceback": plain_traceback(seen.errors[0]) if seen.errors else None,
         "traceback_from": origin_of(seen.errors[0].example) if seen.errors else None,
     }

@@ -106,7 +106,9 @@ class Content:
         return [note for note in self.notes if any(_names(each, test) for each in _as_list(note.meta.test))]
 
     def notes_on_cause(self, cause: Cause) -> list[Document]:
-        return [note for note in self.notes if cause.signature.id in _as_list(note.meta.signature)]
+        return [
+            note for note in self.notes if cause.signature_ids.intersection(_as_list(note.meta.signature))
+        ]
 
     def unused_notes(self, tests: Iterable[Test], causes: Iterable[Cause]) -> list[Document]:
         shown = [*map(self.notes_on_test, tests), *map(self.notes_on_cause, causes)] if self.notes else []

@@ -113,7 +113,7 @@ def spreadsheet(report: Report, base_url: str) -> str:
 def search_index(report: Report) -> bytes:
     """Return the data for finder.js, as a script, because a page that is opened from disk may not fetch."""
     causes = [ranked.cause for ranked in report.advice.worklist]
-    positions = {cause.signature.id: position for position, cause in enumerate(causes)}
+    positions = {key: position for position, cause in enumerate(causes) for key in cause.signature_ids}
     words: dict[str, int] = {}  # labels, logins and platforms repeat a great deal
 
     def numbered(names: Iterable[str]) -> list[int]:

@@ -12,7 +12,6 @@ from msgspec import structs
 
 from sitegen.model import PublishedUrl
 from sitegen.report import Report
-from sitegen.report.catalogue.urls import cause_url
 from sitegen.report.evidence import Cause, TestEvidence
 from sitegen.text import digest
 
@@ -78,7 +77,7 @@ class Successors:
         for seen in self._report.evidence.by_test.values():
             for error in seen.errors:
                 for text in error.texts:
-                    urls.setdefault(digest(text), cause_url(error.signature.id))
+                    urls.setdefault(digest(text), self._report.evidence.cause_of(error).url)
         return urls
 
 

@@ -12,6 +12,7 @@ import jinja2
 from jinja2.bccache import Bucket
 from markupsafe import Markup, escape
 
+from sitegen.core.disabled import with_site
 from sitegen.errors import UsageError
 from sitegen.model import iso
 from sitegen.render.markdown import anchor_of, comment_html
@@ -129,5 +130,6 @@ _FILTERS: tuple[Callable[..., object], ...] = (
     pill,
     plural,
     shorten,
+    with_site,
     wrappable,
 )

@@ -68,6 +68,6 @@ class Report(Struct, frozen=True):
     def in_numbers(self) -> str:
         tests = self.catalogue.tests
         disabled = sum(test.status == "disabled" for test in tests)
-        causes = plural(len(self.evidence.causes), "cause")
+        causes = plural(len(set(self.evidence.causes.values())), "cause")
         findings = plural(len(self.advice.findings), "finding")
         return f"{plural(len(tests), 'test')} ({disabled:,} disabled), {causes}, {findings}"

@@ -296,12 +296,9 @@ class Runner:
         """Return the arguments that make `own` run the test after these others. Few runners can choose the order."""
         return None
 
-    def repeated(self, command: str, times: int) -> str:
-        """Return a command that runs `command` so many times, and fails if any run does.
-
-        `command` is this runner's own, without a change of folder.
-        """
-        return f"(for _ in $(seq {times}); do {command} || exit; done)"
+    def uncached(self, command: str) -> str:
+        """Return the command in a form that runs its tests even if they passed last time."""
+        return command
 
 
 def literally(text: str) -> str:

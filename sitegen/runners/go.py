@@ -175,9 +175,6 @@ class Go(Runner):
         names = dict.fromkeys(literally(each.id.name.partition("/")[0]) for each in (*first, test))
         return Selection([_package_of(test, own), "-count=2", "-run", f"^({'|'.join(names)})$"])
 
-    def repeated(self, command: str, times: int) -> str:
-        return re.sub(r" -count=1\b", f" -count={times}", command)
-
 
 def _package_of(test: Spelling, own: ProjectCommand) -> str:
     if test.path:

@@ -70,6 +70,3 @@ class GoogleTest(Runner):
             return Selection(["-R", pattern])
         doubt = "a report does not name its program, so this counts on CTest and a folder called build"
         return Selection(["-R", pattern], doubt)
-
-    def repeated(self, command: str, times: int) -> str:
-        return f"{command} --repeat until-fail:{times}"

@@ -174,9 +174,8 @@ class Gradle(Jvm):
         project = _project(_GRADLE_PROJECT, around.above("> Task "))
         return FailingTest(self._logged(suite, " > ".join(names), within=project), "below")
 
-    def repeated(self, command: str, times: int) -> str:
-        """Repeat the command with cleanTest and no cache, or Gradle takes a test that passed to be up to date."""
-        return super().repeated(command.replace(" test --", " cleanTest test --no-build-cache --", 1), times)
+    def uncached(self, command: str) -> str:
+        return command.replace(" test --", " cleanTest test --no-build-cache --", 1)
 
     def select(self, test: Spelling, checkout: Checkout, own: ProjectCommand) -> Selection | None:
         if " " in test.suite:  # a log gives only its display name

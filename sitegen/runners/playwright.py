@@ -90,9 +90,6 @@ class Playwright(JavaScript):
         doubt = doubt_about_file(test, checkout, own) or doubt_about_case(test, checkout)
         return Selection([f"{literally(file)}$", grep], doubt)
 
-    def repeated(self, command: str, times: int) -> str:
-        return f"{command} --repeat-each={times} --retries=0"
-
 
 def _listed_as(outcome: str, around: Surroundings) -> Iterator[re.Match[str]]:
     count = next(filter(_COUNT.fullmatch, around.below(outcome)), None)

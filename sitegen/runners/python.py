@@ -234,9 +234,6 @@ class Python(Runner):
         # pytest-randomly shuffles as soon as it is installed. Without it, the flag does nothing.
         return Selection(["-p", "no:randomly", *nodes])
 
-    def repeated(self, command: str, times: int) -> str:
-        return super().repeated(f"REENABLED_ISSUES=all {command}", times)
-
 
 @lru_cache(maxsize=4096)
 def _place(written: str, file: str, *, is_pytests: bool) -> tuple[str, str, Parts, str]:

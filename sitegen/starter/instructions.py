@@ -44,6 +44,8 @@ def cost(choices: Choices) -> Iterator[str]:
         yield "Diagnosing costs a minute or two each time that a pull request's workflow ends."
     if choices.rerun and choices.rerun_job:
         yield "The nightly rerun costs as long as your disabled tests take, fifty times over."
+    if choices.reproduce and choices.reproduce_jobs:
+        yield "Reproducing costs each job its set-up every night, and up to 15 minutes while flakes are waiting."
 
 
 def locations(choices: Choices) -> Iterator[str]:
@@ -98,6 +100,10 @@ def steps_left(choices: Choices) -> Iterator[str]:
         yield f"Add the secrets CLICKHOUSE_USER and CLICKHOUSE_PASSWORD at {settings}/secrets/actions"
     if choices.rerun:
         yield _rerun_step(choices)
+    if choices.reproduce and choices.reproduce_jobs:
+        yield "Check that sitegen-reproduce.yml prepares your project. It copies the start of your test jobs."
+    elif choices.reproduce:
+        yield "--reproduce had no effect, since it copies a job that runs your tests, and none was found."
     if choices.diagnose:
         yield "In sitegen-diagnose.yml, check the names of the workflows that it follows."
     yield from _publishing_steps(choices.destination, survey)

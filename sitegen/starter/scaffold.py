@@ -17,8 +17,8 @@ from sitegen.errors import UsageError
 from sitegen.git import git
 from sitegen.runners import ProjectCommand
 from sitegen.starter.destination import Destination
+from sitegen.starter.jobs import reproduce_jobs, rerun_job
 from sitegen.starter.patch import HEADING, PATCH, Patch, action_at, make_patch
-from sitegen.starter.rerun import rerun_job
 from sitegen.starter.survey import Survey
 from sitegen.starter.workflows import OWN_WORKFLOW, WORKFLOWS, Workflow
 
@@ -38,6 +38,7 @@ class Choices:
     own_pages: bool
     quarantine: bool
     rerun: bool
+    reproduce: bool
     diagnose: bool
 
     @property
@@ -105,6 +106,11 @@ class Choices:
             return None
         return rerun_job(command, self.survey.test_steps, self.skip_list, needs_token=self.is_list_private)
 
+    @cached_property
+    def reproduce_jobs(self) -> str:
+        """Return the jobs that `--reproduce` adds, or nothing if no job that runs tests was found."""
+        return reproduce_jobs(self.survey.test_steps, self.gate_site, needs_token=self.is_list_private)
+
 
 def starter_files(choices: Choices) -> dict[Path, str]:
     survey = choices.survey
@@ -133,6 +139,8 @@ def starter_files(choices: Choices) -> dict[Path, str]:
         wanted[Path(choices.content, "index.md")] = "index.md"
     if choices.rerun and choices.rerun_job:
         wanted[WORKFLOWS / "sitegen-rerun.yml"] = "rerun.yml"
+    if choices.reproduce and choices.reproduce_jobs:
+        wanted[WORKFLOWS / "sitegen-reproduce.yml"] = "reproduce.yml"
     if choices.diagnose:
         earlier = (workflow.path for workflow in survey.outdated_workflows if workflow.diagnoses)
         wanted[next(earlier, WORKFLOWS / "sitegen-diagnose.yml")] = "diagnose.yml"

@@ -62,7 +62,7 @@ class History:
 
     def failures(self) -> list[RecordedFailure]:
         rows = self._db.execute(
-            "SELECT job_id, test_id, sample_id, attempts, recovered, is_repeat FROM failures"
+            "SELECT job_id, test_id, sample_id, attempts, recovered, is_repeat, seeds FROM failures"
         )
         return list(starmap(RecordedFailure, rows))
 

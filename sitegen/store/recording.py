@@ -250,8 +250,8 @@ class Recorder:
         """Record a failure, and return the id of its test if it has one."""
         test_id = self._ids.of(failure.test, root) if failure.test else None
         sample_id = self._keep_sample(job, test_id, failure) if failure.text else None
-        row = job.id, test_id, sample_id, failure.count, failure.recovered, failure.is_repeat
-        self._db.execute("INSERT INTO failures VALUES (?, ?, ?, ?, ?, ?)", row)
+        row = job.id, test_id, sample_id, failure.count, failure.recovered, failure.is_repeat, failure.seeds
+        self._db.execute("INSERT INTO failures VALUES (?, ?, ?, ?, ?, ?, ?)", row)
         return test_id
 
     def _keep_sample(self, job: _JobRow, test_id: int | None, failure: FailedAttempts) -> int:

@@ -30,6 +30,7 @@ _COLUMNS: dict[str, Callable[[Any], object]] = {
     "issues.record": lambda record: pack_issue(decode(unpack(record), Issue)),
     "samples.text": lambda text: pack_sample(unpack(text).decode()),
     "diagnoses.record": _json,
+    "reproductions.record": _json,
     "pull_runs.jobs": _json,
     **{f"tests.{column}": redact for column in ("suite", "name", "file", "within", "project")},
     "jobs.name": redact,
@@ -81,6 +82,7 @@ def _redact_published(db: sqlite3.Connection) -> None:
     names += db.execute("SELECT url, value FROM test_ids, json_each(test_ids.path)")
     leaking = tuple({url for url, name in names if redact(name) != name})
     db.executemany("DELETE FROM test_ids WHERE url = ?", ((url,) for url in leaking))
+    db.executemany("DELETE FROM reproductions WHERE url = ?", ((url,) for url in leaking))
     db.execute("DELETE FROM published")
     for url, record in published.items():
         if not url.startswith(leaking):

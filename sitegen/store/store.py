@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+from msgspec import structs
 
 from sitegen.config import Convention
 from sitegen.conventions.parsing import Parsed
@@ -21,6 +22,7 @@ from sitegen.model import (
     Problem,
     PublishedUrl,
     Repository,
+    Reproduction,
     Snapshot,
     StoredId,
 )
@@ -158,6 +160,23 @@ class Store:
         """
         self._db.execute(query, (diagnosis.number, to_seconds(diagnosis.at), encode(diagnosis).decode()))
 
+    def reproductions(self) -> dict[str, Reproduction]:
+        rows = self._db.execute("SELECT url, record FROM reproductions")
+        return {url: decode(record, Reproduction) for url, record in rows}
+
+    def save_reproduction(self, url: str, result: Reproduction) -> None:
+        """Keep the newest. Of those for one commit, as from the jobs of a matrix, keep the one that tells most."""
+        row = self._db.execute("SELECT record FROM reproductions WHERE url = ?", (url,)).fetchone()
+        if row:
+            kept = decode(row[0], Reproduction)
+            if kept.commit == result.commit and kept.worth != result.worth:
+                best = max(kept, result, key=lambda each: each.worth)
+                result = structs.replace(best, at=max(kept.at, result.at))
+            elif kept.at > result.at:
+                return
+        values = url, to_seconds(result.at), encode(result).decode()
+        self._db.execute("REPLACE INTO reproductions VALUES (?, ?, ?)", values)
+
     def read_through(self) -> None:
         """Read the records, to find damage inside them. Opening the store checks only the file's structure."""
         self.published()
@@ -179,6 +198,7 @@ class Store:
                 self.history.prune(now, newest, span)
                 self.runs.prune(newest - span)
                 self.pull_runs.prune(newest - COST_WINDOW)
+                self._db.execute("DELETE FROM reproductions WHERE at < ?", (to_seconds(newest - span),))
             query = "DELETE FROM diagnoses WHERE at < min(?, max(?, (SELECT max(at) FROM diagnoses))) - ?"
             kept = _DIAGNOSES_KEPT.total_seconds()
             self._db.execute(query, (to_seconds(now), to_seconds(newest) if newest else 0, kept))
@@ -213,6 +233,7 @@ class Store:
                 reverts=self.runs.reverts(),
                 files=dict(self._db.execute("SELECT path, text FROM files WHERE text NOT NULL").fetchall()),
                 diagnoses=self.diagnoses(),
+                reproductions=self.reproductions(),
                 pull_jobs=self.pull_runs.jobs(),
                 pulls_read=self.pull_runs.all_read.get(),
                 freshness=Freshness(*as_of, self.runs.coverage(), problems),

@@ -19,12 +19,12 @@ ACTIONS = ROOT / "action.yml", ROOT / "gate/action.yml"
     "flags",
     [
         ["--from", SOURCE],
-        ["--quarantine", "--rerun", "--diagnose"],
+        ["--quarantine", "--rerun", "--reproduce", "--diagnose"],
         ["--repo", "other/project", "--quarantine"],
         ["--pages-repo", "acme/health", "--rerun", "--diagnose"],
         ["--sub-path", "in-a-workflow", "--quarantine"],
         ["--sub-path", "on-a-branch"],
-        ["--private", "--quarantine", "--rerun", "--diagnose"],
+        ["--private", "--quarantine", "--rerun", "--reproduce", "--diagnose"],
         ["upgrade"],
     ],
 )
@@ -37,7 +37,12 @@ def test_the_workflows_pass_the_linters(sitegen, repository, flags, linter):
         shutil.copytree(LAST_RELEASE, ".github/workflows")
         flags = []
     write({"conftest.py": ""})  # so that --rerun has a use
+    if "--reproduce" in flags:
+        write(
+            {THEIRS: "on: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: pytest"}
+        )
     sitegen("init", *flags)
+    assert Path(".github/workflows/sitegen-reproduce.yml").exists() == ("--reproduce" in flags)
     Path(THEIRS).unlink(missing_ok=True)
     arguments = ["--offline", ".github/workflows", *ACTIONS] if linter == "zizmor" else []
     done = subprocess.run([path, *arguments], capture_output=True, text=True, check=False)

@@ -79,7 +79,6 @@ def test_a_pages_command_and_its_proof_run_that_test_with_the_projects_variables
     sitegen("build")
     test = sitegen.test("test_add")
     assert test["command"] in sitegen("show", "test_add", "--site", "site").stdout
-    assert test["command"] in test["proof"]["command"]
     assert subprocess.run(["bash", "-c", test["command"]], check=False).returncode == 0
 
 

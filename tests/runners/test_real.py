@@ -70,10 +70,10 @@ def test_the_gate_in_a_monorepo_and_the_commands_that_prove_a_fix(hub, sitegen, 
 
     tests = by_step(sitegen)
     for step in ("api-health", "cart-eur", "checkout-guest", "queue-two", "tax-abroad", "ledger-replays"):
-        proof = tests[step]["proof"]
-        twice = proof["command"].replace(str(proof["runs"]), "2")
-        assert monorepo.run(twice, "")[1].count(step) >= 2, twice
-        assert "is red" in monorepo.run(f"{twice} || echo is red", "all")[0]
+        proof = f"{tests[step]['proof']['command']} --budget 40"
+        output, ran = monorepo.run(proof, "")
+        assert ran.count(step) >= 2, output
+        assert "not fixed" in (output := monorepo.run(proof, "all")[0]), output
 
 
 def test_a_retry_that_passes_is_a_flake(sitegen, monorepo):

@@ -6,7 +6,6 @@ from sitegen.model import Job, compare_url
 from sitegen.render.views import Link, cost_in_brief
 from sitegen.report import Report
 from sitegen.report.catalogue import Test
-from sitegen.report.catalogue.urls import cause_url
 from sitegen.report.evidence import Incident
 from sitegen.report.evidence.incidents import IncidentKind
 from sitegen.text import day, plural, shorten, some_of
@@ -66,7 +65,7 @@ class IncidentPage:
         self.incident = incident
         self.title = f"{incident.kind.capitalize()} of {day(incident.began)}"
         self.meaning = _meaning(incident)
-        self.cause_url = incident.cause and cause_url(incident.cause.id)
+        self.cause_url = incident.cause and report.evidence.causes[incident.cause.id].url
         self.last_good, self.next_good = commit_of(incident.last_good), commit_of(incident.next_good)
         self.changes = _changes(incident, home)
         self.commits = list(map(commit, incident.commits[:_SHOWN]))

@@ -1,5 +1,6 @@
 """A test's page, and what it advises its reader to do."""
 
+import shlex
 from collections.abc import Iterator
 from datetime import date
 from itertools import zip_longest
@@ -18,6 +19,7 @@ from sitegen.render.views.errors import ErrorCard
 from sitegen.render.views.marks import gravest_first, try_command
 from sitegen.render.views.timeline import TimelineEntry, newest_that_fit, timeline
 from sitegen.report import Report
+from sitegen.report.advice.reproduction import label_of
 from sitegen.report.catalogue.tests import Disable, Role, Skip, Test, issues_of
 from sitegen.report.catalogue.urls import platform_url
 from sitegen.report.evidence import TestEvidence
@@ -75,9 +77,13 @@ class TestPage:
         self.cc_line = cc_line(test.people)
         self.marks = gravest_first(test.marks)[:most]
         self.try_command = try_command(test.skips)
-        self.command = None if self.try_command else report.command(test)
-        needs_proof = test.in_effect and not evidence.needs_no_fix and not test.runner.has_plugin
-        self.trial = report.trial(test) if needs_proof else None
+        self.reproduction = None if verdict.kind == "fixed" else evidence.reproduction
+        is_reproduced = self.reproduction and self.reproduction.reproduced
+        self.command = None if self.try_command or is_reproduced else report.command(test)
+        label = label_of(test) if self.command and verdict.kind == "flaky" else None
+        self.search_command = shlex.join(["sitegen", "reproduce", label]) if label else None
+        needs_proof = (test.in_effect or is_reproduced) and not evidence.needs_no_fix
+        self.proof_command = report.trial(test).command if needs_proof else None
         has_button = test.status == "untracked"
         self.new_issue = Link("open one", new_issue_url(evidence, report) if home and not has_button else "")
         self.steps = list(next_steps(evidence, report, root, most))
@@ -270,7 +276,7 @@ def _re_enabling(disable: Disable, evidence: TestEvidence, report: Report, root:
     if report.convention.pytorch_runner:
         return step + claim + "it runs again."
     if evidence.test.runner.has_plugin:
-        return step + claim + f"the pytest plugin runs it {report.trial(evidence.test).runs:,} times."
+        return step + claim + "the gate does not forgive it, and the pytest plugin proves the fix."
     return step + claim + "the gate does not forgive it."
 
 

@@ -13,6 +13,7 @@ from sitegen.report.advice.cost import Costs
 from sitegen.report.advice.findings import Audit, Finding
 from sitegen.report.advice.marks import MarkGroup, group_marks
 from sitegen.report.advice.mistakes import Mistakes, find_mistakes
+from sitegen.report.advice.reproduction import FailedRun, failed_runs
 from sitegen.report.advice.worklist import RankedCause, Trend, by_urgency, find_trend, worklist
 from sitegen.report.catalogue import Catalogue, Test
 from sitegen.report.catalogue.owners import Owner
@@ -30,6 +31,7 @@ class Advice(Struct, frozen=True):
     owners: tuple[Owner, ...]  # the costliest first
     costs: Costs
     clues: dict[Test, list[Clue]]
+    failed_runs: dict[Test, list[FailedRun]]
     trend: Trend | None
 
 
@@ -64,5 +66,6 @@ def advise(
         owners=tuple(owners),
         costs=costs,
         clues=find_clues(catalogue, evidence, snapshot),
+        failed_runs=failed_runs(evidence, catalogue, snapshot.cases),
         trend=find_trend(evidence),
     )

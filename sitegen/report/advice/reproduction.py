@@ -1,28 +1,78 @@
-"""The command that a person can paste to see a test fail, and the one that proves a fix."""
+"""The command that a person can paste to see a test fail, the one that proves a fix, and leads for `reproduce`."""
 
 import re
 import shlex
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import NamedTuple
+
+import msgspec
 
 from sitegen.config import Convention
 from sitegen.core.disabled import Proof
 from sitegen.luck import ASSUMED_RATE, passes_needed
+from sitegen.model import Cases, Job
 from sitegen.redaction import MARK
+from sitegen.report.advice.clues.clue import name_of
 from sitegen.report.catalogue import Catalogue, Test
-from sitegen.report.evidence import TestEvidence
+from sitegen.report.evidence import Evidence, Failure, TestEvidence
 from sitegen.runners import Command
 
+_RUNS_KEPT, _TESTS_KEPT = 3, 20
+_SEED = re.compile(r"(\S+)=(\S+)")
 _CHANGE_OF_FOLDER = re.compile(r"^(?:cd (?:[^\s']|'[^']*')+ && )?")
 
 
 def trial(evidence: TestEvidence, catalogue: Catalogue) -> Proof:
-    runner, runs = evidence.test.runner, passes_needed(evidence.rate or ASSUMED_RATE)
-    if not (command := _command(evidence.test, catalogue)):
-        return Proof(evidence.rate, runs, None)
-    once = _CHANGE_OF_FOLDER.sub("", command.text)
-    change_of_folder = command.text.removesuffix(once)
-    return Proof(
-        evidence.rate, runs, change_of_folder + runner.repeated(_in_its_projects(once, evidence), runs)
-    )
+    label = label_of(evidence.test) if _command(evidence.test, catalogue) else None
+    command = shlex.join(["sitegen", "prove", label]) if label else None
+    condition = evidence.reproduction and evidence.reproduction.condition
+    runs = passes_needed(evidence.rate or ASSUMED_RATE)
+    return Proof(evidence.rate, runs, command, msgspec.json.encode(condition).decode() if condition else None)
+
+
+def label_of(test: Test) -> str | None:
+    """Return the name to give `reproduce`: the test's own or, if that is redacted, its function's."""
+    name = next((name for name in (test.name, *test.id.wider_names) if MARK not in name), "")
+    if not name or name.startswith("-"):
+        return None
+    return test.runner.label(test.spelling._replace(id=test.runner.renamed(test.id, name)))
+
+
+class FailedRun(NamedTuple):
+    """What `reproduce` can set again of a run in which a test failed."""
+
+    seeds: dict[str, str]
+    after: list[str]  # the tests just before it, in their order
+
+
+def failed_runs(
+    evidence: Evidence, catalogue: Catalogue, cases: Callable[[Job], Iterable[Cases]]
+) -> dict[Test, list[FailedRun]]:
+    """Return each test's latest failures, the newest first. Each job's reports are read once."""
+    latest = {test: seen.own_failures[: -_RUNS_KEPT - 1 : -1] for test, seen in evidence.by_test.items()}
+    wanted: dict[Job, list[Failure]] = defaultdict(list)
+    for failures in latest.values():
+        for failure in failures:
+            wanted[failure.job].append(failure)
+
+    @cache
+    def label(result_id: int) -> str:
+        return name_of(catalogue.known.spellings[catalogue.known.of_result[result_id]])
+
+    after: dict[Failure, list[str]] = {}
+    for job, failures in wanted.items():
+        for _, test_ids, _ in cases(job):
+            for failure in failures:
+                if failure not in after and failure.result_id in test_ids:
+                    end = test_ids.index(failure.result_id)
+                    after[failure] = list(map(label, test_ids[max(end - _TESTS_KEPT, 0) : end]))
+    return {
+        test: [FailedRun(dict(_SEED.findall(each.seeds)), after.get(each, [])) for each in failures]
+        for test, failures in latest.items()
+        if failures
+    }
 
 
 def reproduction(

@@ -12,7 +12,7 @@ from sitegen.conventions.body import find_repro
 from sitegen.conventions.parsing import Parsed
 from sitegen.core.jobs import OTHER_PLATFORM
 from sitegen.core.tests import TestId
-from sitegen.model import DailyTotal, Snapshot
+from sitegen.model import DailyTotal, Reproduction, Snapshot
 from sitegen.report.catalogue import Catalogue, Test
 from sitegen.report.evidence.causes import Cause, SeenError, find_errors, group_errors, ranked
 from sitegen.report.evidence.history import Failure, History, Window
@@ -40,6 +40,7 @@ class TestEvidence(Struct, frozen=True, dict=True):
     incidents: Sequence[Incident]  # newest first
     verdict: Verdict
     by_platform: dict[str, Verdict]
+    reproduction: Reproduction | None
 
     @property
     def history(self) -> History:
@@ -138,7 +139,7 @@ class TestEvidence(Struct, frozen=True, dict=True):
 class Evidence(Struct, frozen=True):
     trunk: Trunk
     by_test: dict[Test, TestEvidence]
-    causes: dict[str, Cause]  # by the signature's id
+    causes: dict[str, Cause]  # by the id of each of its signatures
     incidents: Sequence[Incident]  # newest first
     recent: Window
 
@@ -178,13 +179,34 @@ def gather_evidence(
         for test, outcomes in table.items()
     }
     verdicts = judge(cases, trunk, config.verdicts)
+    reproductions = _reproductions(catalogue.tests, snapshot)
     by_test = {
         test: TestEvidence(
-            test, case.outcomes, case.outlook, errors[test], case.streaks, hit_by[test], *verdicts[test.id]
+            test,
+            case.outcomes,
+            case.outlook,
+            errors[test],
+            case.streaks,
+            hit_by[test],
+            *verdicts[test.id],
+            reproductions.get(test),
         )
         for test, case in cases.items()
     }
-    return Evidence(trunk, by_test, group_errors(errors), incidents, recent)
+    return Evidence(trunk, by_test, group_errors(errors, reproductions), incidents, recent)
+
+
+def _reproductions(tests: Iterable[Test], snapshot: Snapshot) -> dict[Test, Reproduction]:
+    """Return the newest of each test, unless the test has been re-enabled since."""
+    found = {}
+    for test in tests if snapshot.reproductions else ():
+        own = filter(None, map(snapshot.reproductions.get, test.urls))
+        newest = max(own, key=lambda each: each.at, default=None)
+        if newest and not (
+            test.status == "enabled" and test.re_enabled_at and test.re_enabled_at > newest.at
+        ):
+            found[test] = newest
+    return found
 
 
 def _case(
@@ -231,10 +253,12 @@ def _histories(tests: Sequence[Test], trunk: Trunk, snapshot: Snapshot) -> dict[
         days[test_of[daily.test_id]].append(daily)
     failures: dict[Test, list[Failure]] = {test: [] for test in tests}
     for job in trunk.jobs:
-        for _, result_id, sample_id, attempts, recovered, is_repeat, is_alone in trunk.failures_in(job):
+        for _, result_id, sample_id, attempts, recovered, is_repeat, seeds, is_alone in trunk.failures_in(
+            job
+        ):
             if result_id is not None:
                 failures[test_of[result_id]].append(
-                    Failure(job, attempts, recovered, sample_id, result_id, is_repeat, is_alone)
+                    Failure(job, attempts, recovered, sample_id, result_id, is_repeat, seeds, is_alone)
                 )
     histories = {}
     for test in tests:

@@ -1,7 +1,7 @@
 """Grouping failures, from CI and quoted in issues, by signature."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from datetime import datetime
 from functools import cached_property
 from itertools import chain
@@ -9,12 +9,13 @@ from itertools import chain
 from msgspec import Struct, structs
 
 from sitegen.conventions.parsing import Parsed
-from sitegen.model import Job
+from sitegen.model import Job, Reproduction
 from sitegen.report.catalogue import Test, TrackedIssue
 from sitegen.report.catalogue.urls import cause_url
 from sitegen.report.evidence.history import Failure, History
 from sitegen.report.evidence.trunk import Trunk
 from sitegen.signatures import Analyser, Analysis, Signature
+from sitegen.text import quotable
 
 _DAYS_UNTIL_OVER = 14
 
@@ -54,10 +55,11 @@ class SeenError(Struct, frozen=True):
 
 
 class Cause(Struct, frozen=True, eq=False, dict=True):
-    """One signature, and every test that it hits."""
+    """One signature, or several that one polluter brings about, and every test that they hit."""
 
     signature: Signature
     errors: tuple[SeenError, ...]  # of disabled tests first
+    polluter: str = ""
 
     @property
     def url(self) -> str:
@@ -65,7 +67,19 @@ class Cause(Struct, frozen=True, eq=False, dict=True):
 
     @cached_property
     def tests(self) -> list[Test]:
-        return [error.test for error in self.errors]
+        return list(dict.fromkeys(error.test for error in self.errors))
+
+    @property
+    def signature_ids(self) -> set[str]:
+        return {error.signature.id for error in self.errors}
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        """Return why its failures are together."""
+        if not self.polluter:
+            return self.signature.reasons
+        polluter = quotable(self.polluter, 200)
+        return (f"Experiments have shown that these errors come when `{polluter}` has run first.",)
 
     @property
     def count(self) -> int:
@@ -109,15 +123,34 @@ def find_errors(
     return found
 
 
-def group_errors(errors: dict[Test, list[SeenError]]) -> dict[str, Cause]:
-    """Group the errors into causes, keyed by signature id."""
+def group_errors(
+    errors: dict[Test, list[SeenError]], reproductions: Mapping[Test, Reproduction]
+) -> dict[str, Cause]:
+    """Group the errors into causes, keyed by the id of each of their signatures."""
     by_signature = defaultdict(list)
     for of_test in errors.values():
         for error in of_test:
             by_signature[error.signature.id].append(error)
-    for group in by_signature.values():
+    polluters: dict[str, set[str | None]] = defaultdict(set)
+    for result in reproductions.values():
+        if result.signature and result.signature in by_signature:
+            polluters[result.signature].add(result.polluter)
+    # An error that has come about in two ways is joined to neither.
+    polluter_of = {key: names.pop() for key, names in polluters.items() if len(names) == 1}
+    groups: dict[tuple[str, str], list[SeenError]] = defaultdict(list)
+    for key, group in by_signature.items():
+        polluter = polluter_of.get(key)
+        groups[(polluter, "") if polluter else ("", key)] += group
+    causes: dict[str, Cause] = {}
+    for (polluter, _), group in groups.items():
         group.sort(key=lambda error: (error.test.status != "disabled", -error.count))
-    return {key: Cause(group[0].signature, tuple(group)) for key, group in by_signature.items()}
+        ids = dict.fromkeys(error.signature.id for error in group)
+        cause = Cause(group[0].signature, tuple(group))
+        if len(ids) > 1:  # the oldest error names it, so that its URL lasts
+            oldest = min(group, key=lambda error: (error.first_seen, error.signature.id))
+            cause = Cause(oldest.signature, tuple(group), polluter)
+        causes |= dict.fromkeys(ids, cause)
+    return causes
 
 
 def _examples(

@@ -40,6 +40,7 @@ class Failure(Struct, frozen=True, eq=False):
     sample_id: int | None
     result_id: int
     is_repeat: bool = False  # the job ran it several times on purpose
+    seeds: str = ""
     was_retried_alone: bool = False  # in a report of its own, without the tests that had passed
     error: Signature | None = None  # its root error. None: the report kept no text
 

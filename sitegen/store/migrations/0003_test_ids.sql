@@ -31,3 +31,13 @@ CREATE TABLE earlier_failures (
     job TEXT NOT NULL,
     PRIMARY KEY (test_id, platform_id, workflow, job)
 ) WITHOUT ROWID;
+
+-- The seeds of the process in which a test failed. See model.FailedAttempts.
+ALTER TABLE failures ADD COLUMN seeds TEXT NOT NULL DEFAULT '';
+
+-- What `reproduce` last made of each test, as the JSON of model.Reproduction.
+CREATE TABLE reproductions (
+    url TEXT PRIMARY KEY,
+    at INTEGER NOT NULL,
+    record TEXT NOT NULL
+);

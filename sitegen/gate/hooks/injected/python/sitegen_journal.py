@@ -48,10 +48,13 @@ class Journal:
         self._starts[test["name"]] = perf_counter()
         self._write(case={"test": test, "outcome": "started"})
 
-    def end(self, test: dict[str, str], outcome: str, error: str = "", *, is_retry: bool = False) -> None:
+    def end(
+        self, test: dict[str, str], outcome: str, error: str = "", *, is_retry: bool = False, **more: bool
+    ) -> None:
         seconds = perf_counter() - self._starts.pop(test["name"], perf_counter())
         self._write(
-            case={"test": test, "outcome": outcome, "seconds": seconds, "error": error}, is_retry=is_retry
+            case={"test": test, "outcome": outcome, "seconds": seconds, "error": error, **more},
+            is_retry=is_retry,
         )
 
     def is_left_out(self, test: dict[str, str]) -> bool:

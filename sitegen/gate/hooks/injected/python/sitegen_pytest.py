@@ -92,7 +92,13 @@ class _Gate:
             del self._outcomes[item]
             is_retry = getattr(item, "execution_count", 1) > 1  # by pytest-rerunfailures
             outcome = "skipped" if outcome == "left out" else outcome
-            self._journal.end(test, outcome, text.strip("\n"), is_retry=is_retry)
+            self._journal.end(
+                test,
+                outcome,
+                text.strip("\n"),
+                is_retry=is_retry,
+                is_being_proved=hasattr(report, "sitegen_proof"),
+            )
 
 
 def named(config: Any, node_id: str) -> dict[str, str]:
