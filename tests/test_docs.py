@@ -36,7 +36,7 @@ def test_every_command_and_option_is_documented():
         for command in main.commands.values()
         for each in command.params
         for flag in each.opts
-        if "--" in flag
+        if "--" in flag and not each.hidden
     ]
     assert [word for word in words if word not in text] == []
 
