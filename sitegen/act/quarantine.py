@@ -231,7 +231,9 @@ def _adding(disable: Disable, flake: Flake) -> Callable[[str], str]:
 
 def _polluter_of(flake: Flake) -> tuple[str, str] | None:
     polluter = flake.seen.reproduction.polluter if flake.seen.reproduction else None
-    return (polluter, f"that fail after {quotable(polluter, 120)}") if polluter else None
+    if not polluter:
+        return None
+    return f"{flake.test.spelling.root}/{polluter}", f"that fail after {quotable(polluter, 120)}"
 
 
 def _cause_of(flake: Flake) -> tuple[str, str] | None:

@@ -68,7 +68,9 @@ class FilteredTarget(Target):
     def neighbours(self) -> list[str]:
         checkout, runner = self._shell.workspace.checkout, self._runner
         paths = (
-            path for path in checkout.paths if runner in runners.readers_of(path) and _TEST_FILE.search(path)
+            path
+            for path in filter(_TEST_FILE.search, checkout.paths)
+            if any(reader.language == runner.language for reader in runners.readers_of(path))
         )
         root = self._spelling.root
         own = (path for path in paths if (checkout.nearest(path, *runner.manifests) or "") == root)

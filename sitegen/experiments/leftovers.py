@@ -34,11 +34,18 @@ class Sweeper:
         self._staying: set[Path] = set()
         self.moved: set[str] = set()
         self.moved_to: Path | None = None
+        ignored = git("ls-files", "-zoi", "--exclude-standard", "--directory", cwd=top).split("\0")
+        of_tools = {top / name for name in ignored if name.endswith("/")}
+        shared = {Path.home(), *Path.home().parents, Path(tempfile.gettempdir()).resolve()}
         for folder, folders, files in os.walk(top):
-            self._names[folder] = {*folders, *files}
-            if "pyvenv.cfg" in files or folder.endswith("node_modules"):  # installed packages
+            name = Path(folder).name
+            is_built = Path(folder) in of_tools or "CACHEDIR.TAG" in files or "pyvenv.cfg" in files
+            # A build would break if half of it were taken away, and other programs write to shared folders.
+            is_left_alone = Path(folder) in shared or name in (".git", ".sitegen")
+            if name in ("__pycache__", "node_modules") or not (is_built or is_left_alone):
+                self._names[folder] = {*folders, *files}
+            if is_built or is_left_alone or name == "node_modules":
                 folders.clear()
-            folders[:] = [name for name in folders if name not in (".git", ".sitegen")]
 
     def between_runs(self) -> None:
         """Move what is new. Caches and folders that git ignores stay, since they may take long to build."""

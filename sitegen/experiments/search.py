@@ -291,9 +291,17 @@ class Search:
                 self._lab.run(ALONE)
                 yield None
             elif self._lab.run(delay).outcome is Outcome.FAILED:
-                yield self._confirmer.confirm(delay, ALONE)
+                yield self._confirmer.confirm(self._steadiest(delay), ALONE)
             else:
                 yield None
+
+    def _steadiest(self, delay: Condition) -> Condition:
+        """Return the shortest such delay that fails twice running. One that seldom fails takes long to confirm."""
+        longer = (each for each in self._all_delays if 0 < delay.pauses < each.pauses)
+        for each in (delay, *longer):
+            if all(self._lab.run(each).outcome is Outcome.FAILED for _ in range(2)):
+                return each
+        return delay
 
     # Other processes
 

@@ -58,13 +58,17 @@ def advice_for(finding: Finding) -> str:
 def of_finding(finding: Finding, search: Search, lab: Lab) -> str:
     failed, runs = rate_of(finding.runs)
     if finding.cause == "always":
-        everywhere = " Nothing that was tried made it pass." if search.is_thorough else " The time ran out."
+        everywhere = (
+            " Nothing that was tried made it pass." if search.is_thorough else " The search ended early."
+        )
         return (
             f"It fails every time that it runs alone here: {failed:,} of {plural(runs, 'run')}.{everywhere}"
         )
     if finding.cause == "chance":
         tried = (
-            "under no condition that was found" if search.is_thorough else "and the time ran out to find why"
+            "under no condition that was found"
+            if search.is_thorough
+            else "and the search ended before it found why"
         )
         return f"It fails by chance, in {failed:,} of {plural(runs, 'run')} alone, {tried}."
     sentences = [f"It fails {_when(finding, search.moments, lab)}.", _harshness(finding, search.moments, lab)]
@@ -148,7 +152,7 @@ def of_nothing(search: Search, lab: Lab) -> str:
             f"That rules out a rate above {percent(rate_ruled_out(len(plain)))} when it runs alone here."
         )
     if not search.is_thorough:
-        sentences.append("The time ran out before every kind of cause was tried.")
+        sentences.append("The search ended before every kind of cause was tried.")
     return " ".join(filter(None, sentences))
 
 

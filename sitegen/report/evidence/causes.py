@@ -131,16 +131,16 @@ def group_errors(
     for of_test in errors.values():
         for error in of_test:
             by_signature[error.signature.id].append(error)
-    polluters: dict[str, set[str | None]] = defaultdict(set)
-    for result in reproductions.values():
+    polluters: dict[str, set[tuple[str | None, str]]] = defaultdict(set)
+    for test, result in reproductions.items():
         if result.signature and result.signature in by_signature:
-            polluters[result.signature].add(result.polluter)
+            polluters[result.signature].add((result.polluter, test.spelling.root))  # its name starts there
     # An error that has come about in two ways is joined to neither.
     polluter_of = {key: names.pop() for key, names in polluters.items() if len(names) == 1}
     groups: dict[tuple[str, str], list[SeenError]] = defaultdict(list)
     for key, group in by_signature.items():
-        polluter = polluter_of.get(key)
-        groups[(polluter, "") if polluter else ("", key)] += group
+        polluter, root = polluter_of.get(key, (None, ""))
+        groups[(polluter, root) if polluter else ("", key)] += group
     causes: dict[str, Cause] = {}
     for (polluter, _), group in groups.items():
         group.sort(key=lambda error: (error.test.status != "disabled", -error.count))
