@@ -10,6 +10,7 @@ import statistics
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 ROUNDS = 5
 
@@ -23,7 +24,13 @@ def timed(command: list[str], folder: str) -> tuple[float, str]:
 def main(folder: str, python: str, *tests: str) -> None:
     for test in tests:
         ours = [sys.executable, "-m", "sitegen", "reproduce", test, "--json", "--", python, "-m", "pytest"]
-        theirs = [python, "-m", "detect_test_pollution", "--failing-test", test, "--tests", "."]
+        theirs = [
+            str(Path(python).with_name("detect-test-pollution")),
+            "--failing-test",
+            test,
+            "--tests",
+            ".",
+        ]
         rounds = [(timed(ours, folder), timed(theirs, folder)) for _ in range(ROUNDS)]
         (_, our_output), (_, their_output) = rounds[-1]
         answers = json.loads(our_output)["message"], their_output.strip().rpartition("\n")[2]

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _USUAL_BUDGET = 300
 _TO_WIND_UP = 0.5  # seconds of the budget
-_EXIT_CODES = {"proven": 0, "not fixed": 1, "not proof": 3}
+_EXIT_CODES = {"proven": 0, "not fixed": 3, "not proof": 4}
 
 Starter = Callable[[str, "Knowledge"], "Experiment"]
 
@@ -126,7 +126,7 @@ def prove(
 ) -> None:
     """Check a fix, by trying to make the test fail.
 
-    It exits with 0 for `proven`, 1 for `not fixed` and 3 for `not proof`.
+    It exits with 0 for `proven`, 3 for `not fixed` and 4 for `not proof`.
     """
     from sitegen.experiments.reproducing import Knowledge
 
@@ -138,7 +138,7 @@ def prove(
     if as_json:
         console.json({"test": experiment.target.name, **verdict._asdict()})
     else:
-        failing = f"\n\nThis fails:\n    {verdict.command}" if verdict.command else ""
+        failing = f"\n\nIt failed with this command:\n    {verdict.command}" if verdict.command else ""
         message = textwrap.fill(f"{verdict.verdict}: {verdict.message}", 100, break_long_words=False)
         console.result(f"{experiment.target.name}\n\n{message}{failing}")
     raise click.exceptions.Exit(_EXIT_CODES[verdict.verdict])

@@ -196,7 +196,7 @@ def nearest(query: str, tests: Sequence[Named]) -> list[Named]:
         close_name for part in parts for close_name in difflib.get_close_matches(part, names, _NEAREST)
     )
     similar = [test for close_name in close for test in tests if test.name.lower() == close_name]
-    return list(dict.fromkeys([*suites, *holding, *similar]))[:_NEAREST]
+    return list({id(test): test for test in (*suites, *holding, *similar)}.values())[:_NEAREST]
 
 
 def _names_in(query: str) -> list[str]:

@@ -52,7 +52,7 @@ class FailedRun(Struct, frozen=True):
 
 
 class Cost(Struct, frozen=True):
-    jobs: int
+    jobs: int | None
     minutes: float | None
 
 

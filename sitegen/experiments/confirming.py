@@ -11,15 +11,14 @@ from sitegen.experiments.lab import Lab, Outcome, Run, rate_of
 from sitegen.experiments.shell import OutOfTimeError
 from sitegen.experiments.targets import ALONE
 from sitegen.model import Condition, FlakeCause
-from sitegen.report.advice.significance import Rate, fisher, pooled
+from sitegen.report.advice.significance import Rate, fisher
 
 _FIRST_P_VALUE = (
     0.005  # five failures beside five passes. The nth try needs an n²th of it, so all add up to 0.8%
 )
 _MOST_PAIRS = 40
 _UNSTEADY_RUNS = 10  # five failures in a row say little of the sixth, where luck has a part
-_RUNS_OF_A_LOOP = 5
-_LOOP_MISSES, _LONGEST_LOOP = 0.01, 500
+_LOOP_MISSES, _FAILURES_FOR_A_LOOP = 0.01, 3
 
 Tests = tuple[str, ...]
 
@@ -30,8 +29,24 @@ class Finding(NamedTuple):
     runs: list[Run]
     control: Condition | None = None
     control_runs: list[Run] = []  # noqa: RUF012
-    loop: int = 1  # the most runs that its command makes
-    loop_rate: Rate = Rate(0, 0)
+
+    @property
+    def loop(self) -> int:
+        """Return the most runs that a command must make, to fail nearly always."""
+        failed, runs = rate_of(self.runs)
+        if failed == runs or failed < _FAILURES_FOR_A_LOOP:
+            return 1
+        return math.ceil(math.log(_LOOP_MISSES) / math.log(1 - failed / (runs + 2)))
+
+    @property
+    def loop_rate(self) -> Rate:
+        """Return the runs cut into such loops. Each ends at its first failure."""
+        failed = loops = passes = 0
+        for run in self.runs:
+            passes += run.outcome is not Outcome.FAILED
+            if run.outcome is Outcome.FAILED or passes == self.loop:
+                failed, loops, passes = failed + (run.outcome is Outcome.FAILED), loops + 1, 0
+        return Rate(failed, loops)
 
 
 class Confirmer:
@@ -60,18 +75,6 @@ class Confirmer:
         is_rare = rate.runs - rate.failed > 2 * (rate.failed + patience)
         is_no_worse = rate.runs >= 4 and rate.share < 2 * usual.share
         return is_rare or is_no_worse or (usual.runs >= 2 and usual.share > 0.5)
-
-    def with_loop(self, finding: Finding) -> Finding:
-        """Return it with a command that nearly always fails, if the time allows that to be counted."""
-        failed, runs = rate_of(finding.runs)
-        if failed == runs:
-            return finding
-        times = math.ceil(math.log(_LOOP_MISSES) / math.log(1 - failed / (runs + 2)))
-        rates: list[Rate] = []
-        with suppress(OutOfTimeError):
-            while times <= _LONGEST_LOOP and len(rates) < _RUNS_OF_A_LOOP:
-                rates.append(rate_of([self._lab.run_in_a_loop(finding.failing, times)]))
-        return finding._replace(loop=times, loop_rate=pooled(rates)) if pooled(rates).failed else finding
 
     def shrink(self, tests: Tests, holds: Callable[[Tests], bool]) -> Tests:
         """Return the fewest of the tests for which it holds, by delta debugging. Time is kept for confirming."""

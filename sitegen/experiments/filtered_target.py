@@ -50,6 +50,7 @@ class FilteredTarget(Target):
         super().__init__(self._runner.label(self._spelling), own, [], {test}, shell)
         self.repeats, self.is_injectable = test.runner == "go", test.runner != "go"
         self.shuffles, self.can_be_serial = bool(self._dialect.shuffle), bool(self._dialect.serial)
+        self.runs_in_parallel = not self._dialect.shares_process or own.has_option("--parallel")
         self._unit = unit_of(self._spelling.path, test.runner, own)
         self._company: dict[str, Spelling] | None = None
 

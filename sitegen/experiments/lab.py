@@ -1,5 +1,6 @@
 """Runs of one test under conditions, each in a fresh process, and the record of how they ended."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from enum import Enum, auto
@@ -10,7 +11,7 @@ from msgspec import structs
 from sitegen.errors import SitegenError
 from sitegen.experiments.locating import printed
 from sitegen.experiments.shell import Execution, Shell
-from sitegen.experiments.targets import ALONE, Target, looped
+from sitegen.experiments.targets import ALONE, Target
 from sitegen.gate import journal
 from sitegen.gate.novelty import is_among, signature_of
 from sitegen.gate.rerunning import DIED
@@ -48,6 +49,9 @@ class Lab:
     def start(self) -> None:
         """Run the test alone. Raise SitegenError if that cannot be done."""
         self._on_run(ALONE)
+        # Reading the first error loads the rules for secrets, which takes as long as a run.
+        example = "KeyError: 'token'", self.target.name, self.shell.workspace.top
+        threading.Thread(target=signature_of, args=example, daemon=True).start()
         execution = self.target.start()
         command = self.target.command(ALONE)
         execution = execution or self.shell.run(command)
@@ -65,15 +69,9 @@ class Lab:
 
     def run(self, condition: Condition) -> Run:
         self._on_run(condition)
-        run = self._judged(condition, self._execute(condition, self.target.command(condition), 1))
+        run = self._judged(condition, self._execute(condition))
         self.runs[condition].append(run)
         return run
-
-    def run_in_a_loop(self, condition: Condition, times: int) -> Run:
-        self._on_run(condition)
-        return self._judged(
-            condition, self._execute(condition, looped(self.target.command(condition), times), times)
-        )
 
     def outcome(self, condition: Condition) -> Outcome:
         """Return that of its last run, or else of a new one."""
@@ -99,11 +97,11 @@ class Lab:
             run for run in (*self.runs[ALONE], *self.runs_with_seeds()) if run.outcome is not Outcome.VOID
         ]
 
-    def _execute(self, condition: Condition, script: str, times: int) -> Execution:
+    def _execute(self, condition: Condition) -> Execution:
         # In company, only the hooks can tell that it is this test which takes long.
         return self.shell.run(
-            script,
-            run_limit=float("inf") if condition.company else self.limit_seconds * times,
+            self.target.command(condition),
+            run_limit=float("inf") if condition.company else self.limit_seconds,
             test_limit=float("inf") if condition.beside else self.limit_seconds,
             limited_among=lambda tests: set(filter(self.target.is_it, tests)),
         )

@@ -43,7 +43,7 @@ def locate(query: str, commands: Sequence[ProjectCommand], shell: Shell, *, is_g
             if len(matches) > 1 and len(functions) == 1 and all(functions):  # its parameters
                 return PytestTarget(functions.pop(), listed[matches[0]][1], shell)
             return _target(*listed[the_one(query, matches, None)], commands, shell)
-    if is_given and last and not listed:
+    if is_given and last and not listed and _is_unknown(commands):
         return Target(query, ProjectCommand(commands[0].for_suite()), [], set(), shell)
     if listed:
         the_one(query, list(listed), None, unknown="The tests that ran have no such name.")
@@ -104,10 +104,15 @@ def _of_likely_files(
 def _of_whole_suites(
     commands: Sequence[ProjectCommand], shell: Shell
 ) -> Iterator[tuple[ProjectCommand, str]]:
-    is_unknown = len({command.run for command in commands}) == 1 < len(commands)  # it stands for any runner
+    is_unknown = _is_unknown(commands)
     for own in commands[:1] if is_unknown else commands:
         arguments = ["--collect-only"] if own.runner == "pytest" and not is_unknown else []
         yield own, whole_suite(own, shell, *arguments)
+
+
+def _is_unknown(commands: Sequence[ProjectCommand]) -> bool:
+    """Return whether they are one command whose runner cannot be told, which then stands for any."""
+    return len({command.run for command in commands}) == 1 < len(commands)
 
 
 def _list(script: str, shell: Shell) -> tuple[Execution | None, list[tuple[str, Test]]]:

@@ -2,7 +2,7 @@
 
 import math
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
@@ -59,6 +59,7 @@ class PytestTarget(Target):
             command = self.command(ALONE)
             execution, survey = surveyed(command, self._shell)
             self._plainly += (each for each in survey.arguments if each not in self._plainly)
+            self.runs_in_parallel = "-n0" in self._plainly
             self.needs_wrapper |= survey.retries or survey.in_tox
             self._names = {test: name for name, test in survey.tests}
             # A script may run its whole suite, whatever it is given.
@@ -72,19 +73,19 @@ class PytestTarget(Target):
         return self._suite or []
 
     def scan(
-        self, suspects: Sequence[str], wanted: str, seconds: float, limit: float
-    ) -> list[tuple[str, str]]:
+        self, suspects: Sequence[str], done: Collection[str], wanted: str, limit: float
+    ) -> dict[str, str]:
         request = {
             "targets": [self._names[test] for test in self.tests],
             "suspects": suspects,
             "wanted": wanted,
-            "seconds": seconds,
+            "done": list(done),
             "limit": math.ceil(limit),
         }
         _, survey = surveyed(self._whole_suite(), self._shell, request)
         if survey.tests:
             self._note(survey)
-        return survey.scanned
+        return dict(survey.scanned)
 
     def neighbours(self) -> list[str]:
         return nearest_first(self.company(), self.name)

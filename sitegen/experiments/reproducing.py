@@ -17,7 +17,7 @@ from sitegen.errors import SitegenError
 from sitegen.experiments import wording
 from sitegen.experiments.conditions import cause_of
 from sitegen.experiments.confirming import Finding, not_passed
-from sitegen.experiments.lab import Lab, Outcome, rate_of
+from sitegen.experiments.lab import Lab, Outcome
 from sitegen.experiments.locating import locate
 from sitegen.experiments.search import Leads, Search
 from sitegen.experiments.shell import OutOfTimeError, Shell
@@ -26,10 +26,12 @@ from sitegen.feedback import Feedback
 from sitegen.git import git
 from sitegen.luck import ASSUMED_RATE, MIN_PASSES, passes_needed, percent, rate_ruled_out
 from sitegen.model import Condition, Reproduction
+from sitegen.redaction import redact
 from sitegen.runners import ProjectCommand
 from sitegen.text import plural, quotable, shorten
 
 _MOST_PLAIN_RUNS = 600  # which rule out a rate of 0.5%
+_REDACTED = " The command lacks a part that looks like a secret, so put that back before you run it."
 _TRY_AGAIN_AFTER = timedelta(days=14)
 _SEEDS_OF_ORDERS = ("shuffle", "jest", "vitest")  # as the gate names them
 
@@ -69,7 +71,7 @@ class Knowledge(NamedTuple):
 class Verdict(NamedTuple):
     verdict: Literal["proven", "not fixed", "not proof"]
     message: str
-    command: str | None = None  # under which it still fails
+    command: str | None = None  # under which it has failed
 
 
 class Experiment:
@@ -85,7 +87,7 @@ class Experiment:
     ) -> None:
         """Find the test, and run it once."""
         self._known, self._shell, self._feedback, self._count = known, shell, feedback, 0
-        self.was_interrupted = False
+        self._deadline, self.was_interrupted = shell.deadline, False
         feedback.progress(f"Looking for {query}")
         try:
             self.target = locate(query, commands, shell, is_given=is_command_given)
@@ -98,7 +100,7 @@ class Experiment:
 
     def _show_progress(self, condition: Condition) -> None:
         self._count += 1
-        left = max(self._shell.seconds_left, 0)
+        left = max(self._deadline - time.monotonic(), 0)
         self._feedback.progress(f"Run {self._count:,}, {left:.0f} s left: {wording.in_words(condition)}")
 
     def _search(self, plain_runs: int, *, is_gentle: bool = False) -> Search:
@@ -126,7 +128,8 @@ class Experiment:
         )
         if not (finding := search.finding):
             return structs.replace(result, message=wording.of_nothing(search, lab))
-        failed, runs = finding.loop_rate if finding.loop > 1 else rate_of(finding.runs)
+        failed, runs = finding.loop_rate
+        command = self._command_of(finding)
         example = next(run for run in finding.runs if run.outcome is Outcome.FAILED)
         control_failed, control_runs = not_passed(finding.control_runs)
         return structs.replace(
@@ -134,13 +137,14 @@ class Experiment:
             reproduced=True,
             cause=finding.cause,
             tests=wording.tests_of(finding) if finding.cause in ("order", "parallel") else (),
-            command=self._command_of(finding),
+            command=command,
             control=None if finding.control is None else self.target.command(finding.control),
             failed=failed,
             runs=runs,
             control_failed=control_failed,
             control_runs=control_runs,
-            message=wording.of_finding(finding, search, lab),
+            message=wording.of_finding(finding, search, lab)
+            + (_REDACTED if redact(command) != command else ""),
             advice=wording.advice_for(finding),
             error=shorten(example.error, 500),
             signature=example.signature,
@@ -174,6 +178,9 @@ class Experiment:
         if under_it and condition is not None:
             where = wording.in_words(condition)
             passed = f"It passed {plural(under_it, 'run')} {where}, where it used to fail. {passed}"
+        doubt = next(wording.doubts(lab), None)
+        if doubt and (not is_settled or not_passed(lab.plain_runs()).failed):
+            return Verdict("not proof", f"{doubt[1]} {passed}", self.target.command(doubt[0]))
         if obstacle := self._obstacle(search, needed, is_settled=is_settled):
             return Verdict("not proof", f"{obstacle} {passed}")
         rate = percent(rate_ruled_out(len(lab.plain_runs())))
@@ -199,15 +206,15 @@ class Experiment:
 
     def _obstacle(self, search: Search, needed: int, *, is_settled: bool) -> str:
         """Return why the passes are no proof. With the old condition ruled out, less else is needed."""
-        lab, plain = self._lab, self._lab.plain_runs()
-        if (not is_settled or not_passed(plain).failed) and (doubt := next(wording.doubts(lab), "")):
-            return doubt
+        plain = self._lab.plain_runs()
         if len(plain) < needed:
             return f"The time ran out after {len(plain):,} of the {needed:,} runs alone that are needed."
-        if not (is_settled or (search.is_thorough and search.has_met_everyone)):
-            return (
-                "The time ran out before it had run under every kind of condition, and after all other tests."
-            )
+        if is_settled:
+            return ""
+        if not search.is_thorough:
+            return "The time ran out before it had run under every kind of condition."
+        if not search.harmless_tests().issuperset(self.target.company()):
+            return "It has not run with each of the other tests. More time may help."
         return ""
 
 
@@ -224,7 +231,7 @@ def costliest(tests: Iterable[KnownTest], now: datetime) -> list[KnownTest]:
 
     def priority(test: KnownTest) -> tuple[bool, float, int]:
         cost = test.cost
-        return test.reproduction is None, (cost and cost.minutes) or 0, cost.jobs if cost else 0
+        return test.reproduction is None, (cost and cost.minutes) or 0, (cost and cost.jobs) or 0
 
     return sorted(filter(is_due, tests), key=priority, reverse=True)
 

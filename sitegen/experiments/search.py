@@ -45,10 +45,9 @@ class Search:
         self._seeds = count(1)
         self._first_seeds: dict[Outcome, Condition] = {}
         self.moments = list(conditions.moments(now))
-        self.scanned: list[tuple[str, str]] = []
+        self._scanned: dict[str, str] = {}
         self.finding: Finding | None = None
         self.is_thorough = False  # every kind of cause has been tried
-        self.has_met_everyone = False  # it has run with all the other tests of its process
 
     def run(self, plain_runs: int) -> None:
         """Search until a cause is confirmed, or the test has had so many plain runs. Raises OutOfTimeError."""
@@ -70,13 +69,14 @@ class Search:
             never_passes = not_passed(runs).failed == len(runs)
             return never_passes or rate_of(runs).failed >= _ENOUGH_FAILURES or len(runs) >= plain_runs
 
-        more = {self._other_seeds(): 6}
+        orders = self._remaining_orders()
+        more = {orders: 6, self._other_seeds(): 6}
         if not self._is_gentle:
-            more |= {self._delays(cycle(self._all_delays)): 2, self._more_company(): 2}
+            more |= {self._delays(cycle(self._all_delays)): 2, self._more_company(): 1}
             more |= {self._zones(conditions.OTHER_ZONES): 1}
-        self.finding = self.finding or _take_turns(more, is_enough) or self.by_chance()
-        if self.finding and not self._is_gentle:
-            self.finding = self._confirmer.with_loop(self.finding)
+        self.finding = self.finding or _take_turns(more, is_enough)
+        if not self.finding and not 0 < self._lab.rate(ALONE).share < 1:
+            self.finding = _take_turns({orders: 1})
 
     def by_chance(self) -> Finding | None:
         """Return what the plain runs show, if they failed."""
@@ -119,31 +119,48 @@ class Search:
     # Order
 
     def _orders(self) -> Stage:
-        target, shell = self._target, self._lab.shell
+        target = self._target
         if target.takes_order:
-            wanted, seconds = (
-                "passed" if self._fails_alone else "failed",
-                shell.seconds_left * _SHARE_FOR_SUITE,
-            )
-            with shell.limited_to(seconds):
-                self.scanned = target.scan(self._leads.suspects, wanted, seconds / 2, self._lab.limit_seconds)
-            if (
-                self.scanned and self.scanned[-1][1] == wanted
-            ):  # only a hint, since a fork is no fresh process
-                names = tuple(name for name, _ in self.scanned)
-                yield self._confirm_company(Condition(company=names[-1:]))
-                yield self._try_company(Condition(company=names))
-        everyone = self._within_share(lambda: tuple(target.company()))
-        self.has_met_everyone = everyone == ()
-        if everyone:
+            yield from self._scan()
+        if everyone := self._within_share(lambda: tuple(target.company())):
             yield self._try_company(Condition(company=everyone))
-            self.has_met_everyone = any(
-                run.outcome is Outcome.PASSED for run in self._lab.runs[Condition(everyone)]
-            )
             yield from islice(self._shuffles(everyone), _FIRST_SHUFFLES)
         # Many a test that another one spoils also spoils itself, so this comes last.
         if target.repeats and self._lab.outcome(Condition(times=2)) is Outcome.FAILED:
             yield self._confirmer.confirm(Condition(times=2), ALONE)
+
+    def _scan(self) -> Stage:
+        """Try it straight after each test that has not been tried, since a later one may clean up."""
+        shell, wanted = self._lab.shell, "passed" if self._fails_alone else "failed"
+        with shell.limited_to(shell.seconds_left * _SHARE_FOR_SUITE):
+            outcomes = self._target.scan(self._leads.suspects, self._scanned, wanted, self._lab.limit_seconds)
+        self._scanned |= outcomes
+        if wanted in outcomes.values():  # only a hint, since a fork is no fresh process
+            names = tuple(outcomes)
+            yield self._confirm_company(Condition(company=names[-1:]))
+            yield self._try_company(Condition(company=names))
+        yield None
+
+    def _remaining_orders(self) -> Stage:
+        """Finish the scan, and run in a fresh process each pair that it could not judge."""
+        if not self._target.takes_order:
+            return
+        count_before = -1
+        while count_before < len(self._scanned) < len(self._target.company()):
+            count_before = len(self._scanned)
+            yield from self._scan()
+        for name in self._target.neighbours():
+            if self._scanned.get(name) != ("failed" if self._fails_alone else "passed"):
+                yield self._try_company(Condition(company=(name,)))
+
+    def harmless_tests(self) -> set[str]:
+        """Return the other tests that it has passed straight after or, where no order can be set, together with."""
+        harmless = {name for name, outcome in self._scanned.items() if outcome == "passed"}
+        for condition, runs in self._lab.runs.items():
+            has_passed = any(run.outcome is Outcome.PASSED for run in runs) and not condition.only_imports
+            if has_passed:
+                harmless.update(condition.company[-1:] if self._target.takes_order else condition.company)
+        return harmless
 
     def _within_share(self, work: Callable[[], Tests]) -> Tests | None:
         shell = self._lab.shell
@@ -306,13 +323,14 @@ class Search:
     # Other processes
 
     def _neighbours(self) -> Stage:
-        if self._fails_alone:
+        if self._fails_alone or (self._is_gentle and not self._target.runs_in_parallel):
             return
         everyone = self._within_share(lambda: tuple(self._target.neighbours())) or ()
         upset: Tests = ()
         if len(everyone) > _FIRST_PAIRS:
             # Of two tests that want one port, the other may be the one that fails.
-            crowd = Condition(beside=everyone, times=50 if self._target.repeats else 1)
+            repeats = self._target.repeats and self._lab.outcome(Condition(times=2)) is Outcome.PASSED
+            crowd = Condition(beside=everyone, times=50 if repeats else 1)
             run = self._lab.run(crowd)
             upset = tuple(name for name in run.upset if name in everyone)
             if (

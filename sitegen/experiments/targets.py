@@ -5,7 +5,7 @@ import re
 import shlex
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from sitegen import runners
@@ -32,6 +32,7 @@ class Target:
     takes_order = False  # if not, its runner may take the seed of an order
     shuffles = False
     can_be_serial = False
+    runs_in_parallel = False  # in the project's own suite
     needs_wrapper = False
 
     def __init__(
@@ -55,10 +56,10 @@ class Target:
         return []
 
     def scan(
-        self, suspects: Sequence[str], wanted: str, seconds: float, limit: float
-    ) -> list[tuple[str, str]]:
+        self, suspects: Sequence[str], done: Collection[str], wanted: str, limit: float
+    ) -> dict[str, str]:
         """Return tests that ran in one process, each with this one's outcome after it, up to the `wanted` one."""
-        return []
+        return {}
 
     def neighbours(self) -> list[str]:
         """Return what may run in another process meanwhile, the nearest first."""

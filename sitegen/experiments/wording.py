@@ -70,7 +70,8 @@ def of_finding(finding: Finding, search: Search, lab: Lab) -> str:
             if search.is_thorough
             else "and the search ended before it found why"
         )
-        return f"It fails by chance, in {failed:,} of {plural(runs, 'run')} alone, {tried}."
+        loop = f" So the command makes up to {finding.loop:,}." if finding.loop > 1 else ""
+        return f"It fails by chance, in {failed:,} of {plural(runs, 'run')} alone, {tried}.{loop}"
     sentences = [f"It fails {_when(finding, search.moments, lab)}.", _harshness(finding, search.moments, lab)]
     if finding.loop > 1:
         sentences.append(
@@ -146,7 +147,7 @@ def _harshness(finding: Finding, moments: Sequence[Moment], lab: Lab) -> str:
 def of_nothing(search: Search, lab: Lab) -> str:
     """Return what was tried without a finding, and what that rules out."""
     plain = lab.plain_runs()
-    sentences = ["No cause was found.", *doubts(lab), what_passed(search, lab)]
+    sentences = ["No cause was found.", *(sentence for _, sentence in doubts(lab)), what_passed(search, lab)]
     if len(plain) > 1 and all(run.outcome is Outcome.PASSED for run in plain):
         sentences.append(
             f"That rules out a rate above {percent(rate_ruled_out(len(plain)))} when it runs alone here."
@@ -156,19 +157,18 @@ def of_nothing(search: Search, lab: Lab) -> str:
     return " ".join(filter(None, sentences))
 
 
-def doubts(lab: Lab) -> Iterator[str]:
-    """Yield a sentence for the first failure that was not confirmed, and for the first with another error."""
-    for outcome, remark in (
-        (Outcome.FAILED, "which could not be confirmed"),
-        (Outcome.OTHER_ERROR, "not CI's error"),
-    ):
-        for condition, runs in lab.runs.items():
-            if own := [run for run in runs if run.outcome is outcome]:
-                yield (
-                    f"It failed {len(own)} of {plural(len(runs), 'run')} {in_words(condition)} "
-                    f"with {_quoted(own[0].error)}, {remark}."
-                )
-                break
+def doubts(lab: Lab) -> Iterator[tuple[Condition, str]]:
+    """Yield the condition with the most failures that were not confirmed, and that with the most other errors."""
+    remarks = {Outcome.FAILED: "which could not be confirmed", Outcome.OTHER_ERROR: "not CI's error"}
+    for outcome, remark in remarks.items():
+        failures = {each: [run for run in runs if run.outcome is outcome] for each, runs in lab.runs.items()}
+        condition = max(failures, key=lambda each: len(failures[each]))
+        if own := failures[condition]:
+            counts = f"{len(own)} of {plural(len(lab.runs[condition]), 'run')}"
+            yield (
+                condition,
+                f"It failed {counts} {in_words(condition)} with {_quoted(own[0].error)}, {remark}.",
+            )
 
 
 def what_passed(search: Search, lab: Lab) -> str:
@@ -180,8 +180,9 @@ def what_passed(search: Search, lab: Lab) -> str:
     parts = [f"{plural(alone, 'fresh run')} alone{seeded}"] if alone else []
     parts += (f"{passes[cause]:,} {words}" for cause, words in _TRIED.items() if passes[cause])
     sentence = f"It passed {'; '.join(parts)}." if parts else ""
-    if tried := sum(outcome == "passed" for _, outcome in search.scanned):
-        sentence += f" In one run of the suite, it passed after {tried:,} of the {len(lab.target.company()):,} others."
+    if harmless := search.harmless_tests():
+        how = "straight after" if lab.target.takes_order else "together with"
+        sentence += f" It passed {how} {len(harmless):,} of the {len(lab.target.company()):,} other tests."
     return sentence.strip()
 
 

@@ -70,7 +70,7 @@ class Proving:
         if not done.stdout:
             return f"not proof: {done.stderr.decode(errors='replace').rpartition('error: ')[2].strip()}"
         result = json.loads(done.stdout)
-        failing = f"\n  This fails: {result['command']}" if result["command"] else ""
+        failing = f"\n  It failed with: {result['command']}" if result["command"] else ""
         return f"{result['verdict']}: {result['message']}{failing}"
 
     def pytest_terminal_summary(self, terminalreporter: TerminalReporter) -> None:

@@ -34,6 +34,7 @@ _ASSIGNMENT = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _FLAG = re.compile(r"(?:^|[\s\"'])--?[\w-]*$|[\"']\w+-[\w-]*$")  # or a header's name, as the first of a pair
+_TEST_OR_OPTION = re.compile(r"[\w./-]+\.py::|--[a-z-]+=[\w./-]+\.py::")
 _STANDS_FOR_A_VALUE = re.compile(
     r"(?i:none|null|nil|undefined|true|false|\*+)$|[<({\[=]|\$[{(]|\$[A-Z_]+$|%[s(]|[A-Za-z_.]+[(\[]|self\."
 )
@@ -137,6 +138,8 @@ def _assigned_secret(match: re.Match[str], is_output: bool) -> Span | None:
     start = match.start("quoted" if is_quoted else "bare")
     value = match["quoted"] or match["bare"].rstrip(",;:.)]}>")
     if not value or value.startswith((MARK, "<|")) or (not is_quoted and _STANDS_FOR_A_VALUE.match(value)):
+        return None
+    if separator == " " and _TEST_OR_OPTION.match(value):  # the next argument, after a test called `…_pass`
         return None
     is_flag = bool(_FLAG.search(match.string[max(match.start() - 40, 0) : match.start()]))
     if "," in separator and not is_flag:

@@ -59,6 +59,7 @@ def test_the_store_a_folder_and_a_server_say_the_same(hub, sitegen, shop, monkey
     with serving(sitegen.site, 0) as address:
         for site in (sitegen.site, address):
             lines = sitegen("show", "#1", "--site", site).stdout.splitlines()
+            lines = [line.partition(" --site ")[0] for line in lines]
             assert [line for line in lines if not line.startswith("Page:")] == from_store.splitlines()
     assert (hub.requests, [path.name for path in sitegen.folder.glob("elsewhere/*")]) == ([], ["empty"])
     for words in (

@@ -123,6 +123,6 @@ def test_it_starts_from_the_seed_that_failed_in_ci(hub, sitegen, tmp_path):
 @pytest.mark.parametrize("test", ["test_victim", "test_repeat", "test_hash", "test_zone"])
 def test_an_unfixed_flake_is_not_proven(tmp_path, test):
     shop = Project.planted(tmp_path / "shop", "pytest")
-    proof = shop.json("prove", f"test_z.py::{test}", exit_code=1)
+    proof = shop.json("prove", f"test_z.py::{test}", exit_code=3)
     assert proof["verdict"] == "not fixed"
     assert shop.fails(proof["command"]) or test == "test_hash"  # which may have failed with no seed chosen

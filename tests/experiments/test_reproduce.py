@@ -123,3 +123,18 @@ def test_serves():
 def test_a_test_that_cannot_be_run_is_an_error(project, source, test, words):
     budget = 3 if "sleep" in source else 60
     assert words in project(source).sitegen("reproduce", test, f"--budget={budget}", exit_code=1)[1]
+
+
+def test_a_crash_of_the_runner_is_no_failure_of_the_test(project):
+    shop = project(VICTIM, **{"conftest.py": "def pytest_configure(): raise OSError('no till')"})
+    assert "OSError: no till" in shop.sitegen("reproduce", "test_victim", exit_code=1)[1]
+
+
+def test_a_name_that_ends_like_a_password_stays_in_the_command(project):
+    shop = project(VICTIM.replace("test_polluter", "test_all_pass").replace("test_victim", "test_v2_of_3"))
+    assert shop.json("reproduce", "test_v2_of_3")["command"].endswith("test_all_pass test_a.py::test_v2_of_3")
+
+
+def test_a_polluter_behind_a_crash_and_before_a_cleaner_is_found(project):
+    source = "import os\ndef test_dies(): os._exit(1)\n" + VICTIM + "def test_cleaner(): state.clear()"
+    assert project(source).json("reproduce", "test_victim")["tests"] == ["test_a.py::test_polluter"]

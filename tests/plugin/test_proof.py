@@ -48,7 +48,10 @@ def test_a_false_fix_is_caught_though_this_run_passes(claim, flags):
     result.assert_outcomes(passed=2, failed=1)
     assert result.ret == 1
     result.stdout.fnmatch_lines(
-        ["  not fixed: It fails when it runs after `test_shop.py::test_reset`.", "  This fails: *::test_add"]
+        [
+            "  not fixed: It fails when it runs after `test_shop.py::test_reset`.",
+            "  It failed with: *::test_add",
+        ]
     )
 
 

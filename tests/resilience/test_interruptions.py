@@ -1,5 +1,6 @@
 """The real command in a process of its own, killed, interrupted, short of disk, and run twice at once."""
 
+import gc
 import json
 import os
 import random
@@ -159,4 +160,6 @@ def test_damage_anywhere_in_the_store_is_named_and_never_published(sitegen, proj
             assert store.read_bytes() == damaged
             refusals += 1
         assert sitegen.files() == expected, offset
+        del result
+        gc.collect()  # an error's traceback can hold a cursor, and so a lock that a process would have given up
     assert refusals

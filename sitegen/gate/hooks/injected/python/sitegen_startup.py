@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 _HERE = os.path.dirname(__file__)
 # pytest's, by the variable that asks for each.
 _PLUGINS = {
-    "SITEGEN_GATE": "sitegen_pytest",
     "SITEGEN_SURVEY": "sitegen_survey",
     "SITEGEN_PERTURB": "sitegen_perturb",
 }
@@ -45,7 +44,8 @@ def _renew_hash_seed() -> None:
 
 
 def _into_pytest(config: Any) -> None:
-    config.default_plugins += tuple(plugin for name, plugin in _PLUGINS.items() if name in os.environ)
+    asked = (plugin for name, plugin in _PLUGINS.items() if name in os.environ)
+    config.default_plugins += ("sitegen_pytest", *asked)  # a worker of xdist gets the gate without a variable
 
 
 def _into_unittest(runner: Any) -> None:
@@ -60,7 +60,7 @@ def _into_tox(api: Any) -> None:
 
     def environment_variables(tox_env: Any) -> dict[str, str]:
         variables: dict[str, str] = usual(tox_env)
-        ours = {name: os.environ[name] for name in _PLUGINS if name in os.environ}
+        ours = {name: os.environ[name] for name in ("SITEGEN_GATE", *_PLUGINS) if name in os.environ}
         if ours:
             variables.update(ours)
             _put_on_path(variables)

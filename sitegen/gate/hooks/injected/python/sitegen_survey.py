@@ -2,7 +2,7 @@
 
 survey.json   the tests, and the arguments that would make pytest run them plainly and in the order given
 scan.json     if there, a request: after each other test, try the target in a fork of the process
-scanned       a line for each of those tests, with the target's outcome after it if that was tried
+scanned       a line as each of those tests begins, and another with the target's outcome after it
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ import os
 import random
 import signal
 from json import dumps  # by name, since tests may replace these
-from time import perf_counter
+from os import write
 from typing import Any
 
 import pytest
@@ -70,28 +70,27 @@ def pytest_runtestloop(session: Any) -> bool | None:
         return None
     with open(f"{_FOLDER}/scan.json", encoding="utf-8") as file:
         request = json.load(file)
-    targets = [item for item in session.items if _argument(item) in request["targets"]]
+    names = {item: _argument(item) for item in session.items}  # before a test can change the folder
+    targets = [item for item in session.items if names[item] in request["targets"]]
     # It may mind being in a fork, or beside another file's imports. Then no test could be told from the rest.
     if not targets or _in_a_fork(targets, request["limit"]) in (request["wanted"], ""):
         return True
 
     def distance(item: Any) -> tuple[int, int]:
-        suspects, name = request["suspects"], _argument(item)
+        suspects, name = request["suspects"], names[item]
         rank = suspects.index(name) if name in suspects else len(suspects)
         return rank, -len(_shared_by([item, *targets]).listchain())
 
-    others = sorted((item for item in session.items if item not in targets), key=distance)
+    done = {*request["done"], *request["targets"]}
+    others = sorted((item for item in session.items if names[item] not in done), key=distance)
     scanned = os.open(f"{_FOLDER}/scanned", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
-    credit = 0.0  # where the time does not allow a try after every test, the tries are spread evenly
     for item, following in zip(others, [*others[1:], None]):
-        kept = _shared_by([item, *targets, following or item])
-        item.ihook.pytest_runtest_protocol(item=item, nextitem=kept)
-        credit += request["seconds"] / len(others)
-        outcome, start = "", perf_counter()
-        if credit > 0 or not following:
-            outcome = _in_a_fork(targets, request["limit"])
-            credit -= perf_counter() - start
-        os.write(scanned, f"{dumps([_argument(item), outcome])}\n".encode())
+        write(scanned, f"{dumps([names[item], ''])}\n".encode())  # in case that it ends the process
+        item.ihook.pytest_runtest_protocol(
+            item=item, nextitem=_shared_by([item, *targets, following or item])
+        )
+        outcome = _in_a_fork(targets, request["limit"])
+        write(scanned, f"{dumps([names[item], outcome])}\n".encode())
         if outcome == request["wanted"]:
             break
     return True
