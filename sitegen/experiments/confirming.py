@@ -13,9 +13,8 @@ from sitegen.experiments.targets import ALONE
 from sitegen.model import Condition, FlakeCause
 from sitegen.report.advice.significance import Rate, fisher
 
-_FIRST_P_VALUE = (
-    0.005  # five failures beside five passes. The nth try needs an n²th of it, so all add up to 0.8%
-)
+# Five failures beside four passes. The nth try needs an n²th of it, so that all add up to 1.3%.
+_FIRST_P_VALUE = 0.008
 _MOST_PAIRS = 40
 _UNSTEADY_RUNS = 10  # five failures in a row say little of the sixth, where luck has a part
 _LOOP_MISSES, _FAILURES_FOR_A_LOOP = 0.01, 3
@@ -54,20 +53,23 @@ class Confirmer:
         self._lab, self._tries = lab, 1
 
     def confirm(self, failing: Condition, control: Condition) -> Finding | None:
-        """Run the two in turn, until one has failed more than chance explains. No earlier run is counted."""
+        """Run the two in turn, until one has failed more than chance explains.
+
+        No earlier run counts, since it led here, but the very first one.
+        """
         lab, cause = self._lab, cause_of(failing)
         patience = lab.rate(failing).failed
         runs: list[Run] = []
-        controls: list[Run] = []
+        controls = lab.runs[ALONE][:1] if control == ALONE else []
         least = _UNSTEADY_RUNS if cause in ("timing", "parallel") else 0
         while len(runs) < _MOST_PAIRS and not self._is_futile(rate_of(runs), control, patience):
-            runs.append(lab.run(failing))
-            if runs[-1].outcome is Outcome.FAILED or rate_of(runs).failed:
+            if len(controls) < len(runs) and rate_of(runs).failed:
                 controls.append(lab.run(control))
+            runs.append(lab.run(failing))
             p_value = fisher(rate_of(runs), not_passed(controls))
             if p_value <= _FIRST_P_VALUE / self._tries**2 and len(runs) >= least:
                 return Finding(cause, failing, runs, control, controls)
-        self._tries += bool(controls)
+        self._tries += bool(rate_of(runs).failed)
         return None
 
     def _is_futile(self, rate: Rate, control: Condition, patience: int) -> bool:

@@ -1,5 +1,6 @@
 """Runs of one test under conditions, each in a fresh process, and the record of how they ended."""
 
+import secrets
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
@@ -49,9 +50,6 @@ class Lab:
     def start(self) -> None:
         """Run the test alone. Raise SitegenError if that cannot be done."""
         self._on_run(ALONE)
-        # Reading the first error loads the rules for secrets, which takes as long as a run.
-        example = "KeyError: 'token'", self.target.name, self.shell.workspace.top
-        threading.Thread(target=signature_of, args=example, daemon=True).start()
         execution = self.target.start()
         command = self.target.command(ALONE)
         execution = execution or self.shell.run(command)
@@ -66,6 +64,9 @@ class Lab:
             raise SitegenError(f"This did not run the test: {command}{printed(execution)}")
         self.runs[ALONE].append(run)
         self.limit_seconds = _HANG_SECONDS + _HANG_FACTOR * execution.seconds
+        # Reading the first error loads the rules for secrets, which can be done while a run goes on.
+        example = f"KeyError: '{secrets.token_urlsafe()}'", self.target.name, self.shell.workspace.top
+        threading.Thread(target=signature_of, args=example, daemon=True).start()
 
     def run(self, condition: Condition) -> Run:
         self._on_run(condition)

@@ -1,8 +1,7 @@
 """A test of pytest, which takes its tests in any order. `injected/python/sitegen_survey.py` is the other end."""
 
-import math
 import tempfile
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from sitegen.experiments.shell import Execution, OutOfTimeError, Shell
-from sitegen.experiments.targets import ALONE, Target, nearest_first, whole_suite
+from sitegen.experiments.targets import ALONE, Scan, Target, nearest_first, whole_suite
 from sitegen.gate.journal import Test
 from sitegen.model import Condition
 from sitegen.runners import ProjectCommand
@@ -72,17 +71,9 @@ class PytestTarget(Target):
             self._note(surveyed(self._whole_suite("--collect-only"), self._shell)[1])
         return self._suite or []
 
-    def scan(
-        self, suspects: Sequence[str], done: Collection[str], wanted: str, limit: float
-    ) -> dict[str, str]:
-        request = {
-            "targets": [self._names[test] for test in self.tests],
-            "suspects": suspects,
-            "wanted": wanted,
-            "done": list(done),
-            "limit": math.ceil(limit),
-        }
-        _, survey = surveyed(self._whole_suite(), self._shell, request)
+    def scan(self, request: Scan) -> dict[str, str]:
+        targets = [self._names[test] for test in self.tests]
+        _, survey = surveyed(self._whole_suite(), self._shell, {"targets": targets, **request._asdict()})
         if survey.tests:
             self._note(survey)
         return dict(survey.scanned)

@@ -4,13 +4,14 @@ Each kind of cause is a stage that changes one thing, and yields after each try.
 slow test still meets every kind within the budget. A test that fails alone is searched for a way to pass.
 """
 
+import math
 import os
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
-from itertools import chain, count, cycle, islice
+from itertools import chain, count, cycle, islice, takewhile
 from typing import NamedTuple
 
 from msgspec import structs
@@ -19,7 +20,7 @@ from sitegen.experiments import conditions
 from sitegen.experiments.confirming import Confirmer, Finding, Tests, not_passed
 from sitegen.experiments.lab import Lab, Outcome, rate_of
 from sitegen.experiments.shell import OutOfTimeError
-from sitegen.experiments.targets import ALONE
+from sitegen.experiments.targets import ALONE, Scan
 from sitegen.model import Condition
 
 _FIRST_SEEDS, _FIRST_SHUFFLES, _FIRST_PAIRS = 20, 8, 3
@@ -121,7 +122,7 @@ class Search:
     def _orders(self) -> Stage:
         target = self._target
         if target.takes_order:
-            yield from self._scan()
+            yield from self._scan(is_quick=True)
         if everyone := self._within_share(lambda: tuple(target.company())):
             yield self._try_company(Condition(company=everyone))
             yield from islice(self._shuffles(everyone), _FIRST_SHUFFLES)
@@ -129,17 +130,30 @@ class Search:
         if target.repeats and self._lab.outcome(Condition(times=2)) is Outcome.FAILED:
             yield self._confirmer.confirm(Condition(times=2), ALONE)
 
-    def _scan(self) -> Stage:
-        """Try it straight after each test that has not been tried, since a later one may clean up."""
-        shell, wanted = self._lab.shell, "passed" if self._fails_alone else "failed"
-        with shell.limited_to(shell.seconds_left * _SHARE_FOR_SUITE):
-            outcomes = self._target.scan(self._leads.suspects, self._scanned, wanted, self._lab.limit_seconds)
-        self._scanned |= outcomes
-        if wanted in outcomes.values():  # only a hint, since a fork is no fresh process
-            names = tuple(outcomes)
-            yield self._confirm_company(Condition(company=names[-1:]))
+    def _scan(self, *, is_quick: bool = False) -> Stage:
+        """Try it straight after tests that it has not been tried after, since a later one may clean up."""
+        outcomes = self._scan_without(list(self._scanned), is_quick=is_quick)
+        names = tuple(outcomes)
+        if self._wanted in outcomes.values():  # only a hint, since a fork is no fresh process
+            stretch = {names[-1], *takewhile(lambda name: outcomes[name] == "untried", reversed(names[:-1]))}
+            if len(stretch) > 1:
+                others = [name for name in self._target.company() if name not in stretch]
+                outcomes = self._scan_without(others, is_quick=False)
+            suspects = tuple(name for name, outcome in outcomes.items() if outcome == self._wanted)
+            yield self._confirm_company(Condition(company=suspects)) if suspects else None
             yield self._try_company(Condition(company=names))
         yield None
+
+    def _scan_without(self, done: list[str], *, is_quick: bool) -> dict[str, str]:
+        shell, limit = self._lab.shell, math.ceil(self._lab.limit_seconds)
+        with shell.limited_to(shell.seconds_left * _SHARE_FOR_SUITE):
+            outcomes = self._target.scan(Scan(self._leads.suspects, done, self._wanted, limit, is_quick))
+        self._scanned |= {name: outcome for name, outcome in outcomes.items() if outcome != "untried"}
+        return outcomes
+
+    @property
+    def _wanted(self) -> str:
+        return "passed" if self._fails_alone else "failed"
 
     def _remaining_orders(self) -> Stage:
         """Finish the scan, and run in a fresh process each pair that it could not judge."""
@@ -197,7 +211,9 @@ class Search:
         target = self._target
         files = {name.partition("::")[0] for name in (*condition.company, target.name)}
         imports = structs.replace(condition, only_imports=True)
-        if target.takes_order and len(files) > len(condition.company) and self._is_odd(imports):
+        # A scan has every file imported, and tries no test unless that much is harmless.
+        may_be_imports = target.takes_order and len(files) > len(condition.company) and not self._scanned
+        if may_be_imports and self._is_odd(imports):
             return self._confirmer.confirm(imports, ALONE) or self._confirmer.confirm(condition, ALONE)
         serial = structs.replace(condition, is_serial=True)
         at_once = (

@@ -35,7 +35,8 @@ class Execution(NamedTuple):
 
 
 class Shell:
-    def __init__(self, top: Path, sweeper: Sweeper) -> None:
+    def __init__(self, top: Path, sweeper: Sweeper, cache: Path) -> None:
+        self._cache = cache
         self.workspace, self._sweeper = Workspace(top, None), sweeper
         self.deadline = float("inf")
 
@@ -67,7 +68,9 @@ class Shell:
             raise OutOfTimeError
         end = min(self.deadline, start + run_limit)
         variables = {**variables, IN_EXPERIMENT: mark}
-        watcher = Watcher(self.workspace, test_limit, variables=variables, limited_among=limited_among)
+        watcher = Watcher(
+            self.workspace, test_limit, variables=variables, limited_among=limited_among, cache=self._cache
+        )
         # In a file, since one argument cannot hold thousands of tests.
         with tempfile.NamedTemporaryFile(suffix=".sh") as file, tempfile.TemporaryFile() as output:
             file.write(os.fsencode(script))
@@ -92,7 +95,8 @@ class Shell:
 def shell_in(top: Path, feedback: Feedback) -> Iterator[Shell]:
     sweeper = Sweeper(top)
     try:
-        yield Shell(top, sweeper)
+        with tempfile.TemporaryDirectory(prefix="sitegen-", ignore_cleanup_errors=True) as cache:
+            yield Shell(top, sweeper, Path(cache))
     finally:
         sweeper.finish()
         if names := sorted(sweeper.moved):

@@ -5,8 +5,9 @@ import re
 import shlex
 import shutil
 import sys
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from sitegen import runners
 from sitegen.experiments.shell import Execution, Shell
@@ -21,6 +22,14 @@ _FOR_EVER = 1000  # runs of a neighbour in one process, which is then started ag
 _SHELL_SYNTAX = re.compile(r"[;&|<>(`]")
 _ASSIGNMENT = re.compile(r"\w+=")
 _HOOKS_VARIABLE = re.compile(r"(?<![\w$])(PYTHONPATH|NODE_OPTIONS)=")
+
+
+class Scan(NamedTuple):
+    suspects: Sequence[str]  # to run first
+    done: Sequence[str]  # to leave out
+    wanted: str  # `passed` or `failed`
+    limit: int  # seconds for one try
+    is_quick: bool  # it may leave tests `untried`
 
 
 class Target:
@@ -55,10 +64,8 @@ class Target:
         """Return the other tests that can run in its process, in their usual order."""
         return []
 
-    def scan(
-        self, suspects: Sequence[str], done: Collection[str], wanted: str, limit: float
-    ) -> dict[str, str]:
-        """Return tests that ran in one process, each with this one's outcome after it, up to the `wanted` one."""
+    def scan(self, request: Scan) -> dict[str, str]:
+        """Return tests that ran in one process, each with this one's outcome after it, up to the wanted one."""
         return {}
 
     def neighbours(self) -> list[str]:

@@ -37,6 +37,7 @@ class Watcher:
     patterns: Collection[str] = ()  # of the reports that the command writes
     variables: Mapping[str, str] = field(default_factory=dict)
     limited_among: Callable[[Collection[Test]], set[Test]] | None = None  # in place of the disabled tests
+    cache: Path | None = None
 
     def run(
         self,
@@ -53,7 +54,7 @@ class Watcher:
             journal = Journal(folder, left_out, self.limit_seconds)
             environment = {name: value for name, value in os.environ.items() if name != TOKEN_FOR_GATE}
             environment |= {**self.variables, FOLDER_VARIABLE: str(folder)}
-            setting = Setting(folder, environment, left_out, self.workspace, stack, self.patterns)
+            setting = Setting(folder, environment, left_out, self.workspace, stack, self.patterns, self.cache)
             hooks = [hook(setting) for hook in HOOKS]
             changed = (name for name, value in environment.items() if os.environ.get(name) != value)
             environment["SITEGEN_VARIABLES"] = " ".join(changed)  # for a wrapper that drops them, as tox does

@@ -25,6 +25,7 @@ class Setting:
     workspace: Workspace
     clean_up: ExitStack
     patterns: Collection[str] = ()  # of --report
+    cache: Path | None = None  # a folder that lasts for several runs
 
     def prepend(self, variable: str, value: str, separator: str = os.pathsep) -> None:
         self.environment[variable] = separator.join(filter(None, (value, self.environment.get(variable))))

@@ -9,7 +9,9 @@ from sitegen.gate.hooks.base import INJECTED, Hook, Setting
 class Python(Hook):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        copy = shutil.copytree(INJECTED / "python", setting.folder / "python")  # which may get bytecode
+        copy = (setting.cache or setting.folder) / "python"  # which may get bytecode
+        if not copy.exists():
+            shutil.copytree(INJECTED / "python", copy)
         setting.prepend("PYTHONPATH", str(copy))
         # Python does not tell the hash seed that it chose, and a failure may depend on it.
         if "PYTHONHASHSEED" not in setting.environment:

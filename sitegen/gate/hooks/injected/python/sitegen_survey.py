@@ -7,12 +7,14 @@ scanned       a line as each of those tests begins, and another with the target'
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import random
 import signal
 from json import dumps  # by name, since tests may replace these
 from os import write
+from time import perf_counter
 from typing import Any
 
 import pytest
@@ -20,6 +22,10 @@ from _pytest.runner import runtestprotocol
 from sitegen_pytest import named
 
 _FOLDER = os.environ.pop("SITEGEN_SURVEY")
+_DENSE_SECONDS, _SHARE_OF_TRIES = (
+    0.3,
+    0.25,
+)  # a quick scan tries after each test at first, and then now and then
 _OUTCOMES = {0: "passed", 1 << 8: "failed", signal.SIGALRM: "failed"}  # by a fork's status
 _fixtures: set[Any] = set()  # that have been set up
 
@@ -84,12 +90,18 @@ def pytest_runtestloop(session: Any) -> bool | None:
     done = {*request["done"], *request["targets"]}
     others = sorted((item for item in session.items if names[item] not in done), key=distance)
     scanned = os.open(f"{_FOLDER}/scanned", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+    credit = _DENSE_SECONDS if request["is_quick"] else float("inf")  # the time that tries may take
     for item, following in zip(others, [*others[1:], None]):
         write(scanned, f"{dumps([names[item], ''])}\n".encode())  # in case that it ends the process
+        start, outcome = perf_counter(), "untried"
         item.ihook.pytest_runtest_protocol(
             item=item, nextitem=_shared_by([item, *targets, following or item])
         )
-        outcome = _in_a_fork(targets, request["limit"])
+        credit += (perf_counter() - start) * _SHARE_OF_TRIES
+        if credit > 0 or not following:
+            start = perf_counter()
+            outcome = _in_a_fork(targets, request["limit"])
+            credit -= perf_counter() - start
         write(scanned, f"{dumps([names[item], outcome])}\n".encode())
         if outcome == request["wanted"]:
             break
@@ -107,6 +119,7 @@ def _in_a_fork(targets: list[Any], limit_seconds: int) -> str:
         return _OUTCOMES.get(os.waitpid(pid, 0)[1], "")
     code = 2
     try:
+        gc.disable()  # a collection would copy most of the parent's memory
         random.setstate(state)  # Python seeds a fork anew
         signal.alarm(limit_seconds)
         _disown(targets[0].session)
