@@ -11,7 +11,7 @@ from sitegen.experiments.lab import Lab, Outcome, Run, rate_of
 from sitegen.experiments.shell import OutOfTimeError
 from sitegen.experiments.targets import ALONE
 from sitegen.model import Condition, FlakeCause
-from sitegen.report.advice.significance import Rate, fisher
+from sitegen.report.advice.significance import Rate, fisher, pooled
 
 # Five failures beside four passes. The nth try needs an n²th of it, so that all add up to 1.3%.
 _FIRST_P_VALUE = 0.008
@@ -52,10 +52,11 @@ class Confirmer:
     def __init__(self, lab: Lab) -> None:
         self._lab, self._tries = lab, 1
 
-    def confirm(self, failing: Condition, control: Condition) -> Finding | None:
+    def confirm(self, failing: Condition, control: Condition, *, by_scan: bool = False) -> Finding | None:
         """Run the two in turn, until one has failed more than chance explains.
 
-        No earlier run counts, since it led here, but the very first one.
+        No earlier run counts, since it led here, but the very first one. `by_scan`: a scan has
+        seen it do both, which counts as one run of each.
         """
         lab, cause = self._lab, cause_of(failing)
         patience = lab.rate(failing).failed
@@ -66,7 +67,8 @@ class Confirmer:
             if len(controls) < len(runs) and rate_of(runs).failed:
                 controls.append(lab.run(control))
             runs.append(lab.run(failing))
-            p_value = fisher(rate_of(runs), not_passed(controls))
+            seen = Rate(by_scan, by_scan), Rate(0, by_scan)
+            p_value = fisher(pooled([rate_of(runs), seen[0]]), pooled([not_passed(controls), seen[1]]))
             if p_value <= _FIRST_P_VALUE / self._tries**2 and len(runs) >= least:
                 return Finding(cause, failing, runs, control, controls)
         self._tries += bool(rate_of(runs).failed)

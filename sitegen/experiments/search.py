@@ -140,7 +140,7 @@ class Search:
                 others = [name for name in self._target.company() if name not in stretch]
                 outcomes = self._scan_without(others, is_quick=False)
             suspects = tuple(name for name, outcome in outcomes.items() if outcome == self._wanted)
-            yield self._confirm_company(Condition(company=suspects)) if suspects else None
+            yield self._confirm_company(Condition(company=suspects), by_scan=True) if suspects else None
             yield self._try_company(Condition(company=names))
         yield None
 
@@ -204,7 +204,7 @@ class Search:
         self._lab.run(ALONE)
         return 0 < self._lab.rate(ALONE).share < 1
 
-    def _confirm_company(self, condition: Condition) -> Finding | None:
+    def _confirm_company(self, condition: Condition, *, by_scan: bool = False) -> Finding | None:
         if self._fails_alone:
             finding = self._confirmer.confirm(ALONE, condition)
             return finding and (self._only_warmed_up(finding, condition) or finding._replace(cause="order"))
@@ -221,7 +221,7 @@ class Search:
         )
         if at_once:
             return at_once._replace(cause="parallel")
-        return self._confirmer.confirm(condition, ALONE)
+        return self._confirmer.confirm(condition, ALONE, by_scan=by_scan)
 
     def _only_warmed_up(self, finding: Finding, company: Condition) -> Finding | None:
         """Return timing as the cause if the other test only makes it faster, and a pause brings its error back."""

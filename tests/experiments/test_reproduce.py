@@ -31,8 +31,8 @@ def test_it_prints_the_cause_both_commands_and_a_remedy(project):
         "test_a.py::test_victim",
         "It fails when it runs after `test_a.py::test_polluter`.",
         "The error:\n    assert not [1]",
-        f"This fails (5 of 5 runs):\n    {python} -m pytest -q test_a.py::test_polluter test_a.py::test_victim",
-        f"This passes (4 of 4 runs):\n    {python} -m pytest -q test_a.py::test_victim",
+        f"This fails (4 of 4 runs):\n    {python} -m pytest -q test_a.py::test_polluter test_a.py::test_victim",
+        f"This passes (3 of 3 runs):\n    {python} -m pytest -q test_a.py::test_victim",
     ]
     assert "teardown" in out
 
