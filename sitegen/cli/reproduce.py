@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from sitegen.runners import ProjectCommand
 
 _USUAL_BUDGET = 300
-_TO_WIND_UP = 0.5  # seconds of the budget
+_TO_WIND_UP = 2  # seconds of the budget, but no more than a quarter
 _EXIT_CODES = {"proven": 0, "not fixed": 3, "not proof": 4}
 
 Starter = Callable[[str, "Knowledge"], "Experiment"]
@@ -151,7 +151,7 @@ def _experiments(
     """Yield the way to start an experiment, and the shell that they all run in."""
     import signal
 
-    deadline = time.monotonic() + budget - _TO_WIND_UP
+    deadline = time.monotonic() + budget - min(_TO_WIND_UP, budget / 4)
     from sitegen.config import load_config
     from sitegen.experiments.commands import commands_from
     from sitegen.experiments.reproducing import Experiment

@@ -223,7 +223,8 @@ def costliest(tests: Iterable[KnownTest], now: datetime) -> list[KnownTest]:
     here = platforms_in([operating_system()])
 
     def is_due(test: KnownTest) -> bool:
-        platforms = [name for name, verdict in test.verdicts.items() if verdict == "flaky"]
+        wanted = ("flaky", "unknown") if test.status == "disabled" else ("flaky",)  # CI may be skipping it
+        platforms = [name for name, verdict in test.verdicts.items() if verdict in wanted]
         is_flaky_here = OTHER_PLATFORM in platforms or (platforms and applies_on(platforms, here))
         return bool(is_flaky_here) and not (
             test.reproduction and now - test.reproduction.at < _TRY_AGAIN_AFTER
