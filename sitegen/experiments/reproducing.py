@@ -213,9 +213,10 @@ class Experiment:
             return ""
         if not search.is_thorough:
             return "The time ran out before it had run under every kind of condition."
-        if not search.harmless_tests().issuperset(self.target.company()):
-            return "It has not run with each of the other tests. More time may help."
-        return ""
+        with suppress(OutOfTimeError):  # to list them
+            if search.harmless_tests().issuperset(self.target.company()):
+                return ""
+        return "It has not run with each of the other tests. More time may help."
 
 
 def costliest(tests: Iterable[KnownTest], now: datetime) -> list[KnownTest]:
