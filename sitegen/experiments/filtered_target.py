@@ -18,18 +18,36 @@ class Dialect(NamedTuple):
     shuffle: tuple[str, ...] = ()  # each is formatted with the seed
     serial: str = ""
     shares_process: bool = False  # among files
+    plainly: tuple[str, ...] = ()  # one test cannot reach a threshold of coverage
 
 
 DIALECTS = {
     "go": Dialect(shuffle=("-shuffle={}",), serial="-parallel=1"),
-    "jest": Dialect(("--runTestsByPath",), ("--randomize", "--seed={}"), "--maxConcurrency=1"),
-    "vitest": Dialect((), ("--sequence.shuffle.tests", "--sequence.seed={}"), "--maxConcurrency=1"),
+    "jest": Dialect(
+        ("--runTestsByPath",),
+        ("--randomize", "--seed={}"),
+        "--maxConcurrency=1",
+        plainly=("--coverage=false",),
+    ),
+    "vitest": Dialect(
+        (),
+        ("--sequence.shuffle.tests", "--sequence.seed={}"),
+        "--maxConcurrency=1",
+        plainly=("--coverage.enabled=false",),
+    ),
     "node": Dialect(("--test",), ("--test-random-seed={}",)),
     "mocha": Dialect(shares_process=True),
 }
 
-_TEST_FILE = re.compile(r"[._-](?:test|spec)\.\w+$|(?:^|/)(?:__tests__/|test/[^/]+$)")
+_NAME_FILTER = re.compile(
+    r"[\s:](?:-[tgf]|--?run|--?skip|--f?grep|--testNamePattern|--test-(?:name|skip)-pattern)[= ]"
+)
 _NEVER_CACHED = "-count=1"
+
+
+def has_filter(own: ProjectCommand) -> bool:
+    """Return whether its suite is only some tests of its files. No other may then be run, since it may do harm."""
+    return bool(_NAME_FILTER.search(own.run))
 
 
 def unit_of(path: str, runner: str, own: ProjectCommand) -> str:
@@ -52,6 +70,7 @@ class FilteredTarget(Target):
         self.shuffles, self.can_be_serial = bool(self._dialect.shuffle), bool(self._dialect.serial)
         self.runs_in_parallel = not self._dialect.shares_process or own.has_option("--parallel")
         self._unit = unit_of(self._spelling.path, test.runner, own)
+        self._suite: list[Case] | None = None
         self._company: dict[str, Spelling] | None = None
 
     def is_it(self, test: Test) -> bool:
@@ -59,24 +78,26 @@ class FilteredTarget(Target):
 
     def company(self) -> list[str]:
         if self._company is None:
-            script = whole_suite(self._own, self._shell)
-            if not self._dialect.shares_process:
+            if self._dialect.shares_process:
+                cases = self._of_suite()
+            elif has_filter(self._own):
+                cases = [case for case in self._of_suite() if self.neighbour_of(case.test) == self._unit]
+            else:
                 line = filled(self._own, selecting_units([self._unit], self._runner.id))
-                script = in_folder(self._own, line, self._shell)
-            self._company = self._others_in(self._shell.run(script).cases)
+                cases = self._shell.run(in_folder(self._own, line, self._shell)).cases
+            self._company = self._others_in(cases)
         return list(self._company)
 
     def neighbours(self) -> list[str]:
-        checkout, runner = self._shell.workspace.checkout, self._runner
-        paths = (
-            path
-            for path in filter(_TEST_FILE.search, checkout.paths)
-            if any(reader.language == runner.language for reader in runners.readers_of(path))
-        )
-        root = self._spelling.root
-        own = (path for path in paths if (checkout.nearest(path, *runner.manifests) or "") == root)
-        units = sorted({unit_of(path, runner.id, self._own) for path in own} - {self._unit})
-        return nearest_first(units, self._unit)
+        if has_filter(self._own):
+            return []
+        tests = (case.test for case in self._of_suite() if self._spelled(case.test).path)
+        return nearest_first(sorted(set(map(self.neighbour_of, tests)) - {self._unit}), self._unit)
+
+    def _of_suite(self) -> list[Case]:
+        if self._suite is None:
+            self._suite = self._shell.run(whole_suite(self._own, self._shell)).cases
+        return self._suite
 
     def name_of(self, test: Test) -> str:
         return self._runner.label(self._spelled(test))
@@ -117,7 +138,7 @@ class FilteredTarget(Target):
         arguments = [f"-count={condition.times}" if each == _NEVER_CACHED else each for each in files]
         if self._dialect.shares_process:
             arguments.sort(key=lambda argument: argument == self._unit)
-        options = [f"{option}={'|'.join(dict.fromkeys(patterns))}"]
+        options = [f"{option}={'|'.join(dict.fromkeys(patterns))}", *self._dialect.plainly]
         if condition.shuffle is not None:
             options += (each.format(condition.shuffle) for each in self._dialect.shuffle)
         if condition.is_serial:

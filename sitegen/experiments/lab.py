@@ -10,13 +10,14 @@ from typing import NamedTuple
 from msgspec import structs
 
 from sitegen.errors import SitegenError
+from sitegen.experiments.conditions import cause_of
 from sitegen.experiments.locating import printed
 from sitegen.experiments.shell import Execution, Shell
 from sitegen.experiments.targets import ALONE, Target
 from sitegen.gate import journal
 from sitegen.gate.novelty import is_among, signature_of
 from sitegen.gate.rerunning import DIED
-from sitegen.model import Condition
+from sitegen.model import Condition, FlakeCause
 from sitegen.report.advice.significance import Rate
 from sitegen.signatures import Signature
 
@@ -46,6 +47,7 @@ class Lab:
         self.target, self.shell, self.ci_errors, self._on_run = target, shell, ci_errors, on_run
         self.runs: dict[Condition, list[Run]] = defaultdict(list)
         self.limit_seconds = float("inf")
+        self.any_error_counts_for: Collection[FlakeCause] = ()
 
     def start(self) -> None:
         """Run the test alone. Raise SitegenError if that cannot be done."""
@@ -125,7 +127,8 @@ class Lab:
         if not errors:
             return run
         signatures = [signature_of(error or DIED, target.name, self.shell.workspace.top) for error in errors]
-        wanted = [each for each in signatures if not self.ci_errors or is_among(each, self.ci_errors)]
+        takes_any = not self.ci_errors or cause_of(condition) in self.any_error_counts_for
+        wanted = [each for each in signatures if takes_any or is_among(each, self.ci_errors)]
         signature = (wanted or signatures)[0]
         outcome = Outcome.FAILED if wanted else Outcome.OTHER_ERROR
         return run._replace(outcome=outcome, error=signature.plain_line, signature=self._id_of(signature))

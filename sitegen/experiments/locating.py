@@ -9,7 +9,7 @@ from sitegen import runners
 from sitegen.client.show import find, the_one
 from sitegen.client.site import NamedTest
 from sitegen.errors import SitegenError
-from sitegen.experiments.filtered_target import DIALECTS, FilteredTarget, selecting_units, unit_of
+from sitegen.experiments.filtered_target import DIALECTS, FilteredTarget, has_filter, selecting_units, unit_of
 from sitegen.experiments.pytest_target import PytestTarget, surveyed
 from sitegen.experiments.shell import Execution, Shell
 from sitegen.experiments.targets import Target, filled, in_folder, whole_suite
@@ -92,7 +92,7 @@ def _of_likely_files(
         if not found:
             continue
         runner, own = found
-        if runner.id in DIALECTS:
+        if runner.id in DIALECTS and not has_filter(own):
             arguments = selecting_units([unit_of(path, runner.id, own)], runner.id)
         elif runner.id == "pytest" and own.runner != "unittest":
             arguments, own = ["--collect-only", unit_of(path, runner.id, own)], own._replace(runner="pytest")

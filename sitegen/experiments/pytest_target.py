@@ -21,6 +21,7 @@ _WITH_RANDOMLY = "--randomly-dont-reorganize"  # that plugin also seeds each tes
 class Survey(Struct):
     arguments: list[str] = []
     retries: bool = False
+    has_hypothesis: bool = False
     in_tox: bool = False
     tests: list[tuple[str, Test]] = []  # each with the argument that selects it
     scanned: list[tuple[str, str]] = []
@@ -50,6 +51,7 @@ class PytestTarget(Target):
     def __init__(self, argument: str, own: ProjectCommand, shell: Shell) -> None:
         super().__init__(argument, own, [argument], set(), shell)
         self._plainly: list[str] = []
+        self._seed_options: list[str] = []  # of the plugins that have random numbers of their own
         self._names: dict[Test, str] = {}
         self._suite: list[str] | None = None
 
@@ -59,6 +61,11 @@ class PytestTarget(Target):
             execution, survey = surveyed(command, self._shell)
             self._plainly += (each for each in survey.arguments if each not in self._plainly)
             self.runs_in_parallel = "-n0" in self._plainly
+            seeded = {
+                "--randomly-seed": _WITH_RANDOMLY in self._plainly,
+                "--hypothesis-seed": survey.has_hypothesis,
+            }
+            self._seed_options = [option for option, is_used in seeded.items() if is_used]
             self.needs_wrapper |= survey.retries or survey.in_tox
             self._names = {test: name for name, test in survey.tests}
             # A script may run its whole suite, whatever it is given.
@@ -98,8 +105,8 @@ class PytestTarget(Target):
         arguments = [*self._plainly, *condition.company, self.name]
         if condition.only_imports:
             arguments += (f"--deselect={name}" for name in condition.company)
-        if condition.random_seed is not None and _WITH_RANDOMLY in self._plainly:
-            arguments.insert(0, f"--randomly-seed={condition.random_seed}")
+        if condition.random_seed is not None:
+            arguments[:0] = (f"{option}={condition.random_seed}" for option in self._seed_options)
         return arguments
 
     def _selecting_neighbours(self, names: Sequence[str], times: int) -> str:

@@ -145,7 +145,7 @@ class Experiment:
             control_runs=control_runs,
             message=wording.of_finding(finding, search, lab)
             + (_REDACTED if redact(command) != command else ""),
-            advice=wording.advice_for(finding),
+            advice=wording.advice_for(finding, search),
             error=shorten(example.error, 500),
             signature=example.signature,
             condition=finding.failing,
@@ -157,6 +157,7 @@ class Experiment:
 
     def prove(self) -> Verdict:
         lab, condition, under_it = self._lab, self._known.condition, 0
+        lab.any_error_counts_for = "order", "random", "hash-seed", "chance"  # CI meets these as it is
         with suppress(OutOfTimeError):
             if condition is not None and self._can_set(condition):
                 while not not_passed(lab.runs[condition]).failed and len(lab.runs[condition]) < MIN_PASSES:

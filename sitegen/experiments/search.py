@@ -235,7 +235,7 @@ class Search:
     def _more_company(self) -> Stage:
         everyone = self._within_share(lambda: tuple(self._target.company())) or ()
         shuffles = islice(self._shuffles(everyone), _FIRST_SHUFFLES, None) if everyone else iter(())
-        for name in self._target.neighbours() if everyone or not self._target.takes_order else ():
+        for name in self._within_share(lambda: tuple(self._target.neighbours())) or ():
             if self._target.takes_order:  # an earlier test of the scan may have kept this one from doing harm
                 yield self._try_company(Condition(company=(name,)))
             yield self._try_beside((name,))

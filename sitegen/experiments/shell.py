@@ -67,7 +67,12 @@ class Shell:
         if start >= self.deadline:
             raise OutOfTimeError
         end = min(self.deadline, start + run_limit)
-        variables = {**variables, IN_EXPERIMENT: mark}
+        # Hypothesis would replay an earlier run's failure, so that runs were not independent.
+        variables = {
+            **variables,
+            IN_EXPERIMENT: mark,
+            "HYPOTHESIS_STORAGE_DIRECTORY": str(self._cache / mark),
+        }
         watcher = Watcher(
             self.workspace, test_limit, variables=variables, limited_among=limited_among, cache=self._cache
         )

@@ -49,7 +49,9 @@ def tests_of(finding: Finding) -> tuple[str, ...]:
     return finding.failing.beside or finding.failing.company or (finding.control or ALONE).company
 
 
-def advice_for(finding: Finding) -> str:
+def advice_for(finding: Finding, search: Search) -> str:
+    if finding.cause == "chance" and not search.is_thorough:
+        return "Run this again with a larger --budget, which may find the cause."
     if finding.cause == "order" and not finding.failing.company:
         return _NEEDS_SET_UP
     return _ONLY_IMPORTED if finding.failing.only_imports else _ADVICE[finding.cause]
@@ -70,12 +72,12 @@ def of_finding(finding: Finding, search: Search, lab: Lab) -> str:
             if search.is_thorough
             else "and the search ended before it found why"
         )
-        loop = f" So the command makes up to {finding.loop:,}." if finding.loop > 1 else ""
+        loop = f" So the command repeats it, up to {finding.loop:,} times." if finding.loop > 1 else ""
         return f"It fails by chance, in {failed:,} of {plural(runs, 'run')} alone, {tried}.{loop}"
     sentences = [f"It fails {_when(finding, search.moments, lab)}.", _harshness(finding, search.moments, lab)]
     if finding.loop > 1:
         sentences.append(
-            f"Single runs failed {failed} of {runs} times, so the command makes up to {finding.loop}."
+            f"Single runs failed {failed} of {runs} times, so the command repeats it, up to {finding.loop} times."
         )
     if not all(run.is_exit_code_true for run in (*finding.runs, *finding.control_runs)):
         sentences.append("Read the test's own result: the exit code does not always agree with it.")
@@ -113,9 +115,10 @@ def in_words(condition: Condition) -> str:
         return f"when its threads start {condition.late_threads} ms late and often take turns"
     if cause == "random" and condition.hash_seed is not None:
         return f"with the random seed {condition.random_seed} and the hash seed {condition.hash_seed}"
+    shuffled = "" if condition.shuffle is None else f", shuffled with the seed {condition.shuffle},"
     words: dict[FlakeCause, str] = {
         "timing": "when other processes take most of the CPU",
-        "order": f"in one process with {some_of(list(map(_quoted, condition.company or [''])))}",
+        "order": f"in one process{shuffled} with {some_of(list(map(_quoted, condition.company or [''])))}",
         "parallel": f"beside {some_of(list(map(_quoted, condition.beside or [''])))}",
         "repeat": "when it runs a second time in one process",
         "random": f"with certain random numbers, such as those of the seed {condition.random_seed}",
@@ -153,7 +156,7 @@ def of_nothing(search: Search, lab: Lab) -> str:
             f"That rules out a rate above {percent(rate_ruled_out(len(plain)))} when it runs alone here."
         )
     if not search.is_thorough:
-        sentences.append("The search ended before every kind of cause was tried.")
+        sentences.append("The search ended before every kind of cause was tried, so raise --budget.")
     return " ".join(filter(None, sentences))
 
 

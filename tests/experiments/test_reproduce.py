@@ -1,5 +1,6 @@
 """What `reproduce` promises besides a cause: no false one, a clean checkout, its budget, and clear errors."""
 
+import shutil
 import signal
 import time
 
@@ -7,6 +8,7 @@ import psutil
 import pytest
 
 from tests.experiments.planted import PYTEST, Project
+from tests.support import missing
 
 VICTIM = """
 import pytest
@@ -138,3 +140,32 @@ def test_a_name_that_ends_like_a_password_stays_in_the_command(project):
 def test_a_polluter_behind_a_crash_and_before_a_cleaner_is_found(project):
     source = "import os\ndef test_dies(): os._exit(1)\n" + VICTIM + "def test_cleaner(): state.clear()"
     assert project(source).json("reproduce", "test_victim")["tests"] == ["test_a.py::test_polluter"]
+
+
+@pytest.mark.runners
+def test_hypothesis_gets_a_seed_and_replays_nothing(project):
+    source = """
+from hypothesis import given, settings, strategies as st
+@settings(max_examples=3, deadline=None, derandomize=False)
+@given(st.integers(0, 1000))
+def test_prices(price): assert price % 4 != 3
+"""
+    shop = project(source, [*PYTEST, "-p", "_hypothesis_pytestplugin"])
+    result = shop.json("reproduce", "test_a.py::test_prices", "--budget=120")
+    assert result["cause"] == "random"
+    assert (shop.fails(result["command"]), shop.fails(result["control"])) == (True, False)
+
+
+def test_it_runs_no_test_that_the_commands_filter_leaves_out(tmp_path):
+    if not shutil.which("node"):
+        missing("node")
+    source = f"""
+const {{ it }} = require("node:test");
+let currency = "EUR";
+it("wipes the database", () => require("fs").writeFileSync({str(tmp_path / "wiped")!r}, ""));
+it("sells dollars", () => {{ currency = "USD"; }});
+it("sells euros", () => require("assert").equal(currency, "EUR"));
+"""
+    shop = Project(tmp_path / "shop", {"a.test.js": source}, ["node", "--test", "--test-name-pattern=sells"])
+    assert shop.json("reproduce", "sells euros")["cause"] == "order"
+    assert not (tmp_path / "wiped").exists()

@@ -92,3 +92,16 @@ def test_the_gate_asks_for_no_second_proof(claim, sitegen):
     proved = claim(SHOP, run=gated)
     assert (proved.exit_code, "One pass is no proof" in proved.stderr) == (1, False)
     assert f"sitegen prove test_shop.py::test_add --site {sitegen.site}" in gated().stderr
+
+
+def test_another_error_is_no_fix(claim):
+    claim(SHOP.replace('settings["currency"]\n', "assert settings\n")).stdout.fnmatch_lines(
+        ["  not fixed: It fails when*"]
+    )
+
+
+def test_to_give_up_where_it_would_fail_is_no_fix(claim):
+    source = "import pytest" + SHOP.replace('settings["currency"]\n', "settings or pytest.xfail()\n")
+    claim(source, condition={"company": ["test_shop.py::test_reset"]}).stdout.fnmatch_lines(
+        ["  not proof: *"]
+    )

@@ -75,7 +75,7 @@ function wrap(Test) {
       const id = idOf(this);
       if (hasFailed) journal.end(id, hookError ? "teardown failed" : "failed", { error: describe(this.error) });
       else if (muted.has(this)) journal.end(id, "muted", { error: muted.get(this) });
-      else journal.end(id, this.skipped || this.isTodo || this.error ? "skipped" : "passed");
+      else journal.end(id, this.skipped || this.filtered || this.isTodo || this.error ? "skipped" : "passed");
     }
     return postRun.apply(this, arguments);
   };

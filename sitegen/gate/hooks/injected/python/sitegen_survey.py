@@ -51,6 +51,7 @@ def _write_survey(config: Any, items: list[Any]) -> None:
     survey = {
         "arguments": [argument for argument, is_needed in plainly.items() if is_needed],
         "retries": bool(option.get("reruns")) or any(item.get_closest_marker("flaky") for item in items),
+        "has_hypothesis": any(item.get_closest_marker("hypothesis") for item in items),
         "in_tox": "TOX_ENV_NAME" in os.environ,
         "tests": [(_argument(item), named(config, item.nodeid)) for item in items],
     }
@@ -128,7 +129,10 @@ def _in_a_fork(targets: list[Any], limit_seconds: int) -> str:
             for item, following in zip(targets, [*targets[1:], None])
             for report in runtestprotocol(item, log=False, nextitem=following)
         ]
-        code = any(report.failed for report in reports)
+        if any(report.failed for report in reports):
+            code = 1
+        elif not any(report.skipped for report in reports):  # which is no pass
+            code = 0
     finally:
         os._exit(code)
 
