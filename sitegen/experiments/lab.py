@@ -46,7 +46,7 @@ class Lab:
     ) -> None:
         self.target, self.shell, self.ci_errors, self._on_run = target, shell, ci_errors, on_run
         self.runs: dict[Condition, list[Run]] = defaultdict(list)
-        self.limit_seconds = float("inf")
+        self.limit_seconds, self.test_seconds = float("inf"), 0.0
         self.any_error_counts_for: Collection[FlakeCause] = ()
 
     def start(self) -> None:
@@ -65,6 +65,7 @@ class Lab:
                 )
             raise SitegenError(f"This did not run the test: {command}{printed(execution)}")
         self.runs[ALONE].append(run)
+        self.test_seconds = sum(case.seconds for case in execution.cases if self.target.is_it(case.test))
         self.limit_seconds = _HANG_SECONDS + _HANG_FACTOR * execution.seconds
         # Reading the first error loads the rules for secrets, which can be done while a run goes on.
         example = f"KeyError: '{secrets.token_urlsafe()}'", self.target.name, self.shell.workspace.top
@@ -104,7 +105,7 @@ class Lab:
         # In company, only the hooks can tell that it is this test which takes long.
         return self.shell.run(
             self.target.command(condition),
-            run_limit=float("inf") if condition.company else self.limit_seconds,
+            run_limit=float("inf") if condition.company else self.limit_seconds * condition.times,
             test_limit=float("inf") if condition.beside else self.limit_seconds,
             limited_among=lambda tests: set(filter(self.target.is_it, tests)),
         )

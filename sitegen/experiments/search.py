@@ -24,6 +24,7 @@ from sitegen.experiments.targets import ALONE, Scan
 from sitegen.model import Condition
 
 _FIRST_SEEDS, _FIRST_SHUFFLES, _FIRST_PAIRS = 20, 8, 3
+_CROWD_SECONDS, _MOST_REPEATS = 3, 50  # for the test, while all the others run beside it
 _ENOUGH_FAILURES = 5  # by chance, with every kind of cause tried
 _SHARE_FOR_SUITE = 0.3  # of the time left, for one run of all the other tests
 _SEEDS = ("hash_seed", "random_seed")
@@ -346,7 +347,8 @@ class Search:
         if len(everyone) > _FIRST_PAIRS:
             # Of two tests that want one port, the other may be the one that fails.
             repeats = self._target.repeats and self._lab.outcome(Condition(times=2)) is Outcome.PASSED
-            crowd = Condition(beside=everyone, times=50 if repeats else 1)
+            times = math.ceil(_CROWD_SECONDS / max(self._lab.test_seconds, _CROWD_SECONDS / _MOST_REPEATS))
+            crowd = Condition(beside=everyone, times=times if repeats else 1)
             run = self._lab.run(crowd)
             upset = tuple(name for name in run.upset if name in everyone)
             if (
