@@ -67,7 +67,7 @@ def test_the_store_a_folder_and_a_server_say_the_same(hub, sitegen, shop, monkey
         "assigned: sam; cc: dana",
         "KeyError: 'sku'\n      /ci/widgets/shop/cart.py:40 in total\n        return price(self.items)",
         "$ REENABLED_ISSUES=1 pytest tests/test_cart.py::TestCart::test_add",
-        "times in a row:\n    $ (for _ in",
+        "To prove a fix:\n    $ sitegen prove",
     ):
         assert words in from_store
 
