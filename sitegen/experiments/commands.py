@@ -5,7 +5,10 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import get_args
 
+from sitegen import runners
+from sitegen.runners import Checkout, Spelling
 from sitegen.runners.commands import Program, ProjectCommand
+from sitegen.runners.names import SourceTest
 from sitegen.starter.tracing import trace
 
 
@@ -18,3 +21,11 @@ def commands_from(words: Sequence[str], top: Path, paths: Collection[str]) -> li
     folder = here.relative_to(top).as_posix() if top in here.parents else ""
     known = [each for each in trace(script, top, paths, folder, {}).commands if each.runner != "other"]
     return known or [ProjectCommand(script, program, folder) for program in get_args(Program)]
+
+
+def spelling_for(test: SourceTest, checkout: Checkout, commands: Sequence[ProjectCommand]) -> Spelling:
+    """Return the test as the runner of one of the commands spells it, or else as its likeliest runner does."""
+    programs = {command.runner for command in commands}
+    spellings = runners.spellings_in_source(test, checkout)
+    with_command = (each for each in spellings if programs.intersection(runners.named(each.runner).programs))
+    return next(with_command, spellings[0])

@@ -107,8 +107,7 @@ class FilteredTarget(Target):
 
     def _spelled(self, test: Test) -> Spelling:
         if test not in self._spellings:
-            workspace = self._shell.workspace
-            self._spellings[test] = runners.spelling_of(workspace.key_of(test), workspace.checkout)
+            self._spellings[test] = self._shell.workspace.spelling_of(test)
         return self._spellings[test]
 
     def _is_within(self, test: Test, outer: Test) -> bool:

@@ -9,12 +9,13 @@ from sitegen import runners
 from sitegen.client.show import find, the_one
 from sitegen.client.site import NamedTest
 from sitegen.errors import SitegenError
+from sitegen.experiments.commands import spelling_for
 from sitegen.experiments.filtered_target import DIALECTS, FilteredTarget, has_filter, selecting_units, unit_of
 from sitegen.experiments.pytest_target import PytestTarget, surveyed
 from sitegen.experiments.shell import Execution, Shell
 from sitegen.experiments.targets import Target, filled, in_folder, whole_suite
 from sitegen.gate.journal import Test
-from sitegen.runners import ProjectCommand, Spelling
+from sitegen.runners import ProjectCommand
 from sitegen.runners.base import Runner
 from sitegen.runners.names import SourceTest
 from sitegen.text import shorten
@@ -65,10 +66,7 @@ def _runner_for(
 ) -> tuple[Runner, ProjectCommand] | None:
     """Return the runner of a file's tests, and its command."""
     checkout = shell.workspace.checkout
-    spellings = runners.spellings_in_source(SourceTest(path, ("test",), runner_id), checkout)
-    programs = {command.runner for command in commands}
-    with_command = (each for each in spellings if programs.intersection(runners.named(each.runner).programs))
-    spelling = next(with_command, spellings[0])
+    spelling = spelling_for(SourceTest(path, ("test",), runner_id), checkout, commands)
     runner = runners.named(spelling.runner)
     own = runner.project_command(spelling, checkout, commands)
     return (runner, own) if own else None
@@ -121,12 +119,8 @@ def _list(script: str, shell: Shell) -> tuple[Execution | None, list[tuple[str, 
     return execution, survey.tests or [("", case.test) for case in (execution.cases if execution else ())]
 
 
-def _spelled(test: Test, shell: Shell) -> Spelling:
-    return runners.spelling_of(shell.workspace.key_of(test), shell.workspace.checkout)
-
-
 def _named(test: Test, shell: Shell) -> NamedTest:
-    each = _spelled(test, shell)
+    each = shell.workspace.spelling_of(test)
     label = runners.named(each.runner).label(each)
     return NamedTest(each.id.name, each.suite, each.file, each.runner, each.root, each.path, label, "", ())
 
@@ -136,7 +130,7 @@ def _target(
 ) -> Target:
     if argument:
         return PytestTarget(argument, own, shell)
-    spelling, checkout = _spelled(test, shell), shell.workspace.checkout
+    spelling, checkout = shell.workspace.spelling_of(test), shell.workspace.checkout
     runner = runners.named(spelling.runner)
     own = runner.project_command(spelling, checkout, [own, *commands]) or own
     if test.runner in DIALECTS and spelling.path:

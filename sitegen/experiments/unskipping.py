@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from sitegen import runners
+from sitegen.experiments.commands import spelling_for
 from sitegen.feedback import Feedback
 from sitegen.gate.journal import Case, Outcome
 from sitegen.gate.matching import Workspace
@@ -84,13 +85,9 @@ def candidates(
         for test in mark.tests if mark.kind == "skip" else ():
             if test.path:
                 by_test[test].append(mark)
-    programs, found = {command.runner for command in commands}, []
+    found = []
     for test, own in by_test.items():
-        spellings = runners.spellings_in_source(test, checkout)
-        with_command = (
-            each for each in spellings if programs.intersection(runners.named(each.runner).programs)
-        )
-        spelling = next(with_command, spellings[0])
+        spelling = spelling_for(test, checkout, commands)
         command = runners.named(spelling.runner).command(spelling, checkout, commands)
         found.append(Candidate(spelling, own, command.text if command else None))
     return found
@@ -239,7 +236,7 @@ def _write_without(marks: Iterable[Mark], top: Path, target: Path) -> None:
 
 def _is_of(case: Case, test: Spelling, workspace: Workspace) -> bool:
     """Return whether the case is the test, or one of its parameters, rows or subtests."""
-    ran = runners.spelling_of(workspace.key_of(case.test), workspace.checkout)
+    ran = workspace.spelling_of(case.test)
     if runners.selector_of(test).matches(ran.id):
         return True
     return ran.path == test.path and bool(re.fullmatch(literally(test.id.in_words), ran.id.in_words))

@@ -13,7 +13,7 @@ from sitegen.core.tests import Selector, TestId
 from sitegen.gate.journal import Case, Test
 from sitegen.model import MAX_NAME_LENGTH
 from sitegen.redaction import redact
-from sitegen.runners import Checkout, TestKey
+from sitegen.runners import Checkout, Spelling, TestKey
 from sitegen.runners.base import Repeats
 from sitegen.runners.jvm import Jvm
 from sitegen.runners.names import TOP
@@ -44,6 +44,9 @@ class Workspace:
         return TestKey(
             suite, name, test.file, test.runner, test.within, test.project, root=self.root_of(test)
         )
+
+    def spelling_of(self, test: Test) -> Spelling:
+        return runners.spelling_of(self.key_of(test), self.checkout)
 
 
 class Matcher:
