@@ -110,7 +110,7 @@ def build(project: Project, out: Path, base_url: str | None, *, is_preview: bool
         )
     report, feedback = make_report(project, to_show=True), project.feedback
     published = project.store.published()
-    site = Site(report, project.content_folder, base_url, published)
+    site = Site(report, project.content_folder, base_url, published, project.source_lines)
     with drafting(out, feedback) as draft:
         urls = site.render(draft, feedback)
         feedback.check_warnings()

@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -132,6 +132,13 @@ class Project:
         from sitegen.collect.source import scan_source
 
         return scan_source(self.source_folder, self.feedback)
+
+    @cached_property
+    def source_lines(self) -> Callable[[str], list[str]]:
+        """Return a reader of the checkout's files, by their paths from the top."""
+        from sitegen.collect.source import lines_of
+
+        return lru_cache(maxsize=16)(partial(lines_of, self.top, self.source.paths))
 
     @cached_property
     def inventory(self) -> Inventory:

@@ -19,6 +19,7 @@ from sitegen.conventions.issues import read_issue, split_listed_test
 from sitegen.conventions.markdown import blocks, fence
 from sitegen.conventions.trust import is_bot
 from sitegen.model import Issue, iso
+from sitegen.report.advice.causes import Cause
 from sitegen.report.advice.clues import Clue
 from sitegen.report.catalogue import Test
 from sitegen.report.evidence import Failure, SeenError, TestEvidence
@@ -42,7 +43,7 @@ class Flake(NamedTuple):
     platforms: list[str]  # none means all
     command: Command | None
     clues: Sequence[Clue]
-    cause_urls: Mapping[str, str]  # by signature
+    causes: Mapping[str, Cause]  # by signature
 
     @property
     def test(self) -> Test:
@@ -54,6 +55,10 @@ class Flake(NamedTuple):
         failures = set(self.failures)
         counts = [(len(failures.intersection(error.failures)), error) for error in self.seen.errors]
         return max((pair for pair in counts if pair[0]), key=itemgetter(0), default=(0, None))[1]
+
+    @property
+    def cause(self) -> Cause | None:
+        return self.causes[error.signature.id] if (error := self.error) else None
 
     @property
     def job_count(self) -> int:
@@ -220,9 +225,7 @@ def _page(flakes: list[Flake], base_url: str | None) -> str:
     if len(flakes) == 1:
         return f"{LINK_MARKER}\n{link_text(base_url + flakes[0].test.url)}"
     # The issue's own page has its number in it, so `link` adds that later.
-    error = flakes[0].error
-    url = flakes[0].cause_urls[error.signature.id] if error else flakes[0].test.url
-    return f"Errors, history and owners: {base_url}{url}"
+    return f"Errors, history and owners: {base_url}{(flakes[0].cause or flakes[0].test).url}"
 
 
 def disabled_marker(tests: Iterable[Test], now: datetime) -> str:

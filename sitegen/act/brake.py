@@ -11,7 +11,6 @@ from sitegen.conventions.bot import own_marker
 from sitegen.conventions.markdown import fence
 from sitegen.report import Report
 from sitegen.report.catalogue import Test
-from sitegen.report.catalogue.urls import cause_url
 from sitegen.report.evidence.trunk import Series
 from sitegen.text import digest, plural, quotable
 
@@ -85,20 +84,18 @@ def outage_questions(report: Report, base_url: str | None) -> Iterator[Action]:
 def _for_one_cause(flakes: Sequence[Flake], earlier: list[Test], report: Report) -> Iterator[Hold]:
     by_cause = defaultdict(list)
     for flake in flakes:
-        if flake.error:
-            by_cause[report.evidence.cause_of(flake.error)].append(flake)
+        if cause := flake.cause:
+            by_cause[cause].append(flake)
     already = defaultdict(set)
     for test in earlier:
         for error in report.evidence.of(test).errors[:1]:
-            already[report.evidence.cause_of(error)].add(test)
+            already[report.cause_of(error)].add(test)
     for cause, cause_flakes in by_cause.items():
         count = len(already[cause].union(flake.test for flake in cause_flakes))
         if count > report.config.quarantine.brake_tests:
-            signature = cause.signature
-            reason = (
-                f"that would disable {count:,} tests for one cause, `{quotable(signature.headline, 120)}`"
-            )
-            yield Hold(own_marker("ask", signature.id), reason, cause_flakes, cause_url(signature.id))
+            headline = quotable(cause.signature.headline, 120)
+            reason = f"that would disable {count:,} tests for one cause, `{headline}`"
+            yield Hold(own_marker("ask", cause.id), reason, cause_flakes, cause.url)
 
 
 def _for_their_share(flakes: list[Flake], today: list[Test], report: Report) -> list[Hold]:

@@ -118,8 +118,7 @@ class Quarantine:
         named = sorted(platforms) if can_be_named else []
         clues = self._report.clues(test, is_being_filed=True)
         seen = self._report.evidence.of(test)
-        urls = {error.signature.id: self._report.evidence.cause_of(error).url for error in seen.errors}
-        return Flake(seen, failures, named, command, clues, urls)
+        return Flake(seen, failures, named, command, clues, self._report.advice.causes)
 
     def _reason(self, flake: Flake) -> str:
         where = f" on {listing(flake.platforms)}" if flake.platforms else ""
@@ -147,10 +146,15 @@ class Quarantine:
         ]
 
     def _groups(self, flakes: list[Flake]) -> list[tuple[str, list[Flake]]]:
-        """Return a group for each new issue, with what its tests share: a polluter, an error or a file."""
+        """Return a group for each new issue, with what its tests share: a polluter, a cause, words or a file."""
         groups, size = [], bodies.MAX_TESTS_AN_ISSUE
         usual = self._settings.shared_from
-        for subject_of, least in ((_polluter_of, 2), (_cause_of, usual), (_file_of, usual)):
+        for subject_of, least in (
+            (_polluter_of, 2),
+            (_cause_of, usual),
+            (_wording_of, usual),
+            (_file_of, usual),
+        ):
             by_subject = defaultdict(list)
             for flake in flakes:
                 by_subject[subject_of(flake)].append(flake)
@@ -237,9 +241,15 @@ def _polluter_of(flake: Flake) -> tuple[str, str] | None:
 
 
 def _cause_of(flake: Flake) -> tuple[str, str] | None:
-    if not (error := flake.error):
+    if not (cause := flake.cause):
         return None
-    return error.signature.id, f"with one cause: {quotable(error.signature.headline, 120)}"
+    return cause.id, f"with one cause: {quotable(cause.signature.headline, 120)}"
+
+
+def _wording_of(flake: Flake) -> tuple[str, str] | None:
+    """The evidence for one cause takes more runs than filing waits for."""
+    headline = flake.error and flake.error.signature.headline
+    return (headline, f"with the same message: {quotable(headline, 120)}") if headline else None
 
 
 def _file_of(flake: Flake) -> tuple[str, str] | None:

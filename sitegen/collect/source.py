@@ -1,7 +1,7 @@
 """A checkout: its files, the tests that they declare, and who owns them. Nothing in it is ever run."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from sitegen.errors import UsageError
 from sitegen.feedback import Feedback
 from sitegen.git import known_to_git, top_of
 from sitegen.model import MAX_SOURCE_BYTES, Source
+from sitegen.redaction import redact
 from sitegen.runners import Checkout
 from sitegen.text import decode, plural
 
@@ -60,6 +61,15 @@ def checkout_at(top: Path) -> Checkout:
         return frozenset()
 
     return Checkout(paths, declared_in)
+
+
+def lines_of(top: Path, paths: Container[str], path: str) -> list[str]:
+    """Return the lines of one of the checkout's `paths` without any secrets, or none. A link may lead out of it."""
+    file = top / path
+    with suppress(OSError):
+        if path in paths and file.resolve() == file and file.stat().st_size <= MAX_SOURCE_BYTES:
+            return redact(file.read_text("utf-8-sig", "replace")).split("\n")
+    return []
 
 
 def _known_to_git(top: Path) -> set[str]:

@@ -154,7 +154,7 @@ def describe_test(seen: TestEvidence, report: Report) -> dict[str, Any]:
         "command_doubt": command.doubt or None if command else None,
         "proof": report.trial(test)._asdict(),
         "error": seen.headline or None,
-        "signatures": [error.signature.id for error in seen.errors],
+        "signatures": list(dict.fromkeys(report.cause_of(error).id for error in seen.errors)),
         "results": seen.history.totals._asdict(),
         "verdict": seen.verdict.kind,
         "verdicts": {platform: verdict.kind for platform, verdict in seen.by_platform.items()},
@@ -210,12 +210,17 @@ def _clue(clue: Clue) -> dict[str, Any]:
 def _signature(ranked: RankedCause) -> dict[str, Any]:
     cause = ranked.cause
     return {
-        "id": cause.signature.id,
+        "id": cause.id,
+        "ids": cause.signature_ids,
         "headline": cause.signature.headline,
+        "line": ranked.error.in_words,
+        "evidence": cause.reasons,
         "url": cause.url,
         "tests": [test.url for test in cause.tests],
         "failures": cause.count,
         "cost": _cost(ranked.cost),
+        "incident": ranked.breakage and ranked.breakage.id,
+        "forecast": round(ranked.forecast.jobs, 1) if ranked.forecast.is_chronic else None,
     }
 
 
@@ -231,7 +236,7 @@ def _incident(incident: Incident, report: Report) -> dict[str, Any]:
         "last_good": (good and good.commit) or None,
         "next_good": (next_good and next_good.commit) or None,
         "cause": incident.cause and incident.cause.headline,
-        "signature": incident.cause and incident.cause.id,
+        "signature": incident.cause and report.advice.causes[incident.cause.id].id,
         "jobs": len(incident.jobs),
         "tests": [test.url for test in incident.failures],
         "cost": _cost(report.advice.costs.of_incident(incident)),

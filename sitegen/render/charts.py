@@ -10,9 +10,11 @@ from xml.sax.saxutils import escape, quoteattr
 from markupsafe import Markup
 
 from sitegen.report import Report
+from sitegen.report.advice.trend import Period
 from sitegen.report.catalogue import Test
 from sitegen.report.evidence.history import History, total
-from sitegen.text import day
+from sitegen.report.evidence.thresholds import FEW
+from sitegen.text import day, plural
 
 STRIP_DAYS = 60
 
@@ -58,29 +60,53 @@ def trend(points: list[tuple[datetime, int]]) -> Markup:
         f"Disabled tests went from {first:,} on {day(start)} to {last:,} on {day(end)}. "
         f"The most at one time was {max(count for _, count in points):,}."
     )
-    return _line_chart(points, summary)
+    top = _round_up(max(count for _, count in points))
+    line = "M" + "L".join(f"{(at - start).days} {top - count}" for at, count in points)
+    marks = f'<path class="area" d="{line}V{top}H0z"/><path class="line" d="{line}"/>'
+    return _chart(marks, (end - start).days, top, "", start, end, summary)
 
 
-def shares(weeks: list[tuple[datetime, float]]) -> Markup:
-    (start, first), (end, last) = weeks[0], weeks[-1]
-    summary = f"Jobs with a flake, by week: {first:.0%} up to {day(start)}, and {last:.0%} up to {day(end)}."
-    return _line_chart([(at, round(share * 100, 1)) for at, share in weeks], summary, "%")
+def weeks(periods: Sequence[Period]) -> Markup:
+    """Return a bar for each week. One without results is a gap, and one with few runs is pale."""
+    known = [week for week in periods if week.jobs]
+    top = min(_round_up(math.ceil(max(100 * week.failed / week.jobs for week in known))), 100)
+    marks = "".join(_week(week, column, top) for column, week in enumerate(periods))
+    first, last = (f"{week.failed / week.jobs:.0%} up to {day(week.end)}" for week in (known[0], known[-1]))
+    summary = f"Test jobs with a failure, by week: {first}, and {last}."
+    start, end = periods[0].end - timedelta(days=7), periods[-1].end
+    return _chart(marks, len(periods), top, "%", start, end, summary)
 
 
-def _line_chart(points: Sequence[tuple[datetime, float]], summary: str, unit: str = "") -> Markup:
-    top = _round_up(math.ceil(max(value for _, value in points)))
+def _week(week: Period, column: int, top: int) -> str:
+    if not week.jobs:
+        return f'<rect class="gap" x="{column}" width="1" height="{top}"/>'
+    bars, base = [], float(top)
+    for kind, count in (("flaked", week.flaked), ("broke", week.broke)):
+        height = 100 * count / week.jobs
+        base -= height
+        if count:
+            bars.append(
+                f'<rect class="{kind}" x="{column}.1" y="{base:.1f}" width=".8" height="{height:.1f}"/>'
+            )
+    title = (
+        f"To {day(week.end)}: {week.failed:,} of {plural(week.jobs, 'job')}, in {plural(week.runs, 'run')}"
+    )
+    return f'<g class="{"thin" if week.runs < FEW else "week"}"><title>{title}</title>{"".join(bars)}</g>'
+
+
+def _chart(
+    marks: str, width: int, top: int, unit: str, start: datetime, end: datetime, summary: str
+) -> Markup:
+    """`marks` are drawn in a box that is `width` wide and `top` high."""
     grid = "".join(
         f'<line x2="100%" y1="{y}%" y2="{y}%"/>'
         f'<text x="-8" y="{y}%" dy="4" text-anchor="end">{top * (100 - y) // 100:,}{unit}</text>'
         for y in (0, 50, 100)
     )
-    start, span = points[0][0], points[-1][0] - points[0][0]
-    line = "M" + "L".join(f"{(at - start).days} {top - value:g}" for at, value in points)
-    moments = [start, start + span / 2, start + span]
+    moments = [start, start + (end - start) / 2, end]
     return Markup(
         f'<svg class="trend" role="img" aria-label="{summary}">{grid}'
-        f'<svg viewBox="0 0 {span.days} {top}" preserveAspectRatio="none">'
-        f'<path class="area" d="{line}V{top}H0z"/><path class="line" d="{line}"/></svg>'
+        f'<svg viewBox="0 0 {width} {top}" preserveAspectRatio="none">{marks}</svg>'
         f'<g transform="translate(0 20)">{_date_labels(moments, "100%")}</g></svg>'
     )
 

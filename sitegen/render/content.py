@@ -4,7 +4,7 @@ import difflib
 import posixpath
 import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -17,9 +17,9 @@ from sitegen.config.loading import convert, mistakes, parse_yaml
 from sitegen.conventions.targets import read_target
 from sitegen.errors import UsageError
 from sitegen.render.markdown import page_html
+from sitegen.report.advice.causes import Cause
 from sitegen.report.catalogue import Test
 from sitegen.report.catalogue.urls import path_segment
-from sitegen.report.evidence import Cause
 from sitegen.runners import selector_of, spelling_of
 from sitegen.text import decode, slugify
 
@@ -29,7 +29,8 @@ _FRONT_MATTER = re.compile(
 # Hugo's third form of front matter.
 _JSON_DRAFT = re.compile(r'\s*\{(?:(?!\n\}).)*?"draft"\s*:\s*"?true', re.DOTALL | re.IGNORECASE)
 _FIRST_HEADING = re.compile(r"\s*# +(.+)\n?")
-_MARKDOWN_LINK = re.compile(r"\]\(([^\s():#]+\.md)[)#]")
+# To YAML, an issue's number is a comment.
+_BARE_ISSUE = re.compile(r"(?mi)^(test:[ \t]+|[ \t]*-[ \t]+)(#\d+)(?=\s)")
 _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
 
 
@@ -64,34 +65,43 @@ class Document:
         """Return it as HTML. `root` leads from the page that shows it to the top of the site."""
         return page_html(self.markdown, lambda link: self._resolve(link, root))
 
-    def linked_paths(self) -> set[PurePosixPath]:
-        """Return the paths under content/ that it links to."""
-        links: list[str] = []
+    @property
+    def is_note(self) -> bool:
+        return self.meta.test is not None or self.meta.signature is not None
+
+    def linked_paths(self) -> dict[str, PurePosixPath]:
+        """Return each link or image within the site as it is written, and its path from the top."""
+        paths = {}
 
         def note(link: str) -> str:
-            links.append(self._resolve(link, ""))
+            if (target := self._target(link)) is not None:
+                paths[link] = PurePosixPath(unquote(re.split("[?#]", target)[0]))
             return link
 
         page_html(self.markdown, note)
-        return {PurePosixPath(unquote(re.split("[?#]", link)[0])) for link in links}
+        return paths
 
     def path_to(self, target: str) -> str:
         """Return the path under content/ that one of its links leads to."""
         return posixpath.normpath(posixpath.join("/", self.path.parent, target)).lstrip("/")
 
     def _resolve(self, link: str, root: str) -> str:
+        return link if (target := self._target(link)) is None else root + target
+
+    def _target(self, link: str) -> str | None:
+        """Return the link from the top of the site, or None if it leads elsewhere or stays on the page."""
         try:
             parts = urlsplit(link)
         except ValueError:  # such as http://[
-            return link
+            return None
         if parts.scheme or parts.netloc or not parts.path:
-            return link
+            return None
         path = self.path_to(parts.path)
         if path.endswith(".md"):
             path = _url_of(PurePosixPath(unquote(path))) + "index.html"
         elif parts.path.endswith("/"):
             path = posixpath.join(path, "index.html")
-        return root + parts._replace(path=path).geturl()
+        return parts._replace(path=path).geturl()
 
 
 @dataclass
@@ -107,8 +117,18 @@ class Content:
 
     def notes_on_cause(self, cause: Cause) -> list[Document]:
         return [
-            note for note in self.notes if cause.signature_ids.intersection(_as_list(note.meta.signature))
+            note
+            for note in self.notes
+            if set(cause.signature_ids).intersection(_as_list(note.meta.signature))
         ]
+
+    def dead_links(self, site: Container[str]) -> Iterator[str]:
+        """Yield a warning for each link or image that leads to none of the site's files."""
+        for document in filter(None, (self.introduction, *self.pages, *self.notes)):
+            for link, path in document.linked_paths().items():
+                if str(path) not in site and str(path / "index.html") not in site:
+                    what = "missing, a draft or a note" if ".md" in link else "not on the site"
+                    yield f"The page {document.path} links to {link}, which is {what}."
 
     def unused_notes(self, tests: Iterable[Test], causes: Iterable[Cause]) -> list[Document]:
         shown = [*map(self.notes_on_test, tests), *map(self.notes_on_cause, causes)] if self.notes else []
@@ -121,7 +141,9 @@ def _as_list(value: str | list[str] | None) -> list[str]:
 
 
 def _names(text: str, test: Test) -> bool:
-    """Return whether the text names the test, in any spelling or by its bare name."""
+    """Return whether the text names the test, in any spelling, by its bare name, or by its issue."""
+    if text.startswith("#") and text[1:].isdecimal():
+        return int(text[1:]) in test.issue_numbers
     if text.removeprefix("DISABLED ") == test.key:
         return True
     if test.name not in text and not test.id.is_whole_suite:
@@ -142,25 +164,14 @@ def load_content(*folders: Path) -> Content:
         content.files.update(files)
     for _, document in sorted(documents.items()):
         content.warnings += document.warnings
-        if document.meta.test or document.meta.signature:
+        if document.is_note:
             content.notes.append(document)
         elif document.url:
             content.pages.append(document)
         else:
             content.introduction = document
-    content.warnings += _dead_links(documents, content.notes)
     content.pages.sort(key=lambda page: (page.meta.order, page.title))
     return content
-
-
-def _dead_links(documents: dict[PurePosixPath, Document], notes: list[Document]) -> Iterator[str]:
-    """Yield a warning for each link to a Markdown file that has no page."""
-    pages = {"", *(document.url for document in documents.values() if document not in notes)}
-    for document in documents.values():
-        for link in _MARKDOWN_LINK.findall(document.markdown):
-            path = document.path_to(unquote(link))
-            if _url_of(PurePosixPath(path)) not in pages:
-                yield f"The page {document.path} links to {link}, which is missing, a draft or a note."
 
 
 def _published_in(folder: Path) -> tuple[dict[PurePosixPath, Document], dict[str, Path]]:
@@ -181,7 +192,7 @@ def _published_in(folder: Path) -> tuple[dict[PurePosixPath, Document], dict[str
     documents = {path: document for path, document in documents.items() if drafted.isdisjoint(path.parents)}
     wanted = {path for path in others if path.suffix.lower() in _IMAGES}
     if len(wanted) < len(others):
-        wanted.update(path for document in documents.values() for path in document.linked_paths())
+        wanted.update(path for document in documents.values() for path in document.linked_paths().values())
     files = {
         str(path): file
         for path, file in others.items()
@@ -216,8 +227,10 @@ def _split(text: str) -> tuple[FrontMatter, str, list[str]]:
     fence, written, unclosed = match.groups()
     if unclosed is not None:
         raise ValueError(f"its front matter has no closing `{fence}`")
-    parse = tomllib.loads if fence == "+++" else parse_yaml
-    given = parse("\n" + written) or {}  # the newline keeps line numbers true to the file
+    written = "\n" + written  # this keeps line numbers true to the file
+    given = (
+        tomllib.loads(written) if fence == "+++" else parse_yaml(_BARE_ISSUE.sub(r'\1"\2"', written))
+    ) or {}
     if not isinstance(given, dict):
         raise ValueError("its front matter is not a mapping of keys to values")
     # Other tools' keys, such as `date` or `tags`, do no harm.
@@ -229,6 +242,10 @@ def _split(text: str) -> tuple[FrontMatter, str, list[str]]:
     given = {key: value for key, value in given.items() if key in FrontMatter.__struct_fields__}
     if isinstance(given.get("signature"), int):  # an id of digits alone
         given["signature"] = f"{given['signature']:012}"
+    if isinstance(given.get("test"), int):
+        given["test"] = f"#{given['test']}"
+    # A note that names nothing is still no page.
+    given |= {key: "" for key in ("test", "signature") if given.get(key, "") is None}
     if found := list(mistakes(given, FrontMatter)):
         raise ValueError("; ".join(found))
     return convert(given, FrontMatter), text[match.end() :], keys

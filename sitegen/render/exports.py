@@ -114,6 +114,7 @@ def search_index(report: Report) -> bytes:
     """Return the data for finder.js, as a script, because a page that is opened from disk may not fetch."""
     causes = [ranked.cause for ranked in report.advice.worklist]
     positions = {key: position for position, cause in enumerate(causes) for key in cause.signature_ids}
+    headlines = [list(dict.fromkeys(error.signature.headline for error in cause.errors)) for cause in causes]
     words: dict[str, int] = {}  # labels, logins and platforms repeat a great deal
 
     def numbered(names: Iterable[str]) -> list[int]:
@@ -122,6 +123,7 @@ def search_index(report: Report) -> bytes:
     rows = []
     for test in report.advice.tests:
         evidence = report.evidence.of(test)
+        hit = list(dict.fromkeys(positions[error.signature.id] for error in evidence.errors))
         row = (
             *(test.url, test.title, test.suite, test.file or "", test.status, evidence.verdict.kind),
             test.status_word,
@@ -129,12 +131,14 @@ def search_index(report: Report) -> bytes:
             numbered(test.labels),
             numbered(login.lower() for login in test.people),
             test.issue_numbers,
-            [positions[error.signature.id] for error in evidence.errors],
+            hit,
             iso(evidence.last_activity) if evidence.last_activity else "",
             evidence.history.totals.failed,
             numbered(dict.fromkeys(map(_gist, evidence.errors))),
             changed_this_week(test, report.now),
-            evidence.headline if evidence.errors and evidence.errors[0].signature.is_by_origin else "",
+            evidence.error_line if hit and evidence.error_line != headlines[hit[0]][0] else "",
+            numbered(login.lower() for login in test.owners("assignee")),
+            round(report.cost(test).weight, 2),
         )
         rows.append(row)
     catalogue = report.catalogue
@@ -143,7 +147,7 @@ def search_index(report: Report) -> bytes:
         "repository": report.repository.name.lower(),
         "tests": rows,
         "words": list(words),
-        "causes": [(cause.url, cause.signature.headline, len(cause.tests)) for cause in causes],
+        "causes": [(cause.url, own, len(cause.tests)) for cause, own in zip(causes, headlines, strict=True)],
         "issues": [(issue.number, shorten(issue.title, 200)) for issue in without_tests],
         "triaged": [word for word in words if report.config.site.triaged_labels.search(word)],
     }

@@ -12,7 +12,8 @@ from msgspec import structs
 
 from sitegen.model import PublishedUrl
 from sitegen.report import Report
-from sitegen.report.evidence import Cause, TestEvidence
+from sitegen.report.advice.causes import Cause
+from sitegen.report.evidence import TestEvidence
 from sitegen.text import digest
 
 _EXAMPLES = 8
@@ -77,7 +78,7 @@ class Successors:
         for seen in self._report.evidence.by_test.values():
             for error in seen.errors:
                 for text in error.texts:
-                    urls.setdefault(digest(text), self._report.evidence.cause_of(error).url)
+                    urls.setdefault(digest(text), self._report.cause_of(error).url)
         return urls
 
 

@@ -17,12 +17,14 @@ from sitegen.render.forwarding import Successors, record_of_cause, record_of_tes
 from sitegen.render.output import Draft, File, Maker
 from sitegen.render.templating import Templates, root_of
 from sitegen.render.views import Link, errors, incidents, lists, marks, page_url, paginate
-from sitegen.render.views.overview import Layout, OverviewPage, StatusPage
+from sitegen.render.views.causes import CausePage
+from sitegen.render.views.excerpts import SourceReader
+from sitegen.render.views.layout import Layout, StatusPage
+from sitegen.render.views.overview import OverviewPage
 from sitegen.render.views.test import EVERYTHING, FIRST_PAGE_LIMITS, SECOND_PAGE, TestPage
 from sitegen.report import Report
-from sitegen.report.advice.worklist import worklist
 from sitegen.report.catalogue import Test
-from sitegen.report.catalogue.urls import platform_url
+from sitegen.report.catalogue.urls import cause_url, platform_url
 from sitegen.resources import AGE_FILE, CONTENT, TEMPLATES
 
 OWN_TEMPLATES = "templates"  # both under the project's content folder
@@ -32,7 +34,9 @@ MAX_TEST_PAGE_BYTES = 32_000  # with the stylesheet and the scripts, a first vie
 _VIEW_FILTERS = (
     views.cause_facts,
     views.cost_in_brief,
+    views.expected_jobs,
     views.job_name,
+    views.names_of,
     views.test_facts,
     views.test_pills,
     errors.origin_of,
@@ -55,10 +59,16 @@ class Page(NamedTuple):
 
 class Site:
     def __init__(
-        self, report: Report, own: Path, base_url: str | None, published: dict[str, PublishedUrl]
+        self,
+        report: Report,
+        own: Path,
+        base_url: str | None,
+        published: dict[str, PublishedUrl],
+        read_source: SourceReader,
     ) -> None:
         """`own` is the project's content folder. `base_url` ends in a slash."""
         self._report, self._base_url, self._published = report, base_url, published
+        self._read_source = read_source
         self._content = load_content(CONTENT, own)
         self._assets = {file.name: file.read_bytes() for file in sorted((TEMPLATES / "assets").iterdir())}
         if (own / OWN_STYLESHEET).is_file():
@@ -81,10 +91,14 @@ class Site:
                 live[test.url + SECOND_PAGE] = PublishedUrl()
         retired = list(self._retired(live))
         draft.add([page.make for page in retired])
-        for warning in self._content.warnings:
+        for warning in (
+            *self._content.warnings,
+            *self._content.dead_links(draft),
+            *self._templates.warnings(),
+        ):
             feedback.warn(warning)
-        for note in self._content.unused_notes(report.catalogue.tests, report.evidence.causes.values()):
-            feedback.warn(f"The note {note.path} names a test or signature that has no page.")
+        for note in self._content.unused_notes(report.catalogue.tests, report.advice.causes.values()):
+            feedback.warn(f"The note {note.path} names a test, issue or signature that has no page.")
         return still_linked(live, self._published) | {
             page.url: page.record for page in retired if page.record
         }
@@ -176,7 +190,7 @@ class Site:
 
     def _group(self, url: str, kind: str, name: str, tests: list[Test]) -> Iterator[Page]:
         platform = name if kind == "platform" else None
-        causes = worklist(tests, self._report.evidence, self._report.advice.costs, platform)
+        causes = self._report.advice.worklists.of(tests, platform)
         return self._list(url, "group.html", tests, {"kind": kind, "name": name, "causes": causes[:5]})
 
     def _tests(self) -> Iterator[Page]:
@@ -190,14 +204,14 @@ class Site:
     def _files_of_test(self, test: Test) -> Iterator[File]:
         notes = self._content.notes_on_test(test)
         for limits in FIRST_PAGE_LIMITS:
-            view = TestPage(test, self._report, notes, limits, root_of(test.url))
+            view = TestPage(test, self._report, notes, limits, root_of(test.url), self._read_source)
             data = self._templates.render("test.html", test.url, page=view).encode()
             if len(data) <= MAX_TEST_PAGE_BYTES:
                 break
         yield f"{test.url}index.html", data
         if view.second_page:
             url = test.url + view.second_page
-            view = TestPage(test, self._report, notes, EVERYTHING, root_of(url))
+            view = TestPage(test, self._report, notes, EVERYTHING, root_of(url), self._read_source)
             yield f"{url}index.html", self._templates.render("test.html", url, page=view)
 
     def _issues(self) -> Iterator[Page]:
@@ -216,11 +230,16 @@ class Site:
                 yield _file(badge, partial(badge_of, tests, self._report))
 
     def _causes(self) -> Iterator[Page]:
-        for cause in (ranked.cause for ranked in self._report.advice.worklist):
-            view = lists.CausePage(cause, self._content.notes_on_cause(cause), self._report)
+        for ranked in self._report.advice.worklist:
+            cause = ranked.cause
+            view = CausePage(ranked, self._content.notes_on_cause(cause), self._report)
             first, *later = self._list(cause.url, "signature.html", cause.tests, view)
             yield first._replace(record=record_of_cause(cause))
             yield from later
+            # Each signature keeps its URL, however causes join and part.
+            for url in (cause_url(key) for key in cause.signature_ids if key != cause.id):
+                page = self._page(url, "redirect.html", Link(view.title, cause.url))
+                yield page._replace(record=record_of_cause(cause), in_sitemap=False)
 
     def _incidents(self) -> Iterator[Page]:
         yield from self._list("incidents/", "incidents.html", self._report.evidence.incidents)

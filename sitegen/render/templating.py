@@ -1,8 +1,9 @@
 """The Jinja environment, and the filters that put values into words."""
 
+import difflib
 import re
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -58,6 +59,22 @@ class Templates:
         self._environment.globals.update(shared)
         self._environment.filters.update({function.__name__: function for function in (*_FILTERS, *filters)})
         self._environment.filters.update(comment=comment_html, time=time_tag)
+
+    def warnings(self) -> Iterator[str]:
+        """Yield one for each of the project's templates that replaces none, and that no other one names."""
+        bundled = jinja2.FileSystemLoader(TEMPLATES).list_templates()
+        names = jinja2.FileSystemLoader(self._own_folder).list_templates()
+        own = {
+            name: (self._own_folder / name).read_bytes() for name in names if name.endswith((".html", ".htm"))
+        }
+        for name in own:
+            if name not in bundled and not any(
+                name.encode() in text for key, text in own.items() if key != name
+            ):
+                meant = "".join(
+                    f" Did you mean {each}?" for each in difflib.get_close_matches(name, bundled, n=1)
+                )
+                yield f"The template {name} is never used, since sitegen has none of that name.{meant}"
 
     def render(self, name: str, url: str, **values: object) -> str:
         try:

@@ -8,11 +8,12 @@ from sitegen.config import Config, Convention
 from sitegen.core.disabled import Proof
 from sitegen.model import Diagnosis, Freshness, Repository
 from sitegen.report.advice import Advice
+from sitegen.report.advice.causes import Cause
 from sitegen.report.advice.clues import Clue
 from sitegen.report.advice.cost import Cost
 from sitegen.report.advice.reproduction import reproduction, trial, with_variables
 from sitegen.report.catalogue import Catalogue, Test
-from sitegen.report.evidence import Evidence
+from sitegen.report.evidence import Evidence, SeenError
 from sitegen.runners import Command
 from sitegen.text import plural
 
@@ -45,6 +46,9 @@ class Report(Struct, frozen=True):
             return ""
         return evidence.outlook.in_words(evidence.streaks, self.now, is_skipped=evidence.is_skipped)
 
+    def cause_of(self, error: SeenError) -> Cause:
+        return self.advice.causes[error.signature.id]
+
     def cost(self, test: Test) -> Cost:
         return self.advice.costs.of_tests([test])
 
@@ -68,6 +72,6 @@ class Report(Struct, frozen=True):
     def in_numbers(self) -> str:
         tests = self.catalogue.tests
         disabled = sum(test.status == "disabled" for test in tests)
-        causes = plural(len(set(self.evidence.causes.values())), "cause")
+        causes = plural(len(self.advice.worklist), "cause")
         findings = plural(len(self.advice.findings), "finding")
         return f"{plural(len(tests), 'test')} ({disabled:,} disabled), {causes}, {findings}"

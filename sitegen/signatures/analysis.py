@@ -16,7 +16,7 @@ from sitegen.runners.python import runs_test
 from sitegen.signatures import vocabulary
 from sitegen.signatures.cleaning import MAX_LINE_LENGTH, Cleaned, clean, essence, mask
 from sitegen.signatures.model import Error, Frame, Weight
-from sitegen.signatures.roots import Root, Trace, find_roots, trace_of
+from sitegen.signatures.roots import OwnFrame, Root, Trace, find_roots, trace_of
 from sitegen.signatures.vocabulary import CHECK, Origin, origin_of
 from sitegen.text import digest, shorten
 
@@ -28,6 +28,12 @@ _ANY_CODE = "Any code can make this slip"
 _WORD = re.compile(r"(?<![<\w])[^\W\d]\w+")
 # A check of `false` is known only by its file, whose name must then outlive the masking of paths.
 _BARE_CHECK = re.compile(r'^((?:false|0) ?INTERNAL ASSERT FAILED) at "(?:[^"]*[/\\])?([^"/\\]+)":\d+')
+_PLACEHOLDER = re.compile(r"<[a-z]+>")
+_FOLDERS = re.compile(r"(?<![\w/:.])/(?:[\w.@+-]+/){3,}")  # they would crowd the words out
+_TIME_LIMIT = re.compile(r"(?i)timed? ?out|deadline")
+# pytest's `message` attribute: an exception of any class, perhaps after the phase that it was raised in.
+_IN_A_PHASE = re.compile(r'failed on (?:setup|teardown) with "(.*?)"?')
+_RAISED = re.compile(r"((?:\w+\.)++[A-Z]\w*|[A-Z]\w*(?:Error|Exception|Warning)): (.*)")
 _KIND_AND_PLACE = re.compile(r"(?:Caused by: )?[\w.$]+ at \w+\.\w+:\d+")
 _ASSERTION = re.compile(r"^$|Assert|Fail|^Error|^panic|Timeout|Timed")  # an error's kind
 _BOILERPLATE = re.compile(
@@ -77,6 +83,26 @@ class Signature(Struct, frozen=True, array_like=True):
     @property
     def plain_line(self) -> str:
         return self.line.removeprefix("##[error]")
+
+    @property
+    def in_words(self) -> str:
+        """Return the error in one line, with the values that its headline masks."""
+        if not _PLACEHOLDER.search(self.headline):
+            return self.headline
+        message = _FOLDERS.sub("…/", self.trace.message.removeprefix("##[error]"))
+        return shorten(" ".join(message.split()), MAX_HEADLINE_LENGTH)
+
+    @property
+    def arises_at(self) -> OwnFrame | None:
+        """Return the line of the product at which the error arose. A time limit strikes wherever the code waits."""
+        frame = self.trace.innermost
+        if (
+            not frame
+            or _OF_TESTS.search(f"{frame.file} {frame.function}")
+            or _TIME_LIMIT.search(self.headline)
+        ):
+            return None
+        return None if _ONLY_THROWS.match(frame.function.rpartition(".")[2]) else frame
 
 
 class Analysis(Struct, frozen=True):
@@ -236,8 +262,12 @@ def _first_line(cleaned: Cleaned) -> Root:
     """Free text, as from a runner's `message` attribute. A short sentence may well be the error."""
     rows = [row for row, line in enumerate(cleaned.lines) if line.strip()] or [0]
     text = cleaned.lines[rows[0]].strip()
-    says_enough = len(rows) == 1 and len(_WORD.findall(text)) >= 3
-    return Root(Error("", text, rows[0], Weight.MENTION, is_generic=not says_enough), [], is_wrapper=False)
+    if phase := _IN_A_PHASE.fullmatch(text):
+        text = phase[1]
+    kind, message = raised.groups() if (raised := _RAISED.fullmatch(text)) else ("", text)
+    says_enough = bool(kind or len(rows) == 1) and len(_WORD.findall(message)) >= 3
+    error = Error(kind, message, rows[0], Weight.MENTION, is_generic=not says_enough)
+    return Root(error, [], is_wrapper=False)
 
 
 def _origin_to_group_by(root: Root, family: str | None) -> Scope | None:

@@ -124,6 +124,7 @@ def _is_ignored(cleaned: Cleaned, error: Error) -> bool:
     return any(line.lstrip().startswith(_IGNORED) for line in above)
 
 
+MAX_SOURCE_LENGTH = 160
 _MAX_OWN_FRAMES = 30
 _LIBRARY_FRAMES_LISTED = 8  # of each group; the raw text has the rest
 _MARKED_SOURCE = re.compile(r"> {3,}(\S.*)")
@@ -150,11 +151,14 @@ class Trace(Struct, frozen=True, array_like=True):
     groups: tuple[FrameGroup, ...]  # innermost first
     wrappers: tuple[str, ...]
 
+    @property
+    def innermost(self) -> OwnFrame | None:
+        """Return the innermost frame that is the project's."""
+        return next((group.own[0] for group in self.groups if group.own), None)
+
     def ends_like(self, other: "Trace") -> bool:
         """Return whether both may have failed at one statement. Its text says more than its number, which moves."""
-        own, others = (
-            next((group.own[0] for group in each.groups if group.own), None) for each in (self, other)
-        )
+        own, others = self.innermost, other.innermost
         if not own or not others:
             return True
         return own.source == others.source if own.source and others.source else own.line == others.line
@@ -186,7 +190,7 @@ def _listed(frames: list[Frame]) -> str:
 
 
 def _own(frame: Frame, lines: list[str]) -> OwnFrame:
-    source = shorten(_source(frame, lines), 160) if frame.file.endswith(".py") else ""
+    source = shorten(_source(frame, lines), MAX_SOURCE_LENGTH) if frame.file.endswith(".py") else ""
     return OwnFrame(frame.file.replace("\\", "/"), frame.line, shorten(frame.function, 120), source)
 
 

@@ -38,17 +38,27 @@
     return loading;
   }
 
+  const lettersOf = (text) => text.toLowerCase().match(/\p{L}+/gu) ?? [];
+
+  /** An error's words without its values: no placeholder, and nothing with a digit or a slash. */
+  const skeletonOf = (text) => lettersOf(text.replace(/<\w+>/g, " ").split(/[\s'"()[\]{},=]+/).filter((part) => !/[\d/\\]/.test(part)).join(" "));
+
+  function wordingOf(headline) {
+    const whole = headline.replace(/\S*…$/, "");
+    const codes = whole.match(/\b\d+\b/g) ?? []; // the numbers that masking has kept, as in HTTP 429
+    return { text: headline.toLowerCase(), words: wordsOf(whole.replace(/<\w+>/g, " ")), skeleton: skeletonOf(whole), codes };
+  }
+
   /** The columns are those of search_index in exports.py. */
   function unpack(index) {
     const spelled = (numbers) => numbers.map((number) => index.words[number]);
-    const causes = index.causes.map(([url, headline, size]) => {
-      const words = wordsOf(headline.replace(/<\w+>|\w*…$/g, " "));
-      return { url, headline, about: `A cause in ${plural(size, "test")}`, words, text: headline.toLowerCase() };
+    const causes = index.causes.map(([url, headlines, size]) => {
+      return { url, headline: headlines[0], about: `A cause in ${plural(size, "test")}`, wordings: headlines.map(wordingOf) };
     });
     const tests = index.tests.map((row) => {
-      const [url, name, suite, file, status, verdict, word, platforms, labels, owners, issues, hit, active, failures, lines, isOfThisWeek, ownError] = row;
-      const test = { url, name, suite, status, verdict, word, issues, active, failures, isOfThisWeek, key: name.toLowerCase() };
-      Object.assign(test, { platforms: spelled(platforms), labels: spelled(labels), owners: spelled(owners), lines: spelled(lines) });
+      const [url, name, suite, file, status, verdict, word, platforms, labels, owners, issues, hit, active, failures, lines, isOfThisWeek, ownError, assignees, cost] = row;
+      const test = { url, name, suite, status, verdict, word, issues, active, failures, isOfThisWeek, cost, key: name.toLowerCase() };
+      Object.assign(test, { platforms: spelled(platforms), labels: spelled(labels), owners: spelled(owners), assignees: spelled(assignees), lines: spelled(lines) });
       test.causes = hit.map((number) => causes[number]);
       test.error = ownError || test.causes[0]?.headline;
       test.triaged = test.labels.some((label) => index.triaged.includes(label));
@@ -60,47 +70,51 @@
     return { tests, causes, issues, repository: index.repository };
   }
 
-  /** As people write it: 12, #12, owner/name#12, Fixes #12, or its address. */
+  /** As people write it: 12, #12, GH-12, name#12, owner/name#12, Fixes #12, or its address. */
   function issueIn(query, repository) {
-    const found = query.match(/^(?:[a-z]+:? +)?(?:([\w.-]+\/[\w.-]+)?#|\S*\/([\w.-]+\/[\w.-]+)\/issues\/)(\d+)\S*$|^(\d+)$/i);
+    const found = query.match(/^(?:[a-z]+:? +)?(?:([\w./-]*)#|gh-|\S*\/([\w.-]+\/[\w.-]+)\/issues\/)(\d+)\S*$|^(?:issue )?(\d+)$/i);
     const home = found && (found[1] ?? found[2])?.toLowerCase();
-    return found && (!home || !repository || home === repository) ? Number(found[3] ?? found[4]) : null;
+    const isHere = !home || !repository || [repository, ...repository.split("/"), "gh", "issue"].includes(home);
+    return found && isHere ? Number(found[3] ?? found[4]) : null;
   }
 
-  function search(index, query) {
-    const { tests, issues } = index;
-    const number = issueIn(query, index.repository);
-    const byIssue = { tests: tests.filter((test) => test.issues.includes(number)), related: issues.filter((each) => each.number === number) };
+  /** Returns the tests that match, what is related to them, and the tests that are only similar. */
+  function search({ tests, causes, issues, repository }, query) {
+    const number = issueIn(query, repository);
+    const byIssue = { tests: tests.filter((test) => test.issues.includes(number)), related: issues.filter((each) => each.number === number), similar: [] };
     if (byIssue.tests.length || byIssue.related.length || /^#\d*$/.test(query)) return byIssue;
 
-    // A line from a test's own page always finds it. Its gist is made as in exports.py.
-    const gist = ` ${(query.toLowerCase().match(/\p{L}+/gu) ?? []).join(" ")}`;
-    const lowered = query.toLowerCase();
-    const isQuoted = (test) => test.lines.some((line) => (line ? gist.includes(` ${line}`) : gist === " ")) || test.causes.some((cause) => cause.text === lowered);
-    const byWords = searchWords(index, query);
-    return { ...byWords, tests: [...new Set([...byWords.tests, ...tests.filter(isQuoted)])] };
-  }
-
-  /** Tests that hold every word. Failing that, the query is taken for a pasted test id or error line. */
-  function searchWords({ tests, causes }, query) {
-    const words = wordsOf(query);
+    const [words, lowered] = [wordsOf(query), query.toLowerCase()];
     const given = new Set(words);
-    const holdsAll = (text) => words.every((word) => text.includes(word));
     const share = (own) => own.filter((word) => given.has(word)).length / Math.max(own.length, 1);
-    const holds = (test, word) => test.text.includes(word) || test.causes.some((cause) => cause.text.includes(word));
-    const lowered = query.toLowerCase();
+    const hasCodes = (wording) => wording.codes.every((code) => given.has(code));
+    const causesWith = (fits) => new Set(causes.filter((cause) => cause.wordings.some(fits)));
+    const hitBy = (some) => tests.filter((test) => test.causes.some((cause) => some.has(cause)));
+    // A pasted error has a prefix before its words. A short one must end there, or it is the start of some other error.
+    const pasted = (letters) => {
+      const text = ` ${letters.join(" ")} `;
+      return (own) => (own.length > 3 ? text.includes(` ${own.join(" ")} `) : own.length ? text.endsWith(` ${own.join(" ")} `) : !letters.length);
+    };
+    const [hasSkeleton, hasLine] = [pasted(skeletonOf(query)), pasted(lettersOf(query))];
+
+    const same = causesWith((wording) => wording.text === lowered || (wording.skeleton.length && hasSkeleton(wording.skeleton) && hasCodes(wording)));
+    const withWords = causesWith((wording) => words.every((word) => wording.text.includes(word)));
+    // A line from a test's own page always finds it. Its letters are taken as in exports.py.
+    const isQuoted = (test) => test.lines.some((line) => hasLine(line ? line.split(" ") : [])) && test.causes.some((cause) => cause.wordings.some(hasCodes));
+    const holdsAll = (test) => {
+      const rest = words.filter((word) => !test.text.includes(word));
+      return !rest.length || test.causes.some((cause) => cause.wordings.some(({ text }) => rest.every((word) => text.includes(word))));
+    };
     const closeness = (test) => (given.has(test.stem) ? 1 + lowered.includes(test.key) + share(wordsOf(test.suite)) : 0);
     const closestFirst = (some) => some.map((test) => [closeness(test), test]).sort((a, b) => b[0] - a[0]).map(([, test]) => test);
+    const plain = tests.filter(holdsAll);
+    const named = plain.length ? [] : tests.filter((test) => given.has(test.stem) && (test.stem.includes("_") || lowered.includes(test.key)));
+    const matches = new Set(closestFirst([...named, ...tests.filter(isQuoted), ...hitBy(same), ...plain]));
+    if (matches.size) return { tests: [...matches], related: [...new Set([...same, ...withWords])], similar: [] };
 
-    const plain = tests.filter((test) => words.every((word) => holds(test, word)));
-    if (plain.length) return { tests: closestFirst(plain), related: causes.filter((cause) => holdsAll(cause.text)) };
-
-    const named = tests.filter((test) => given.has(test.stem) && (test.stem.includes("_") || lowered.includes(test.key)));
-    const alike = causes.filter((cause) => share(cause.words) >= 0.75);
-    alike.sort((a, b) => share(b.words) - share(a.words) || b.words.length - a.words.length);
-    const best = new Set(alike.slice(0, 3));
-    const hit = named.length ? closestFirst(named) : tests.filter((test) => test.causes.some((cause) => best.has(cause)));
-    return { tests: hit, related: alike };
+    const likeness = (cause) => Math.max(...cause.wordings.map(({ words }) => (share(words) >= 0.75 ? share(words) * words.length : 0)));
+    const alike = causes.filter((cause) => likeness(cause) >= 3).sort((a, b) => likeness(b) - likeness(a));
+    return { tests: [], related: [], similar: hitBy(new Set(alike.slice(0, 3))) };
   }
 
   /** Text only ever goes in as text. */
@@ -125,7 +139,7 @@
   /** A cause, or an issue that names no test. */
   const relatedRow = (item) => element("li", {}, element("div", {}, link(item, item.headline), element("p", {}, item.about)));
 
-  function show(tests, related) {
+  function show(tests, related, areSimilar) {
     const list = element("ul", { className: "rows", id: "found-tests", hidden: !tests.length });
     const more = element("button", { type: "button" }, "Show more");
     const extend = () => {
@@ -139,7 +153,8 @@
     const others = element("ul", { className: "rows", hidden: !related.length }, ...related.slice(0, 3).map(relatedRow));
     found.replaceChildren(others, list, element("p", { className: "pager" }, more));
     if (place.top) scrollTo(0, place.top);
-    count.textContent = tests.length ? plural(tests.length, "test") : "No test matches.";
+    count.textContent = tests.length && !areSimilar ? plural(tests.length, "test") : "No test matches.";
+    if (tests.length && areSimilar) count.append(" ", element("b", {}, `${plural(tests.length, "test")} had a similar error, which may be unrelated:`));
   }
 
   const chosen = () => new URLSearchParams([...new FormData(form)].filter(([, value]) => value.trim()));
@@ -162,13 +177,18 @@
     }
     if (form.dataset.filter) state.set(form.dataset.filter, form.dataset.value);
     const isWorklist = form.dataset.filter === "owner" && !state.has("status");
-    let { tests, related } = state.has("q") ? search(index, state.get("q").trim()) : { tests: index.tests, related: [] };
+    const result = state.has("q") ? search(index, state.get("q").trim()) : { tests: index.tests, related: [], similar: [] };
+    let tests = [...result.tests, ...result.similar];
     for (const [name, passes] of Object.entries(FILTERS)) {
       if (state.has(name)) tests = tests.filter((test) => passes(test, state.get(name)));
     }
     if (isWorklist) tests = tests.filter((test) => test.status !== "enabled");
+    if (form.dataset.filter === "owner") {
+      const isAssigned = (test) => test.assignees.includes(form.dataset.value); // the page's own order
+      tests.sort((a, b) => isAssigned(b) - isAssigned(a) || b.cost - a.cost);
+    }
     const order = Object.hasOwn(ORDERS, state.get("sort")) && ORDERS[state.get("sort")];
-    show(order ? [...tests].sort(order) : tests, form.dataset.filter ? [] : related);
+    show(order ? [...tests].sort(order) : tests, form.dataset.filter ? [] : result.related, result.similar.length > 0);
   }
 
   /** The 404 page searches for the last telling part of the path, less the hash that ends a slug. */

@@ -29,7 +29,7 @@ for (const time of document.querySelectorAll("time[data-as-of]")) time.dateTime 
 document.querySelectorAll("time").forEach(makeRelative);
 
 // The build cannot know when it will be read, and a schedule that has stopped is what must not go unseen.
-const stale = document.getElementById("stale");
+const stale = document.getElementById("old-data");
 if (stale && Date.now() - Date.parse(stale.querySelector("time").dateTime) > stale.dataset.hours * 36e5) stale.hidden = false;
 
 for (const button of document.querySelectorAll("[data-copy]")) {

@@ -4,22 +4,32 @@ A page that decides nothing has no view. A URL in a view starts at the top of th
 unless it leads to GitHub or to CI.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from sitegen.core.tests import TestId
 from sitegen.model import COST_WINDOW, Job
 from sitegen.report import Report
 from sitegen.report.advice.cost import Cost
 from sitegen.report.advice.worklist import RankedCause
 from sitegen.report.catalogue import Test
-from sitegen.text import plural, shorten
+from sitegen.runners.names import without_parameters
+from sitegen.text import listing, plural, shorten
 
 ROWS_A_PAGE = 100
+MAX_MENTIONS = 50  # GitHub notifies nobody beyond these in one comment
+_NAMED = 2
 
 
 class Link(NamedTuple):
     text: str
     url: str  # empty: there is nowhere to go
+
+
+class CcLine(NamedTuple):
+    text: str
+    left_out: int
 
 
 class Paged(NamedTuple):
@@ -44,29 +54,56 @@ class Paged(NamedTuple):
         return page_url(self.url, self.number + 1) if self.number < self.pages else None
 
 
-def test_facts(test: Test, report: Report) -> str:
-    """Return the line under a test's name in a list."""
+def test_facts(test: Test, report: Report, platforms: Sequence[str] | None = None) -> str:
+    """Return the line under a test's name in a list. Without `platforms`, it has the test's own."""
     issues = [f"#{number}" for number in test.issue_numbers[-3:]]
-    platforms = shorten(", ".join(report.evidence.of(test).platforms), 200)
-    return " · ".join(filter(None, (shorten(test.suite, 120), *issues, platforms)))
+    where = ", ".join(report.evidence.of(test).platforms if platforms is None else platforms)
+    return " · ".join(filter(None, (shorten(test.suite, 120), *issues, shorten(where, 200))))
 
 
 def test_pills(test: Test, report: Report) -> list[str]:
     return [word for word in (test.status_word, report.evidence.of(test).verdict.kind) if word != "unknown"]
 
 
+def names_of(tests: Sequence[Test]) -> str:
+    """Return `test_a, test_b and 3 other tests`. The cases of one function are one name."""
+    by_function: dict[TestId, list[Test]] = defaultdict(list)
+    for test in tests:
+        by_function[test.id.function].append(test)
+    functions = list(by_function.values())
+    named = functions[: _NAMED + 1] if len(functions) <= _NAMED + 1 else functions[:_NAMED]
+    names = [
+        shorten(first.title, 100)
+        if not others
+        else f"{shorten(without_parameters(first.title), 100)} ({len(others) + 1:,} cases)"
+        for first, *others in named
+    ]
+    if len(set(names)) < len(names):  # namesakes
+        return f"{names[0]} and {plural(len(tests) - len(named[0]), 'other test')}"
+    if rest := len(tests) - sum(map(len, named)):
+        names.append(plural(rest, "other test"))
+    return listing(names)
+
+
 def cause_facts(ranked: RankedCause, report: Report) -> str:
-    """Return the line under a cause's headline in a list."""
-    facts = plural(len(ranked.cause.tests), "test")
+    """Return the line under a cause's error in a list, up to when it was last seen."""
+    facts = []
     if len(ranked.tests) < len(ranked.cause.tests):
-        facts = f"{len(ranked.tests):,} of its {facts}"
-    if ranked.cause.signature.is_generic:
-        facts += f" ({shorten(ranked.tests[0].title, 80)})"
+        facts.append(f"{len(ranked.tests):,} of its {plural(len(ranked.cause.tests), 'test')}")
     if ranked.ready:
-        facts += f" · {ranked.ready} fixed or gone"
-    if ranked.failed_lately:
-        facts += f" · {plural(ranked.failed_lately, 'failure')} in {report.evidence.recent.days} days"
-    return facts
+        facts.append(f"{ranked.ready} fixed or gone")
+    if ranked.failed_lately and not ranked.cost.jobs:
+        facts.append(f"{plural(ranked.failed_lately, 'failure')} in {report.evidence.recent.days} days")
+    elif len(ranked.tests) == len(ranked.cause.tests) and ranked.cause.count > len(ranked.tests):
+        facts.append(plural(ranked.cause.count, "failure") + " in all")
+    return " · ".join([*facts, "last seen" if facts else "Last seen"])
+
+
+def expected_jobs(ranked: RankedCause) -> str:
+    """Return how many jobs a chronic cause will hit, to no more digits than a forecast has."""
+    if not ranked.forecast.is_chronic or ranked.breakage:
+        return ""
+    return f"{max(round(float(f'{ranked.forecast.jobs:.2g}')), 1):,}"
 
 
 def job_name(job: Job) -> str:
@@ -90,6 +127,6 @@ def page_url(url: str, number: int) -> str:
     return url if number == 1 else f"{url}page.{number}/"
 
 
-def cc_line(logins: Iterable[str]) -> str:
-    mentions = [f"@{login}" for login in logins][:50]
-    return " ".join(["cc", *mentions]) if mentions else ""
+def cc_line(logins: Sequence[str]) -> CcLine | None:
+    mentions = [f"@{login}" for login in logins[:MAX_MENTIONS]]
+    return CcLine(" ".join(["cc", *mentions]), len(logins) - len(mentions)) if mentions else None

@@ -1,14 +1,18 @@
 """An error as a page shows it: the root error first, library frames folded, project frames linked."""
 
 import re
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import quote
+
+from msgspec import structs
 
 from sitegen.model import Repository
 from sitegen.render.views import Link
 from sitegen.report import Report
 from sitegen.report.catalogue import Test
-from sitegen.report.evidence.causes import Example, SeenError
+from sitegen.report.evidence.errors import Example, SeenError
 from sitegen.runners import Checkout
 from sitegen.runners.checkout import from_top, is_absolute, plain_path
 from sitegen.signatures.roots import OwnFrame
@@ -46,7 +50,7 @@ class Stack:
 
 class ErrorCard:
     def __init__(self, error: SeenError, report: Report, *, raw_length: int, with_stack: bool) -> None:
-        self.error, self.cause = error, report.evidence.cause_of(error)
+        self.error, self.cause = error, report.cause_of(error)
         self.how_often = plural(error.count, "time")
         if not error.failures:
             self.how_often += ", in an issue" if error.count == 1 else ", in issues"
@@ -57,6 +61,27 @@ class ErrorCard:
         others = [test for test in self.cause.tests[: _OTHER_TESTS + 1] if test is not error.test]
         self.other_tests = others[:_OTHER_TESTS]
         self.more_tests = len(self.cause.tests) - len(self.other_tests) - 1
+
+
+def by_cause(errors: Sequence[SeenError], report: Report) -> list[SeenError]:
+    """Return one of a test's errors for each cause, with the failures of the others."""
+    groups = defaultdict(list)
+    for error in errors:
+        groups[report.cause_of(error)].append(error)
+    return [group[0] if len(group) == 1 else _together(group) for group in groups.values()]
+
+
+def _together(errors: list[SeenError]) -> SeenError:
+    failures = sorted(
+        dict.fromkeys(each for error in errors for each in error.failures), key=lambda each: each.job.at
+    )
+    return structs.replace(
+        errors[0],
+        failures=tuple(failures),
+        count=sum(each.attempts for each in failures) or max(error.count for error in errors),
+        first_seen=min(error.first_seen for error in errors),
+        last_seen=max(error.last_seen for error in errors),
+    )
 
 
 def origin_of(example: Example) -> str:

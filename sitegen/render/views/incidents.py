@@ -65,7 +65,7 @@ class IncidentPage:
         self.incident = incident
         self.title = f"{incident.kind.capitalize()} of {day(incident.began)}"
         self.meaning = _meaning(incident)
-        self.cause_url = incident.cause and report.evidence.causes[incident.cause.id].url
+        self.cause_url = incident.cause and report.advice.causes[incident.cause.id].url
         self.last_good, self.next_good = commit_of(incident.last_good), commit_of(incident.next_good)
         self.changes = _changes(incident, home)
         self.commits = list(map(commit, incident.commits[:_SHOWN]))

@@ -7,25 +7,23 @@ from typing import NamedTuple
 from sitegen import runners
 from sitegen.conventions.targets import read_target
 from sitegen.model import Diagnosis, FailureDiagnosis
-from sitegen.render.content import Document
 from sitegen.render.views import (
     ROWS_A_PAGE,
+    CcLine,
     Link,
     cc_line,
     cost_in_brief,
     page_url,
 )
-from sitegen.render.views.errors import Stack
 from sitegen.render.views.marks import MarkSummary
 from sitegen.render.views.test import EVERYTHING
 from sitegen.render.views.timeline import newest_that_fit, timeline
 from sitegen.report import Report
 from sitegen.report.advice.findings import HEADINGS, Finding
-from sitegen.report.advice.worklist import worklist
 from sitegen.report.catalogue import Test, TrackedIssue
 from sitegen.report.catalogue.identity import Origin
 from sitegen.report.catalogue.owners import Owner
-from sitegen.report.evidence import EVERY_PLATFORM, Cause
+from sitegen.report.evidence import EVERY_PLATFORM
 from sitegen.text import listing, shorten, unique_logins
 
 _FILTER_CHOICES = 200
@@ -37,13 +35,15 @@ class OwnerPage:
         self.owner, self.marks = owner, marks
         self.tests = [test for test in tests if test.status != "enabled"]
         self.re_enabled_count = len(tests) - len(self.tests)
-        # The costliest first and, among equals, what is assigned to this owner.
+        # What is assigned to this owner, and then the costliest. finder.js keeps to the same order.
         assigned = {test for test in self.tests if "assignee" in owner.tests[test]}
-        self.tests.sort(key=lambda test: (-report.cost(test).weight, test not in assigned))
-        causes = worklist(self.tests, report.evidence, report.advice.costs)
-        causes.sort(key=lambda ranked: (-ranked.cost.weight, assigned.isdisjoint(ranked.tests)))
+        self.tests.sort(key=lambda test: (test not in assigned, -report.cost(test).weight))
+        causes = report.advice.worklists.of(self.tests)
+        causes.sort(key=lambda ranked: (not ranked.breakage, assigned.isdisjoint(ranked.tests)))
+        has_others = any(assigned.isdisjoint(ranked.tests) for ranked in causes)
+        self.assigned, self.assigned_count = self.tests[: min(len(assigned), 20) * has_others], len(assigned)
         self.causes, self.cause_count = causes[:20], len(causes)
-        self.cc_line = _cc_line_of(test for test in owner.tests if test.status != "enabled")
+        self.cc_line = cc_line_of(test for test in owner.tests if test.status != "enabled")
         self.cost = report.advice.costs.summary_of_tests(owner.tests)
         self.asides = {
             test: " · ".join(filter(None, (listing(owner.tests[test]), cost_in_brief(report.cost(test)))))
@@ -51,18 +51,7 @@ class OwnerPage:
         }
 
 
-class CausePage:
-    def __init__(self, cause: Cause, notes: list[Document], report: Report) -> None:
-        newest = max(cause.errors, key=lambda error: error.example.at)
-        self.cause, self.notes = cause, notes
-        self.disabled_count = sum(test.status == "disabled" for test in cause.tests)
-        self.cost = report.advice.costs.summary_of_errors(cause.errors)
-        self.first_seen = min(error.first_seen for error in cause.errors)
-        self.cc_line = _cc_line_of(cause.tests)
-        self.example, self.stack = newest.example, Stack(newest, report)
-
-
-def _cc_line_of(tests: Iterable[Test]) -> str:
+def cc_line_of(tests: Iterable[Test]) -> CcLine | None:
     """Return a cc line for the tests' owners. Those with the most of them come first."""
     logins = [login for test in tests for login in test.people]
     shares = Counter(map(str.lower, logins))

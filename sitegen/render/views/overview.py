@@ -1,29 +1,36 @@
-"""What is said of the whole project: the front page, the status page, and the layout around every page."""
+"""The front page: what is broken now, what will cost the most, and how things are going."""
 
 import math
 from bisect import bisect_right
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
+from typing import NamedTuple
 from urllib.parse import urlencode
 
 from markupsafe import Markup
 
 from sitegen.render import charts
-from sitegen.render.content import Content, Document
+from sitegen.render.content import Document
 from sitegen.render.views import Link
+from sitegen.render.views.incidents import IncidentPage
 from sitegen.render.views.lists import kind_tags
 from sitegen.render.views.marks import MarkSummary, first_steps, sections
 from sitegen.report import Report
-from sitegen.report.advice.worklist import Trend, changed_this_week
+from sitegen.report.advice.trend import Period, Trend
+from sitegen.report.advice.worklist import RankedCause, changed_this_week
 from sitegen.report.catalogue import Test
-from sitegen.text import day, digest, plural, shorten
+from sitegen.report.evidence import Incident
+from sitegen.report.evidence.thresholds import FEW, RUNS_FOR_A_BASELINE
+from sitegen.text import plural, shorten
 
 _TREND_POINTS = 120
 _DIRECTIONS = {
     "better": "Flakiness is getting better",
     "worse": "Flakiness is getting worse",
     "level": "Flakiness is not clearly better or worse",
+    "switched off": "Fewer jobs flake, because tests were switched off",
+    "unknown": "Too few runs to tell the trend",
 }
 _AGES = {
     "Under a week": 7,
@@ -32,6 +39,13 @@ _AGES = {
     "Under a year": 365,
     "Over a year": math.inf,
 }
+
+
+class Stat(NamedTuple):
+    figure: str
+    name: str
+    note: str
+    url: str
 
 
 class OverviewPage:
@@ -49,10 +63,11 @@ class OverviewPage:
         self.has_only_marks = bool(marks) and not (self.has_results or is_in_issues)
         self.disabled_count = len(disabled)
         self.unexplained_count = sum(not evidence(test).errors for test in disabled)
-        self.causes = advice.worklist[:6]
+        self.breakages = _breakages(report)
+        self.causes = [ranked for ranked in advice.worklist if not ranked.breakage][:6]
         self.trend = _trend(tests, now)
         self.cost = advice.costs.summary_of_tests(tests)
-        self.flakiness = Flakiness(advice.trend) if advice.trend else None
+        self.flakiness = Flakiness(advice.trend, is_broken=bool(self.breakages)) if advice.trend else None
 
         ages = {test: now - test.disabled_since for test in disabled if test.disabled_since}
         lately = [test for test in tests if changed_this_week(test, now)]
@@ -76,21 +91,107 @@ class OverviewPage:
         )
         self.by_label = _bars(labels.most_common(), lambda name: _list_of(status="disabled", label=name))
         self.by_age = _bars([(name, groups[name]) for name in _AGES if groups], lambda _: "")
+        self.has_disables = any(test.disabled_periods or test.status == "disabled" for test in tests)
+        self.stats = list(self._stats_of_disables(report) if self.has_disables else self._stats_of_ci(report))
+
+    def _stats_of_disables(self, report: Report) -> Iterator[Stat]:
+        changes = f"{self.new.total} new, {self.re_enabled.total} re-enabled this week"
+        yield Stat(f"{self.disabled_count}", "disabled", changes, _list_of(status="disabled"))
+        if self.has_results:
+            ready, unfiled = self.ready, self.without_issue
+            yield Stat(f"{ready.total}", "ready to re-enable", "enough passes where they failed", ready.url)
+            yield Stat(f"{unfiled.total}", "failing with no issue", "flaky or broken on trunk", unfiled.url)
+        else:
+            yield _causes_stat(report)
+        yield _findings_stat(report)
+
+    def _stats_of_ci(self, report: Report) -> Iterator[Stat]:
+        if trend := report.advice.trend:
+            week = trend.weeks[-1]
+            note = f"{week.failed:,} of {week.jobs:,} in 7 days{_only(week, FEW)}"
+            yield Stat(
+                f"{week.failed / week.jobs:.0%}", "of jobs had a failure", note, "index.html#flakiness"
+            )
+        verdicts = Counter[str](seen.verdict.kind for seen in report.evidence.by_test.values())
+        for kind, note in (
+            ("broken", "tests that fail every time"),
+            ("flaky", "tests that fail now and then"),
+        ):
+            if verdicts[kind]:
+                yield Stat(f"{verdicts[kind]}", kind, note, _list_of(verdict=kind))
+        if report.advice.worklist:
+            yield _causes_stat(report)
+        if report.advice.findings:
+            yield _findings_stat(report)
+
+
+def _causes_stat(report: Report) -> Stat:
+    count = len(report.advice.worklist)
+    return Stat(
+        f"{count}", "cause" if count == 1 else "causes", "behind the known errors", "signatures/index.html"
+    )
+
+
+def _findings_stat(report: Report) -> Stat:
+    count = len(report.advice.findings)
+    return Stat(
+        f"{count}", "finding" if count == 1 else "findings", "things that need a look", "audit/index.html"
+    )
+
+
+class Breakage:
+    """An incident that goes on, with the causes that are part of it."""
+
+    def __init__(self, incident: Incident, causes: list[RankedCause], report: Report) -> None:
+        self.page = IncidentPage(incident, report)
+        hit = dict.fromkeys(test for ranked in causes for test in ranked.tests)
+        self.tests = [test for test in hit if incident in report.evidence.of(test).breaking.values()]
+        self.line, self.other_causes = causes[0].error.in_words, len(causes) - 1
+        runs = {report.evidence.trunk.run_of[job.key] for job in incident.jobs}
+        self.extent = f"{plural(len(incident.jobs), 'job')} in {plural(len(runs), 'run')}"
+        self.first_bad = self.page.commits[0] if self.page.commits else None
+        self.is_same_commit = bool(self.first_bad) and self.page.last_good == self.first_bad
+
+
+def _breakages(report: Report) -> list[Breakage]:
+    """Return them with the widest first."""
+    causes = defaultdict(list)
+    for ranked in report.advice.worklist:
+        if ranked.breakage:
+            causes[ranked.breakage].append(ranked)
+    found = [Breakage(incident, group, report) for incident, group in causes.items()]
+    return sorted(found, key=lambda breakage: -len(breakage.page.incident.jobs))
 
 
 class Flakiness:
-    def __init__(self, trend: Trend) -> None:
-        later, earlier = (
-            f"{rate.failed:,} of {rate.runs:,} ({rate.share:.0%})" for rate in (trend.later, trend.earlier)
-        )
+    def __init__(self, trend: Trend, *, is_broken: bool) -> None:
         self.heading = _DIRECTIONS[trend.direction]
+        if is_broken and trend.direction in ("better", "level"):
+            self.heading = f"Tests are broken. Apart from that, {self.heading[0].lower()}{self.heading[1:]}"
+        self.plot = charts.weeks(trend.weeks) if len(trend.weeks) > 1 else None
+        self.has_thin_weeks = any(0 < week.runs < FEW for week in trend.weeks)
+        self.has_gaps = not all(week.runs for week in trend.weeks)
         self.evidence = (
-            f"Test jobs on trunk in which a test flaked: {later} in the last {trend.days} days, "
-            f"and {earlier} in the {trend.days} before."
+            "It takes two weeks of test jobs to tell whether flakiness is getting better or worse."
         )
-        self.plot = (
-            charts.shares([(at, rate.share) for at, rate in trend.weeks]) if len(trend.weeks) > 1 else None
-        )
+        if trend.days >= 7:
+            self.evidence = (
+                f"Test jobs on trunk in which a test flaked: {_share(trend.later)} in the last {trend.days} days, "
+                f"and {_share(trend.earlier)} in the {trend.days} before."
+            )
+        if trend.switched_off and trend.days >= 7:
+            no_longer = "no longer runs where it" if trend.switched_off == 1 else "no longer run where they"
+            self.evidence += f" {plural(trend.switched_off, 'test')} {no_longer} flaked."
+
+
+def _share(period: Period) -> str:
+    if not period.jobs:
+        return "no results"
+    return f"{period.flaked:,} of {period.jobs:,} ({period.flakes.share:.0%}{_only(period, RUNS_FOR_A_BASELINE)})"
+
+
+def _only(period: Period, enough: int) -> str:
+    return f", from only {plural(period.runs, 'run')}" if period.runs < enough else ""
 
 
 class Shortlist:
@@ -125,61 +226,3 @@ def _trend(tests: Sequence[Test], now: datetime) -> Markup | None:
     step = math.ceil(days / _TREND_POINTS)
     moments = [now - timedelta(days=back) for back in reversed(range(0, days + step, step))]
     return charts.trend([(at, bisect_right(starts, at) - bisect_right(ends, at)) for at in moments])
-
-
-_SECTIONS = {
-    "Tests": "tests/",
-    "Marks": "skips/",
-    "Causes": "signatures/",
-    "Incidents": "incidents/",
-    "Owners": "owners/",
-    "Audit": "audit/",
-    "Jobs": "jobs/",
-    "Status": "status/",
-    "Pulls": "pulls/",
-}
-
-
-class Layout:
-    """What surrounds every page. Templates know it as `site`."""
-
-    def __init__(
-        self, report: Report, content: Content, assets: dict[str, bytes], base_url: str | None
-    ) -> None:
-        settings, as_of = report.config.site, report.data_as_of.date()
-        listed = [page for page in content.pages if page.meta.nav]
-        self.title = settings.title or report.repository.name or "Test health"
-        self.base_url = base_url
-        # Pages lets browsers keep a file for ten minutes; the query keeps old styles off new pages.
-        self.assets = {name: f"assets/{name}?{digest(data.hex(), length=8)}" for name, data in assets.items()}
-        is_there = {"Marks": report.catalogue.marks or report.catalogue.unreadable, "Pulls": report.diagnoses}
-        self.sections = {name: url for name, url in _SECTIONS.items() if is_there.get(name, True)}
-        self.pages = [page for page in listed if page.url.count("/") == 1]  # in the header
-        self.guides = [page for page in listed if page.url.count("/") > 1]  # in the footer
-        self.notice = settings.notice
-        # Pages hold only the day, and age.js the time, so that an hourly build leaves most of them as they are.
-        self.data_age = Markup(f'<time data-as-of datetime="{as_of}">{day(as_of)}</time>')
-        self.stale_hours = settings.stale_hours
-        self.is_stale = report.now - report.data_as_of > timedelta(hours=settings.stale_hours)
-        self.unread = _unread(report)
-        self.lacks_results = bool(report.freshness.coverage.waiting or report.freshness.problems)
-
-
-def _unread(report: Report) -> str:
-    coverage = report.freshness.coverage
-    if not coverage.waiting:
-        return ""
-    finished = coverage.read + coverage.waiting
-    share = f"{coverage.waiting:,} of {plural(finished, 'CI run')} ({coverage.waiting / finished:.0%})"
-    return f"{share} {'is' if coverage.waiting == 1 else 'are'} still unread."
-
-
-class StatusPage:
-    def __init__(self, report: Report) -> None:
-        jobs, coverage = report.evidence.trunk.jobs, report.freshness.coverage
-        platforms = Counter(job.platform for job in jobs)
-        self.repository = Link(report.repository.name or "not named", report.repository.url)
-        self.kept = jobs and f"{plural(len(jobs), 'trunk job')}, from {day(jobs[0].at)} to {day(jobs[-1].at)}"
-        self.platforms = ", ".join(f"{name} ({count})" for name, count in platforms.most_common())
-        self.has_results = bool(jobs or coverage.read or coverage.waiting)
-        self.has_reports = bool(report.catalogue.known.keys)

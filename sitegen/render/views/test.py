@@ -1,7 +1,7 @@
 """A test's page, and what it advises its reader to do."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import zip_longest
 from typing import NamedTuple
@@ -15,14 +15,15 @@ from sitegen.render import charts
 from sitegen.render.content import Document
 from sitegen.render.templating import external
 from sitegen.render.views import Link, cc_line
-from sitegen.render.views.errors import ErrorCard
+from sitegen.render.views.errors import ErrorCard, by_cause
+from sitegen.render.views.excerpts import SourceReader, excerpt_of
 from sitegen.render.views.marks import gravest_first, try_command
 from sitegen.render.views.timeline import TimelineEntry, newest_that_fit, timeline
 from sitegen.report import Report
 from sitegen.report.advice.reproduction import label_of
 from sitegen.report.catalogue.tests import Disable, Role, Skip, Test, issues_of
 from sitegen.report.catalogue.urls import platform_url
-from sitegen.report.evidence import TestEvidence
+from sitegen.report.evidence import SeenError, TestEvidence
 from sitegen.report.evidence.history import total
 from sitegen.text import day, plural, shorten
 
@@ -55,18 +56,27 @@ EVERYTHING = PageLimits(200, 200, 64_000, 10_000, 10**6, 1000)
 
 class TestPage:
     def __init__(
-        self, test: Test, report: Report, notes: list[Document], limits: PageLimits, root: str
+        self,
+        test: Test,
+        report: Report,
+        notes: list[Document],
+        limits: PageLimits,
+        root: str,
+        read: SourceReader,
     ) -> None:
         evidence, catalogue, most = report.evidence.of(test), report.catalogue, limits.names
         verdict, history, home = evidence.verdict, evidence.history, report.repository.url
         self.test, self.evidence, self.notes = test, evidence, notes
-        self.description = " · ".join(filter(None, (evidence.headline, verdict.evidence)))
+        self.description = " · ".join(filter(None, (evidence.error_line, verdict.evidence)))
         self.suite = "" if f"/{test.path}".endswith(f"/{test.suite}") and "." in test.suite else test.suite
         self.runner = test.spelling.runner if test.result_ids else ""  # an issue does not say
         self.file = Link(test.file or "", home and f"{home}/blob/HEAD/{quote(test.path or '')}")
         self.state = State(test, most)
 
-        self.main_error = MainError(evidence, report) if evidence.errors else None
+        errors = evidence.errors if limits is EVERYTHING else by_cause(evidence.errors, report)
+        self.main_error = MainError(errors, report) if errors else None
+        self.excerpt = excerpt_of(errors[0], report.repository, read) if errors and limits.stacks else None
+        self.error_count = len(errors)
         self.quotes = test.quoted[:_QUOTES_SHOWN]
         self.outlook = report.outlook_in_words(test)
         is_said = verdict.missing in verdict.evidence or verdict.kind != "flaky"
@@ -84,6 +94,7 @@ class TestPage:
         self.search_command = shlex.join(["sitegen", "reproduce", label]) if label else None
         needs_proof = (test.in_effect or is_reproduced) and not evidence.needs_no_fix
         self.proof_command = report.trial(test).command if needs_proof else None
+        self.issue_title = None if test.status == "disabled" or self.try_command else test.issue_title
         has_button = test.status == "untracked"
         self.new_issue = Link("open one", new_issue_url(evidence, report) if home and not has_button else "")
         self.steps = list(next_steps(evidence, report, root, most))
@@ -99,7 +110,7 @@ class TestPage:
         self.axis = charts.strip_axis(last_day)
         self.errors = [
             ErrorCard(error, report, raw_length=limits.raw_text // (2 * n + 1), with_stack=n < limits.stacks)
-            for n, error in enumerate(evidence.errors[: limits.errors])
+            for n, error in enumerate(errors[: limits.errors])
         ]
         self.incidents = evidence.incidents[: most // 3]
         self.failures_in_incidents = sum(
@@ -149,17 +160,12 @@ class State:
 
 
 class MainError:
-    def __init__(self, evidence: TestEvidence, report: Report) -> None:
-        error = evidence.errors[0]
-        cause = report.evidence.cause_of(error)
-        line = error.example.analysis.signature(error.signature.id).plain_line
-        self.headline = error.signature.headline
-        # The error with its values, where those are all that it says.
-        says_more = error.signature.is_generic and self.headline not in line
-        self.last_line = shorten(line, 200) if says_more else ""
+    def __init__(self, errors: Sequence[SeenError], report: Report) -> None:
+        cause = report.cause_of(errors[0])
+        self.headline = errors[0].line
         self.cause_url = cause.url
         self.other_tests = len(cause.tests) - 1
-        self.other_errors = len(evidence.errors) - 1
+        self.other_errors = len(errors) - 1
 
 
 class OwnerGroup:

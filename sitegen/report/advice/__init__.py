@@ -8,13 +8,17 @@ from msgspec import Struct
 from sitegen.config import Config, Convention
 from sitegen.conventions.parsing import Parsed
 from sitegen.model import Snapshot
+from sitegen.report.advice.causes import Cause, find_causes
 from sitegen.report.advice.clues import Clue, find_clues
+from sitegen.report.advice.clues.runs import read_runs
+from sitegen.report.advice.clues.subjects import find_subjects
 from sitegen.report.advice.cost import Costs
 from sitegen.report.advice.findings import Audit, Finding
 from sitegen.report.advice.marks import MarkGroup, group_marks
 from sitegen.report.advice.mistakes import Mistakes, find_mistakes
 from sitegen.report.advice.reproduction import FailedRun, failed_runs
-from sitegen.report.advice.worklist import RankedCause, Trend, by_urgency, find_trend, worklist
+from sitegen.report.advice.trend import Trend, find_trend
+from sitegen.report.advice.worklist import RankedCause, Worklists, by_urgency
 from sitegen.report.catalogue import Catalogue, Test
 from sitegen.report.catalogue.owners import Owner
 from sitegen.report.evidence import Evidence
@@ -23,7 +27,9 @@ from sitegen.signatures import Analyser
 
 class Advice(Struct, frozen=True):
     tests: tuple[Test, ...]  # the most urgent first
+    causes: dict[str, Cause]  # by the id of each of its signatures
     worklist: tuple[RankedCause, ...]
+    worklists: Worklists  # of any other set of tests
     findings: tuple[Finding, ...]
     findings_by_test: dict[Test, list[Finding]]
     mark_groups: list[MarkGroup]
@@ -46,10 +52,14 @@ def advise(
     now: datetime,
 ) -> Advice:
     costs = Costs(catalogue, evidence, snapshot, parsed, analyser, config.incidents.min_tests)
-    ranked = worklist(catalogue.tests, evidence, costs)
+    subjects = find_subjects(evidence)
+    runs = read_runs(subjects, snapshot.cases)
+    clues = find_clues(catalogue, evidence, subjects, runs)
+    causes = find_causes(evidence, runs, clues)
+    worklists = Worklists(causes, evidence, costs)
     mistakes = find_mistakes(catalogue.issues, config, convention, evidence.trunk.platforms)
-    audit = Audit(catalogue, evidence, config, convention, now)
-    findings = audit.findings(mistakes, (each.cause for each in ranked))
+    audit = Audit(catalogue, evidence, causes, config, convention, now)
+    findings = audit.findings(mistakes)
     by_test = defaultdict(list)
     for finding in findings:
         for test in finding.tests:
@@ -58,14 +68,16 @@ def advise(
     owners = sorted(catalogue.owners.values(), key=lambda owner: -costs.of_tests(owner.tests).weight)
     return Advice(
         tests=tuple(urgent),
-        worklist=tuple(ranked),
+        causes=causes,
+        worklist=tuple(worklists.of(catalogue.tests)),
+        worklists=worklists,
         findings=tuple(findings),
         findings_by_test=dict(by_test),
         mark_groups=group_marks(catalogue.marks),
         mistakes=mistakes,
         owners=tuple(owners),
         costs=costs,
-        clues=find_clues(catalogue, evidence, snapshot),
+        clues=clues,
         failed_runs=failed_runs(evidence, catalogue, snapshot.cases),
         trend=find_trend(evidence),
     )

@@ -10,7 +10,7 @@ from sitegen.conventions.parsing import Parsed
 from sitegen.model import COST_WINDOW, Job, PullJob, Snapshot
 from sitegen.report.catalogue import Catalogue, Test
 from sitegen.report.catalogue.identity import Origin
-from sitegen.report.evidence import Evidence, Failure, Incident, SeenError, TestEvidence
+from sitegen.report.evidence import Evidence, Incident, SeenError, TestEvidence
 from sitegen.report.evidence.thresholds import BRANCHES_LAG
 from sitegen.runners import spelled, spelling_of, unplaced
 from sitegen.signatures import Analyser
@@ -116,6 +116,20 @@ class Costs:
         here = (loss for loss in losses if platform in (None, loss.job.platform))
         return self._total(loss for loss in here if bool(loss.incident) == in_incidents)
 
+    def of_one_job(self, errors: Collection[SeenError], platform: str | None) -> float:
+        """Return the weight of what these errors have cost for each job of trunk that they hit.
+
+        That has their pull requests in it, and is nothing if a retry or the gate always saves the job.
+        """
+        failures = [
+            each for error in errors for each in error.failures if platform in (None, each.job.platform)
+        ]
+        if lately := {failure.job for failure in failures} & self._jobs:
+            costs = (self.of_errors(errors, platform, in_incidents=each) for each in (False, True))
+            return sum(cost.weight for cost in costs) / len(lately)
+        lost = sum(each.turned_the_job_red for each in failures)
+        return (self._usual_minutes or 1) * lost / len(failures)
+
     def of_incident(self, incident: Incident) -> Cost:
         return self._total(self._of_incident.get(incident, ()))
 
@@ -129,7 +143,10 @@ class Costs:
         """Describe the cost in a few sentences, or return an empty string if it is unknown."""
         if cost.jobs is None or self.until is None:
             return ""
-        sentences = [f"Cost in the {COST_WINDOW.days} days to {day(self.until)}: {cost.in_words}."]
+        opening = f"Cost in the {COST_WINDOW.days} days to {day(self.until)}"
+        if in_incidents.jobs and not cost.jobs:
+            return f"{opening}: {in_incidents.in_words}, all in incidents."
+        sentences = [f"{opening}: {cost.in_words}."]
         if unknown := [
             name
             for name, value in (("minutes", cost.minutes), ("pull requests", cost.pulls))
@@ -164,12 +181,9 @@ class Costs:
 
     def _on_trunk(self, test: Test) -> Iterator[_Loss]:
         evidence = self._evidence.of(test)
-        incidents: dict[Failure, Incident] = {
-            failure: incident for incident in evidence.incidents for failure in incident.failures[test]
-        }
         for failure in evidence.history.failures:
             if failure.failed_the_job and self._is_lost(failure.job):
-                yield _Loss(failure.job, "", failure.job.pull, incidents.get(failure))
+                yield _Loss(failure.job, "", failure.job.pull, evidence.incident_of.get(failure))
 
     def _in_pulls(
         self, jobs: list[PullJob], catalogue: Catalogue, least: int

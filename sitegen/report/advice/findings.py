@@ -1,7 +1,7 @@
 """Findings: disables that do nothing, do too little, or have been forgotten. Each says how to fix it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import get_args
 
@@ -11,11 +11,12 @@ from sitegen.config import Config, Convention
 from sitegen.config.schema import FindingKind
 from sitegen.core.jobs import OTHER_PLATFORM, canonical_platform
 from sitegen.model import Mark
+from sitegen.report.advice.causes import Cause
 from sitegen.report.advice.mistakes import Mistakes, Typos
 from sitegen.report.catalogue import Catalogue, Test, TrackedIssue
 from sitegen.report.catalogue.marks import Marked
 from sitegen.report.catalogue.tests import issues_of
-from sitegen.report.evidence import Cause, Evidence, TestEvidence
+from sitegen.report.evidence import Evidence, TestEvidence
 from sitegen.report.evidence.history import total
 from sitegen.report.evidence.thresholds import FEW
 from sitegen.text import day, listing, plural, quotable
@@ -68,9 +69,15 @@ class Audit:
     """The checks behind the findings. Each looks at one issue, test or cause, and returns a finding or None."""
 
     def __init__(
-        self, catalogue: Catalogue, evidence: Evidence, config: Config, convention: Convention, now: datetime
+        self,
+        catalogue: Catalogue,
+        evidence: Evidence,
+        causes: dict[str, Cause],
+        config: Config,
+        convention: Convention,
+        now: datetime,
     ) -> None:
-        self._catalogue, self._evidence = catalogue, evidence
+        self._catalogue, self._evidence, self._causes = catalogue, evidence, causes
         self._settings, self._convention, self._now = config.audit, convention, now
         self._grace = timedelta(hours=config.audit.grace_hours)
         self._recent = (
@@ -79,15 +86,13 @@ class Audit:
         self._min_tests = config.incidents.min_tests
         self._typos = Typos(catalogue.known)
 
-    def findings(self, mistakes: Mistakes, causes: Iterable[Cause]) -> list[Finding]:
+    def findings(self, mistakes: Mistakes) -> list[Finding]:
         """Return the findings, the most pressing kind first."""
         kinds = [kind for kind in get_args(FindingKind) if kind not in self._settings.ignore]
-        found = [
-            finding for finding in self._check_all(mistakes, causes) if finding and finding.kind in kinds
-        ]
+        found = [finding for finding in self._check_all(mistakes) if finding and finding.kind in kinds]
         return sorted(found, key=lambda finding: kinds.index(finding.kind))
 
-    def _check_all(self, mistakes: Mistakes, causes: Iterable[Cause]) -> Iterator[Finding | None]:
+    def _check_all(self, mistakes: Mistakes) -> Iterator[Finding | None]:
         for issue in self._catalogue.issues:
             tests = self._catalogue.by_issue.get(issue.number, [])
             for kind, message, remedy in mistakes.get(issue, ()):
@@ -103,7 +108,7 @@ class Audit:
             yield self._relapsed(test)
             yield self._unowned(test)
         yield from map(self._of_mark, self._catalogue.marks)
-        for cause in causes:
+        for cause in dict.fromkeys(self._causes.values()):
             yield self._burst(cause)
         yield from self._recurring_outages()
         yield from self._unprovable()
@@ -283,10 +288,8 @@ class Audit:
         return Finding("unowned", message, remedy, test.current_issues[-1], [test])
 
     def _burst(self, cause: Cause) -> Finding | None:
-        every_test = (self._evidence.of(error.test) for error in cause.errors if self._evidence.is_own(error))
-        tests = [
-            evidence.test for evidence in every_test if evidence.test.in_effect and not evidence.needs_no_fix
-        ]
+        hit = dict.fromkeys(error.test for error in cause.errors if self._evidence.is_own(error))
+        tests = [test for test in hit if test.in_effect and not self._evidence.of(test).needs_no_fix]
         tests.sort(key=_disabled_since)
         span, start, most = timedelta(hours=self._settings.burst_hours), 0, range(0)
         for end, test in enumerate(tests):
@@ -320,7 +323,7 @@ class Audit:
                 remedy = (
                     "Fix what they share, such as a fixture or a service. Disabling them would only hide it."
                 )
-                cause = self._evidence.causes[incidents[0].cause.id] if incidents[0].cause else None
+                cause = self._causes[incidents[0].cause.id] if incidents[0].cause else None
                 yield Finding("recurring-outage", message, remedy, None, tests, cause)
 
     def _unprovable(self) -> Iterator[Finding]:

@@ -14,7 +14,7 @@ from sitegen.core.jobs import OTHER_PLATFORM
 from sitegen.core.tests import TestId
 from sitegen.model import DailyTotal, Reproduction, Snapshot
 from sitegen.report.catalogue import Catalogue, Test
-from sitegen.report.evidence.causes import Cause, SeenError, find_errors, group_errors, ranked
+from sitegen.report.evidence.errors import SeenError, find_errors, ranked
 from sitegen.report.evidence.history import Failure, History, Window
 from sitegen.report.evidence.incidents import Incident, find_incidents
 from sitegen.report.evidence.mass_failures import find_mass_failures
@@ -26,7 +26,7 @@ from sitegen.report.evidence.trunk import Series, Trunk
 from sitegen.report.evidence.verdicts import Case, Verdict, judge
 from sitegen.signatures import Analyser
 
-__all__ = ["Cause", "Evidence", "Failure", "Incident", "SeenError", "TestEvidence", "gather_evidence"]
+__all__ = ["Evidence", "Failure", "Incident", "SeenError", "TestEvidence", "gather_evidence"]
 
 EVERY_PLATFORM = "all platforms"
 
@@ -51,6 +51,14 @@ class TestEvidence(Struct, frozen=True, dict=True):
         """Return the failures that are flakes, oldest first."""
         return failures_of([streak for streak in self.streaks if streak.kind == "flake"])
 
+    @cached_property
+    def streak_of(self) -> dict[Failure, Streak]:
+        return {failure: streak for streak in self.streaks for failure in streak.failures}
+
+    @cached_property
+    def incident_of(self) -> dict[Failure, Incident]:
+        return {failure: incident for incident in self.incidents for failure in incident.failures[self.test]}
+
     def times(self, failures: Iterable[Failure]) -> int:
         """Return how many separate times these are. A streak is one, and so are the jobs of one run.
 
@@ -70,6 +78,10 @@ class TestEvidence(Struct, frozen=True, dict=True):
         return self.errors[0].signature.headline if self.errors else ""
 
     @property
+    def error_line(self) -> str:
+        return self.errors[0].line if self.errors else ""
+
+    @property
     def rate(self) -> float | None:
         """Return the test's lowest failure rate on any platform, since that takes the most passes to rule out."""
         rates = (verdict.proof.rate for verdict in self.by_platform.values() if verdict.proof)
@@ -83,6 +95,28 @@ class TestEvidence(Struct, frozen=True, dict=True):
             row.is_silent or (row.series.rerun and self.test.status == "disabled") for row in rows
         )
         return is_silent or self.verdict.kind == "gone"
+
+    @cached_property
+    def is_harmless(self) -> bool:
+        """Return whether it is disabled where it fails, and has turned no job red since."""
+        since = self.test.disabled_since if self.test.status == "disabled" else None
+        if not since:
+            return False
+        ordinary = (each for each in self.history.failures if not each.job.rerun)
+        return not any(each.job.at > since and each.turned_the_job_red for each in ordinary)
+
+    @cached_property
+    def breaking(self) -> dict[Failure, Incident]:
+        """Return its latest failure in each job that it is breaking now. One failure alone is no breakage."""
+        found = {}
+        for streak in (each for each in self.streaks if each.goes_on and not each.series.rerun):
+            last = streak.failures[-1]
+            incident = self.incident_of.get(last)
+            if not incident or not incident.goes_on or len(incident.jobs) == len(incident.failures) == 1:
+                continue
+            if not (self.is_harmless or streak.row.is_missing_from(1)):
+                found[last] = incident
+        return found
 
     @property
     def needs_no_fix(self) -> bool:
@@ -139,7 +173,6 @@ class TestEvidence(Struct, frozen=True, dict=True):
 class Evidence(Struct, frozen=True):
     trunk: Trunk
     by_test: dict[Test, TestEvidence]
-    causes: dict[str, Cause]  # by the id of each of its signatures
     incidents: Sequence[Incident]  # newest first
     recent: Window
 
@@ -149,9 +182,6 @@ class Evidence(Struct, frozen=True):
     def is_own(self, error: SeenError) -> bool:
         """Return whether the error is the test's main one, or is not confined to mass failures."""
         return not error.only_in_mass_failures or error is self.of(error.test).errors[0]
-
-    def cause_of(self, error: SeenError) -> Cause:
-        return self.causes[error.signature.id]
 
 
 def gather_evidence(
@@ -193,7 +223,7 @@ def gather_evidence(
         )
         for test, case in cases.items()
     }
-    return Evidence(trunk, by_test, group_errors(errors, reproductions), incidents, recent)
+    return Evidence(trunk, by_test, incidents, recent)
 
 
 def _reproductions(tests: Iterable[Test], snapshot: Snapshot) -> dict[Test, Reproduction]:

@@ -52,6 +52,11 @@ class Failure(Struct, frozen=True, eq=False):
     def failed_the_job(self) -> bool:
         return self.is_repeat or not self.recovered
 
+    @property
+    def turned_the_job_red(self) -> bool:
+        """The job stays green if the gate forgives the test."""
+        return self.failed_the_job and self.job.conclusion != "success"
+
 
 class History(Struct, frozen=True):
     result_ids: Sequence[int]  # the store's, one for each spelling

@@ -114,6 +114,13 @@ def _cause(parts: list[_Part]) -> Signature | None:
     return max(reversed(errors), key=lambda error: counts[error.headline], default=None)
 
 
+def _last_good(streaks: list[Streak]) -> Job | None:
+    """Return the latest pass among the jobs that failed first. One of them may not have run for a while."""
+    first = streaks[0].first
+    at_once = (each for each in streaks if each.first.revision == first.revision and each.first.run == first.run)
+    return max(filter(None, (each.last_good for each in at_once)), key=lambda job: job.at, default=None)
+
+
 def _incident(parts: list[_Part], min_tests: int, recent: datetime) -> Incident:
     streaks, cause = [part.streak for part in parts], _cause(parts)
     failures: dict[Test, list[Failure]] = defaultdict(list)
@@ -132,7 +139,7 @@ def _incident(parts: list[_Part], min_tests: int, recent: datetime) -> Incident:
     return Incident(
         kind=kind,
         jobs=sorted({failure.job for failure in failures_of(streaks)}, key=lambda job: (job.at, job.key)),
-        last_good=streaks[0].last_good,
+        last_good=_last_good(streaks),
         next_good=None if goes_on else max(streaks, key=lambda streak: streak.last.at).next_good,
         goes_on=goes_on,
         cause=cause,

@@ -10,6 +10,7 @@ from itertools import accumulate, compress, repeat
 from sitegen.model import Job
 from sitegen.report.evidence.history import Failure, History
 from sitegen.report.evidence.rates import Step
+from sitegen.report.evidence.thresholds import FEW
 from sitegen.report.evidence.trunk import Series, Trunk, either
 
 _GROWTH = 4  # of a step's length, with its distance from a failure
@@ -51,6 +52,19 @@ class Row:
         return series.jobs[-1].conclusion == "failure" or any(
             each is not None for each in series.passed[start:]
         )
+
+    def is_missing_from(self, reports: int) -> bool:
+        """Return whether the job's last runs with a report, so many of them, have all left the test out."""
+        reported = self.series.reported_runs[-reports:]
+        if not reported or self._is_outside_tests:
+            return False
+        start = self.series.after(reported[0] - 1)
+        return 1 not in self.passed[start:] and max(self.failures, default=-1) < start
+
+    @cached_property
+    def is_switched_off(self) -> bool:
+        """Return whether the job has stopped running it. One report may lack it only because the run crashed."""
+        return self.is_missing_from(FEW)
 
     @property
     def passed_at_once(self) -> bytes:
@@ -147,7 +161,7 @@ class Outcomes:
         for row in rows:
             passed.update(row.clean_runs(only_reported=only_reported))
             passed.update(row.repeats)
-        return _steps(failed, passed, blame, self.trunk)
+        return steps_of(failed, passed, blame, self.trunk)
 
     def _place(self, failure: Failure) -> tuple[int, int]:
         return self.run_of(failure), self.trunk.series_of(failure.job).position[failure.job.key]
@@ -177,7 +191,7 @@ class Outcomes:
                 row.repeats[first_run] += (left + number) // len(passed_in)
 
 
-def _steps(
+def steps_of(
     failed: Mapping[int, int], passed: Mapping[int, int], blame: Mapping[int, float], trunk: Trunk
 ) -> dict[int, Step]:
     """Return a step for each run with a failure, and a few for each stretch of passes, each by its last run."""

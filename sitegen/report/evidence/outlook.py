@@ -1,6 +1,6 @@
 """How often a test fails now, and whether it will fail again."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from sitegen.report.evidence.outcomes import Outcomes, Row
 from sitegen.report.evidence.places import Places
 from sitegen.report.evidence.rates import Belief, beliefs
 from sitegen.report.evidence.streaks import Streak, by_error, failures_of
+from sitegen.report.evidence.trunk import Series, Trunk
 from sitegen.text import plural
 
 
@@ -72,13 +73,17 @@ def belief_now(
     return beliefs(outcomes.steps(failures, rows, only_reported=only_reported).values())[-1]
 
 
+def paces_of(jobs: Iterable[Series], trunk: Trunk) -> list[float]:
+    """Return how many times a day each of these jobs runs, if it is an ordinary one that still does."""
+    running = {series for series in jobs if not (series.rerun or trunk.is_dropped(series))}
+    newest_first = sorted(running, key=lambda series: (series.runs[0], series.name), reverse=True)
+    return [old.pace for old in newest_first if not any(new.succeeds(old) for new in newest_first)]
+
+
 def _outlook(failures: Sequence[Failure], outcomes: Outcomes, *, only_reported: bool) -> Outlook:
     rows = Places(failures, outcomes).rows or outcomes.rows
     belief = belief_now(failures, rows, outcomes, only_reported=only_reported)
-    running = {row.series for row in rows if not (row.series.rerun or outcomes.trunk.is_dropped(row.series))}
-    newest_first = sorted(running, key=lambda series: (series.runs[0], series.name), reverse=True)
-    paces = [old.pace for old in newest_first if not any(new.succeeds(old) for new in newest_first)]
-    paces = paces or [rows[-1].series.pace]
+    paces = paces_of((row.series for row in rows), outcomes.trunk) or [rows[-1].series.pace]
     tries = sum(paces) / max(paces)  # in a run
     low, high = (belief.quantile(share, tries) for share in (t.TOO_UNLUCKY, 1 - t.TOO_UNLUCKY))
     rate = belief.rate(tries)

@@ -51,6 +51,12 @@ RUNS_FOR_A_BASELINE = 8
 TIMES_THE_BASELINE = 3
 MAX_BASELINE = 30  # with one error
 
+# Joining signatures into causes. `benchmarks.causes` scores a change.
+
+SHARED_WORDS = 0.6  # of all the words in two headlines that are alike
+SHARED_FAILURES = 0.75  # of each of two errors that come together
+GAPS_APART = 2  # two flakes that begin together are first seen within so many of their usual gaps
+
 # Clues.
 
 MAX_P_VALUE = 0.01  # once it is multiplied by the number of suspects

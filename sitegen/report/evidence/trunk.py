@@ -74,6 +74,10 @@ class Series:
         return len(gaps) / max(sum(min(gap, longest) / DAY for gap in gaps), 1)
 
     @cached_property
+    def reported_runs(self) -> list[int]:
+        return list(dict.fromkeys(run for run, passed in zip(self.runs, self.passed, strict=True) if passed))
+
+    @cached_property
     def tests(self) -> int:
         """Return a bit for each test that has ever passed in this series."""
         return reduce(or_, (int(passed) for passed in set(self.passed) if passed), 0)

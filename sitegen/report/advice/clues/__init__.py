@@ -6,13 +6,12 @@ module corrects for the number of searches.
 
 from collections import defaultdict
 
-from sitegen.model import Snapshot
 from sitegen.report.advice.clues.clue import Clue, Lead
 from sitegen.report.advice.clues.job import job_lead
 from sitegen.report.advice.clues.onset import Commits, onset_lead
 from sitegen.report.advice.clues.order import Orders
-from sitegen.report.advice.clues.runs import read_runs
-from sitegen.report.advice.clues.subjects import find_subjects
+from sitegen.report.advice.clues.runs import Run
+from sitegen.report.advice.clues.subjects import Subject
 from sitegen.report.advice.clues.timing import timing_lead
 from sitegen.report.advice.clues.together import Companions
 from sitegen.report.advice.significance import discovery_threshold
@@ -23,10 +22,10 @@ from sitegen.report.evidence.thresholds import FALSE_CLUES
 __all__ = ["Clue", "find_clues"]
 
 
-def find_clues(catalogue: Catalogue, evidence: Evidence, snapshot: Snapshot) -> dict[Test, list[Clue]]:
+def find_clues(
+    catalogue: Catalogue, evidence: Evidence, subjects: list[Subject], runs: dict[Test, list[Run]]
+) -> dict[Test, list[Clue]]:
     """Return each test's clues, with those that point most directly at a cause first."""
-    subjects = find_subjects(evidence)
-    runs = read_runs(subjects, snapshot.cases)
     commits, orders = Commits(evidence.trunk, catalogue.repository), Orders(catalogue)
     companions = Companions(subjects)
     leads: list[tuple[Test, Lead]] = []

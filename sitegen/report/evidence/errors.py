@@ -1,21 +1,18 @@
-"""Grouping failures, from CI and quoted in issues, by signature."""
+"""Each test's errors: its failures, from CI and quoted in issues, by signature."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator
 from datetime import datetime
-from functools import cached_property
 from itertools import chain
 
 from msgspec import Struct, structs
 
 from sitegen.conventions.parsing import Parsed
-from sitegen.model import Job, Reproduction
+from sitegen.model import Job
 from sitegen.report.catalogue import Test, TrackedIssue
-from sitegen.report.catalogue.urls import cause_url
 from sitegen.report.evidence.history import Failure, History
 from sitegen.report.evidence.trunk import Trunk
 from sitegen.signatures import Analyser, Analysis, Signature
-from sitegen.text import quotable
 
 _DAYS_UNTIL_OVER = 14
 
@@ -40,6 +37,7 @@ class SeenError(Struct, frozen=True):
     is_primary: bool  # in some example it is the root error, not one beside it
     is_quoted: bool  # in an issue that someone trusted vouches for
     example: Example  # the newest
+    in_words: str  # one line for a reader, with the values of the newest trusted example
     texts: tuple[str, ...]  # of all its examples
     forms: tuple[Signature, ...]  # its signature in each trusted example
     failures: tuple[Failure, ...]  # oldest first
@@ -49,45 +47,18 @@ class SeenError(Struct, frozen=True):
     only_in_mass_failures: bool = False  # the test has had it only when many others failed too
 
     @property
+    def line(self) -> str:
+        """Return its headline or, where the masked values are all that it says, its real words."""
+        return self.in_words if self.signature.is_generic else self.signature.headline
+
+    @property
+    def is_trusted(self) -> bool:
+        return bool(self.failures) or self.is_quoted
+
+    @property
     def is_in_teardown(self) -> bool:
         """Return whether it may be a wider fixture's, which pytest puts down to whichever test ran last."""
         return "at teardown" in self.example.text.partition("\n")[0]
-
-
-class Cause(Struct, frozen=True, eq=False, dict=True):
-    """One signature, or several that one polluter brings about, and every test that they hit."""
-
-    signature: Signature
-    errors: tuple[SeenError, ...]  # of disabled tests first
-    polluter: str = ""
-
-    @property
-    def url(self) -> str:
-        return cause_url(self.signature.id)
-
-    @cached_property
-    def tests(self) -> list[Test]:
-        return list(dict.fromkeys(error.test for error in self.errors))
-
-    @property
-    def signature_ids(self) -> set[str]:
-        return {error.signature.id for error in self.errors}
-
-    @property
-    def reasons(self) -> tuple[str, ...]:
-        """Return why its failures are together."""
-        if not self.polluter:
-            return self.signature.reasons
-        polluter = quotable(self.polluter, 200)
-        return (f"Experiments have shown that these errors come when `{polluter}` has run first.",)
-
-    @property
-    def count(self) -> int:
-        return sum(error.count for error in self.errors)
-
-    @cached_property
-    def last_seen(self) -> datetime:
-        return max(error.last_seen for error in self.errors)
 
 
 def find_errors(
@@ -121,36 +92,6 @@ def find_errors(
             [_error(test, signatures[key], group, history) for key, group in by_signature.items()],
         )
     return found
-
-
-def group_errors(
-    errors: dict[Test, list[SeenError]], reproductions: Mapping[Test, Reproduction]
-) -> dict[str, Cause]:
-    """Group the errors into causes, keyed by the id of each of their signatures."""
-    by_signature = defaultdict(list)
-    for of_test in errors.values():
-        for error in of_test:
-            by_signature[error.signature.id].append(error)
-    polluters: dict[str, set[tuple[str | None, str]]] = defaultdict(set)
-    for test, result in reproductions.items():
-        if result.signature and result.signature in by_signature:
-            polluters[result.signature].add((result.polluter, test.spelling.root))  # its name starts there
-    # An error that has come about in two ways is joined to neither.
-    polluter_of = {key: names.pop() for key, names in polluters.items() if len(names) == 1}
-    groups: dict[tuple[str, str], list[SeenError]] = defaultdict(list)
-    for key, group in by_signature.items():
-        polluter, root = polluter_of.get(key, (None, ""))
-        groups[(polluter, root) if polluter else ("", key)] += group
-    causes: dict[str, Cause] = {}
-    for (polluter, _), group in groups.items():
-        group.sort(key=lambda error: (error.test.status != "disabled", -error.count))
-        ids = dict.fromkeys(error.signature.id for error in group)
-        cause = Cause(group[0].signature, tuple(group))
-        if len(ids) > 1:  # the oldest error names it, so that its URL lasts
-            oldest = min(group, key=lambda error: (error.first_seen, error.signature.id))
-            cause = Cause(oldest.signature, tuple(group), polluter)
-        causes |= dict.fromkeys(ids, cause)
-    return causes
 
 
 def _examples(
@@ -193,6 +134,7 @@ def _error(test: Test, signature: Signature, examples: list[Example], history: H
         is_primary=any(example.analysis.signatures[0].id == signature.id for example in examples),
         is_quoted=any(example.issue and not example.is_untrusted for example in examples),
         example=newest,
+        in_words=own_signature.in_words,
         texts=tuple(example.text for example in examples),
         forms=tuple(
             example.analysis.signature(signature.id) for example in examples if not example.is_untrusted
@@ -216,15 +158,12 @@ def ranked(errors: list[SeenError], in_mass_failures: Container[Failure]) -> lis
         )
 
     errors = [structs.replace(error, only_in_mass_failures=only_in_mass_failures(error)) for error in errors]
-    own_errors = [
-        each for each in errors if not each.only_in_mass_failures and (each.failures or each.is_quoted)
-    ] or errors
+    own_errors = [each for each in errors if not each.only_in_mass_failures and each.is_trusted] or errors
 
     def rank(error: SeenError) -> tuple[bool, ...]:
         is_over = (max(each.last_seen for each in own_errors) - error.last_seen).days >= _DAYS_UNTIL_OVER
-        is_only_untrusted = not (error.failures or error.is_quoted)
         return (
-            is_only_untrusted,
+            not error.is_trusted,
             not error.is_primary,
             error.only_in_mass_failures,
             error.signature.is_wrapper,

@@ -1,0 +1,102 @@
+"""Errors that are known to be one bug so far, and what any kind of evidence says of two such groups."""
+
+import re
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+from itertools import chain
+
+from msgspec import Struct
+
+from sitegen.report.advice.clues.clue import quoted
+from sitegen.report.catalogue import Test
+from sitegen.report.evidence import Evidence, SeenError
+from sitegen.report.evidence.thresholds import SHARED_WORDS
+from sitegen.signatures import Signature
+from sitegen.text import plural, shorten
+
+_WORD = re.compile(r"(?<![<\w])\w+")  # no placeholder, such as <n>
+_CODE = re.compile(r"\d+|[A-Z_]{3,}")  # what masking has kept: 429, 137, SIGKILL, ENOENT
+
+
+class Group(Struct, frozen=True, eq=False, dict=True):
+    errors: tuple[SeenError, ...]  # those with its main signature first
+    evidence: Evidence
+    reasons: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, errors: list[SeenError], evidence: Evidence) -> "Group":
+        return cls(tuple(sorted(errors, key=lambda error: (not error.is_trusted, -error.count))), evidence)
+
+    @cached_property
+    def trusted(self) -> list[SeenError]:
+        """Return the errors that count as evidence. Anyone can quote a traceback in a comment."""
+        return [error for error in self.errors if error.is_trusted]
+
+    @cached_property
+    def tests(self) -> list[Test]:
+        return list(dict.fromkeys(error.test for error in self.trusted))
+
+    @property
+    def count_in_ci(self) -> int:
+        return sum(len(error.failures) for error in self.errors)
+
+    @cached_property
+    def size(self) -> tuple[int, int, str]:
+        count = sum(error.count for error in self.trusted)
+        return len(self.tests), count, self.errors[0].signature.id
+
+    @property
+    def signature(self) -> Signature:
+        return self.errors[0].signature
+
+    @property
+    def where(self) -> str:
+        return quoted(self.tests[0].name) if len(self.tests) == 1 else plural(len(self.tests), "test")
+
+    @property
+    def name(self) -> str:
+        return f"{quoted(shorten(self.signature.headline, 60))} in {self.where}"
+
+    @cached_property
+    def words(self) -> set[str]:
+        return set(_WORD.findall(self.signature.headline))
+
+    def is_main_in(self, test: Test) -> bool:
+        """Return whether it has the test's main error, which is what the test's clues are about."""
+        return any(error is self.evidence.of(test).errors[0] for error in self.errors)
+
+    def is_worded_like(self, other: "Group") -> bool:
+        """Return whether both are errors of one type, with the same codes and mostly the same words."""
+        if self.signature.headline.split()[:1] != other.signature.headline.split()[:1]:
+            return False
+        if any(map(_CODE.fullmatch, self.words ^ other.words)):
+            return False
+        return len(self.words & other.words) >= SHARED_WORDS * len(self.words | other.words)
+
+    def joined_by(self, others: Sequence[tuple["Group", str]]) -> "Group":
+        """Return one group for all. Each of the others comes with the reason that it joins."""
+        groups = [self, *(group for group, _ in others)]
+        errors = [error for group in groups for error in group.errors]
+        counts: Counter[str] = Counter()
+        for error in errors:
+            counts[error.signature.id] += error.count * error.is_trusted
+        # An error in a teardown, or beside the root one, is what the main error has left behind.
+        errors.sort(
+            key=lambda error: (not error.is_primary, error.is_in_teardown, -counts[error.signature.id])
+        )
+        reasons = chain((reason for _, reason in others), *(group.reasons for group in groups))
+        return Group(tuple(errors), self.evidence, tuple(dict.fromkeys(reasons)))
+
+
+class Tie(ABC):
+    """A kind of evidence that two groups are one bug."""
+
+    @abstractmethod
+    def keys(self, group: Group) -> Iterable[Hashable]:
+        """Return what another group must share with it, to be worth comparing."""
+
+    @abstractmethod
+    def reason(self, main: Group, other: Group) -> str:
+        """Return a sentence with the evidence, or nothing if there is too little."""
