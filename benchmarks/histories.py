@@ -1,7 +1,8 @@
 """Made-up CI histories, imported as real JUnit reports, and what sitegen then says of each test."""
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -50,7 +51,14 @@ def junit(cases: Iterable[Case]) -> str:
 
 
 def described(jobs: Iterable[tuple[Origin, Iterable[Case] | str]]) -> list[dict]:
-    """The rows of tests.json. Each job comes with its cases, or with a whole report."""
+    """The rows of tests.json."""
+    with imported(jobs) as project:
+        return pipeline.describe_tests(project)
+
+
+@contextmanager
+def imported(jobs: Iterable[tuple[Origin, Iterable[Case] | str]]) -> Iterator[Project]:
+    """Each job comes with its cases, or with a whole report."""
     with tempfile.TemporaryDirectory() as folder, open_store(Path(folder, "store.db")) as store:
         project = Project(store, Config(repo="acme/widgets"), Path(folder), Quiet(), NOW)
         importer, report = Importer(project.context, project.repository), Path(folder, "report.xml")
@@ -58,7 +66,7 @@ def described(jobs: Iterable[tuple[Origin, Iterable[Case] | str]]) -> list[dict]
             for job, cases in jobs:
                 report.write_text(cases if isinstance(cases, str) else junit(cases))
                 importer.add([report], job)
-        return pipeline.describe_tests(project)
+        yield project
 
 
 def clues_of(rows: Iterable[dict], kind: str) -> dict[str, dict]:

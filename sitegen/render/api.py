@@ -1,5 +1,6 @@
 """The JSON that programs read. These shapes are a public contract: add to them, never take away."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -42,7 +43,8 @@ def api_files(report: Report) -> Iterator[File]:
     yield from list_files(report)
     documents = {
         "tests": (describe_test(seen, report) for seen in report.evidence.by_test.values()),
-        "signatures": (_signature(ranked) for ranked in report.advice.worklist),
+        "causes": map(_cause, report.advice.worklist),
+        "signatures": (row for ranked in report.advice.worklist for row in _signatures(ranked, report)),
         "incidents": (_incident(incident, report) for incident in report.evidence.incidents),
         "owners": (_owner(owner, report) for owner in report.advice.owners),
         "findings": map(_finding, report.advice.findings),
@@ -154,7 +156,8 @@ def describe_test(seen: TestEvidence, report: Report) -> dict[str, Any]:
         "command_doubt": command.doubt or None if command else None,
         "proof": report.trial(test)._asdict(),
         "error": seen.headline or None,
-        "signatures": list(dict.fromkeys(report.cause_of(error).id for error in seen.errors)),
+        "signatures": [error.signature.id for error in seen.errors],
+        "causes": list(dict.fromkeys(report.cause_of(error).id for error in seen.errors)),
         "results": seen.history.totals._asdict(),
         "verdict": seen.verdict.kind,
         "verdicts": {platform: verdict.kind for platform, verdict in seen.by_platform.items()},
@@ -207,11 +210,27 @@ def _clue(clue: Clue) -> dict[str, Any]:
     return {name: getattr(clue, name) for name in fields}
 
 
-def _signature(ranked: RankedCause) -> dict[str, Any]:
+def _signatures(ranked: RankedCause, report: Report) -> Iterator[dict[str, Any]]:
+    by_id = defaultdict(list)
+    for error in ranked.cause.errors:
+        by_id[error.signature.id].append(error)
+    for key, errors in by_id.items():
+        yield {
+            "id": key,
+            "headline": errors[0].signature.headline,
+            "cause": ranked.cause.id,
+            "url": ranked.cause.url,
+            "tests": [error.test.url for error in errors],
+            "failures": sum(error.count for error in errors),
+            "cost": _cost(ranked.cost if len(by_id) == 1 else report.advice.costs.of_errors(errors)),
+        }
+
+
+def _cause(ranked: RankedCause) -> dict[str, Any]:
     cause = ranked.cause
     return {
         "id": cause.id,
-        "ids": cause.signature_ids,
+        "signatures": cause.signature_ids,
         "headline": cause.signature.headline,
         "line": ranked.error.in_words,
         "evidence": cause.reasons,
@@ -236,7 +255,7 @@ def _incident(incident: Incident, report: Report) -> dict[str, Any]:
         "last_good": (good and good.commit) or None,
         "next_good": (next_good and next_good.commit) or None,
         "cause": incident.cause and incident.cause.headline,
-        "signature": incident.cause and report.advice.causes[incident.cause.id].id,
+        "signature": incident.cause and incident.cause.id,
         "jobs": len(incident.jobs),
         "tests": [test.url for test in incident.failures],
         "cost": _cost(report.advice.costs.of_incident(incident)),

@@ -94,15 +94,14 @@ class Signature(Struct, frozen=True, array_like=True):
 
     @property
     def arises_at(self) -> OwnFrame | None:
-        """Return the line of the product at which the error arose. A time limit strikes wherever the code waits."""
+        """Return the line of the product that raised the error itself. A time limit strikes wherever code waits."""
         frame = self.trace.innermost
-        if (
-            not frame
-            or _OF_TESTS.search(f"{frame.file} {frame.function}")
-            or _TIME_LIMIT.search(self.headline)
-        ):
+        if not frame or not self.trace.groups[0].own or _TIME_LIMIT.search(self.headline):
             return None
-        return None if _ONLY_THROWS.match(frame.function.rpartition(".")[2]) else frame
+        if frame.source and not frame.source.startswith(("assert", "raise")):
+            return None  # it called native code
+        is_helper = _OF_TESTS.search(f"{frame.file} {frame.function}")
+        return None if is_helper or _ONLY_THROWS.match(frame.function.rpartition(".")[2]) else frame
 
 
 class Analysis(Struct, frozen=True):

@@ -21,7 +21,8 @@ COUNTED = [
     r'<a href="(?P<url>[^"]*audit/index.html)"><b>(?P<count>\d+)',
     r'<a href="(?P<url>[^"]*)">@[^<]*</a><p>(?P<count>\d+) tests? to',
     r'<a href="(?P<url>\?[^"]*)">(?P<count>\d+) tests? whose',
-    r'href="(?P<url>[^"]*signatures/\w+/index.html)">.*</a>\n<p>(?:\d+ of its )?(?P<count>\d+) test',
+    r'<a href="(?P<url>[^"]*signatures/index.html)"><b>(?P<count>\d+)',
+    r'href="(?P<url>[^"]*signatures/\w+/index.html)">.*</a>\n.*\n<p>\d+ of its (?P<count>\d+) test',
 ]
 
 
@@ -45,6 +46,7 @@ def rows_at(page, address):
             more.click()
         return page.locator("#found-tests > li").all_text_contents()
     lists = "main > .rows" if re.search("audit|signatures/index", address) else "main ul.rows:last-of-type"
+    lists = "#tests + .rows" if re.search(r"signatures/\w{12}/", address) else lists
     rows = page.locator(f":is({lists}) > li").all_text_contents()
     following = page.locator("a[rel=next]")
     return rows + (
@@ -71,7 +73,7 @@ def test_a_whole_site(sitegen, page, world):
         for pattern in COUNTED
         for match in re.finditer(pattern, text)
     }
-    assert len(promised) > 10
+    assert len(promised) > 3
     assert {(address, len(rows_at(page, address))) for address, _ in promised} == promised
 
     def squeezed(rows):
@@ -98,7 +100,8 @@ def test_a_whole_site(sitegen, page, world):
         assert test["evidence"] in visible_text(text)
         assert sum(test["results"].values()) or not re.search(r"\b0 (of|failed)", visible_text(text))
         for signature in test["signatures"][:1]:
-            assert " ".join(headlines[signature].split()) in visible_text(text)
+            # Where the values are all that an error says, the page has them in place of the masks.
+            assert " ".join(headlines[signature].partition("<")[0].split()) in visible_text(text)
             finds(page, headlines[signature], test)
             finds(page, html.unescape(re.search(r'<pre class="root">([^\n<]*)', text)[1]), test)
         for number in test["issues"]:

@@ -123,10 +123,10 @@ def test_without_javascript_lists_are_paged(browser, hub, sitegen):
 
 def test_a_site_that_is_no_longer_rebuilt_says_so(page, demo):
     page.goto(first_page(demo, "."))
-    expect(page.locator("#stale")).to_be_hidden()
+    expect(page.locator("#old-data")).to_be_hidden()
     page.clock.set_fixed_time("2099-01-01")
     page.reload()
-    expect(page.locator("#stale")).to_be_visible()
+    expect(page.locator("#old-data")).to_be_visible()
 
 
 def test_long_names_and_thirty_owners_fit_a_phone(page, hub, sitegen):

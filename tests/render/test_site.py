@@ -146,3 +146,38 @@ def test_serve_rebuilds_when_content_changes_and_survives_a_mistake(sitegen):
 def test_a_template_that_uses_an_unknown_name_stops_the_build(sitegen):
     sitegen.write("content/templates/owners.html", "{{ site_title }}")
     assert "owners.html failed: 'site_title' is undefined" in sitegen("build", exit_code=2).stderr
+
+
+def test_a_disabled_test_offers_no_second_issue(hub, sitegen):
+    hub.issue(disabled("test_add"))
+    sitegen("build")
+    assert "issues/new" not in sitegen.html(sitegen.test("test_add")["url"])
+
+
+def test_a_cc_line_says_whom_it_leaves_out(hub, sitegen):
+    hub.issue(disabled("test_add"), "cc " + " ".join(f"@dev-{n}" for n in range(53)))
+    sitegen("build")
+    assert "This leaves out 3 more" in sitegen.text("owners/dev-0/")
+
+
+@pytest.mark.parametrize("written", ["#1", '"#1"', "1", "\n  - #1"])
+def test_a_note_can_name_its_test_by_the_issue(hub, sitegen, written):
+    hub.issue(disabled("test_add"))
+    sitegen.write("content/why.md", f"---\ntest: {written}\n---\nAsk the till team.\n")
+    assert "warning" not in sitegen("build").stderr
+    assert "Ask the till team." in sitegen.text(sitegen.test("test_add")["url"])
+    assert not (sitegen.site / "why").exists()
+
+
+def test_mistakes_in_the_content_get_warnings(sitegen):
+    sitegen.write("content/blank.md", "---\ntest:\n---\nAsk the till team.\n")
+    sitegen.write(
+        "content/about.md",
+        "![a](lost.png) [b](/owner/) [c](/owners/) [d](gone.md) [e](#top) [f](https://e.example/x)",
+    )
+    sitegen.write("content/templates/overveiw.html", "{% include 'part.html' %}")
+    sitegen.write("content/templates/part.html", "")
+    warnings = " ".join(sitegen("build").stderr.split()).split("warning: ")[1:]
+    expected = ["lost.png", "/owner/", "gone.md", "Did you mean overview.html?", "blank.md"]
+    assert [words in warning for words, warning in zip(expected, warnings, strict=True)] == [True] * 5
+    assert not (sitegen.site / "blank").exists()

@@ -55,7 +55,7 @@ def test_a_history_worked_out_by_hand(hub, sitegen):
         (each["headline"], each["cost"]["minutes"])
         for each in sitegen.json("api/v1/signatures.json")["signatures"]
     ]
-    assert causes == [(ERRORS["b"], 65), (ERRORS["a"], 56)]
+    assert causes == [(ERRORS["a"], 56), (ERRORS["b"], 65)]  # two failures are too few for a forecast
     page = sitegen.text(owner["url"]).replace("test_cart", "")
     assert page.index("test_b") < page.index("test_a") < page.index("test_c")
 
@@ -174,16 +174,3 @@ def test_reading_pull_requests_can_be_switched_off(sitegen, pull_requests):
     sitegen.configure(actions={"pull_requests": False})
     sitegen("build")
     assert sitegen.test("test_a")["cost"]["jobs"] == 2
-
-
-@pytest.mark.parametrize(
-    ("earlier", "later", "words"),
-    [(2, 30, "is getting better"), (30, 2, "is getting worse"), (5, 6, "is not clearly better or worse")],
-)
-def test_the_overview_says_where_flakiness_is_going(sitegen, earlier, later, words):
-    for every in (earlier, later):
-        for number in range(30):
-            sitegen.add_results(case("test_a", flake() * (number % every == 1)), hours=24)
-    sitegen("build", "--offline")
-    assert f"Flakiness {words}" in sitegen.text("")
-    assert "Jobs with a flake, by week" in sitegen.html("")

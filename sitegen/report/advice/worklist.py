@@ -80,13 +80,14 @@ class Worklists:
         )
 
 
-def urgency(ranked: RankedCause) -> tuple[bool, float, int, float, int, float, int, str]:
+def urgency(ranked: RankedCause) -> tuple[float | str, ...]:
     """What is broken now, what will cost the most, and then what brings most tests back, as those cost nothing."""
     return (
         not ranked.breakage,
         -ranked.future_cost,
         -ranked.brought_back,
         -ranked.forecast.jobs if ranked.forecast.is_chronic else 0,
+        -ranked.cost.weight,
         -ranked.failed_lately,
         -ranked.cause.last_seen.timestamp(),
         -len(ranked.tests),

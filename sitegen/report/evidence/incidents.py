@@ -117,7 +117,9 @@ def _cause(parts: list[_Part]) -> Signature | None:
 def _last_good(streaks: list[Streak]) -> Job | None:
     """Return the latest pass among the jobs that failed first. One of them may not have run for a while."""
     first = streaks[0].first
-    at_once = (each for each in streaks if each.first.revision == first.revision and each.first.run == first.run)
+    at_once = (
+        each for each in streaks if each.first.revision == first.revision and each.first.run == first.run
+    )
     return max(filter(None, (each.last_good for each in at_once)), key=lambda job: job.at, default=None)
 
 

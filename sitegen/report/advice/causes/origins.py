@@ -5,7 +5,10 @@ from collections.abc import Hashable, Iterator
 from sitegen.report.advice.causes.group import Group, Tie
 from sitegen.report.advice.clues.clue import quoted
 from sitegen.report.catalogue import Test
+from sitegen.signatures import Signature
 from sitegen.signatures.roots import OwnFrame
+
+_FORMS_COMPARED = 5  # the latest of an error
 
 
 class SameTest(Tie):
@@ -19,14 +22,27 @@ class SameTest(Tie):
             return ""
         for variant in other.trusted:
             usual = [
-                form for error in main.trusted if error.test is variant.test for form in error.forms[-1:]
+                form
+                for error in main.trusted
+                if error.test is variant.test
+                for form in error.forms[-_FORMS_COMPARED:]
             ]
-            if not any(form.trace.ends_like(each.trace) for form in usual for each in variant.forms):
+            if not any(
+                _have_one_stack(form, each) for form in usual for each in variant.forms[-_FORMS_COMPARED:]
+            ):
                 return ""
         return "Some of these errors come from the same test, and differ only in a few words."
 
 
+def _have_one_stack(one: Signature, other: Signature) -> bool:
+    """A test may call one helper from many lines. A report without stacks cannot tell."""
+    stacks = [[_place(frame) for group in each.trace.groups for frame in group.own] for each in (one, other)]
+    return not all(stacks) or stacks[0] == stacks[1]
+
+
 class SameLine(Tie):
+    """One line of the product raises them all. It may only pass on what others say, so the words must agree."""
+
     def keys(self, group: Group) -> Iterator[Hashable]:
         if frame := _only_line(group):
             yield _place(frame)

@@ -1,0 +1,84 @@
+"""What a search calls a match, and in which order an owner's tests come."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support import case, disabled, failure, fenced, traceback
+
+ERRORS = {
+    "test_bare": "TimeoutError",
+    "test_limit": "ApiError: the till answered with HTTP 429",
+    "test_lease": "RuntimeError: the lease of 10.0.0.7 was lost after 30 seconds",
+}
+
+
+@pytest.fixture
+def search(hub, sitegen, page):
+    for name, error in ERRORS.items():
+        hub.issue(disabled(name), fenced(traceback(error, name)))
+    sitegen("build")
+    page.goto((sitegen.site / "tests/index.html").as_uri())
+    return page.get_by_label("Search tests").fill
+
+
+def names(page):
+    return page.locator("#found-tests .name")
+
+
+def test_an_issue_is_found_however_it_is_written(page, search):
+    for query in ("gh-2", "GH-2", "widgets#2", "acme#2", "acme/widgets#2", "issue 2", "Fixes gh-2"):
+        search("zzz")
+        expect(names(page)).to_have_count(0)
+        search(query)
+        expect(names(page), query).to_have_text(["test_limit"])
+    search("other/widgets#2")
+    expect(names(page)).to_have_count(0)
+
+
+def test_only_the_same_error_is_a_match(page, search):
+    for query, found, count in [
+        (
+            "E   shop.RuntimeError: the lease of 192.168.4.4 was lost after 5 seconds",
+            ["test_lease"],
+            "1 test",
+        ),
+        ("TimeoutError: the printer gave no answer", [], "No test matches."),
+        ("TimeoutError", ["test_bare"], "1 test"),
+        (
+            "ApiError: the till answered with HTTP 500",
+            ["test_limit"],
+            "No test matches. 1 test had a similar error, which may be unrelated:",
+        ),
+        ("RuntimeError: the oven was cold", [], "No test matches."),
+    ]:
+        search(query)
+        expect(page.locator("#count"), query).to_have_text(count)
+        expect(names(page)).to_have_text(found)
+
+
+def test_an_owners_own_tests_come_first_with_or_without_a_filter(hub, sitegen, page):
+    hub.files[".github/CODEOWNERS"] = "* @dev-a\n"
+    hub.issue(disabled("test_mine"), assignees=["dev-a"])
+    for failing in ("cheap", "dear", "dear", "dear"):
+        for fails in (failing, ""):
+            sitegen.add_results(
+                *(case(f"test_{n}", failure(f"KeyError: '{n}'") * (n == fails)) for n in ("dear", "cheap"))
+            )
+    hub.advance(hours=1)
+    hub.issue(disabled("test_newest"), "cc @dev-a")
+    sitegen("build")
+    page.goto((sitegen.site / "owners/dev-a/index.html").as_uri())
+    expect(page.locator("main .name").first).to_have_text("test_mine")
+    order = ["test_mine", "test_dear", "test_cheap", "test_newest"]
+    expect(page.locator("#listing .name")).to_have_text(order)
+    page.get_by_label("Search tests").fill("test")
+    expect(names(page)).to_have_text(order)
+
+
+def test_the_stale_tag_leads_to_the_stale_findings(hub, sitegen, page):
+    hub.issue(disabled("test_old"))
+    hub.advance(days=400)
+    sitegen("build")
+    page.goto((sitegen.site / "index.html").as_uri())
+    page.get_by_role("link", name="stale").click()
+    expect(page.locator(":target")).to_contain_text("Forgotten")

@@ -1,0 +1,65 @@
+"""A test's own lines around its failure."""
+
+from xml.sax.saxutils import escape
+
+import pytest
+
+from tests.support import case, disabled, failure, fenced, traceback
+
+SOURCE = """import shop
+
+class TestCart:
+    def test_other(self):
+        cart.total()
+
+    def test_total(self):
+        cart = shop.Cart("<b>")
+        cart.total()
+"""
+
+
+def page_with(sitegen, source):
+    sitegen.write("src/tests/test_cart.py", source)
+    sitegen("build", "--source", "src")
+    return sitegen.html(sitegen.test("test_total")["url"])
+
+
+def test_the_line_is_found_by_its_text_though_it_has_moved(sitegen):
+    sitegen.add_results(case("test_total", failure()))
+    page = page_with(sitegen, SOURCE)
+    assert "<mark>   9          cart.total()</mark>" in page
+    assert "shop.Cart(&#34;&lt;b&gt;&#34;)" in page
+    assert "may have moved" not in page
+
+
+def test_nothing_is_shown_once_the_line_is_gone(sitegen):
+    sitegen.add_results(case("test_total", failure()))
+    assert "<mark>" not in page_with(sitegen, SOURCE.replace("total()", "sum()") + "\n" * 9)
+
+
+def test_a_secret_in_the_source_is_not_published(sitegen):
+    sitegen.add_results(case("test_total", failure()))
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    page = page_with(sitegen, SOURCE.replace("<b>", token))
+    assert "<mark>" in page
+    assert token not in page
+
+
+@pytest.mark.parametrize("author", ["dev-a", "stranger"])
+def test_only_a_trusted_traceback_chooses_the_lines(hub, sitegen, author):
+    issue = hub.issue(disabled("test_total"))
+    hub.comment(issue, fenced(traceback("KeyError: 'sku'")), author=author)
+    assert ("<mark>" in page_with(sitegen, SOURCE)) == (author == "dev-a")
+
+
+def test_a_stack_that_quotes_no_line_gets_a_caveat(sitegen):
+    stack = "java.lang.IllegalStateException: no till\n\tat shop.CartTest.adds(CartTest.java:3)"
+    sitegen.add_results(case("adds", f"<failure>{escape(stack)}</failure>", suite="shop.CartTest"))
+    sitegen.write(
+        "src/src/test/java/shop/CartTest.java",
+        "class CartTest {\n  @Test void adds() {\n    add();\n  }\n}\n",
+    )
+    sitegen("build", "--source", "src")
+    page = sitegen.html(sitegen.test("adds")["url"])
+    assert "<mark>   3      add();</mark>" in page
+    assert "may have moved" in page

@@ -1,0 +1,92 @@
+"""What the front page puts first, and what it says of the trend."""
+
+import re
+
+import pytest
+
+from tests.support import case, disabled, failure, flake, skip
+
+ERRORS = {
+    "broken": "OSError: the till is away",
+    "chronic": "assert 17 == 18",
+    "ended": "ValueError: no basket",
+    "once": "KeyError: 'sku'",
+}
+
+
+def history(sitegen, days, **fails_on):
+    for day in range(days):
+        cases = (case(f"test_{name}", failure(ERRORS[name]) * (day in own)) for name, own in fails_on.items())
+        sitegen.add_results(*cases, hours=24, job="test", run=day, commit=f"{day:07}")
+    sitegen("build", "--offline")
+
+
+def test_what_is_broken_comes_first_and_then_what_will_go_on(sitegen):
+    history(sitegen, 60, ended=range(34, 46), once=[59], chronic=range(1, 60, 9), broken=range(56, 60))
+    causes = sitegen.json("api/v1/causes.json")["causes"]
+    names = [re.search("test_[a-z]+", each["tests"][0])[0] for each in causes]
+    assert names[:2] == ["test_broken", "test_chronic"]
+    assert 2 <= causes[1]["forecast"] <= 5
+    assert [each["forecast"] for each in causes[2:]] == [None, None]
+    broken, others = sitegen.text("").split("Other causes")
+    assert "Broken now test_broken OSError: the till is away" in broken
+    assert "4 jobs in 4 runs. It last passed on 0000055" in broken
+    assert "first failed on 0000056" in broken
+    assert others.startswith(", in the order worth fixing test_chronic")
+    assert "assert 17 == 18" in others
+
+
+def test_a_project_without_disables_sees_no_empty_box(sitegen):
+    history(sitegen, 10, chronic=[2, 5, 8])
+    page = sitegen.text("")
+    assert not re.search(r"\b0 [a-z]|None|re-enable|this week|Findings", page)
+    assert "29% of jobs had a failure 2 of 7 in 7 days" in page
+
+
+def test_a_broken_test_that_has_been_skipped_since_breaks_nothing(hub, sitegen):
+    history(sitegen, 10, broken=range(5, 10), once=[])
+    assert "Broken now" in sitegen.text("")
+    sitegen.add_results(case("test_broken", skip()), case("test_once"), job="test")
+    sitegen("build", "--offline")
+    assert "Broken now" not in sitegen.text("")
+
+
+def test_a_disabled_flake_is_forecast_to_cost_nothing(hub, sitegen):
+    history(sitegen, 30, chronic=range(1, 30, 4))
+    hub.issue(disabled("test_chronic"))
+    sitegen("build")
+    [cause] = sitegen.json("api/v1/causes.json")["causes"]
+    assert cause["forecast"] is None
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "words"),
+    [(2, 30, "is getting better"), (30, 2, "is getting worse"), (5, 6, "is not clearly better or worse")],
+)
+def test_it_says_where_flakiness_is_going(sitegen, earlier, later, words):
+    for every in (earlier, later):
+        for number in range(30):
+            sitegen.add_results(case("test_a", flake() * (number % every == 1)), hours=24)
+    sitegen("build", "--offline")
+    assert f"Flakiness {words}" in sitegen.text("")
+
+
+def test_skipping_a_test_is_not_getting_better(sitegen):
+    for day in range(60):
+        result = skip() if day >= 30 else flake() * (day % 2)
+        sitegen.add_results(case("test_a", result), case("test_b"), hours=24)
+    sitegen("build", "--offline")
+    assert "Fewer jobs flake, because tests were switched off" in sitegen.text("")
+    assert "1 test no longer runs where it flaked" in sitegen.text("")
+
+
+def test_weeks_without_results_are_gaps_and_two_runs_make_no_trend(sitegen):
+    for day in range(35):
+        sitegen.add_results(case("test_a", flake() * (day % 2)), hours=24)
+    sitegen.add_results(case("test_a"), hours=24 * 34)
+    sitegen.add_results(case("test_a"), hours=24)
+    sitegen("build", "--offline")
+    assert "Too few runs to tell the trend" in sitegen.text("")
+    assert "0 of 2 (0%, from only 2 runs)" in sitegen.text("")
+    assert sitegen.html("").count('<rect class="gap"') == 4
+    assert sitegen.html("").count('<g class="thin"') == 1
