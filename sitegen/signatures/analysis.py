@@ -15,6 +15,7 @@ from sitegen.runners.names import SOURCE_FILE, without_parameters
 from sitegen.runners.python import runs_test
 from sitegen.signatures import vocabulary
 from sitegen.signatures.cleaning import MAX_LINE_LENGTH, Cleaned, clean, essence, mask
+from sitegen.signatures.codes import codes_in
 from sitegen.signatures.model import Error, Frame, Weight
 from sitegen.signatures.roots import OwnFrame, Root, Trace, find_roots, trace_of
 from sitegen.signatures.vocabulary import CHECK, Origin, origin_of
@@ -180,17 +181,19 @@ class Analyser:
         if root.wrappers:
             reasons.append(f"The {_short_kind(root.wrappers[-1].kind) or 'error'} that wraps it is ignored.")
         if origin := _origin_to_group_by(root, family):
-            key, scope_key, family = (kind, ""), origin.key, None
+            key, scope_key, family = (kind, _with_codes("", message)), origin.key, None
+            alike = f"{kind} with the code {key[1]}" if key[1] else kind
             reasons.append(
-                f"It groups with every {kind} that arises in {origin.label}, whatever its message."
+                f"It groups with every {alike} that arises in {origin.label}, whatever its message."
             )
         elif family is not None:
-            key, needs_scope = (kind, family or essence(message)), _SAYS_NOTHING
-            message = " ".join([message, *map(self._masked, _compared_values(error))])
+            wording = family or essence(message)
+            message = self._masked(" ".join([_whole_message(error), *_compared_values(error)]))
+            key, needs_scope = (kind, _with_codes(wording, message)), _SAYS_NOTHING
         elif vocabulary.SLIPS.search(message):
             key, needs_scope = (kind, essence(message)), _ANY_CODE
         else:
-            key = kind, essence(_after_comparison(message))
+            key = kind, _with_codes(essence(_after_comparison(message)), message)
             reasons.append(f"It groups with every failure whose root error reads `{_joined(*key)}`.")
         signature = Signature(
             id=digest(*key, scope_key),
@@ -277,6 +280,12 @@ def _origin_to_group_by(root: Root, family: str | None) -> Scope | None:
     ):
         return None
     return scope_of_origin(root.error)
+
+
+def _with_codes(wording: str, message: str) -> str:
+    """Return what an id is made of. However little of a message that is, its exit codes and statuses count."""
+    present = codes_in(wording)
+    return " ".join([wording, *(code for code in codes_in(message) if code not in present)]).strip()
 
 
 def _joined(*parts: str) -> str:

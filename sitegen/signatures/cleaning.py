@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from sitegen.signatures.codes import is_code
 from sitegen.text import unix_newlines
 
 MAX_LINE_LENGTH = 1000  # every pattern sees at most this much, which keeps the whole analysis linear
@@ -198,7 +199,6 @@ _VALUES = (
     r"(?P<keep>"
     r"(?i:\b(?:errno|winerror|error(?: code)?|exit ?code|status(?: code)?|signal|HTTP(?:/\d\.\d)?|code)"
     r"[ :=]{1,2}\(?-?\d{1,4}\b(?![.:]\d))"
-    r"|\b[45]\d\d(?= (?:Client|Server|Bad|Not|Forbidden|Unauthorized|Internal|Service|Gateway|Too))"
     r"|\bORA-\d{5}\b|\bSQLSTATE[ :=\[]{1,2}[0-9A-Z]{5}\b|\b0x800[0-9a-fA-F]{5}\b"
     r"|\b_Z\w+|\b0x[cC]0000[0-9a-fA-F]{3}\b|(?<=symbol: )\w+|\blib[\w+-]+\.so(?:\.\d+)*|(?<=curl: )\(\d+\)"
     r"|(?<=find module ')[@\w][\w@/.-]*|</\w+>)",
@@ -255,6 +255,6 @@ def essence(masked: str) -> str:
 
 
 def _placeholder(match: re.Match[str]) -> str:
-    if match.lastgroup == "keep":
+    if match.lastgroup == "keep" or (match.lastgroup == "n" and is_code(match)):
         return match[0]
     return ":<n>" if match.lastgroup == "line" else f"<{match.lastgroup}>"
