@@ -18,6 +18,8 @@ from sitegen.signatures.cleaning import MAX_LINE_LENGTH, Cleaned, clean, essence
 from sitegen.signatures.codes import codes_in
 from sitegen.signatures.model import Error, Frame, Weight
 from sitegen.signatures.roots import OwnFrame, Root, Trace, find_roots, trace_of
+from sitegen.signatures.roots import Root, Trace, find_roots, trace_of
+from sitegen.signatures.stock import stock_wording
 from sitegen.signatures.vocabulary import CHECK, Origin, origin_of
 from sitegen.text import digest, shorten
 
@@ -36,7 +38,9 @@ _TIME_LIMIT = re.compile(r"(?i)timed? ?out|deadline")
 _IN_A_PHASE = re.compile(r'failed on (?:setup|teardown) with "(.*?)"?')
 _RAISED = re.compile(r"((?:\w+\.)++[A-Z]\w*|[A-Z]\w*(?:Error|Exception|Warning)): (.*)")
 _KIND_AND_PLACE = re.compile(r"(?:Caused by: )?[\w.$]+ at \w+\.\w+:\d+")
-_ASSERTION = re.compile(r"^$|Assert|Fail|^Error|^panic|Timeout|Timed")  # an error's kind
+_ASSERTION = re.compile(  # an error's kind
+    r"^$|Assert|Fail|^Error|^panic|Timeout|Timed|Expectation|Xunit|Cypress|Risky|Abort"
+)
 _BOILERPLATE = re.compile(
     r",? please report a bug to PyTorch\.|^\[(?:[^\]\s]*[/\\][^\]\s]*|enforce fail at \S+)\] "
 )
@@ -235,7 +239,7 @@ class Analyser:
         for family, pattern in vocabulary.GENERIC.items():
             if (is_assertion or family in vocabulary.GENERIC_IN_ANY_ERROR) and pattern.search(message):
                 return family
-        return None
+        return stock_wording(message, is_a_check=bool(is_assertion))
 
     def _after_rules(self, signature: Signature, by_text: int | None) -> Signature:
         for number, rule in enumerate(self.settings.rules):

@@ -86,7 +86,7 @@ class Error:
 
 # A name that is an exception's wherever it stands.
 EXCEPTION = (
-    r"(?:[A-Za-z_][\w$<>]*\.)*+(?:[\w$]*(?:Error|Exception|Failure|Timeout|TimeoutExpired|Interrupt|Exit|Throwable)"
+    r"(?:[A-Za-z_][\w$<>]*\.|[A-Z]\w*::)*+(?:[\w$]*(?:Error|Exception|Failure|Timeout|TimeoutExpired|Interrupt|Exit|Throwable)"
     r"|[\w$]*ExceptionGroup|[A-Z]\w+Failed)"
 )
 MESSAGE = r"(?::(?: (?P<message>.*))?)?"  # what may follow that name

@@ -54,8 +54,9 @@ CONTROL_FLOW = {
     "GeneratorExit",
 }  # fmt: skip
 
-# Messages that say nothing by themselves, each under the name of its family. These see the message alone,
-# masked. Within one test function, a family is one signature, whatever values were compared.
+# Messages that say nothing by themselves, and that `stock_wording` cannot tell by their words alone, each under the
+# name of its family. These see the message alone, masked. Within one test function, a family is one
+# signature, whatever values were compared.
 GENERIC = {
     family: re.compile(pattern)
     for family, pattern in {
@@ -77,7 +78,7 @@ GENERIC = {
         "expected": r"(?i)^(?:expected|want(?:ed)?|got):? ?(?:[<\[{('\"].*|\S+)[,;]? "
         r"(?:but (?:was|got|found)|to |got|want)"
         r"|\) = .*[,;] want |^(?:Expecting|Expected)\b[\w ]{0,20}:?$|mismatch \(-want",
-        "matcher": r"^(?:Timed out \S+ waiting for )?expect\("
+        "matcher": r"^(?:Timed out \S+ waiting for )?expect\(|^Timed out retrying\b"
         r"|^\w*Assert\.\w+(?:\(\) Failure| failed\.(?! (?!Expected)\w))"
         r"|^Assert\.That\(|^Failed asserting that |^Expected(?:: | (?:truthy|false or nil|\S+ to ))"
         r"|^(?:Assertion with \S+|match \(=\)) failed$",
@@ -87,17 +88,10 @@ GENERIC = {
         "calls": r"^Mismatched .* function calls|^function should not have been called"
         r"|^Expected '\w+' to (?:not )?(?:have been|be) called"
         r"|^Wanted but not invoked|^expected call not found",
-        "several": r"^Multiple [Ff]ailures|^Got <n> failures",
         "status": r"(?i)^expected (?:the )?response (?:status code|to (?:have|be))",
         "unexpected success": r"(?i)^unexpected success|^\[XPASS",
         "inaccurate": r"^Accuracy failed",
-        "aborted": r"^Th(?:e|is) operation was aborted",
-        "timeout": r"(?i)^(?:thrown: \")?(?:(?:the )?(?:test|process(?:es)?|operation|command|build)(?: <n>)? )?"
-        r"(?:terminated or )?(?:timed? ?out|exceeded timeout|(?:context )?deadline exceeded)"
-        r"(?:[\s(>:.!)]|after|of|in|exceeded|<\w+>|seconds?|milliseconds|minutes?|ms)*+"
-        r"(?:$|for a (?:test|hook)|from pytest)"
-        r"|^Condition never satisfied|^Promise resolution is still pending|^test did not finish",
-        "exit": r"(?i)^(?:process|child|worker)(?:es)? (?:<n> )?(?:exited|terminated|died|crashed)\b",
+        "exit": r"(?i)^(?:process|child|worker)(?:es)? (?:<n> )?(?:exited|terminated(?! or)|died|crashed)\b",
         "leak": r"^CUDA (?:driver API confirmed a leak|caching allocator reports a memory leak)"
         r"|^found unexpected goroutines",
         "gradients differ": r"^(?:While considering the \w+ part of complex \w+ only, )?Jacobian (?:mismatch|computed)",
@@ -107,9 +101,7 @@ GENERIC = {
 }
 
 # The other families are an assertion's wording, which in another type of error may well say something.
-GENERIC_IN_ANY_ERROR = {
-    "timeout", "exit", "leak", "gradients differ", "null", "aborted", "unexpected success", "matcher",
-}  # fmt: skip
+GENERIC_IN_ANY_ERROR = {"exit", "leak", "gradients differ", "null", "unexpected success", "matcher"}
 
 # The language's own words for a slip. The same slip in the same function is one bug, in any test.
 SLIPS = _any_of(
