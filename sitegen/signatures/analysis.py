@@ -18,10 +18,11 @@ from sitegen.signatures.cleaning import MAX_LINE_LENGTH, Cleaned, clean, essence
 from sitegen.signatures.codes import codes_in
 from sitegen.signatures.model import Error, Frame, Weight
 from sitegen.signatures.roots import OwnFrame, Root, Trace, find_roots, trace_of
+from sitegen.signatures.model import Error, Frame, Weight, detail_after
 from sitegen.signatures.roots import Root, Trace, find_roots, trace_of
 from sitegen.signatures.stock import stock_wording
 from sitegen.signatures.vocabulary import CHECK, Origin, origin_of
-from sitegen.text import digest, shorten
+from sitegen.text import digest, indent_of, shorten
 
 MAX_HEADLINE_LENGTH = 200
 MAX_SIGNATURES = 5
@@ -44,6 +45,12 @@ _ASSERTION = re.compile(  # an error's kind
 _BOILERPLATE = re.compile(
     r",? please report a bug to PyTorch\.|^\[(?:[^\]\s]*[/\\][^\]\s]*|enforce fail at \S+)\] "
 )
+_OPENS_A_COMPARISON = re.compile(
+    r"Value of|expect\(|[Ee]xpected(?:: |$)|--- expected|\w*Assert\.(?:\w+\(\) Failure|That\()|.* but was$"
+)
+_OPENS_A_CHECK = re.compile(r"(?i)(?:expected|assert|failed asserting|timed out|timeout).*")
+_LINES_OF_ONE_FAILURE = 25
+_GOES_ON = re.compile(r"[^.!?]\n(?!assert |make\b|npm |exit )[a-z]+ .*")
 
 _UNITTEST = re.compile(r"(?P<name>\S.*?) \((?P<suite>[\w.<>/ ›-]+)\)(?: \(.*\))?")
 _DOTTED = re.compile(r"(?P<suite>[\w.$]+)[.#](?P<name>\w+)(?:\(.*\))?")
@@ -159,6 +166,8 @@ class Analyser:
 
     def _parse(self, cleaned: Cleaned, text: str, *, in_test: bool) -> ParsedFailure:
         roots = find_roots(cleaned, self.settings.wrappers) or [_first_line(cleaned)]
+        if roots[0].error.weight == Weight.MENTION:
+            roots[0] = self._failed_check(cleaned, roots[0]) or roots[0]
         best = roots[0]
         peers = [root for root in roots[: 4 * MAX_SIGNATURES] if root.rank == best.rank]
         if best.error.weight < Weight.LOOSE or best.is_wrapper:
@@ -166,6 +175,22 @@ class Analyser:
         errors = tuple(self._unscoped(root, cleaned, text, in_test=in_test) for root in peers)
         frames = frames_of(roots) if any(error.needs_scope for error in errors) else ()
         return ParsedFailure(errors, frames, best.error.weight > Weight.MENTION)
+
+    def _failed_check(self, cleaned: Cleaned, guess: Root) -> Root | None:
+        """Return the first line in an assertion's wording, for a runner whose layout no format knows."""
+        lines, guessed = cleaned.lines, guess.error.row
+        if len(lines) > _LINES_OF_ONE_FAILURE:
+            return None
+        for row, match in cleaned.find(_OPENS_A_CHECK.fullmatch, "xpected", "ssert", "imed out", "imeout"):
+            error = Error("", match[0], row, Weight.TOOL, detail_after(lines, row))
+            root = Root(error, [], is_wrapper=False)
+            if not self._family(root, self._masked(_whole_message(error))):
+                continue
+            if row == guessed + 1 and indent_of(lines[row]) == indent_of(lines[guessed]):
+                guess.error.weight = Weight.TOOL  # the author's own words come right before the library's
+                return guess
+            return root
+        return None
 
     def _within(self, parsed: ParsedFailure, scope_of: Callable[[], Scope]) -> Analysis:
         found: dict[str, Signature] = {}
@@ -192,7 +217,7 @@ class Analyser:
             )
         elif family is not None:
             wording = family or essence(message)
-            message = self._masked(" ".join([_whole_message(error), *_compared_values(error)]))
+            message = self._with_values(error)
             key, needs_scope = (kind, _with_codes(wording, message)), _SAYS_NOTHING
         elif vocabulary.SLIPS.search(message):
             key, needs_scope = (kind, essence(message)), _ANY_CODE
@@ -202,7 +227,7 @@ class Analyser:
         signature = Signature(
             id=digest(*key, scope_key),
             headline=shorten(_joined(kind, message.strip()) or "No message", MAX_HEADLINE_LENGTH),
-            line=cleaned.lines[error.row].strip(),
+            line=error.written or cleaned.lines[error.row].strip(),
             line_number=cleaned.numbers[error.row] + 1,
             reasons=tuple(reasons),
             trace=trace_of(root, cleaned.lines),
@@ -225,11 +250,19 @@ class Analyser:
             message = pattern.sub(f"<{name}>".replace("\\", ""), message)
         return mask(message[:MAX_LINE_LENGTH])
 
+    def _with_values(self, error: Error) -> str:
+        """Return a message with the values that it compared. They are no part of the id, but a headline needs them."""
+        if error.wording and error.message.startswith(error.wording):
+            return error.wording + self._masked(error.message.removeprefix(error.wording))
+        return self._masked(" ".join([_whole_message(error), *_compared_values(error)]))
+
     def _family(self, root: Root, message: str) -> str | None:
         """The family of a message that says nothing; empty if it has none. None: it does say something."""
         error = root.error
         if any(pattern.search(error.text) for pattern in self.settings.generic):
             return ""
+        if error.wording:
+            return essence(self._masked(error.wording))
         if error.is_generic or root.is_wrapper:
             return ""
         message = _after_comparison(message)
@@ -268,11 +301,9 @@ def _first_line(cleaned: Cleaned) -> Root:
     """Free text, as from a runner's `message` attribute. A short sentence may well be the error."""
     rows = [row for row, line in enumerate(cleaned.lines) if line.strip()] or [0]
     text = cleaned.lines[rows[0]].strip()
-    if phase := _IN_A_PHASE.fullmatch(text):
-        text = phase[1]
-    kind, message = raised.groups() if (raised := _RAISED.fullmatch(text)) else ("", text)
-    says_enough = bool(kind or len(rows) == 1) and len(_WORD.findall(message)) >= 3
-    error = Error(kind, message, rows[0], Weight.MENTION, is_generic=not says_enough)
+    says_enough = len(rows) == 1 and len(_WORD.findall(text)) >= 3
+    error = Error("", text, rows[0], Weight.MENTION, detail_after(cleaned.lines, rows[0]))
+    error.is_generic = not says_enough
     return Root(error, [], is_wrapper=False)
 
 
@@ -304,16 +335,26 @@ def _short_kind(kind: str) -> str:
 
 def _whole_message(error: Error) -> str:
     message = _BARE_CHECK.sub(r"\1 in \2", _BOILERPLATE.sub("", error.message))
-    if message.endswith(":") and not message.endswith(" :"):
+    if (message.endswith(":") and not message.endswith(" :")) or _has_two_lines(error):
         return " ".join([message, *error.detail[:1]])
     return message.removesuffix(" :")
 
 
+def _has_two_lines(error: Error) -> bool:
+    """Return whether the next line ends the message: its stack follows, or it has none and the sentence goes on."""
+    if error.written or not (error.message and error.detail):
+        return False
+    if error.frames:
+        return len(error.detail) == 1 and error.frames[0].row == error.row + 2
+    return len(error.detail) == 1 and bool(_GOES_ON.fullmatch(f"{error.message[-1]}\n{error.detail[0]}"))
+
+
 def _compared_values(error: Error) -> list[str]:
-    """No part of the id, but a headline needs them."""
+    if error.wording or _has_two_lines(error):
+        return []
     if error.message.endswith(":"):
         return error.detail[1:4]  # the first is in the whole message already
-    return error.detail[:4] if error.message.startswith(("Value of", "expect(")) else []
+    return error.detail[:4] if _OPENS_A_COMPARISON.match(error.message) else []
 
 
 def _after_comparison(message: str) -> str:

@@ -47,13 +47,14 @@ _PREFIXES = (
 # Starting with a newline lets the engine leap from line to line. Only bracketed prefixes may be indented.
 _PREFIX = re.compile(rf"\n(?: +(?=\[)|(?!   |  F))(?:{'|'.join(_PREFIXES)})++", re.MULTILINE)
 _ANY_MARK = re.compile(r"\n(?:##\[| *+E(?:  |\n))")
-_SIGNS_OF_FLATTENING = ("\\n", "last): ", ") at ")
+_SIGNS_OF_FLATTENING = ("\\n", "last): ", ") at ", "+  where ", "+ where ")
 _SUSPICIOUSLY_LONG = 200
 _PYTEST_MARK = re.compile(r"\s*E(?: {2,}|$)")
 _SHORTEST_FLATTENED = 80
 _FLAT_BREAK = re.compile(
     r' (?=File "|Traceback \(most|During handling of|The above exception|Caused by: |at [\w.$<>/]+ ?\()'
 )
+_FLAT_EXPLANATION = re.compile(r"(?<=\S) +(?=\+ +(?:where|and) )")  # pytest's, of an assertion
 _FLAT_ERROR = re.compile(r" (?=(?:\w+\.)*[A-Z]\w*(?:Error|Exception)(?:: |$))")
 
 
@@ -110,6 +111,8 @@ def _line_by_line(given: list[str]) -> tuple[list[str], list[int], set[int]]:
             marked.add(len(lines))
             line = " " * (mark.end() - 1) + without_prefixes(line[mark.end() :])
         parts = _unflattened(line) if len(line) > _SHORTEST_FLATTENED else [line]
+        if len(parts) == 1 and " where " in line and "assert " in line:
+            parts = _FLAT_EXPLANATION.split(line[:MAX_LINE_LENGTH])
         lines += parts
         numbers += [number] * len(parts)
     return lines, numbers, marked

@@ -15,7 +15,8 @@ _SUCCESSES = ("200", "201", "202", "204")
 TELLING_NUMBERS = _EXIT_CODES | _STATUSES | frozenset(_SUCCESSES)
 
 _OF_A_PROCESS = re.compile(
-    r"(?i)exit|return|code|status|signal|kill|terminat|died|crash|process|command|container|failed with|\b(?:rc|ret|rv)\b"
+    r"(?i)exit|return|code|status|signal|kill|terminat|died|crash|process|command|container|failed with"
+    r"|\b(?:rc|ret|rv)\b"
 )
 _OF_A_REQUEST = re.compile(
     r"(?i:http|status|code|respon|request|repl[iy]|answer|return|server|upstream|gateway|fetch|download|upload|error"

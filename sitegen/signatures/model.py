@@ -71,6 +71,10 @@ class Error:
     is_context: bool = False  # the next error was raised while this one was handled, not because of it
     is_generic: bool = False  # the format knows that the message says nothing by itself
     is_wrapper: bool = False  # the format knows that the real error is elsewhere
+    wording: str = (
+        ""  # of a comparison: the words that are the same whenever it fails, if the format can tell
+    )
+    written: str = ""  # the error for people to read, where its line alone would not do
 
     @property
     def text(self) -> str:
@@ -86,8 +90,8 @@ class Error:
 
 # A name that is an exception's wherever it stands.
 EXCEPTION = (
-    r"(?:[A-Za-z_][\w$<>]*\.|[A-Z]\w*::)*+(?:[\w$]*(?:Error|Exception|Failure|Timeout|TimeoutExpired|Interrupt|Exit|Throwable)"
-    r"|[\w$]*ExceptionGroup|[A-Z]\w+Failed)"
+    r"(?:[A-Za-z_][\w$<>]*\.|[A-Z]\w*(?:::|\\))*+(?:[\w$]*(?:Error|Exception|Failure|Timeout|TimeoutExpired|Interrupt|Exit|Throwable)"
+    r"|[\w$]*ExceptionGroup|[A-Z]\w+Failed|(?<=::)Assertion)"
 )
 MESSAGE = r"(?::(?: (?P<message>.*))?)?"  # what may follow that name
 

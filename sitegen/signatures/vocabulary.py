@@ -24,6 +24,7 @@ WRAPPERS = _any_of(
     r"Caught exception:?$|Caught \w+ in (?:DataLoader worker|replica|pin memory)",
     r"(?:ChildFailedError|ProcessRaisedException|SubprocException|RemoteTraceback|InvocationTargetException)\b",
     r"CppCompileError|CalledProcessError|returned non-zero exit status|Command failed|subprocess-exited-with-error",
+    r"Failed doctest test for |contains \d+ failed subtest",
     r"\b\d+ subtests? failed|ERR_TEST_FAILURE\]: test failed|^(?:\w+: )?test failed",
     r"process terminated with (?:status|signal)|\bexited with exit status \d+$|(?:^|: )exit status \d+$",
     r"race detected during execution of test|called `Result::unwrap\(\)` on an `Err` value: Any",

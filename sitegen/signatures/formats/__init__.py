@@ -1,13 +1,15 @@
 """The ways of printing an error. Each format is a function from a cleaned text to the errors in it."""
 
 from sitegen.signatures.cleaning import Cleaned
-from sitegen.signatures.formats import dotnet, go, jvm, native, node, numbered, python, tools
+from sitegen.signatures.formats import doctest, dotnet, ginkgo, go, jvm, native, node, numbered, python, tools
 from sitegen.signatures.model import Error
 
 # The first to claim a line has it, so the surer formats come first.
 _FORMATS = (
     python.pytest_errors,
     python.tracebacks,
+    doctest.failures,
+    ginkgo.failures,
     jvm.stack_traces,
     dotnet.failures,
     numbered.failures,
@@ -25,6 +27,7 @@ _FORMATS = (
     tools.compiler_errors,
     tools.gradle,
     tools.maven,
+    python.summaries,
     tools.endings,
     tools.loose_exceptions,
     tools.error_lines,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from sitegen.signatures.cleaning import Cleaned
-from sitegen.signatures.model import EXCEPTION, MESSAGE, Error, Frame, detail_after
+from sitegen.signatures.model import EXCEPTION, MESSAGE, Error, Frame, Weight, detail_after
 from sitegen.text import indent_of
 
 _CAUSE = "The above exception was the direct cause"
@@ -20,6 +20,12 @@ _QUOTES_ANOTHER = re.compile(r"(?:Original |Remote )?Traceback \(most recent cal
 _NOT_A_TYPE = re.compile(r"Traceback|ERROR|FAIL|FAILED|OK|WARNING|INFO|NOTE|Note|Stack|Thread")
 _STRAY_LINES = 3  # other processes may write between a stack and its error
 _PYTEST_FRAME = re.compile(r"\s*(?P<file>\S+\.py):(?P<line>\d+):(?: in (?P<function>\S+)| \w+)?$")
+_SUMMARY = re.compile(
+    r"(?:[\[(].*?[\])] )?(?:FAILED |ERROR |SUBFAIL).*?(?:\.py|::[^\s\[]+)(?:\[.*?\])? - (?P<error>.+)"
+)
+_OF_A_FORK = re.compile(r"\S+: (?P<error>running the test (?:CRASHED|EXITED) .*)")  # pytest-forked
+_NO_VALUES = re.compile(r"assert (?:not )?(?:False|True|None)")
+_FAILED_STATEMENT = re.compile(r"\s*(?:> +)?(assert\b.*[^(\[{,\\])")
 _DEFINITION = re.compile(r"\s*(?:async )?def (\w+)\(")
 
 
@@ -89,11 +95,14 @@ def pytest_errors(cleaned: Cleaned) -> list[Error]:
         texts = [lines[row].strip() for row in block]
         if any('", line ' in text for text in texts):
             continue  # it quotes a traceback, or a syntax error: Python's own format
-        error = Error("", texts[0], block[0], detail=texts[1:7])
-        if match := _BELOW_STACK.fullmatch(error.message):
-            error.kind, error.message = match["kind"], match["message"] or ""
-        elif error.message.startswith("assert "):
-            error.kind = "AssertionError"
+        error = _as_pytest_writes_it(texts[0], block[0])
+        error.detail = texts[1:7]
+        # `assert False` shows no values, so the statement says more. Its line is marked, or right above.
+        above = (line for line in reversed(lines[max(block[0] - 2, 0) : block[0]]) if line.strip(" ^~"))
+        if _NO_VALUES.fullmatch(error.message) and (
+            statement := _FAILED_STATEMENT.fullmatch(next(above, ""))
+        ):
+            error.written = statement[1]
         # The long style gives a frame's place below its source, so the last one follows the error.
         end = block[-1] + 1
         end += next((n for n, line in enumerate(lines[end : end + 2], 1) if _PYTEST_FRAME.match(line)), 0)
@@ -102,6 +111,25 @@ def pytest_errors(cleaned: Cleaned) -> list[Error]:
         _append(errors, error, next(links, ""))
         start = end
     return errors
+
+
+def summaries(cleaned: Cleaned) -> Iterator[Error]:
+    """Yield the errors that pytest gives in one line, after a test's name or its place, or in a report's message."""
+    for row, text in cleaned.rows_with(" - ", "running the test ", "assert "):
+        summary = _SUMMARY.fullmatch(text) or _OF_A_FORK.fullmatch(text)
+        if summary or (row == 0 and text.startswith("assert ")):
+            error = _as_pytest_writes_it(summary["error"] if summary else text, row)
+            error.written = summary["error"] if summary else ""
+            error.weight = Weight.LOOSE if error.kind else Weight.ENDING
+            error.is_generic = not error.kind or error.message.endswith("...")  # cut to the terminal's width
+            error.detail = detail_after(cleaned.lines, row)
+            yield error
+
+
+def _as_pytest_writes_it(text: str, row: int) -> Error:
+    if match := _BELOW_STACK.fullmatch(text):
+        return Error(match["kind"], match["message"] or "", row)
+    return Error("AssertionError" if text.startswith("assert ") else "", text, row)
 
 
 def _marked_blocks(cleaned: Cleaned) -> Iterator[list[int]]:

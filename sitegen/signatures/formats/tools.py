@@ -33,10 +33,20 @@ _SYMBOL = re.compile(r"\bsymbol *: +(.+)")
 _CMAKE = re.compile(r"CMake Error(?: at (?P<file>\S+):(?P<line>\d+) \(\w+\))?:(?P<message>.*)")
 
 _LOOSE = re.compile(
-    rf"(?:(?:FAILED|ERROR) .*? - )?(?P<kind>{EXCEPTION}(?: \[\w+\])?|(?:[a-z_]\w*\.){{2,}}+[A-Z]\w+(?=: ))"
+    rf"(?P<kind>{EXCEPTION}(?: \[\w+\])?|(?:[a-z_]\w*\.){{2,}}+[A-Z]\w+(?=: ))"
     r"(?:: (?P<message>.*)|:?|\(['\"](?P<argument>.*)['\"]\))"
 )
-_LOOSE_WORDS = ("Error", "Exception", "Failure", "Failed: ", "Timeout", "Interrupt", ".exc.", ".errors.")
+_LOOSE_WORDS = (
+    "Error",
+    "Exception",
+    "Failure",
+    "Failed: ",
+    "::Assertion",
+    "Timeout",
+    "Interrupt",
+    ".exc.",
+    ".errors.",
+)
 _LINT = re.compile(
     r"\S+:\d+:\d+: [A-Z]+\d+ .*|\d+:\d+ +error +.*|>>> Lint for .*|\S.*\.{5,}Failed|Would reformat: .*"
 )
@@ -64,7 +74,7 @@ _SIGNAL = re.compile(
     r"Fatal Python error: .*|Windows fatal exception: .*|Segmentation fault(?=$|:| +\()|Bus error|Illegal instruction"
     r"|Floating point exception|Aborted(?= +\(core)|Abort trap|Trace/breakpoint trap|^Killed$"
     r"|(?:[Rr]eceived |signal:? (?:\d+,? )?)?\bSIG(?:SEGV|ABRT|BUS|ILL|FPE|KILL|TRAP|IOT|TERM|INT)\b(?=$|[ (:,.)])"
-    r"|Received signal \d+|signal: (?:killed|segmentation fault|aborted)|worker '\w+' crashed"
+    r"|Received signal \d+|signal: (?:killed|segmentation fault|aborted)|(?:[Ww]orker|Slave) '\w+' crashed"
     r"|Test host process crashed.*"
 )
 _SIGNAL_WORDS = (
