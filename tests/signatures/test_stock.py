@@ -73,6 +73,11 @@ OTHERS = [
     "test failed due to a timeout",
     "** (ExUnit.TimeoutError) test timed out after 60000ms. You can change the timeout:",
     "Test exceeded execution time allowance of 1 minute",
+    "    a_test.go:9: Condition never satisfied",
+    "Minitest::Assertion: Expected true to not be truthy.",
+    "PHPUnit\\Framework\\ExpectationFailedException",
+    "java.lang.Exception: Test abandoned because suite timeout was reached.",
+    "Error: Timed out in waitFor.",
 ]
 
 
@@ -97,6 +102,8 @@ def test_a_stock_message_joins_no_other_test(text):
         "AssertionError: expected the scratch database to be running",
         "RuntimeError: timed out waiting for 'payments'",
         "RuntimeError: Expected 'cuda' but got 'cpu'",
+        "Error: Test failed because the scratch database is down",
+        "Error: test database was dropped",
         "KeyError: 'timeout'",
         "TypeError: callback is not a function",
         "Error: done is not a function",
