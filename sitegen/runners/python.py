@@ -27,17 +27,27 @@ _PARTS_OF_NODE_ID = re.compile(
     r"(?P<file>[^:\[]+\.py)::(?P<classes>(?:[^:\[\s]+::)*+)(?P<name>[^:\[\s]+(?P<parameters>\[.*)?)",
     re.DOTALL,
 )
-_NODE_ID = r"(?P<node>[^\s:]+(?: [^\s:/]+)??\.py::[^\s\[]+(?:\[.*?\](?= |$))?)"
+_NODE_ID = r"(?P<node>[^\s:]+(?:(?<![\])]) [^\s:/]+)??\.py::[^\s\[]+(?:\[.*?\](?= |$))?)"
+_SUBTEST_NOTE = r"[\[(].*?[\])]"  # its message in brackets, its values in parentheses, or both
 _HEADINGS = (
     re.compile(r"(?:ERROR|FAIL)(?: \[[\d.]+s\])?: (?P<name>\w\S*) \((?P<suite>[\w.<>]+)\).*"),
-    re.compile(r"_{2,} (?:ERROR at \w+ of )?(?:(?P<suite>[A-Z][\w.]*)\.)?(?P<name>test\w*(?:\[.*\])?) _{2,}"),
+    re.compile(
+        r"(?=.* _+$)_+ (?:ERROR at \w+ of )?(?:(?P<suite>\w[\w.]*)\.)?(?P<name>test\w*(?>\[.*?\](?= [\[(_]))?)"
+        rf"(?: {_SUBTEST_NOTE})? _+"
+    ),
+    re.compile(r"_+ \[doctest\] (?P<suite>)(?P<name>\S+) _+"),
 )
+# The heading above this line of pytest-xdist's names only a file.
+_CRASH = re.compile(r"""(?:[Ww]orker|Slave) '\w+' crashed while running ['"](?P<node>[^:]+\.py::.+)['"]""")
+_FAILED = rf"(?:FAILED|ERROR|SUBFAIL(?:ED)?(?: ?{_SUBTEST_NOTE})??)"
 _VERDICTS = (
     re.compile(
-        rf"(?:\[gw\d+\] )?(?:\[ *\d+%\] )?(?:FAILED|ERROR)(?: CONSISTENTLY:| \[[\d.]+s\])? {_NODE_ID}(?: .*)?"
+        rf"(?:\[gw\d+\] )?(?:\[ *\d+%\] )?(?>{_SUBTEST_NOTE} (?=SUBFAIL))?"
+        rf"{_FAILED}(?: CONSISTENTLY:| \[[\d.]+s\])? {_NODE_ID}(?: .*)?"
     ),
-    re.compile(rf"(?=\S+\.py::){_NODE_ID} (?:.* )?(?:FAILED|ERROR)(?: +\[.*\])?"),
+    re.compile(rf"(?=\S+\.py::)(?>{_NODE_ID}) (?:.* )?(?:(?:FAILED|ERROR)(?: +\[.*\])?|SUBFAIL.*)"),
 )
+_OF_SUBTESTS = re.compile(r"contains \d+ failed subtests?")
 
 
 class NodeId(NamedTuple):
@@ -108,7 +118,7 @@ class Python(Runner):
     usual_command = "pytest"
     language = "python"
     sources = re.compile(r"\.py$")
-    log_words = ("FAIL", "ERROR", "__ ")
+    log_words = ("FAIL", "ERROR", "__ ", "_ test", "_ Test", "' crashed while")
     has_full_class_names = has_import_paths = has_plugin = True
     stopped_early = r"stopping after \d+ failures|!!! (?:Interrupted|_pytest\.outcomes\.Exit|KeyboardInt)"
 
@@ -119,7 +129,12 @@ class Python(Runner):
         for heading in _HEADINGS:
             if match := heading.fullmatch(line):
                 name, suite = match["name"], match["suite"] or ""
-                return FailingTest(self._logged(suite.removesuffix(f".{name}"), name), "below")
+                is_echo = bool(_OF_SUBTESTS.fullmatch(next(around.below(), "")))
+                return FailingTest(
+                    self._logged(suite.removesuffix(f".{name}"), name), "below", is_echo=is_echo
+                )
+        if match := _CRASH.fullmatch(line):
+            return FailingTest(key_of_node_id(match["node"]), "below")
         for verdict in _VERDICTS:
             if match := verdict.fullmatch(line):
                 return FailingTest(key_of_node_id(match["node"]), "here")

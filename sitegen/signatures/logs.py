@@ -51,7 +51,7 @@ _MAX_LATER_REPORTS = 8
 _MAX_LOOKS = 300_000  # at the lines around those that name tests
 _SECTION_END = re.compile(
     r"={5,}|Ran \d+ tests? in|(?:not )?ok \d+ |(?:FAIL|ok|PASS)(?:\s|$)|=== RUN|--- (?:PASS|SKIP)|failures:$|##\["
-    r"|test at |Summary of all failing|Test Suites: |\[INFO\] |\d+ tests? completed|[✔ℹ▶] "
+    r"|_{2,} \S.* _{2,}$|test at |Summary of all failing|Test Suites: |\[INFO\] |\d+ tests? completed|[✔ℹ▶] "
 )
 
 
