@@ -2,7 +2,6 @@
 
 import html
 import re
-import textwrap
 from itertools import pairwise
 
 from msgspec import Struct
@@ -10,6 +9,7 @@ from msgspec import Struct
 from sitegen.config import Convention
 from sitegen.conventions.bot import ReportedCounts, read_counts
 from sitegen.conventions.markdown import Block, blocks, without_inline_code
+from sitegen.conventions.pasted import holds_a_report, pasted_in
 from sitegen.conventions.platforms import PlatformList, read_platforms
 from sitegen.model import Citation
 from sitegen.text import unique_logins, unix_newlines
@@ -35,15 +35,10 @@ _REPRO_LABEL = re.compile(
     r"(?:\n?[ \t]*`([^`\n]+)`|\s*+\Z)",
     re.IGNORECASE | re.MULTILINE,
 )
-_UNFENCED_ERROR = re.compile(
-    r"Traceback \(most recent call last\):|^[\w.]*(?:Error|Exception): .*\n(?:.*\S.*\n){0,5}?\s+at ",
-    re.MULTILINE,
-)
-_INDENTED = re.compile(r"(?:\A|\n\n)((?:(?:    |\t).*(?:\n+|\Z))+)")
-_QUOTATION = re.compile(r"^> ?", re.MULTILINE)
+# Not pytest's mark on the line of source above its error.
+_QUOTATION = re.compile(r"^>(?!.*\nE  )(?: ?>(?= [^ ]|$))* ?", re.MULTILINE)
 _ONE_LINE = re.compile(r"```([^`\n]+)```")
 _PREFORMATTED = re.compile(r"<pre>(?:<code>)?((?:[^<]++|<(?!/?(?:pre|code)>))*+)")
-_LINK = re.compile(r"\]\(https?://")
 _SOURCE_CODE = {"python", "py", "cpp", "c++", "diff", "yaml"}
 
 _ISSUE_URL = re.compile(
@@ -135,18 +130,18 @@ def excerpts_in(comment: str) -> tuple[str, ...]:
 def _excerpts(parts: list[Block]) -> tuple[str, ...]:
     found: list[str] = []
     for part in parts:
-        text = part.text
         if part.is_code:
-            is_source = part.language in _SOURCE_CODE and "Traceback" not in text and "\nE " not in text
-            found += [] if is_source or text.startswith("#!") else [text]
-        elif hidden := _in_other_blocks(text):
-            found += hidden
-        elif start := _UNFENCED_ERROR.search(text):  # a bot prints its own errors in prose
-            found.append(text[text.rfind("\n", 0, start.start()) + 1 :].partition("\ncc @")[0])
-        elif "\n    " in text or "\n\t" in text or text.startswith("    "):
-            # Some bots indent their sentences by mistake.
-            found += [textwrap.dedent(block) for block in _INDENTED.findall(text) if not _is_prose(block)]
+            found += [] if _is_source(part) else [part.text]
+        elif part.text.strip():
+            found += _in_other_blocks(part.text) or pasted_in(_QUOTATION.sub("", part.text))
     return tuple(text.strip("\n") for text in found if text.strip())
+
+
+def _is_source(block: Block) -> bool:
+    """People label a failure with its program's language too."""
+    if block.language in _SOURCE_CODE and not ("Traceback" in block.text or holds_a_report(block.text)):
+        return True
+    return block.text.startswith("#!")
 
 
 def _in_other_blocks(prose: str) -> list[str]:
@@ -156,10 +151,6 @@ def _in_other_blocks(prose: str) -> list[str]:
     unquoted = _QUOTATION.sub("", prose)
     fenced = [part.text for part in blocks(unquoted) if part.is_code] if unquoted != prose else []
     return [*fenced, *_ONE_LINE.findall(prose), *map(html.unescape, _PREFORMATTED.findall(prose))]
-
-
-def _is_prose(block: str) -> bool:
-    return bool(_LINK.search(block)) or block.lstrip().startswith(("- ", "* "))
 
 
 def cited_url(text: str) -> Citation | None:
