@@ -36,7 +36,7 @@ _REPRO_LABEL = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 # Not pytest's mark on the line of source above its error.
-_QUOTATION = re.compile(r"^>(?!.*\nE  )(?: ?>(?= [^ ]|$))* ?", re.MULTILINE)
+_QUOTATION = re.compile(r"^ {0,3}>(?!.*\nE  )(?: ?>(?= [^ ]|$))* ?", re.MULTILINE)
 _ONE_LINE = re.compile(r"```([^`\n]+)```")
 _PREFORMATTED = re.compile(r"<pre>(?:<code>)?((?:[^<]++|<(?!/?(?:pre|code)>))*+)")
 _SOURCE_CODE = {"python", "py", "cpp", "c++", "diff", "yaml"}

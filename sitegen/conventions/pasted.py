@@ -14,8 +14,8 @@ from sitegen.signatures.model import Error, Weight
 
 # Below this field, PyTorch's bot tells of its own trouble in finding the file.
 _BOTS_FOOTER = re.compile(r"\s*Test file path:")
-_INLINE_CODE = re.compile(r"(?m)^( *)`([^`\n]+)` *$")
-_LINE_BREAK = re.compile(r"(?m)<br ?/?>$")
+_EMPHASIS = re.compile(r"(?m)^( *)(?:`([^`\n]+)` *$|\*\*([^*\n]+)\*\*)")  # a line of code, or a bold label
+_MARKUP = re.compile(r"(?m)<br ?/?>$|^/?cc @.*|</?(?:details|code|p|blockquote)>|<summary>[^<]*</summary>")
 _OUTPUT = re.compile(
     r"[ \t]|\[[ =A-Z]{4}|[_=+]{3}|--- |[●✖✕] |\d+\) |(?:Expected|Received|Actual):|FAIL|ERROR|not ok "
 )
@@ -27,7 +27,7 @@ _MARKDOWN = re.compile(r"\]\(https?://|\A\s*[-*] ")
 
 def pasted_in(prose: str) -> list[str]:
     """Return the errors among the sentences, and the indented blocks, which are code whatever they hold."""
-    lines = _INLINE_CODE.sub(r"\1\2", _LINE_BREAK.sub("", prose.partition("\ncc @")[0])).split("\n")
+    lines = _EMPHASIS.sub(r"\1\2\3", _MARKUP.sub("", prose)).split("\n")
     of_errors = set(_rows_of_errors(lines))
 
     def is_output(rows: list[int]) -> bool:

@@ -59,6 +59,9 @@ def test_an_error_is_found(failure, way, newline):
     [
         ("It says\n\n`TypeError: no till`", "TypeError: no till"),
         ("```\nthe cart lost a line\nExpected: 1\n  Actual: 2\n```", "the cart lost a line"),
+        ("cc @dev-a\n\n<details><summary>Log</summary>TypeError: no till</details>", "TypeError: no till"),
+        ("**Error:** the till is shut", "Error: the till is shut"),
+        ("- It says\n  > TypeError: no till", "TypeError: no till"),
         ("> > TypeError: no till", "TypeError: no till"),
         ("```cpp\na.cc:8: Failure\nValue of: idle()\n```", "Value of: idle()"),
         ("```\nCart adds FAILED\n\tExpected false to be true.\n```", "Expected false to be true."),
@@ -77,6 +80,8 @@ def test_other_ways_to_paste(body, error):
         "### Error\n\nNone that I can see.",
         "Error:\n\n![screenshot](https://example.com/a.png)",
         "Failure:\nhttps://ci.example.com/runs/7",
+        "**Error:** [log](https://ci.example.com/runs/7)",
+        "**Error:**\n\nSee below.",
         "Error: https://ci.example.com/runs/7",
         "We raise a ValueError: that is on purpose.",
         "```python\ndef test_pay():\n    assert pay() == 1\n```",
