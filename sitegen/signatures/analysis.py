@@ -40,7 +40,7 @@ _IN_A_PHASE = re.compile(r'failed on (?:setup|teardown) with "(.*?)"?')
 _RAISED = re.compile(r"((?:\w+\.)++[A-Z]\w*|[A-Z]\w*(?:Error|Exception|Warning)): (.*)")
 _KIND_AND_PLACE = re.compile(r"(?:Caused by: )?[\w.$]+ at \w+\.\w+:\d+")
 _ASSERTION = re.compile(  # an error's kind
-    r"^$|Assert|Fail|^Error|^panic|Timeout|Timed|Expectation|Xunit|Cypress|Risky|Abort"
+    r"^$|Assert|Fail|^Error|^panic|Timeout|Timed|Expectation|Xunit|Cypress|Risky|Abort|DOMException"
 )
 _BOILERPLATE = re.compile(
     r",? please report a bug to PyTorch\.|^\[(?:[^\]\s]*[/\\][^\]\s]*|enforce fail at \S+)\] "
@@ -50,7 +50,7 @@ _OPENS_A_COMPARISON = re.compile(
 )
 _OPENS_A_CHECK = re.compile(r"(?i)(?:expected|assert|failed asserting|timed out|timeout).*")
 _LINES_OF_ONE_FAILURE = 25
-_GOES_ON = re.compile(r"[^.!?]\n(?!assert |make\b|npm |exit )[a-z]+ .*")
+_GOES_ON = re.compile(r"[^.!?]\n(?!make\b|npm |exit )[a-z]+ .*")
 
 _UNITTEST = re.compile(r"(?P<name>\S.*?) \((?P<suite>[\w.<>/ ›-]+)\)(?: \(.*\))?")
 _DOTTED = re.compile(r"(?P<suite>[\w.$]+)[.#](?P<name>\w+)(?:\(.*\))?")
@@ -252,8 +252,9 @@ class Analyser:
 
     def _with_values(self, error: Error) -> str:
         """Return a message with the values that it compared. They are no part of the id, but a headline needs them."""
-        if error.wording and error.message.startswith(error.wording):
-            return error.wording + self._masked(error.message.removeprefix(error.wording))
+        constant, _, varying = error.message.rpartition(", got ")
+        if error.wording and constant == error.wording:  # a doctest's example is source, and needs no masks
+            return f"{constant}, got {self._masked(varying)}"
         return self._masked(" ".join([_whole_message(error), *_compared_values(error)]))
 
     def _family(self, root: Root, message: str) -> str | None:
@@ -342,7 +343,7 @@ def _whole_message(error: Error) -> str:
 
 def _has_two_lines(error: Error) -> bool:
     """Return whether the next line ends the message: its stack follows, or it has none and the sentence goes on."""
-    if error.written or not (error.message and error.detail):
+    if error.written or not (error.message and error.detail) or error.detail[0].startswith("assert "):
         return False
     if error.frames:
         return len(error.detail) == 1 and error.frames[0].row == error.row + 2

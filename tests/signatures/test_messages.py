@@ -104,11 +104,19 @@ def test_a_long_value_leaves_room_for_the_expected_one():
     ("text", "headline"),
     [
         (f"[FAILED] the pod never became ready\n{PLACE}", "the pod never became ready"),
+        (
+            f"[FAILED] Expected an error to have occurred.  Got:\n    <nil>: nil\n{PLACE}",
+            "Expected an error to have occurred. Got: nil",
+        ),
+        (
+            f'[FAILED] Expected object to be comparable, diff:   string(\n- \t"red",\n+ \t"blue",\n  )\n{PLACE}',
+            'Expected object to be comparable, diff: string( - "red", + "blue", )',
+        ),
         (f"[TIMEDOUT] A spec timeout occurred\n{PLACE}", "A spec timeout occurred"),
         (f"[PANICKED] Test Panicked\n{PLACE}\nno such zone\n\nFull Stack Trace\n", "panic: no such zone"),
     ],
 )
-def test_ginkgo_without_gomega(text, headline):
+def test_other_failures_of_ginkgo(text, headline):
     assert signature(text).headline == headline
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from sitegen.signatures.cleaning import Cleaned
+from sitegen.signatures.cleaning import MAX_LINE_LENGTH, Cleaned
 from sitegen.signatures.model import Error, Frame
 from sitegen.text import indent_of, shorten
 
@@ -75,7 +75,7 @@ def _failure(first: str, lines: list[str], start: int, end: int) -> Error:
     error = Error("", "", start, detail=[line.strip() for line in body[:6]], frames=_frames(lines, end))
     values = [value for _, value in clauses if value]
     said = [words for words, _ in clauses if not _INTRODUCTION.fullmatch(words)]
-    if not values:
+    if not values and not any(words.startswith("Expected") for words in said):
         error.message = " ".join(said[: 2 if _TIMED_OUT.fullmatch(first) else 1])
         error.written = error.message
         return error
@@ -83,9 +83,10 @@ def _failure(first: str, lines: list[str], start: int, end: int) -> Error:
     for words, value in clauses:
         parts += [] if _INTRODUCTION.fullmatch(words) else [words]
         parts += [shorten(" ".join(value), _ROOM_FOR_VALUES // len(values))] if value else []
-    error.message = error.written = " ".join(parts)
-    error.wording = " ".join(words for words in said if not _TIMED_OUT.fullmatch(words))
-    if reason := _text_of_error(clauses):
+    error.message = error.written = shorten(" ".join(" ".join(parts).split()), MAX_LINE_LENGTH)
+    own = [words for words in said if not _TIMED_OUT.fullmatch(words)]
+    error.wording = " ".join(own if values else own[:1])  # a diff follows, in place of values
+    if values and (reason := _text_of_error(clauses)):
         row = next((n for n in range(start + 1, end) if lines[n].endswith(reason)), start)
         error.cause = Error("", reason, row, frames=error.frames, written=reason)
     return error
