@@ -16,10 +16,8 @@ from sitegen.runners.python import runs_test
 from sitegen.signatures import vocabulary
 from sitegen.signatures.cleaning import MAX_LINE_LENGTH, Cleaned, clean, essence, mask
 from sitegen.signatures.codes import codes_in
-from sitegen.signatures.model import Error, Frame, Weight
-from sitegen.signatures.roots import OwnFrame, Root, Trace, find_roots, trace_of
 from sitegen.signatures.model import Error, Frame, Weight, detail_after
-from sitegen.signatures.roots import Root, Trace, find_roots, trace_of
+from sitegen.signatures.roots import OwnFrame, Root, Trace, find_roots, trace_of
 from sitegen.signatures.stock import stock_wording
 from sitegen.signatures.vocabulary import CHECK, Origin, origin_of
 from sitegen.text import digest, indent_of, shorten
@@ -35,9 +33,7 @@ _BARE_CHECK = re.compile(r'^((?:false|0) ?INTERNAL ASSERT FAILED) at "(?:[^"]*[/
 _PLACEHOLDER = re.compile(r"<[a-z]+>")
 _FOLDERS = re.compile(r"(?<![\w/:.])/(?:[\w.@+-]+/){3,}")  # they would crowd the words out
 _TIME_LIMIT = re.compile(r"(?i)timed? ?out|deadline")
-# pytest's `message` attribute: an exception of any class, perhaps after the phase that it was raised in.
-_IN_A_PHASE = re.compile(r'failed on (?:setup|teardown) with "(.*?)"?')
-_RAISED = re.compile(r"((?:\w+\.)++[A-Z]\w*|[A-Z]\w*(?:Error|Exception|Warning)): (.*)")
+_EXPLANATION = re.compile(r" \+ (where|and) ")  # pytest's, of an assertion
 _KIND_AND_PLACE = re.compile(r"(?:Caused by: )?[\w.$]+ at \w+\.\w+:\d+")
 _ASSERTION = re.compile(  # an error's kind
     r"^$|Assert|Fail|^Error|^panic|Timeout|Timed|Expectation|Xunit|Cypress|Risky|Abort|DOMException"
@@ -99,10 +95,12 @@ class Signature(Struct, frozen=True, array_like=True):
     @property
     def in_words(self) -> str:
         """Return the error in one line, with the values that its headline masks."""
-        if not _PLACEHOLDER.search(self.headline):
+        is_assembled = not self.trace.message.startswith(self.line[:MAX_HEADLINE_LENGTH])
+        if not (self.is_generic or _PLACEHOLDER.search(self.headline)):
             return self.headline
-        message = _FOLDERS.sub("…/", self.trace.message.removeprefix("##[error]"))
-        return shorten(" ".join(message.split()), MAX_HEADLINE_LENGTH)
+        message = self.plain_line if is_assembled else self.trace.message.removeprefix("##[error]")
+        message = _EXPLANATION.sub(r", \1 ", " ".join(message.split()))
+        return shorten(_FOLDERS.sub("…/", message), MAX_HEADLINE_LENGTH) or self.headline
 
     @property
     def arises_at(self) -> OwnFrame | None:

@@ -45,11 +45,11 @@ def test_a_secret_in_the_source_is_not_published(sitegen):
     assert token not in page
 
 
-@pytest.mark.parametrize("author", ["dev-a", "stranger"])
+@pytest.mark.parametrize("author", ["maintainer", "stranger"])
 def test_only_a_trusted_traceback_chooses_the_lines(hub, sitegen, author):
     issue = hub.issue(disabled("test_total"))
-    hub.comment(issue, fenced(traceback("KeyError: 'sku'")), author=author)
-    assert ("<mark>" in page_with(sitegen, SOURCE)) == (author == "dev-a")
+    issue.comment(fenced(traceback("KeyError: 'sku'")), by=author)
+    assert ("<mark>" in page_with(sitegen, SOURCE)) == (author == "maintainer")
 
 
 def test_a_stack_that_quotes_no_line_gets_a_caveat(sitegen):

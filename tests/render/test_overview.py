@@ -8,7 +8,7 @@ from tests.support import case, disabled, failure, flake, skip
 
 ERRORS = {
     "broken": "OSError: the till is away",
-    "chronic": "assert 17 == 18",
+    "chronic": "AssertionError: 17 != 18",
     "ended": "ValueError: no basket",
     "once": "KeyError: 'sku'",
 }
@@ -33,7 +33,7 @@ def test_what_is_broken_comes_first_and_then_what_will_go_on(sitegen):
     assert "4 jobs in 4 runs. It last passed on 0000055" in broken
     assert "first failed on 0000056" in broken
     assert others.startswith(", in the order worth fixing test_chronic")
-    assert "assert 17 == 18" in others
+    assert "AssertionError: 17 != 18" in others
 
 
 def test_a_project_without_disables_sees_no_empty_box(sitegen):

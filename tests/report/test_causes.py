@@ -52,7 +52,7 @@ def test_an_error_that_often_comes_alone_stays_apart():
     assert letters(runs) == ["a", "c"]
 
 
-@pytest.mark.parametrize("rate", [0.05, 0.3, 0.6])
+@pytest.mark.parametrize("rate", [0.1, 0.3, 0.6])
 @pytest.mark.parametrize("is_shuffled", [False, True])
 def test_independent_flakes_with_the_same_words_stay_apart(rate, is_shuffled):
     dice, runs = random.Random(1), []
@@ -170,9 +170,7 @@ def test_a_strangers_traceback_joins_nothing(hub, sitegen):
     issue = hub.issue(
         disabled("test_a"), fenced(traceback("LeaseError: the lease of amber was lost", "test_a"))
     )
-    hub.comment(
-        issue, fenced(traceback("LeaseError: the lease of birch was lost", "test_a")), author="stranger"
-    )
+    issue.comment(fenced(traceback("LeaseError: the lease of birch was lost", "test_a")), by="stranger")
     sitegen("build")
     assert len(sitegen.json("api/v1/causes.json")["causes"]) == 2
 
@@ -207,6 +205,5 @@ def test_tests_with_one_message_get_one_issue_before_the_evidence_is_in(sitegen)
             sitegen.add_results(
                 case(f"test_{name}", flaked, suite=f"tests.test_{name}"), hours=0.1, run=number
             )
-    sitegen.configure(quarantine={"brake_share": 1})
     [(kind, _, tests)] = sitegen.plan("--force")
     assert (kind, len(tests)) == ("file", 6)

@@ -225,3 +225,18 @@ def test_a_doctest_shows_its_example_and_both_outputs(pytester, source, line):
         found = signature(text)
         assert found.line == line
         assert found.headline.startswith(f"DocTestFailure: {line.partition(', got')[0]}")
+
+
+@pytest.mark.parametrize("message", ["{}", 'failed on teardown with "{}"'])
+def test_a_raised_warning_is_one_error_in_any_test(message):
+    text = message.format(
+        "pytest.PytestUnraisableExceptionWarning: Exception ignored in: Pool.__del__\n\nmore"
+    )
+    one, other = (Analyser().analyse(text, test).signatures[0] for test in ("test_a", "test_b"))
+    assert one.id == other.id
+    assert one.headline == "PytestUnraisableExceptionWarning: Exception ignored in: Pool.__del__"
+
+
+def test_a_bare_assertion_in_a_fixture_groups_only_within_its_test():
+    text = 'failed on setup with "assert left == right"'
+    assert len({Analyser().analyse(text, test).signatures[0].id for test in ("test_a", "test_b")}) == 2

@@ -24,6 +24,8 @@ _SUMMARY = re.compile(
     r"(?:[\[(].*?[\])] )?(?:FAILED |ERROR |SUBFAIL).*?(?:\.py|::[^\s\[]+)(?:\[.*?\])? - (?P<error>.+)"
 )
 _OF_A_FORK = re.compile(r"\S+: (?P<error>running the test (?:CRASHED|EXITED) .*)")  # pytest-forked
+_IN_A_PHASE = re.compile(r'failed on (?:setup|teardown) with "(?P<error>(?:assert |[\w.]+: ).*?)"?')
+_BARE_MESSAGE = re.compile(r"assert |(?:\w+\.)++\w*Warning: ")  # a warning that was raised, and not printed
 _NO_VALUES = re.compile(r"assert (?:not )?(?:False|True|None)")
 _FAILED_STATEMENT = re.compile(r"\s*(?:> +)?(assert\b.*[^(\[{,\\])")
 _DEFINITION = re.compile(r"\s*(?:async )?def (\w+)\(")
@@ -115,9 +117,9 @@ def pytest_errors(cleaned: Cleaned) -> list[Error]:
 
 def summaries(cleaned: Cleaned) -> Iterator[Error]:
     """Yield the errors that pytest gives in one line, after a test's name or its place, or in a report's message."""
-    for row, text in cleaned.rows_with(" - ", "running the test ", "assert "):
-        summary = _SUMMARY.fullmatch(text) or _OF_A_FORK.fullmatch(text)
-        if summary or (row == 0 and text.startswith("assert ")):
+    for row, text in cleaned.rows_with(" - ", "running the test ", "assert ", "failed on ", "Warning: "):
+        summary = _SUMMARY.fullmatch(text) or _OF_A_FORK.fullmatch(text) or _IN_A_PHASE.fullmatch(text)
+        if summary or (row == 0 and _BARE_MESSAGE.match(text)):
             error = _as_pytest_writes_it(summary["error"] if summary else text, row)
             error.written = summary["error"] if summary else ""
             error.weight = Weight.LOOSE if error.kind else Weight.ENDING
