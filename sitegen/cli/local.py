@@ -86,8 +86,8 @@ def explain(file: IO[bytes] | None, test: str, batch: bool, as_json: bool, confi
 
 
 def _explain_file(file: IO[bytes], analyser: "Analyser", test: str) -> "Explanation":
-    from sitegen.collect.junit import is_xml
     from sitegen.collect.reports import read_junit
+    from sitegen.collect.xml_reports import is_xml
     from sitegen.signatures.explanation import explain_report, explain_text
 
     name, reader = getattr(file, "name", "The input"), io.BufferedReader(cast(io.RawIOBase, file))

@@ -14,7 +14,7 @@ from msgspec import structs
 from sitegen.collect.archives import ZipWalk, is_zip
 from sitegen.collect.context import Context
 from sitegen.collect.dumps import read_dump
-from sitegen.collect.junit import is_go_events, is_xml
+from sitegen.collect.go_events import is_go_events
 from sitegen.collect.reports import CaseCounts
 from sitegen.collect.results import (
     JobReports,
@@ -24,6 +24,7 @@ from sitegen.collect.results import (
     load_report,
     without_reported,
 )
+from sitegen.collect.xml_reports import XML_SUFFIXES, is_xml
 from sitegen.core.jobs import canonical_platform
 from sitegen.errors import UnreadableError
 from sitegen.model import (
@@ -43,7 +44,7 @@ from sitegen.text import day, digest, opening
 MAX_FILE_BYTES = 2 << 30
 
 _DUMP_SUFFIXES = (".json", ".jsonl", ".ndjson")
-_SUFFIXES = (*_DUMP_SUFFIXES, ".xml", ".log", ".txt", ".zip")
+_SUFFIXES = (*_DUMP_SUFFIXES, *XML_SUFFIXES, ".log", ".txt", ".zip")
 _JSON_START = re.compile(r'\s*(?:\[\s*)*(?:\{\s*"|\]\s*$)')
 
 
@@ -140,7 +141,7 @@ class Importer:
     def _parse_ahead(self, path: Path) -> ResultFile | None:
         """Return a sound report, read on another core. Anything else is left to `_add_file`."""
         with suppress(UnreadableError), _open(path) as file:
-            return self._parse(file, _printable(path)) if path.suffix.lower() == ".xml" else None
+            return self._parse(file, _printable(path)) if path.suffix.lower() in XML_SUFFIXES else None
         return None
 
     def _parse(self, file: IO[bytes], label: str) -> ResultFile:
@@ -168,7 +169,7 @@ class Importer:
         start, suffix = opening(head), PurePosixPath(label).suffix.lower()
         if not head:
             raise UnreadableError("the file is empty")
-        if suffix == ".xml" or is_xml(head) or is_go_events(file):
+        if suffix in XML_SUFFIXES or is_xml(head) or is_go_events(file):
             self._add_report(self._parse(file, label))
         elif suffix in _DUMP_SUFFIXES or (suffix != ".log" and _JSON_START.match(start)):
             self._add_dump(file)

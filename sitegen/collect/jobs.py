@@ -18,8 +18,9 @@ from msgspec import structs
 from sitegen.collect.archives import ZipWalk, is_zip
 from sitegen.collect.context import Context
 from sitegen.collect.gated import GATE_ARTIFACT, GatedTests
-from sitegen.collect.junit import ForeignXmlError, is_go_events
+from sitegen.collect.go_events import is_go_events
 from sitegen.collect.results import JobReports, ResultFile, load_log, load_report, without_reported
+from sitegen.collect.xml_reports import XML_SUFFIXES, ForeignXmlError
 from sitegen.core.jobs import OTHER_PLATFORM, canonical_platform
 from sitegen.errors import UnreadableError
 from sitegen.github import NotFoundError
@@ -184,7 +185,7 @@ class JobReader:
                 self.reject(member, str(error))
 
         if is_zip(file):
-            ZipWalk((".xml", *_JSON), add, skip).walk(file, label)
+            ZipWalk((*XML_SUFFIXES, *_JSON), add, skip).walk(file, label)
         else:
             add(file, label)
         once_each.finish()

@@ -16,7 +16,10 @@ from typing import IO, NamedTuple, Self
 
 from sitegen import runners
 from sitegen.clock import utc
-from sitegen.collect.junit import Detail, Suite, SuiteReader, clip, go_suites, is_go_events
+from sitegen.collect.go_events import go_suites, is_go_events
+from sitegen.collect.junit import JunitReader
+from sitegen.collect.suites import Detail, Suite, clip
+from sitegen.collect.xml_reports import read_xml
 from sitegen.core.disabled import GATE_REPORT
 from sitegen.core.tests import SUITE_SETUP
 from sitegen.errors import UsageError
@@ -26,6 +29,7 @@ from sitegen.runners.base import Repeats, SuiteHeader
 from sitegen.runners.checkout import is_absolute, plain_path
 from sitegen.runners.names import TOP
 
+_READERS = {"testsuites": JunitReader, "testsuite": JunitReader}
 _EARLIEST_YEAR = 1990  # producers write year 1 or 1970 when they have no time
 _PYTEST_HEADER = ("name", "errors", "failures", "skipped", "tests")
 _GATE_FIELDS = ("runner", "within", "project")
@@ -104,12 +108,12 @@ class Attempts:
 
 def read_report(file: IO[bytes]) -> list[NamedSuite]:
     """Return the suites of a JUnit report, or of the output of `go test -json`."""
-    return _name_tests(go_suites(file) if is_go_events(file) else SuiteReader().read(file))
+    return _name_tests(go_suites(file) if is_go_events(file) else read_xml(file, _READERS))
 
 
 def read_junit(file: IO[bytes], *, rerun: bool = False) -> Tally:
     """Return the results of a JUnit report. It is read straight through, so it may come from a pipe."""
-    return tally(_name_tests(SuiteReader().read(file)), rerun=rerun)
+    return tally(_name_tests(read_xml(file, _READERS)), rerun=rerun)
 
 
 def tally(suites: list[NamedSuite], *, rerun: bool) -> Tally:

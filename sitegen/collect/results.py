@@ -11,7 +11,7 @@ from typing import IO, Literal, cast
 from msgspec import structs
 
 from sitegen import runners
-from sitegen.collect.junit import is_go_events
+from sitegen.collect.go_events import is_go_events
 from sitegen.collect.reports import CaseCounts, read_report, tally
 from sitegen.core.disabled import GATE_REPORT
 from sitegen.model import FailedAttempts, PlainKey, Results

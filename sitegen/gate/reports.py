@@ -14,8 +14,10 @@ from uuid import uuid4
 from xml.etree.ElementTree import Element, ElementTree, SubElement, fromstring
 
 from sitegen import runners
-from sitegen.collect.junit import clip, is_go_events, utf8_chunks
+from sitegen.collect.go_events import is_go_events
 from sitegen.collect.reports import NamedSuite, failure_text, milliseconds, read_report
+from sitegen.collect.suites import clip
+from sitegen.collect.xml_reports import XML_SUFFIXES, utf8_chunks
 from sitegen.core.disabled import GATE_REPORT
 from sitegen.core.tests import SUITE_SETUP, TestId, one_ends_the_other
 from sitegen.errors import UnreadableError
@@ -97,7 +99,8 @@ def _files(pattern: str) -> list[Path]:
     else:
         found = glob.glob(pattern, recursive=True)  # noqa: PTH207 - Path.glob takes no absolute pattern
         paths = [Path(each) for each in found]
-    return sorted({file for path in paths for file in (path.rglob("*.xml") if path.is_dir() else [path])})
+    in_folders = (file for path in paths for suffix in XML_SUFFIXES for file in path.rglob(f"*{suffix}"))
+    return sorted({*in_folders, *(path for path in paths if not path.is_dir())})
 
 
 def _state(path: Path) -> tuple[int, ...] | None:

@@ -102,7 +102,7 @@ def test_encodings(declared, encoding):
 
 @pytest.mark.parametrize("chunk", [7, 1 << 20])
 def test_control_characters_wherever_a_chunk_ends(monkeypatch, chunk):
-    monkeypatch.setattr("sitegen.collect.junit._HEAD_BYTES", chunk)
+    monkeypatch.setattr("sitegen.collect.xml_reports._HEAD_BYTES", chunk)
     monkeypatch.setattr("sitegen.text.BLOCK_BYTES", chunk)
     xml = "\n " + junit(case("t", "<failure>\x00a\x07&#0;b&#x1F;&#xD800;&amp;é&#27;[0m</failure>"))
     assert read(xml).results.failed[0].text == "ab&é#x1B[0m"
