@@ -7,8 +7,7 @@ from sitegen.collect.suites import MAX_CASES, Detail, Suite, clip, too_many_case
 from sitegen.collect.xml_reports import MAX_DEPTH, too_deep
 from sitegen.core.disabled import RERUN_PROPERTY
 from sitegen.model import MAX_NAME_LENGTH
-
-UNNAMED = "(unnamed)"
+from sitegen.runners.names import UNNAMED
 
 _FAILURES = ("failure", "error")
 _FLAKY = ("flakyFailure", "flakyError")
@@ -18,6 +17,11 @@ _WITH_TEXT = frozenset((*_FAILURES, *_FLAKY, *_RETRIED, *_OUTPUT, "skipped"))
 _NOT_RUN = frozenset(("disabled", "notrun", "skipped", "suppressed", "ignored", "pending"))
 _FAILED = frozenset(("fail", "failed", "failure", "error"))
 _REASONS = ("skip", "fixme", "issue")
+# In a skip beside a failure. Any other such skip hides nothing: a test can fail and then skip itself.
+_MAY_FAIL = re.compile(
+    r"^(?:todo|pending)\b|\bxfail|\b(?:may|should|expected|allowed).?(?:to.)?fail",
+    re.IGNORECASE,
+)
 _SEED = re.compile(r"seed\.(?:hash|shuffle|jest|vitest|pytest-random(?:ly|-order))=-?[0-9]{1,20}")
 _PYTEST_SUMMARIES = ("failed on setup with", "failed on teardown with", "collection failure")
 
@@ -56,7 +60,7 @@ class JunitReader:
         self._ended: list[Suite] = []
         self._suites: list[Suite] = []
         self._depth = self._cases = 0
-        self._in_case = False
+        self._in_case = self._is_flaky = self._may_fail = False
         self._text: _Text | None = None
 
     def suites(self) -> list[Suite]:
@@ -81,11 +85,14 @@ class JunitReader:
 
     def _start_suite(self, attributes: dict[str, str], name: str) -> None:
         outer = self._suites[-1] if self._suites else Suite({}, attributes)
+        file = attributes.get("file") or attributes.get("filepath") or outer.file
         if outer.tests:  # the cases before a nested suite stay before it
             self._ended.append(outer)
-            self._suites[-1] = Suite(outer.attributes, outer.report, outer.names, is_rerun=outer.is_rerun)
+            self._suites[-1] = Suite(
+                outer.attributes, outer.report, outer.names, outer.file, is_rerun=outer.is_rerun
+            )
         names = (*outer.names, name[:MAX_NAME_LENGTH]) if name else outer.names
-        self._suites.append(Suite(attributes, outer.report, names))
+        self._suites.append(Suite(attributes, outer.report, names, file))
         self._in_case = False
 
     def _add_property(self, name: str, value: str) -> None:
@@ -102,13 +109,17 @@ class JunitReader:
         self._cases += 1
         if self._cases > MAX_CASES:
             raise too_many_cases()
-        group, name, file = get("classname") or suite.name, get("name") or UNNAMED, get("file", "")
+        group, name, file = get("classname") or suite.name, get("name", ""), get("file", "")
+        if not name.strip():
+            name = UNNAMED
         if len(group) + len(name) + len(file) > MAX_NAME_LENGTH:
             group, name, file = group[:MAX_NAME_LENGTH], name[:MAX_NAME_LENGTH], file[:MAX_NAME_LENGTH]
         suite.tests.append((group, name, file))
         suite.times.append(get("time", ""))
+        self._is_flaky, self._may_fail = get("flaky", "").lower() == "true", False
         if "status" in attributes or "result" in attributes:
             states = {get("status", "").lower(), get("result", "").lower()}
+            self._is_flaky |= "flaky" in states
             if states & _NOT_RUN:
                 self._detail().skip_message = ""
             elif states & _FAILED:
@@ -121,10 +132,20 @@ class JunitReader:
                 self._keep(self._text)
                 self._text = self._parser.CharacterDataHandler = None
         elif tag == "testcase":
+            if self._in_case and (self._is_flaky or self._may_fail):
+                self._excuse(self._detail())
             self._in_case = False
         elif tag in ("testsuite", "testsuites"):
             self._in_case = False
             self._ended.append(self._suites.pop())
+
+    def _excuse(self, case: Detail) -> None:
+        """Take back the failures of a case that says that they did not fail the run."""
+        if self._may_fail:
+            case.failures = []
+        elif case.failures or case.skip_message is None:
+            case.earlier_failures = [*case.earlier_failures, *filter(None, case.failures)] or [""]
+            case.failures, case.passed_in_the_end = [], True
 
     def _keep(self, text: _Text) -> None:
         if text.tag in _OUTPUT:
@@ -135,6 +156,9 @@ class JunitReader:
                 detail.output = clip(f"{detail.output}\n{text.plain()}").strip("\n")
         elif text.tag == "skipped":
             message, body = text.attributes.get("message", ""), text.plain()
+            # A failure beside one of pytest's skips is that of a teardown, or of another subtest.
+            if not (kind := text.attributes.get("type", "")).startswith("pytest."):
+                self._may_fail |= any(map(_MAY_FAIL.search, (kind, message or body)))
             has_own_url = "://" in body and "://" not in message
             self._detail().skip_message = f"{message} {body}".strip() if has_own_url else message or body
         elif text.tag in _FAILURES:

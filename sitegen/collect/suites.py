@@ -31,6 +31,7 @@ class Suite:
     attributes: dict[str, str]
     report: dict[str, str] = field(default_factory=dict)  # the attributes of the root element
     names: tuple[str, ...] = ()  # of the suites around it, and its own
+    file: str = ""  # its own, or that of a suite around it
     tests: list[tuple[str, str, str]] = field(default_factory=list)  # each case's class, name and file
     times: list[str] = field(default_factory=list)  # and its seconds
     details: dict[int, Detail] = field(default_factory=dict)  # by position in `tests`

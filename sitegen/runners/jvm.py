@@ -18,7 +18,7 @@ from sitegen.runners.checkout import Checkout, is_inside
 from sitegen.runners.commands import Command, ProjectCommand, Selection
 from sitegen.runners.names import SourceTest, Spelling, TestKey
 
-# A failure of a whole class is reported as a test of one of these names.
+# A failure of a whole class is reported as a test of one of these names, or of the class's own.
 WHOLE_CLASS = ("classMethod", "class", "initializationError", "executionError")
 
 _CLASS = re.compile(r"(?:[a-z_]\w*\.){2,}[A-Z][\w$]*")
@@ -52,9 +52,6 @@ class Jvm(Runner):
         """Return ROWS for a name such as `[1] NL` or `EUR`. It names no method, so rows of several may share it."""
         return None if _NAMES_A_METHOD.match(name) else Repeats.ROWS
 
-    def is_outside_tests(self, failed: Spelling) -> bool:
-        return failed.id.name in (failed.suite, *WHOLE_CLASS) or super().is_outside_tests(failed)
-
     def claims(self, key: TestKey) -> bool:
         return self.id == Jvm.id and not key.file and bool(_CLASS.fullmatch(key.suite))
 
@@ -63,7 +60,8 @@ class Jvm(Runner):
         return TestKey("", "", runner=self.id, within="" if suite.name == suite.first.suite else suite.name)
 
     def read(self, key: TestKey) -> Spelling:
-        return super().read(key._replace(within=""))._replace(label=key.within)
+        name = SUITE_SETUP if key.name in (key.suite, *WHOLE_CLASS) else key.name
+        return super().read(key._replace(name=name, within=""))._replace(label=key.within)
 
     def declared_in(self, path: str, text: str) -> Iterable[str]:
         methods = Counter(_TEST_METHOD.findall(text))
@@ -210,7 +208,7 @@ def _project(heading: re.Pattern[str], above: Iterable[str]) -> str:
 
 def _selection(test: TestId, declared: frozenset[str]) -> tuple[str, str, str]:
     """Return the test's method, its row, and a caveat on what else runs if only the method is named."""
-    if test.name in (WHOLE_SUITE, SUITE_SETUP, *WHOLE_CLASS):
+    if test.name in (WHOLE_SUITE, SUITE_SETUP):
         return "", "", ""
     if not (match := _METHOD.fullmatch(test.name)):
         return "", "", "the report does not name the method, so this runs the whole class"

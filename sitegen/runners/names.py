@@ -8,6 +8,7 @@ from sitegen.core.tests import Parts, TestId
 from sitegen.text import shorten
 
 TOP = "."  # the root of results that are not known to come from any folder
+UNNAMED = "(unnamed)"  # in a key, for a case that has no name
 
 SOURCE_FILE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|php|java|kt|cs|cc|cpp|exs)$")
 UNKNOWN = re.compile("⟨[^⟩]*⟩")  # see `unknown`

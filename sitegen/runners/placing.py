@@ -2,10 +2,10 @@
 
 import unicodedata
 
-from sitegen.core.tests import Place, TestId
+from sitegen.core.tests import SUITE_SETUP, Place, TestId
 from sitegen.runners.base import Runner
 from sitegen.runners.checkout import Checkout, from_top, is_absolute, is_inside, plain_path
-from sitegen.runners.names import TOP, Spelling, TestKey, file_parts, path_parts
+from sitegen.runners.names import TOP, UNNAMED, Spelling, TestKey, file_parts, path_parts
 
 
 def as_written(key: TestKey, runner: Runner) -> Spelling:
@@ -13,6 +13,8 @@ def as_written(key: TestKey, runner: Runner) -> Spelling:
     if not (key.suite.isascii() and key.name.isascii() and key.file.isascii()):
         suite, name, file = (unicodedata.normalize("NFC", part) for part in key[:3])
         key = key._replace(suite=suite, name=name, file=file)
+    if key.name == UNNAMED:  # what has no name of its own stands for its suite
+        key = key._replace(name=SUITE_SETUP)
     read = runner.read(key._replace(file=plain_path(key.file)) if key.file else key)
     name, suite, (module, *_, alias), *_ = read.id
     root = "" if key.root == TOP else key.root

@@ -46,6 +46,42 @@ def test_retries(xml, expected):
 
 
 @pytest.mark.parametrize(
+    ("attributes", "inside", "expected"),
+    [
+        ('flaky="true"', failure() + "<webLink>https://example.test/1</webLink>", (2, 1, 0, 1)),
+        ('flaky="True"', failure() + failure(tag="error"), (2, 2, 0, 1)),
+        ('flaky="true"', "", (2, 1, 0, 1)),
+        ('flaky="true"', flake(), (2, 1, 0, 1)),
+        ('status="flaky"', failure(), (2, 1, 0, 1)),
+        ('flaky="true"', skip(), (1, 0, 1, 0)),
+        ('flaky="false"', failure(), (1, 1, 0, 0)),
+    ],
+)
+def test_a_case_that_calls_itself_flaky_passed_in_the_end(attributes, inside, expected):
+    assert attempts(junit(f'<testcase name="a" {attributes}>{inside}</testcase>', PASS)) == expected
+
+
+@pytest.mark.parametrize(
+    ("inside", "is_allowed"),
+    [
+        (skip("TEST_CASE tagged with !mayfail") + failure() + failure(tag="error"), True),
+        (failure() + skip("TEST_CASE tagged with !shouldfail"), True),
+        ('<skipped type="todo" message="after the rewrite"/>' + failure(), True),
+        (failure() + "<skipped>Expected failure: rounding</skipped>", True),
+        (failure() + skip("no GPU"), False),
+        ("<skipped/>" + failure(), False),
+        (
+            '<skipped type="pytest.xfail"/><error message="failed on teardown with x">E  OSError</error>',
+            False,
+        ),
+    ],
+)
+def test_a_failure_that_is_allowed_counts_as_a_skip(inside, is_allowed):
+    expected = (0, 1, 1, 0) if is_allowed else (0, 2, 0, 0)
+    assert attempts(junit(case("a", inside), FAIL)) == expected
+
+
+@pytest.mark.parametrize(
     ("xml", "expected"),
     [
         (junit(PASS, PASS, PASS, name="pytest", tests=3), (3, 0, 0, 0)),

@@ -211,3 +211,26 @@ def test_a_synced_job_has_its_event_and_its_end(hub, sitegen):
     sitegen("sync")
     with closing(sqlite3.connect(".sitegen/store.db")) as db:
         assert db.execute("SELECT event, ended_at > at FROM jobs").fetchall() == [("schedule", 1)]
+
+
+@pytest.mark.parametrize(
+    ("suite", "name"),
+    [
+        ("com.acme.ExportTest", ""),
+        ("com.acme.ExportTest", "com.acme.ExportTest"),
+        ("com.acme.ExportTest", "initializationError"),
+        ("ExportTest", " "),
+    ],
+)
+def test_a_case_that_stands_for_its_class_is_the_suites_setup(sitegen, suite, name):
+    sitegen.add_results(case(name, failure(), suite=suite), case("exports", suite=suite))
+    assert results(sitegen) == {("(suite setup)", suite): (0, 1)}
+
+
+def test_a_go_skip_cites_its_issue_in_its_text(hub, sitegen):
+    issue = hub.issue("The vacuum sticks", labels=())
+    skipped = f'<skipped message="Skipped">db_test.go:9: {hub.url}/acme/widgets/issues/1</skipped>'
+    sitegen.add_results(case("TestVacuum", skipped, suite=PACKAGE))
+    sitegen("build")
+    test = sitegen.test("TestVacuum")
+    assert (test["status"], test["issues"]) == ("disabled", [issue.number])

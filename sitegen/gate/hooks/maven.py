@@ -11,10 +11,10 @@ from pathlib import Path
 
 from msgspec import structs
 
-from sitegen.collect.junit import UNNAMED
 from sitegen.gate import reports
 from sitegen.gate.hooks.base import INJECTED, Hook, Setting
 from sitegen.gate.journal import Case, Outcome, Reporter
+from sitegen.runners.names import UNNAMED
 
 _PASSED, _FAILED, _MUTED = 0, 1, 10
 _EXTENSIONS = re.compile(r"-Dmaven\.ext\.class\.path=(\S+)")
