@@ -27,6 +27,7 @@ from sitegen.model import MAX_NAME_LENGTH, NO_DURATION, FailedAttempts, PlainKey
 from sitegen.runners import Checkout, Runner, TestKey
 from sitegen.runners.base import Repeats, SuiteHeader
 from sitegen.runners.checkout import is_absolute, plain_path
+from sitegen.runners.mocha import opens_a_run
 from sitegen.runners.names import TOP
 
 _READERS = {"testsuites": JunitReader, "testsuite": JunitReader}
@@ -292,12 +293,17 @@ def _timestamp(suite: Suite) -> datetime | None:
 
 def _name_tests(suites: list[Suite]) -> list[NamedSuite]:
     """Return each suite with the runner that wrote it, and the keys of its tests."""
-    named = [_named(suite) for suite in suites]
+    named = []
+    root_suite: dict[str, str] = {}
+    for suite in suites:
+        if len(suite.names) == 1 and opens_a_run(suite.attributes):
+            root_suite = suite.attributes
+        named.append(_named(suite, root_suite))
     _split_namesakes([each for each in named if each.runner is runners.GENERIC and each.keys])
     return named
 
 
-def _named(suite: Suite) -> NamedSuite:
+def _named(suite: Suite, root_suite: Mapping[str, str]) -> NamedSuite:
     if not suite.tests:
         return NamedSuite(suite, runners.GENERIC, [])
     if suite.is_from_gate:  # it says what other reports leave to be worked out
@@ -307,8 +313,9 @@ def _named(suite: Suite) -> NamedSuite:
         rest = runners.named(runner_id).id, within, project, False, ""
         return NamedSuite(suite, runners.named(runner_id), [case + rest for case in suite.tests])
     failures = [text for detail in suite.details.values() for text in detail.failures]
+    first = TestKey(*suite.tests[0])
     header = SuiteHeader(
-        suite.report, suite.attributes, suite.names, TestKey(*suite.tests[0]), suite.tests, failures
+        suite.report, suite.attributes, suite.names, first, suite.tests, failures, suite.file, root_suite
     )
     runner = runners.writer_of(header)
     template = runner.key_template(header)

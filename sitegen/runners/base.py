@@ -38,6 +38,8 @@ class SuiteHeader(NamedTuple):
     first: TestKey  # its first case
     cases: Collection[tuple[str, str, str]] = ()  # the class, name and file of each
     failures: Collection[str] = ()
+    file: str = ""  # its own, or that of a suite around it
+    root_suite: Mapping[str, str] = {}  # the attributes of the last suite so far that `opens_a_run`
 
     @property
     def name(self) -> str:
@@ -113,8 +115,7 @@ class Runner:
 
     def key_template(self, suite: SuiteHeader) -> TestKey:
         """Return what the suite adds to its cases' keys. Its suite replaces theirs, and its file fills in for none."""
-        file = suite.attributes.get("file") or suite.attributes.get("filepath", "")
-        return TestKey("", "", file if is_file(file) else "", self.id)
+        return TestKey("", "", suite.file if is_file(suite.file) else "", self.id)
 
     def repeats(self, name: str) -> Repeats | None:
         """Return what a repeated name means, or None if only the report can tell."""

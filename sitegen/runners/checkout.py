@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cached_property, lru_cache
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
+_SCHEME = re.compile(r"^(?:file://|webpack://[^/]*/)")
 _LINE = re.compile(r"(?::\d+){1,2}$")
 # GitHub's runners check a repository out into a folder of its name, inside another one.
 _WORKSPACE = re.compile(r"/(?:_{0,2}work|__w|a)/([^/]+)/\1/|^/github/workspace/")
@@ -14,8 +15,8 @@ _WORKSPACE = re.compile(r"/(?:_{0,2}work|__w|a)/([^/]+)/\1/|^/github/workspace/"
 
 @lru_cache(maxsize=4096)
 def plain_path(path: str) -> str:
-    """Return the path with forward slashes, and without `file://`, `./` or a line number."""
-    return _tidy(_LINE.sub("", path.removeprefix("file://").replace("\\", "/")))
+    """Return the path with forward slashes, and without `file://`, `webpack://name/`, `./` or a line number."""
+    return _tidy(_LINE.sub("", _SCHEME.sub("", path).replace("\\", "/")))
 
 
 def _tidy(path: str) -> str:

@@ -1,7 +1,7 @@
 """Mocha, with its own xunit reporter or with mocha-junit-reporter. Cypress writes the same reports and logs."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice, takewhile
 
 from sitegen.core.tests import SUITE_SETUP, Place, TestId
@@ -15,10 +15,11 @@ from sitegen.runners.base import (
 )
 from sitegen.runners.checkout import Checkout, is_inside
 from sitegen.runners.commands import ProjectCommand, Selection
-from sitegen.runners.javascript import FRAME, JavaScript, outermost_file
+from sitegen.runners.javascript import FRAME, JavaScript, is_script, outermost_file
 from sitegen.runners.names import SourceTest, Spelling, TestKey, file_parts
 
 _REPORT = "Mocha Tests"
+_ROOT_SUITE = "Root Suite"
 _NUMBERED = re.compile(r"\d+\) (?P<title>.+)")
 _COUNT = re.compile(r"\s*\d+ (?P<outcome>failing|passing)(?: \(.*\))?")
 _END = re.compile(r"\d+\) \S|\(Results\)|##\[")
@@ -35,11 +36,13 @@ class Mocha(JavaScript):
     may_omit_files = True  # for the tests outside any `describe`
 
     def wrote(self, suite: SuiteHeader) -> bool:
-        return suite.report.get("name") == _REPORT
+        if suite.report.get("name") == _REPORT or suite.root_suite.get("name") == _ROOT_SUITE:
+            return True
+        return bool(suite.root_suite) and not (suite.file or suite.first.file)
 
     def key_template(self, suite: SuiteHeader) -> TestKey:
         """Mark the cases of Mocha's own reporter, whose report is one <testsuite> with no other around it."""
-        template = super().key_template(suite)
+        template = super().key_template(suite._replace(file=suite.file or suite.root_suite.get("file", "")))
         return template._replace(within=_REPORT) if suite.name == _REPORT else template
 
     def repeats(self, name: str) -> Repeats | None:
@@ -99,6 +102,15 @@ class Mocha(JavaScript):
         if test.id.name == SUITE_SETUP:
             return Selection([file])
         return Selection([file, f"--grep=^{literally(test.id.name)}$"])
+
+
+def opens_a_run(attributes: Mapping[str, str]) -> bool:
+    """Return whether it is a root suite of mocha-junit-reporter, which lists the suites within that after it.
+
+    Cypress runs each file apart, and names it only there. An option renames the suite, and reports get merged.
+    """
+    names_only_a_file = attributes.get("tests") == "0" and is_script(attributes.get("file", ""))
+    return attributes.get("name") == _ROOT_SUITE or names_only_a_file
 
 
 def _full_title(key: TestKey) -> str:
