@@ -65,7 +65,7 @@ def show(test: str, site: str | None, as_json: bool, **options: Any) -> None:
 def explain(file: IO[bytes] | None, test: str, batch: bool, as_json: bool, config: Path | None) -> None:
     """Print a failure's or a log's root error and signature, and why.
 
-    FILE may also be a JUnit report, or - for standard input.
+    FILE may also be a JUnit or TRX report, or - for standard input.
     """
     from sitegen.config import load_config
     from sitegen.signatures import Analyser
@@ -173,7 +173,7 @@ def gate(
     from sitegen.gate.messages import for_summary, for_terminal
     from sitegen.redaction import redact
 
-    if "--" in command and command[0].endswith((".xml", ".json")):
+    if "--" in command and command[0].endswith((".xml", ".trx", ".json")):
         raise UsageError("The shell has expanded the pattern after --report. Put it in quotes.")
     published, console = Site(site), Console()
     here = platforms_in(platforms or [operating_system()])

@@ -1,4 +1,4 @@
-"""`sitegen import`: files, folders and zips of issue dumps, JUnit reports and job logs."""
+"""`sitegen import`: files, folders and zips of issue dumps, test reports and job logs."""
 
 import os
 import re
@@ -174,7 +174,7 @@ class Importer:
         elif suffix in _DUMP_SUFFIXES or (suffix != ".log" and _JSON_START.match(start)):
             self._add_dump(file)
         elif "\0" in start or start.startswith("<"):
-            raise UnreadableError("it is not a JUnit report, an issue dump, a log or a zip")
+            raise UnreadableError("it is not a JUnit or TRX report, an issue dump, a log or a zip")
         else:
             self._add_log(file, label)
         self._count(label)
@@ -218,7 +218,7 @@ class Importer:
         # Nothing else tells a green job's log from any other text.
         if not log.results.failed and not log.results.at and not label.lower().endswith(".log"):
             raise UnreadableError(
-                "it is not a JUnit report or an issue dump, and as a log it shows no failure"
+                "it is not a test report or an issue dump, and as a log it shows no failure"
             )
         log.results.rerun = self._is_rerun()
         self.summary.logs += 1

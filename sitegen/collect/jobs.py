@@ -33,7 +33,7 @@ PULL_REQUEST = "pull_request"  # GitHub's event
 
 # The first of these to match decides. A name that matches none is worth a look.
 _CLUES = (
-    (r"[jx]unit|surefire|failsafe|results?\b", True),
+    (r"[jx]unit|surefire|failsafe|\btrx\b|results?\b", True),
     (r"\b(?:wheels?|whl|s?dist|docs?|site|pages|html|screenshots|videos|traces|jsons|sitegen)\b", False),
     (r"(?<!la)test", True),
     (r"\b(?:coverage|l?cov|sbom|sarif)\b", False),
@@ -45,7 +45,7 @@ _CLUES = (
     (r"\b(?:release|logs?|cache|symbols|tar|tgz)\b", False),
 )
 _MERGED = re.compile(r"(?<![a-z])(?:all|merged|combined)(?![a-z])", re.IGNORECASE)
-_SAYS_NOTHING = {"test", "result", "report", "junit", "xml"}
+_SAYS_NOTHING = {"test", "result", "report", "junit", "xml", "trx"}
 _ATTEMPT = re.compile(r"attempt[\W_]?(\d{1,4})", re.IGNORECASE)
 _UPLOAD_SLACK = timedelta(seconds=5)
 

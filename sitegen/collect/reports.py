@@ -19,7 +19,8 @@ from sitegen.clock import utc
 from sitegen.collect.go_events import go_suites, is_go_events
 from sitegen.collect.junit import JunitReader
 from sitegen.collect.suites import Detail, Suite, clip
-from sitegen.collect.xml_reports import read_xml
+from sitegen.collect.trx import TrxReader
+from sitegen.collect.xml_reports import Readers, read_xml
 from sitegen.core.disabled import GATE_REPORT
 from sitegen.core.tests import SUITE_SETUP
 from sitegen.errors import UsageError
@@ -27,10 +28,11 @@ from sitegen.model import MAX_NAME_LENGTH, NO_DURATION, FailedAttempts, PlainKey
 from sitegen.runners import Checkout, Runner, TestKey
 from sitegen.runners.base import Repeats, SuiteHeader
 from sitegen.runners.checkout import is_absolute, plain_path
+from sitegen.runners.generic import Generic
 from sitegen.runners.mocha import opens_a_run
 from sitegen.runners.names import TOP
 
-_READERS = {"testsuites": JunitReader, "testsuite": JunitReader}
+_READERS: Readers = {"testsuites": JunitReader, "testsuite": JunitReader, "TestRun": TrxReader}
 _EARLIEST_YEAR = 1990  # producers write year 1 or 1970 when they have no time
 _PYTEST_HEADER = ("name", "errors", "failures", "skipped", "tests")
 _GATE_FIELDS = ("runner", "within", "project")
@@ -108,12 +110,12 @@ class Attempts:
 
 
 def read_report(file: IO[bytes]) -> list[NamedSuite]:
-    """Return the suites of a JUnit report, or of the output of `go test -json`."""
+    """Return the suites of a JUnit or TRX report, or of the output of `go test -json`."""
     return _name_tests(go_suites(file) if is_go_events(file) else read_xml(file, _READERS))
 
 
 def read_junit(file: IO[bytes], *, rerun: bool = False) -> Tally:
-    """Return the results of a JUnit report. It is read straight through, so it may come from a pipe."""
+    """Return the results of a report in XML. It is read straight through, so it may come from a pipe."""
     return tally(_name_tests(read_xml(file, _READERS)), rerun=rerun)
 
 
@@ -174,6 +176,7 @@ def _add_suite(results: Results, named: NamedSuite) -> None:
     if suite.own.failures:
         test = TestKey(suite.name, SUITE_SETUP)
         results.failed.append(FailedAttempts(test, failure_text(suite.own, suite)))
+        results.is_cut |= suite.is_from_trx  # its run was aborted
 
 
 def _add_attempts(results: Results, attempts: Attempts, seeds: Mapping[str, str]) -> None:
@@ -226,7 +229,7 @@ def _kind_of_repeats(suite: Suite, cases: dict[TestKey, list[Detail | None]]) ->
         return Repeats.SAMPLES if surplus == 0 and not doubled else Repeats.HIDDEN_RETRIES
     if surplus == bare_repeats > 0 and tuple(suite.attributes)[:5] == _PYTEST_HEADER:  # under another name
         return Repeats.HIDDEN_RETRIES
-    if suite.name == "rspec" or suite.name.endswith(".dll"):  # RSpec and .NET list only a test's last attempt
+    if suite.name == "rspec":  # it lists only a test's last attempt
         return Repeats.ROWS
     has_data_rows = any(len(details) > 1 and not any(details) for details in cases.values())
     return Repeats.ROWS_OR_RETRIES if has_data_rows else Repeats.UNKNOWN
@@ -299,7 +302,7 @@ def _name_tests(suites: list[Suite]) -> list[NamedSuite]:
         if len(suite.names) == 1 and opens_a_run(suite.attributes):
             root_suite = suite.attributes
         named.append(_named(suite, root_suite))
-    _split_namesakes([each for each in named if each.runner is runners.GENERIC and each.keys])
+    _split_namesakes([each for each in named if isinstance(each.runner, Generic) and each.keys])
     return named
 
 

@@ -19,11 +19,13 @@ from sitegen.runners.names import TestKey, words
 from sitegen.signatures.logs import read_log
 from sitegen.text import decoded_blocks
 
+Kind = Literal["junit", "trx", "go events", "log"]
+
 
 @dataclass
 class ResultFile:
     name: str
-    kind: Literal["junit", "go events", "log"]
+    kind: Kind
     digest: bytes
     results: Results
     counts: CaseCounts = field(default_factory=CaseCounts)
@@ -35,8 +37,10 @@ class ResultFile:
 
 
 def load_report(file: IO[bytes], name: str, *, rerun: bool) -> ResultFile:
-    kind: Literal["junit", "go events"] = "go events" if is_go_events(file) else "junit"
+    kind: Kind = "go events" if is_go_events(file) else "junit"
     digest, suites = _digest(file), read_report(file)
+    if suites and suites[0].suite.is_from_trx:
+        kind = "trx"
     is_from_gate = any(named.suite.report.get("name") == GATE_REPORT for named in suites)
     return ResultFile(name, kind, digest, *tally(suites, rerun=rerun), is_from_gate)
 
@@ -48,21 +52,22 @@ def load_log(file: IO[bytes], name: str, *, failed: bool, every_report: bool = F
 
 
 class JobReports:
-    """Passes one job's reports on to `keep`, each run once: gotestsum writes it as JUnit and as events.
+    """Passes one job's reports on to `keep`, each run once.
 
+    gotestsum writes a run as JUnit and as events, and `dotnet test` with two loggers as JUnit and as TRX.
     Bazel keeps a target's failed attempts in a folder, beside the report of its last.
     """
 
     def __init__(self, keep: Callable[[ResultFile], None]) -> None:
         self._keep = keep
         self._in_junit: set[str] = set()
-        self._events: list[ResultFile] = []
+        self._in_other_formats: list[ResultFile] = []
         self._attempts: list[ResultFile] = []
         self._not_passed: set[PlainKey | None] = set()
 
     def add(self, report: ResultFile) -> None:
-        if report.kind == "go events":
-            self._events.append(report)
+        if report.kind != "junit":
+            self._in_other_formats.append(report)
         elif PurePosixPath(report.name).parent.name == "test_attempts":
             self._attempts.append(report)
         else:
@@ -72,7 +77,7 @@ class JobReports:
             self._keep(report)
 
     def finish(self) -> None:
-        for report in self._events:
+        for report in self._in_other_formats:
             if self._in_junit.isdisjoint(_suites_of(report)):
                 self._keep(report)
         for report in self._attempts:
@@ -81,7 +86,7 @@ class JobReports:
                 for each in report.results.failed
             ]
             self._keep(report)
-        for kept in (self._events, self._attempts, self._in_junit, self._not_passed):
+        for kept in (self._in_other_formats, self._attempts, self._in_junit, self._not_passed):
             kept.clear()
 
     def _passed_in_the_end(self, test: TestKey | None) -> bool:

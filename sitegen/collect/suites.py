@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from sitegen.core.disabled import GATE_REPORT
 from sitegen.errors import UnreadableError
+from sitegen.runners.dotnet import TRX_REPORT
 
 MAX_CASES = 2_000_000
 MAX_TEXT_LENGTH = 64_000  # of a longer failure, the two ends are kept
@@ -46,6 +47,10 @@ class Suite:
     @property
     def is_from_gate(self) -> bool:
         return self.attributes.get("writer") == GATE_REPORT
+
+    @property
+    def is_from_trx(self) -> bool:
+        return self.report.get("name") == TRX_REPORT
 
 
 def clip(text: str) -> str:

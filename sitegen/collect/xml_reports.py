@@ -40,7 +40,10 @@ class Reader(Protocol):
     def suites(self) -> list[Suite]: ...
 
 
-def read_xml(file: IO[bytes], readers: Mapping[str, Callable[[expat.XMLParserType], Reader]]) -> list[Suite]:
+Readers = Mapping[str, Callable[[expat.XMLParserType], Reader]]  # by the root element
+
+
+def read_xml(file: IO[bytes], readers: Readers) -> list[Suite]:
     """Return the suites, as the reader for the root element finds them."""
     parser, reader, fed = expat.ParserCreate("UTF-8"), None, 0
 

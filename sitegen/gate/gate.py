@@ -74,7 +74,7 @@ class Gate:
         )
         written, problems = watch.written()
         names = {reports.plain_name(case.test) for case in run.cases} if written else set()
-        unreached = [report for report in written if names.isdisjoint(_names_in(report))]
+        unreached = [report for report in written if report.is_trx or names.isdisjoint(_names_in(report))]
         try:
             self._keep_evidence(run.cases, [each for each in written if each not in unreached], unreached)
         except (OSError, SyntaxError) as error:  # the second is ElementTree's

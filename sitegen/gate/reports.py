@@ -33,6 +33,11 @@ class Report(NamedTuple):
     path: Path
     suites: Sequence[NamedSuite]
 
+    @property
+    def is_trx(self) -> bool:
+        """Return whether it is .NET's, whose tests no hook reaches, whatever they are called."""
+        return any(named.suite.is_from_trx for named in self.suites)
+
     def cases(self, root: Path) -> Iterator[Case]:
         """Yield one for each <testcase>, and for each suite that has an error of its own."""
         for number, (suite, runner, keys) in enumerate(self.suites):
@@ -93,7 +98,7 @@ def read(path: Path) -> Report:
 
 
 def _files(pattern: str) -> list[Path]:
-    """Return the files that match. A folder stands for the XML in it."""
+    """Return the files that match. A folder stands for the XML and TRX in it."""
     if Path(pattern).exists():
         paths = [Path(pattern)]
     else:

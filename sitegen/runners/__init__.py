@@ -7,6 +7,7 @@ from sitegen.core.tests import Selector, TestId
 from sitegen.runners.base import FailingTest, Runner, SuiteHeader, Surroundings
 from sitegen.runners.checkout import Checkout, joined
 from sitegen.runners.commands import Command, ProjectCommand
+from sitegen.runners.dotnet import Dotnet
 from sitegen.runners.generic import Generic
 from sitegen.runners.go import Go
 from sitegen.runners.gtest import GoogleTest
@@ -27,7 +28,7 @@ __all__ = ["Checkout", "Command", "ProjectCommand", "Runner", "Spelling", "TestK
 GENERIC = Generic()
 # The first to recognise a report, a line or a name has it.
 RUNNERS: tuple[Runner, ...] = (
-    Python(), Jest(), Vitest(), Playwright(), Mocha(), Nextest(), Cargo(), GoogleTest(), Maven(),
+    Python(), Jest(), Vitest(), Playwright(), Mocha(), Nextest(), Cargo(), GoogleTest(), Dotnet(), Maven(),
     Gradle(), NodeTest(), Go(), Jvm(), JavaScript(), GENERIC,
 )  # fmt: skip
 LOG_WORDS = tuple(dict.fromkeys(word for runner in RUNNERS for word in runner.log_words))

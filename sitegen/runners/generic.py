@@ -1,4 +1,4 @@
-"""Every other runner, whose reports the defaults read: the logs of TAP, RSpec, Minitest, PHPUnit, ExUnit and .NET."""
+"""Every other runner, whose reports the defaults read: the logs of TAP, RSpec, Minitest, PHPUnit and ExUnit."""
 
 import re
 
@@ -7,8 +7,6 @@ from sitegen.runners.base import FailingTest, Runner, Surroundings, first_match
 _TAP = re.compile(r"not ok \d+ (?:- )?(?P<name>[^#]+?)(?: # (?!TODO|SKIP).*)?")
 _RSPEC_RERUN = re.compile(r"rspec '?(?:\./)?(?P<file>\S+)\.rb(?::\d+|\[[\d:]+\])'? # (?P<name>.+)")
 
-_DOTNET = re.compile(r"Failed (?:(?P<suite>[\w.+]+)\.)?(?P<name>\w+(?:\(.*\))?) \[[<\d. ]+m?s(?: \d+ m?s)?\]")
-_END_IN_DOTNET = re.compile(r"(?:Failed|Passed|Skipped)[ !]|\[xUnit\.net |##\[")
 _MINITEST = re.compile(r"(?P<suite>[\w:]+)#(?P<name>test_.*?)(?: \[\S+:\d+\])?:")
 _END_IN_MINITEST = re.compile(
     r"(?:\d+\) )?(?:Failure|Error|Skipped):$|\d+ (?:runs|tests), |(?:bin/)?rails test |##\["
@@ -26,7 +24,7 @@ _END = re.compile(r"\d+\) \S|Finished in |FAILURES!|ERRORS!|--$|##\[")
 
 
 class Generic(Runner):
-    log_words = ("not ok ", "rspec ", "#test_", "  Failed ")
+    log_words: tuple[str, ...] = ("not ok ", "rspec ", "#test_")
     splits_names_freely = True
 
     def wider_names(self, name: str) -> tuple[str, ...]:
@@ -39,8 +37,6 @@ class Generic(Runner):
         if match := _RSPEC_RERUN.fullmatch(line):
             suite = match["file"].replace("/", ".")
             return FailingTest(self._logged(suite, match["name"], f"{match['file']}.rb"), "here")
-        if match := _DOTNET.fullmatch(line):
-            return FailingTest(self._logged(match["suite"] or "", match["name"]), "below", _END_IN_DOTNET)
         if (match := _MINITEST.fullmatch(line)) and next(around.above(), "").endswith(("Failure:", "Error:")):
             return FailingTest(self._logged(match["suite"], match["name"]), "below", _END_IN_MINITEST)
         numbered = _NUMBERED.fullmatch(line)

@@ -15,6 +15,7 @@ UNKNOWN = re.compile("⟨[^⟩]*⟩")  # see `unknown`
 
 _QUALIFIED = re.compile(r"[\w$<>@.+/\\:-]+")
 _SEPARATORS = re.compile(r"[./\\:]+")
+_NESTED_CLASS = re.compile(r"(?<=\w)\+(?=[A-Z])")  # .NET's reports have a plus where its stacks have a dot
 _WITH_PARAMETERS = re.compile(r"([^\[]++)(?<!\s)\[")
 _WORD_OF_NAME = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
 _BETWEEN_WORDS = re.compile(r"[\s›>:/\\.#()`'\"]+")
@@ -71,7 +72,7 @@ def split_suite(suite: str) -> tuple[str, Parts]:
     start = len(parts)
     while start and is_class_name(parts[start - 1]):
         start -= 1
-    return ".".join(parts[start:]), parts[:start]
+    return _NESTED_CLASS.sub(".", ".".join(parts[start:])), parts[:start]
 
 
 def is_file(suite: str) -> bool:

@@ -113,7 +113,7 @@ def steps_left(choices: Choices) -> Iterator[str]:
     if choices.gates:
         yield from _gating_steps(choices)
     else:
-        yield "For verdicts, have each test job upload its JUnit XML as an artifact, also when it fails."
+        yield "For verdicts, have each test job upload its JUnit XML or TRX as an artifact, also when it fails."
     yield "Commit these files and push them to the default branch."
 
 
