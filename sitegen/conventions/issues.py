@@ -5,18 +5,17 @@ from bisect import bisect
 from itertools import pairwise
 from operator import itemgetter
 from typing import Literal
-from urllib.parse import unquote
 
 from msgspec import Struct, structs
 
 from sitegen.config import Convention
 from sitegen.conventions.body import MAX_BODY_LENGTH, Body, read_body
 from sitegen.conventions.markdown import blocks
+from sitegen.conventions.places import node_ids_of, with_suite
 from sitegen.conventions.platforms import PlatformList, read_platforms
-from sitegen.conventions.targets import Target, read_target, read_targets
+from sitegen.conventions.targets import Target, one_test, read_target, read_targets
 from sitegen.core.tests import WHOLE_SUITE
 from sitegen.runners.jvm import WHOLE_CLASS
-from sitegen.runners.python import NodeId
 from sitegen.text import quotable
 
 MAX_GITHUB_TITLE = 256
@@ -28,8 +27,6 @@ _LIST_INTRODUCTION = re.compile(r"disable the following tests:\s*\Z", re.IGNOREC
 _LISTED_PLATFORMS = re.compile(r"(?<!:):(?!:)([^:()\[\]]*)$")
 # A workflow, or a job with its matrix values. Anything with " / " in it is a job too.
 _SIMPLE_JOB = re.compile(r"(?!test_)\w[\w.-]*(?: \([^()]+\))?")
-
-_MAYBE_NODE_ID = re.compile(r"(?<![\w./-])[\w./-]{1,300}\.py(?:::\w{1,300}){1,5}")
 
 _FORMS = "`DISABLED test_name (__main__.Suite)` or `DISABLED path/to/test_file.py::test_name`"
 
@@ -82,8 +79,11 @@ def read_issue(title: str, markdown: str, convention: Convention) -> ParsedIssue
 
 def naming(targets: list[Target], body: Body, platforms: PlatformList | None = None) -> ParsedIssue:
     known, unknown = platforms or body.platforms
-    if not body.file and len(targets) == 1:
-        body = structs.replace(body, file=_file_beside(targets[0].name, body))
+    if len(targets) == 1:
+        targets = [with_suite(targets[0], body)]
+        # As in the link to its examples.
+        in_prose = (node.file for node in node_ids_of(targets[0].name, None, body.prose))
+        body = structs.replace(body, file=body.file or next(in_prose, None))
     on_platforms = tuple(structs.replace(target, platforms=known) for target in targets)
     return ParsedIssue("tests", body, on_platforms, unknown_platforms=unknown)
 
@@ -96,14 +96,6 @@ def subject_of(title: str) -> str:
     """Return what follows DISABLED, or an empty string for any other title."""
     prefix = _PREFIX.fullmatch(title)
     return " ".join((prefix[2] or "").split()) if prefix and prefix[1] == "DISABLED" else ""
-
-
-def _file_beside(name: str, body: Body) -> str | None:
-    """Return the file from a node id of this test in the body's prose, as in the link to its examples."""
-    if ".py" not in body.prose:
-        return None
-    nodes = filter(None, map(NodeId.parse, _MAYBE_NODE_ID.findall(unquote(body.prose))))
-    return next((node.file for node in nodes if node.name == name), None)
 
 
 def split_listed_test(line: str) -> tuple[Target | None, str]:
@@ -128,8 +120,7 @@ def _read_by_patterns(title: str, markdown: str, body: Body, convention: Convent
         if suite and name in WHOLE_CLASS:
             targets.append(Target(WHOLE_SUITE, suite))
         elif name:
-            as_typed = None if suite else read_target(name)  # it may be a node id
-            targets.append(as_typed or Target(name, suite or None))
+            targets.append(Target(name, suite) if suite else one_test(name))
     if not targets:
         return ParsedIssue("tests", body, faults=("Neither the title nor the body names a test.",))
     return naming(list(dict.fromkeys(targets)), body, platforms)

@@ -19,6 +19,8 @@ _GLUED_SUITE = re.compile(r"(?P<name>test\w+)\((?P<suite>\w+(?:\.\w+)+)\)")
 _DOTTED = re.compile(r"(?P<suite>[\w/]+(?:\.\w+)*)\.(?P<name>\w+(?:/\w+)?)")
 _BETWEEN_TESTS = re.compile(r",? (?:and|&) |, ")
 _ONE_OF_SEVERAL = re.compile(r"test\w+(?: \([\w.]+\))?|\S+\.py::[\w:]+|[\w.]+\.test\w+")
+_GO_TEST = re.compile(r"(?:(?P<package>(?:[\w.~-]+/)*[a-z][\w-]*)\.)?(?P<name>Test[A-Z_0-9]\w*(?:/\S+)?)")
+_PYTHON_MODULE = re.compile(r"(?:.*/)?test_\w+|main")
 _SUITE_NAME = re.compile(r"Test[A-Z_0-9]\w*|[A-Z]\w*Test(?:s|Case)?")
 
 
@@ -81,6 +83,16 @@ def read_targets(text: str) -> list[Target]:
             targets.insert(0, target)
         return targets
     return [target] if (target := read_target(text)) else []
+
+
+def one_test(name: str) -> Target:
+    """Return a target for what is said to be a test's name. It may be a node id, or hold its suite.
+
+    `TestDrain` and `queue.TestDrain` are tests of Go, though Python's classes look the same.
+    """
+    if (match := _GO_TEST.fullmatch(name)) and not _PYTHON_MODULE.fullmatch(match["package"] or ""):
+        return Target(match["name"], match["package"])
+    return read_target(name) or Target(name, None)
 
 
 def in_own_words(text: str) -> Target:

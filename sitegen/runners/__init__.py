@@ -57,7 +57,19 @@ def failing_test(line: str, around: Surroundings = _NO_SURROUNDINGS) -> FailingT
 
 def spelling_of(key: TestKey, checkout: Checkout = _NO_CHECKOUT) -> Spelling:
     runner = runner_of(key)
-    return placed(as_written(key, runner), runner, checkout)
+    test = placed(as_written(key, runner), runner, checkout)
+    if key.runner or key.file or test.path or not checkout.paths:
+        return test
+    # Its name alone has chosen the runner, and the checkout knows better. Swift has `test_x` too.
+    if (
+        runner.id == Python.id
+        and key.suite
+        and not test.id.place.module
+        and not files_of(test, runner, checkout)
+    ):
+        other = placed(as_written(key, GENERIC), GENERIC, checkout)
+        return other if other.path else test
+    return test
 
 
 def spellings_in_source(test: SourceTest, checkout: Checkout) -> list[Spelling]:

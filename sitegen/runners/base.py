@@ -218,13 +218,7 @@ class Runner:
 
     def find_files(self, test: Spelling, checkout: Checkout) -> list[str]:
         """Return the files of the checkout that may hold the test."""
-        if test.file:
-            return checkout.matching(test.file, test.root)
-        # Many runners name a class after its file, with the folders as its namespace.
-        stem = test.id.suite.rpartition(".")[2] or "".join(test.id.place.module[-1:])
-        return [
-            path for kind in ("php", "cs", "rb") for path in checkout.ending_in(f"{stem}.{kind}", test.root)
-        ]
+        return checkout.matching(test.file, test.root) if test.file else []
 
     def files_by_siblings(self, keys: Iterable[TestKey], checkout: Checkout) -> dict[TestKey, str]:
         """Return files for the keys that lack one, where the other tests of their suites tell."""

@@ -92,6 +92,18 @@ class Checkout:
                     self._by_ending[name][ending].append(path)
         return [path for path in self._by_ending[name].get(file, ()) if is_inside(path, root)]
 
+    def with_stem(self, stem: str) -> list[str]:
+        """Return the files that have this name before their extension."""
+        return self._by_stem.get(stem, [])
+
+    def folders_called(self, name: str) -> list[str]:
+        return self._folders.get(name, [])
+
+    def folder_at(self, absolute: str) -> str:
+        """Return the folder that another machine's path ends in, or nothing."""
+        called = self.folders_called(posixpath.basename(absolute))
+        return next((folder for folder in _endings(absolute) if folder in called), "")
+
     def nearest(self, path: str, *names: str) -> str | None:
         """Return the closest folder above the path that holds a file with one of these names."""
         while path:
@@ -105,6 +117,22 @@ class Checkout:
         by_name = defaultdict(list)
         for path in sorted(self.paths):
             by_name[posixpath.basename(path)].append(path)
+        return by_name
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[str]]:
+        by_stem: dict[str, list[str]] = defaultdict(list)
+        for name, paths in self._by_name.items():
+            by_stem[posixpath.splitext(name)[0]] += paths
+        return by_stem
+
+    @cached_property
+    def _folders(self) -> dict[str, list[str]]:
+        parents = set(map(posixpath.dirname, self.paths))
+        every = {parent[: slash.start()] for parent in parents for slash in re.finditer("/|$", parent)}
+        by_name = defaultdict(list)
+        for folder in sorted(every - {""}):
+            by_name[posixpath.basename(folder)].append(folder)
         return by_name
 
     @cached_property

@@ -134,9 +134,6 @@ class JavaScript(Runner):
     def is_used_in(self, manifest: str, checkout: Checkout) -> bool:
         return _uses(self.id) in checkout.declared_in(manifest)
 
-    def find_files(self, test: Spelling, checkout: Checkout) -> list[str]:
-        return checkout.matching(test.file, test.root) if test.file else []
-
     def file_in(self, failure: str, test: Spelling, checkout: Checkout) -> str:
         file = plain_path(self.file_in_stack([failure]))
         if not file or checkout.paths:

@@ -8,6 +8,7 @@ from sitegen.core.tests import Parts, TestId
 from sitegen.text import shorten
 
 TOP = "."  # the root of results that are not known to come from any folder
+SOME_FILE = "/*"  # after a folder, in place of a file that the report does not name
 UNNAMED = "(unnamed)"  # in a key, for a case that has no name
 
 SOURCE_FILE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|php|java|kt|cs|cc|cpp|exs)$")
@@ -45,6 +46,7 @@ class Spelling(NamedTuple):
     path: str = ""  # its file from the top of the repository; empty unless there is reason to believe in it
     near: str = ""  # without a path, one that should have the same code owners
     label: str = ""  # what else the runner calls its suite or its project
+    may_lack_suite: bool = False  # only its bare name is known, so it may be a function or a method
 
 
 class SourceTest(NamedTuple):

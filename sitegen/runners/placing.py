@@ -5,7 +5,7 @@ import unicodedata
 from sitegen.core.tests import SUITE_SETUP, Place, TestId
 from sitegen.runners.base import Runner
 from sitegen.runners.checkout import Checkout, from_top, is_absolute, is_inside, plain_path
-from sitegen.runners.names import TOP, UNNAMED, Spelling, TestKey, file_parts, path_parts
+from sitegen.runners.names import SOME_FILE, TOP, UNNAMED, Spelling, TestKey, file_parts, path_parts
 
 
 def as_written(key: TestKey, runner: Runner) -> Spelling:
@@ -34,6 +34,8 @@ def files_of(test: Spelling, runner: Runner, checkout: Checkout) -> list[str]:
 
 
 def placed(test: Spelling, runner: Runner, checkout: Checkout) -> Spelling:
+    if test.file.endswith(SOME_FILE):
+        return _in_folder(test, runner, checkout)
     found = files_of(test, runner, checkout)
     if len(found) == 1:
         return in_file(test, found[0], runner, checkout)
@@ -57,6 +59,16 @@ def in_file(test: Spelling, path: str, runner: Runner, checkout: Checkout) -> Sp
     root = test.root if test.root and is_by_file and is_inside(path, test.root) else own_root or test.root
     test = test._replace(path=path, near=path, root=root)
     return _anchored(test, path, runner) if is_by_file else _in_its_root(test, runner)
+
+
+def _in_folder(test: Spelling, runner: Runner, checkout: Checkout) -> Spelling:
+    """Return a test whose report names only its folder. That tells it from namesakes, if it is in the repository."""
+    near = from_top(test.file, test.root)
+    if not near and (folder := checkout.folder_at(test.file.removesuffix(SOME_FILE))):
+        near = folder + SOME_FILE
+    if near:
+        return _anchored(test._replace(near=near), near, runner)
+    return _in_its_root(test._replace(near=runner.guess_file(test, checkout)), runner)
 
 
 def _anchored(test: Spelling, path: str, runner: Runner) -> Spelling:

@@ -20,7 +20,7 @@ from sitegen.runners.names import SourceTest, Spelling, TestKey, is_class_name, 
 
 _MOST_NODES = 3
 _SUBTEST = re.compile(r"(test\w*) (?:\[.*\] )?\(\w+=.*\)")  # unittest reports each as `test_x (i=1)`
-_DECLARATION = re.compile(r"\n[ \t]*(?:class |(?:async )?def (?=test))(\w+)")
+_DECLARATION = re.compile(r"\n([ \t]*)(class |(?:async )?def )(\w+)(?:\(([\w.,\s]{1,300})\):)?")
 
 _WITH_SUITE = re.compile(r"(?P<name>.+) \((?P<suite>[^\s()]+)\)", re.DOTALL)
 _PARTS_OF_NODE_ID = re.compile(
@@ -107,6 +107,30 @@ def _module_of(file: str) -> str:
     return file.removesuffix(".py").replace("\\", "/").replace("/", ".")
 
 
+def _declared_in(text: str) -> Iterator[str]:
+    """Yield the names of classes and tests, and each test once more with its classes, if those say how to run it."""
+    found = _DECLARATION.findall(f"\n{text}")
+    bases = {base for _, kind, _, own in found if kind == "class " for base in re.findall(r"\w+", own)}
+    around: list[tuple[int, str]] = []  # each one's indentation, and its name if it is a class that is run
+    for indent, kind, name, own_bases in found:
+        while around and around[-1][0] >= len(indent):
+            around.pop()
+        if kind == "class ":
+            yield name
+        elif name.startswith("test"):
+            yield name
+            if all(outer for _, outer in around):
+                yield f"{'.'.join(outer for _, outer in around)}::{name}"
+        is_run = kind == "class " and name not in bases and (name.startswith("Test") or "Test" in own_bases)
+        around.append((len(indent), name if is_run else ""))
+
+
+def classes_with(function: str, declared: frozenset[str]) -> list[str]:
+    """Return the classes of a file that run a test of this name. An empty one stands for a plain function."""
+    ending = f"::{function}"
+    return sorted(each.removesuffix(ending) for each in declared if each.endswith(ending))
+
+
 def runs_test(function: str, name: str) -> bool:
     """Return whether the function runs this test. Generated tests add their parameters to the function's name."""
     return function == name or (function.startswith("test_") and name.startswith(f"{function}_"))
@@ -180,7 +204,7 @@ class Python(Runner):
         return super().key_label(key)
 
     def declared_in(self, path: str, text: str) -> Iterable[str]:
-        return _DECLARATION.findall(f"\n{text}") if "test" in text else ()
+        return _declared_in(text) if "test" in text else ()
 
     def declares(self, test: TestId, declared: frozenset[str]) -> bool:
         name = test.function.name
@@ -205,8 +229,8 @@ class Python(Runner):
                 return found
         if test.file or module:
             return []
-        group = test.id.suite.partition(".")[0]
-        found = checkout.declaring(group) or checkout.declaring(pytorch.source_class(group))
+        name = test.id.suite.partition(".")[0] or test.id.function.name
+        found = checkout.declaring(name) or checkout.declaring(pytorch.source_class(name))
         return [path for path in found if path.endswith(".py")]
 
     def is_named_by_file(self, test: Spelling) -> bool:
@@ -230,9 +254,16 @@ class Python(Runner):
     def select(self, test: Spelling, checkout: Checkout, own: ProjectCommand) -> Selection | None:
         if not test.path.endswith(".py"):
             return None
-        if own.runner == "unittest":
-            return Selection([_dotted_name(own.path_of(test), test)])
-        return Selection([_node_id(own.path_of(test), test)])
+        file, function = own.path_of(test), test.id.function.name
+        classes = [] if _class_of(test) else classes_with(function, checkout.declared_in(test.path))
+        # A class that a function makes is run under some other name.
+        is_unknown = bool(classes) or test.may_lack_suite or "<locals>" in test.suite
+        if len(classes) == 1:
+            test = test._replace(id=test.id._replace(suite=classes[0]))
+        elif is_unknown and "" not in classes and not test.id.is_whole_suite:
+            unit = _module_of(file) if own.runner == "unittest" else file
+            return Selection([unit, "-k", function], "its class is unknown, so it is selected by its name")
+        return Selection([_dotted_name(file, test) if own.runner == "unittest" else _node_id(file, test)])
 
     def select_in_order(
         self, first: Sequence[Spelling], test: Spelling, own: ProjectCommand

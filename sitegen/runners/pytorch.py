@@ -9,6 +9,8 @@ _DTYPE = r"b?float\d+(?:_e\dm\d\w*)?|u?int\d+|complex\d+|bool"
 # What it adds to a test's name, and leaves off again when it reads the skip list.
 NAME_SUFFIX = rf"(?:_(?:{_DEVICE}))?_(?:{_DTYPE})"
 
+WORKSPACE = "/var/lib/jenkins/workspace/"  # the checkout, in its CI's containers
+
 _VARIANT = re.compile(rf"(?:_(?:{_DEVICE}|{_DTYPE}))++$")
 _DEVICE_OF_CLASS = re.compile(rf"(?i:{_DEVICE})$")
 _LISTED_NAME = re.compile(r"test_[\w.-]+ +\([\w.-]+\)", re.ASCII)

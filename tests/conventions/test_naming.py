@@ -153,7 +153,7 @@ def test_pytorchs_command_keeps_the_variable_of_its_platform(hub, sitegen):
     site(sitegen)
     assert [test["command"] for test in sitegen.tests()] == [
         "PYTORCH_TEST_WITH_DYNAMO=1 pytest test/test_cart.py::TestCart::test_add",
-        None,
+        "pytest test/test_cart.py::TestCart::test_pay",
     ]
 
 

@@ -41,6 +41,17 @@ def test_no_command_or_link_leads_into_an_installed_package_or_a_build(sitegen, 
     assert [path for paths in links for path in paths if re.search("site-packages|^build/", path)] == []
 
 
+def test_a_test_is_in_the_file_that_the_bots_link_gives(corpus, sitegen, build):
+    build("pytorch-2022")
+    paths = {number: test["path"] for test in sitegen.tests() for number in test["issues"]}
+    issues = map(json.loads, (corpus / "pytorch-2022/issues.jsonl").read_text("utf-8").splitlines())
+    links = ((each["number"], re.search(r"&file=(?:\.\.)?(\S+\.py)", each["body"] or "")) for each in issues)
+    files = {number: link[1].replace("\\", "/") for number, link in links if link}
+    assert len(files) > 100
+    for number, file in files.items():
+        assert paths[number] == f"test/{file}" or file.endswith(f"/{paths[number]}"), number
+
+
 @pytest.mark.parametrize(
     "kind", ["500", "502", "secondary", "primary", "forbidden", "drop", "partial", "page_size"]
 )

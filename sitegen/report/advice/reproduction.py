@@ -11,13 +11,15 @@ import msgspec
 
 from sitegen.config import Convention
 from sitegen.core.disabled import Proof
+from sitegen.core.tests import SUITE_SETUP
 from sitegen.luck import ASSUMED_RATE, passes_needed
 from sitegen.model import Cases, Job
 from sitegen.redaction import MARK
 from sitegen.report.advice.clues.clue import name_of
 from sitegen.report.catalogue import Catalogue, Test
 from sitegen.report.evidence import Evidence, Failure, TestEvidence
-from sitegen.runners import Command
+from sitegen.runners import Command, pytorch
+from sitegen.runners.placing import files_of
 
 _RUNS_KEPT, _TESTS_KEPT = 3, 20
 _SEED = re.compile(r"(\S+)=(\S+)")
@@ -25,7 +27,11 @@ _CHANGE_OF_FOLDER = re.compile(r"^(?:cd (?:[^\s']|'[^']*')+ && )?")
 
 
 def trial(evidence: TestEvidence, catalogue: Catalogue) -> Proof:
-    label = label_of(evidence.test) if _command(evidence.test, catalogue) else None
+    label = (
+        label_of(evidence.test)
+        if _command(evidence.test, catalogue) and not evidence.test.likely_path
+        else None
+    )
     command = shlex.join(["sitegen", "prove", label]) if label else None
     condition = evidence.reproduction and evidence.reproduction.condition
     runs = passes_needed(evidence.rate or ASSUMED_RATE)
@@ -86,12 +92,54 @@ def reproduction(
     if not command or (evidence.repro and (evidence.repro_in_ci or not is_own)):
         return Command(evidence.repro) if evidence.repro else None
     text, doubt = command
-    if test.is_file_guessed:
-        doubt = "its file is taken from a traceback"
-    elif not (doubt or test.result_ids or catalogue.known.checkout.paths or _is_file_given(test)):
-        doubt = "its file is guessed from its name"
+    if test.likely_path:
+        doubt = "its file is taken from the other tests of its class"
+    doubt = ", and ".join(filter(None, (test.file_doubt, doubt)))
     text = with_variables(text, evidence, convention, runs_any=is_being_filed)
     return Command(_in_its_projects(text, evidence), doubt)
+
+
+class NoCommand(NamedTuple):
+    """Why a test has no command."""
+
+    reason: str  # it follows "because"
+    search: str = ""  # a command that looks for the test's file
+
+
+def why_no_command(test: Test, catalogue: Catalogue) -> NoCommand:
+    """Return the reason, for a test that `reproduction` has no command for."""
+    checkout, name = catalogue.known.checkout, test.id.function.name
+    if MARK in name:
+        return NoCommand("its name is redacted")
+    if not test.runner.programs and not test.runner.language:
+        return NoCommand("sitegen does not know how its runner selects one test")
+    if test.path:
+        return NoCommand("sitegen cannot tell how to select it with its runner")
+    reason = "nothing names its file, and sitegen has no checkout to look in"
+    if checkout.paths:
+        several = len(files_of(test.spelling, test.runner, checkout)) > 1
+        reason = (
+            "several files of the checkout may hold it" if several else "it was not found in the checkout"
+        )
+    return NoCommand(reason, _search(test, catalogue.convention))
+
+
+def _search(test: Test, convention: Convention) -> str:
+    """Return a command that lists where the source declares the test or its class."""
+    name, suite = test.id.function.name, test.id.suite
+    if not test.id.place.is_import_path:
+        return (
+            ""
+            if test.id.is_whole_suite or name == SUITE_SETUP
+            else shlex.join(["git", "grep", "-nF", "-e", name])
+        )
+    words = [f"class {suite.partition('.')[0]}"] if suite else []
+    if convention.pytorch_runner:
+        words, name = list(map(pytorch.source_class, words)), pytorch.source_function(name)
+    if name.isidentifier():
+        words.append(f"def {name}")
+    options = [part for word in words for part in ("-e", word)]
+    return shlex.join(["git", "grep", "-nwF", *options, "--", "*.py"]) if options else ""
 
 
 def with_variables(
@@ -106,6 +154,7 @@ def with_variables(
 def _command(test: Test, catalogue: Catalogue) -> Command | None:
     """Return a command that runs the test alone, or its whole function if its name is redacted."""
     spelling, runner, checkout = test.spelling, test.runner, catalogue.known.checkout
+    spelling = spelling._replace(path=spelling.path or test.likely_path)
     if MARK not in test.name:
         return runner.command(spelling, checkout, catalogue.commands)
     if not (wider := next((name for name in test.id.wider_names if MARK not in name), "")):
@@ -119,11 +168,6 @@ def _command(test: Test, catalogue: Catalogue) -> Command | None:
 def _in_its_projects(command: str, evidence: TestEvidence) -> str:
     projects = evidence.history.failed_projects
     return " ".join([command, *(shlex.quote(f"--project={name}") for name in projects)])
-
-
-def _is_file_given(test: Test) -> bool:
-    named = (mention.issue.parsed.body.file or mention.key.partition("::")[0] for mention in test.mentions)
-    return bool(test.path) and any(f"/{test.path}".endswith(f"/{file.lstrip('/')}") for file in named)
 
 
 def _variables(evidence: TestEvidence, convention: Convention, runs_any: bool) -> str:

@@ -12,6 +12,7 @@ from sitegen.conventions.targets import Target
 from sitegen.core.jobs import JobIds, platforms_of_job
 from sitegen.core.tests import TestId
 from sitegen.model import Inventory, Job, Mark, Repository, Snapshot, Source, StoredId
+from sitegen.report.catalogue.files import FileFinder, with_likely_files
 from sitegen.report.catalogue.identity import KnownTests
 from sitegen.report.catalogue.issues import TrackedIssue, track_issues
 from sitegen.report.catalogue.joining import Joiner
@@ -19,7 +20,7 @@ from sitegen.report.catalogue.marks import Marked, SkipReader, cited_numbers
 from sitegen.report.catalogue.naming import Names
 from sitegen.report.catalogue.owners import Owner, OwnershipRules, owners_of
 from sitegen.report.catalogue.tests import Test, oldest_first
-from sitegen.report.catalogue.tracebacks import with_file, with_quotes
+from sitegen.report.catalogue.tracebacks import with_quotes
 from sitegen.report.catalogue.urls import urls_of_labels
 from sitegen.runners import Checkout, ProjectCommand
 from sitegen.signatures import Analyser
@@ -71,11 +72,10 @@ def build_catalogue(
     issues = _issues(snapshot, parsed, inventory.marks, names, convention)
     grace = timedelta(hours=config.audit.grace_hours)
     skip_reader = SkipReader(snapshot.repository, inventory.marks, issues, grace)
-    joiner, texts = Joiner(snapshot, known, names, job_ids, convention), _failure_texts(snapshot)
+    joiner = Joiner(snapshot, known, names, job_ids, convention)
+    with_file = FileFinder(_failure_texts(snapshot), checkout, convention).with_file
     joined = joiner.tests([issue for issue in issues if issue.trust.granted], skip_reader)
-    tests = [
-        with_file(test, texts, checkout) for test in with_quotes(joined, analyser, untrusted_too=to_show)
-    ]
+    tests = with_likely_files(map(with_file, with_quotes(joined, analyser, untrusted_too=to_show)))
     listed_as = _keys_in_list(tests, names)
 
     if to_show and (untrusted := joiner.untrusted([issue for issue in issues if not issue.trust.granted])):
@@ -85,9 +85,7 @@ def build_catalogue(
         named = [test for test in (*tests, *unlisted) if test.id in untrusted]
         shown = (structs.replace(test, untrusted=oldest_first(untrusted[test.id])) for test in named)
         tests = [test for test in tests if test.id not in untrusted]
-        tests += (
-            with_file(test, texts, checkout) for test in with_quotes(shown, analyser, untrusted_too=True)
-        )
+        tests += map(with_file, with_quotes(shown, analyser, untrusted_too=True))
 
     number = config.owners.subscriptions_issue
     subscriptions = snapshot.issue(number) if number else None

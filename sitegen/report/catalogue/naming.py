@@ -11,13 +11,14 @@ from sitegen import runners
 from sitegen.config import Convention
 from sitegen.conventions.issues import MAX_GITHUB_TITLE, ParsedIssue, names_a_list, naming, subject_of
 from sitegen.conventions.targets import BETWEEN_NAMES, Target, in_own_words, read_targets
-from sitegen.core.tests import Selector, TestId
+from sitegen.core.tests import WHOLE_SUITE, Selector, TestId
 from sitegen.report.catalogue.identity import KnownTests, Origin
 from sitegen.report.catalogue.urls import tag_of
-from sitegen.runners import Spelling, pytorch
+from sitegen.runners import Spelling, TestKey, pytorch
 from sitegen.runners.checkout import is_absolute, plain_path
-from sitegen.runners.names import SOURCE_FILE, is_file, words
-from sitegen.runners.python import selector_of_key
+from sitegen.runners.go import Go
+from sitegen.runners.names import SOURCE_FILE, is_class_name, is_file, words
+from sitegen.runners.python import classes_with, selector_of_key
 from sitegen.text import shorten
 
 _PREFIX = "DISABLED "
@@ -54,7 +55,7 @@ class Names:
         self._placed = cache(partial(runners.spelling_of, checkout=known.checkout))
 
     def read(self, target: Target, file_in_body: str | None = None) -> Named:
-        spelling = self._placed(target.as_reported(file_in_body))
+        spelling = self._placed(self._key_of(target, file_in_body))
         if target.is_from_top:
             test = spelling.id
             spelling = spelling._replace(id=test._replace(place=test.place._replace(is_anchored=True)))
@@ -67,12 +68,40 @@ class Names:
         else:  # it only looks like one of Python's forms
             name = "" if spelling.id.is_whole_suite else target.name
             found = self.lookup.by_words(f"{target.suite or ''} {name}".strip(), file_in_body)
+            if not (found or target.suite) and spelling.id.place.is_import_path:
+                found = self._methods_called(spelling)
         is_wide = target.text.endswith(" › *") and not any(test.is_whole_suite for test in found)
         if len(found) == 1 and not is_wide:
             return Named(
                 self._known.spellings[found[0]], is_single=bool(target.tag) or found[0].is_whole_suite
             )
         return Named(spelling, tuple(found))
+
+    def _key_of(self, target: Target, file_in_body: str | None) -> TestKey:
+        """Return its key. A name that comes alone is what CI or the checkout shows it to be."""
+        key, checkout = target.as_reported(file_in_body), self._known.checkout
+        if target.file or target.text or (key.suite and key.name != WHOLE_SUITE):
+            return key
+        name = key.suite or key.name
+        files = checkout.declaring(name.partition("/")[0])
+        if files and all(file.endswith("_test.go") for file in files):
+            return TestKey("", name, key.file, Go.id)
+        if is_class_name(name) and (
+            name in self._suites_in_ci or any(file.endswith(".py") for file in files)
+        ):
+            return TestKey(name, WHOLE_SUITE, key.file)
+        files = checkout.matching(plain_path(key.file)) if key.file else files
+        classes = classes_with(name, checkout.declared_in(files[0])) if len(files) == 1 else []
+        return key._replace(suite=classes[0]) if len(classes) == 1 else key
+
+    def _methods_called(self, function: Spelling) -> list[TestId]:
+        """Return the methods of CI that a bare name may mean."""
+        found = self._known.matching(runners.selector_of(function)._replace(suite=None))
+        return sorted(filter(self._known.is_in_ci, found))
+
+    @cached_property
+    def _suites_in_ci(self) -> set[str]:
+        return {test.suite for test in self._known.of_result.values()}
 
     def understand(self, title: str, parsed: ParsedIssue, jobs: Container[str]) -> ParsedIssue:
         """Return the issue as one about a test, if its title is a test's in a person's words.

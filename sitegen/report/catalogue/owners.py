@@ -1,5 +1,6 @@
 """Whose tests they are. Assignees, code owners and the cc list are kept apart, each with its reason."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -45,18 +46,18 @@ class OwnershipRules:
 
     def with_owners(self, test: Test) -> Test:
         first: dict[tuple[str, str], Ownership] = {}
-        for ownership in self._ownerships(test, test.path or test.spelling.near):
+        for ownership in self._ownerships(test, test.path or test.spelling.near or _anywhere(test)):
             first.setdefault((ownership.role, ownership.name.lower()), ownership)
         return structs.replace(test, ownerships=tuple(first.values()))
 
-    def _ownerships(self, test: Test, path: str | None) -> Iterator[Ownership]:
+    def _ownerships(self, test: Test, path: str) -> Iterator[Ownership]:
         for issue in test.current_issues:
             for login in issue.assignees:
                 yield Ownership("assignee", login, f"assigned to #{issue.number}")
-        pattern, logins = self._code_owners.of(path) if path else ("", ())
+        pattern, logins = self._code_owners.of(path)
         for login in logins:
             yield Ownership("code owner", login, f"CODEOWNERS, for {pattern}", is_label="@" in login)
-        named = header_owners(self._files.get(path or "", ""))
+        named = header_owners(self._files.get(path, ""))
         for name in named:
             is_label = not name.startswith("@")
             yield Ownership("code owner", name.lstrip("@"), "the file's Owner(s) line", is_label)
@@ -66,6 +67,11 @@ class OwnershipRules:
         for label in (*test.labels, *named):
             for login in self._subscribers.get(label.lower(), ()):
                 yield Ownership("cc", login, f"subscribed to {label}")
+
+
+def _anywhere(test: Test) -> str:
+    """Return a path for a test whose place is unknown, which only the rules for all tests match."""
+    return posixpath.join(test.test_root, "_")
 
 
 def owners_of(tests: Iterable[Test]) -> dict[str, Owner]:

@@ -114,7 +114,8 @@ class Test(Struct, frozen=True, eq=False, dict=True):
     has_failed: bool  # on trunk
     is_removed: bool  # its job has gone on without it
     quoted: tuple[Quote, ...] = ()
-    is_file_guessed: bool = False
+    file_doubt: str = ""  # why its file may be wrong
+    likely_path: str = ""  # without a file: that of the other tests of its class
     ownerships: tuple[Ownership, ...] = ()
     untrusted: tuple[Disable, ...] = ()  # only a report for the pages has these. They decide nothing
 
