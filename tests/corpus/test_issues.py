@@ -43,13 +43,16 @@ def test_no_command_or_link_leads_into_an_installed_package_or_a_build(sitegen, 
 
 def test_a_test_is_in_the_file_that_the_bots_link_gives(corpus, sitegen, build):
     build("pytorch-2022")
-    paths = {number: test["path"] for test in sitegen.tests() for number in test["issues"]}
+    tests = sitegen.tests()
     issues = map(json.loads, (corpus / "pytorch-2022/issues.jsonl").read_text("utf-8").splitlines())
     links = ((each["number"], re.search(r"&file=(?:\.\.)?(\S+\.py)", each["body"] or "")) for each in issues)
     files = {number: link[1].replace("\\", "/") for number, link in links if link}
     assert len(files) > 100
     for number, file in files.items():
-        assert paths[number] == f"test/{file}" or file.endswith(f"/{paths[number]}"), number
+        paths = [
+            test["path"] for test in tests if number in test["issues"]
+        ]  # also of classes that start alike
+        assert any(path == f"test/{file}" or file.endswith(f"/{path}") for path in paths), number
 
 
 @pytest.mark.parametrize(
