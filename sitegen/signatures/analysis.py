@@ -56,7 +56,7 @@ _WHOLE_STACKS = (".java", ".kt", ".scala", ".cs")
 _OF_A_CHECK = re.compile(r"Assert|Fail|^Error$|^panic|Time[do]|Cancel|Interrupt|Exit|Empty|Xunit")
 # Helpers that throw on behalf of their callers.
 _ONLY_THROWS = re.compile(
-    r"(?i)_?(?:check|verify|require|ensure|throw|raise|report|fail|is_?(?:true|false)|not_?(?:null|empty))|.*Error$"
+    r"(?i)_?(?:check|verify|require|ensure|throw|raise|report|fail|is_?(?:true|false)|not_?(?:null|empty))|.*(?:Error|Exception)$"
 )
 _OF_TESTS = re.compile(r"(?i:(?<![a-z])(?:test|spec|assert|expect|fixture|mock|conftest))|Test|Spec\b|Assert")
 
@@ -111,7 +111,7 @@ class Signature(Struct, frozen=True, array_like=True):
         if frame.source and not frame.source.startswith(("assert", "raise")):
             return None  # it called native code
         is_helper = _OF_TESTS.search(f"{frame.file} {frame.function}")
-        return None if is_helper or _ONLY_THROWS.match(frame.function.rpartition(".")[2]) else frame
+        return None if is_helper or _only_throws(frame.function) else frame
 
 
 class Analysis(Struct, frozen=True):
@@ -381,9 +381,9 @@ def scope_without_test(cleaned: Cleaned, frames: Sequence[Frame], job: str) -> S
 
 
 def scope_of_function(frames: list[Frame]) -> Scope | None:
-    """The innermost function that is no part of Go's runtime."""
+    """The innermost function that is no part of the language's runtime."""
     for frame in frames:
-        if not frame.function.startswith(("runtime.", "panic", "testing.")):
+        if not frame.function.startswith(("runtime.", "panic", "testing.", "java.", "jdk.", "System.")):
             label = f"the function {frame.function}" if frame.function else frame.file_name
             return Scope(label, f"{frame.file_name} {frame.function}")
     return None
@@ -392,12 +392,18 @@ def scope_of_function(frames: list[Frame]) -> Scope | None:
 def scope_of_origin(error: Error) -> Scope | None:
     """The function of the product in which an exception arose. None: it arose in a test, or is a test's own check."""
     own = (frame for frame in error.frames if not frame.is_library)
-    frame = next((frame for frame in own if not _ONLY_THROWS.match(frame.function_name)), None)
+    frame = next((frame for frame in own if not _only_throws(frame.function)), None)
     if not frame or not frame.function or not error.kind or _OF_A_CHECK.search(error.kind):
         return None
     if _is_of_tests(frame) or frame.function.startswith("<"):
         return None
     return Scope(f"the function {frame.function}", f"{frame.file_name} {frame.function}")
+
+
+def _only_throws(function: str) -> bool:
+    """Return whether it throws on behalf of its callers, as an exception's own factory does."""
+    owner, _, name = function.rpartition(".")
+    return bool(_ONLY_THROWS.match(name)) or owner.endswith(("Exception", "Error"))
 
 
 def is_thrown_deep_in_the_product(error: Error) -> bool:

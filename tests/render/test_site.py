@@ -181,3 +181,11 @@ def test_mistakes_in_the_content_get_warnings(sitegen):
     expected = ["lost.png", "/owner/", "gone.md", "Did you mean overview.html?", "blank.md"]
     assert [words in warning for words, warning in zip(expected, warnings, strict=True)] == [True] * 5
     assert not (sitegen.site / "blank").exists()
+
+
+def test_a_page_without_a_command_says_why(hub, sitegen):
+    hub.issue(disabled("test_add"))
+    sitegen("build")
+    page = sitegen.text(sitegen.test("test_add")["url"])
+    assert "no command to run it, because nothing names its file" in page
+    assert "git grep -nwF -e 'class TestCart' -e 'def test_add'" in page

@@ -181,3 +181,18 @@ def test_explain_reads_a_report(sitegen):
     assert "OSError: 1 < 2" in sitegen("explain", "-", stdin=report).stdout
     assert explained(sitegen, report, "test_b")["headline"] == "OSError: no till"
     assert "holds no failure" in sitegen("explain", "-", stdin=junit(case("test_a")), exit_code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("error", "thrower"),
+    [
+        ("shop.ParseException: no price", "shop.ParseException.from(ParseException.java:9)"),
+        (
+            "java.lang.StringIndexOutOfBoundsException: String index out of range: 3",
+            "java.lang.String.charAt(String.java:9)",
+        ),
+    ],
+)
+def test_what_throws_for_many_callers_does_not_join_them(error, thrower):
+    texts = (f"{error}\n\tat {thrower}\n\tat shop.{name}.read({name}.java:5)" for name in ("Till", "Shelf"))
+    assert len({Analyser().analyse(text, "reads").signatures[0].id for text in texts}) == 2

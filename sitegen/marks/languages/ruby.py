@@ -116,7 +116,8 @@ class Ruby(Reader):
             or self.declared(call)
         ):
             return
-        suite = self.declared(holder.ancestors()[1]) if "body" in holder.kind() else None
+        owners = holder.ancestors()[1:2] if "body" in holder.kind() else []  # damaged source may have none
+        suite = self.declared(owners[0]) if owners else None
         if suite and not suite.is_test:  # an example that is yet to be written
             return
         name, arguments = word.text(), call.field("arguments")

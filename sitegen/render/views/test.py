@@ -20,7 +20,7 @@ from sitegen.render.views.excerpts import SourceReader, excerpt_of
 from sitegen.render.views.marks import gravest_first, try_command
 from sitegen.render.views.timeline import TimelineEntry, newest_that_fit, timeline
 from sitegen.report import Report
-from sitegen.report.advice.reproduction import label_of
+from sitegen.report.advice.reproduction import label_of, why_no_command
 from sitegen.report.catalogue.tests import Disable, Role, Skip, Test, issues_of
 from sitegen.report.catalogue.urls import platform_url
 from sitegen.report.evidence import SeenError, TestEvidence
@@ -90,6 +90,8 @@ class TestPage:
         self.reproduction = None if verdict.kind == "fixed" else evidence.reproduction
         is_reproduced = self.reproduction and self.reproduction.reproduced
         self.command = None if self.try_command or is_reproduced else report.command(test)
+        lacks_command = not (self.command or self.try_command or is_reproduced or evidence.needs_no_fix)
+        self.no_command = why_no_command(test, catalogue) if lacks_command else None
         label = label_of(test) if self.command and verdict.kind == "flaky" else None
         self.search_command = shlex.join(["sitegen", "reproduce", label]) if label else None
         needs_proof = (test.in_effect or is_reproduced) and not evidence.needs_no_fix
