@@ -1,7 +1,8 @@
 """Causes against real data: `python -m benchmarks.causes history FILE`, or `bugs FILE`.
 
 A history is gzipped JSON with `tests` ([suite, name]) and `runs` (`at`, `commit`, `jobs`). Each job has `outcomes`,
-a character for each test (`.`, `x` or `s`), and its failures' `errors`. Bugs are as for `benchmarks.labelled`.
+a character for each test (`.`, `x` or `s`), and its failures' `errors`.
+Bugs are JSON lines `{"project", "group", "test", "text"}`, where a group is one bug and a test is `Class::name`.
 """
 
 import gzip

@@ -94,8 +94,8 @@ def cause_facts(ranked: RankedCause, report: Report) -> str:
         facts.append(f"{ranked.ready} fixed or gone")
     if ranked.failed_lately and not ranked.cost.jobs:
         facts.append(f"{plural(ranked.failed_lately, 'failure')} in {report.evidence.recent.days} days")
-    elif len(ranked.tests) == len(ranked.cause.tests) and ranked.cause.count > len(ranked.tests):
-        facts.append(plural(ranked.cause.count, "failure") + " in all")
+    elif not ranked.cost.jobs and len(ranked.cause.tests) == len(ranked.tests) < ranked.cause.count:
+        facts.append(f"{plural(ranked.cause.count, 'failure')} in all")
     return " · ".join([*facts, "last seen" if facts else "Last seen"])
 
 
