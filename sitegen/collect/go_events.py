@@ -50,6 +50,7 @@ class _Packages:
         self._suites: dict[str, Suite] = {}
         self._running: dict[str, dict[str, str]] = defaultdict(dict)  # the output so far, by package and test
         self._unfinished: set[str] = set()
+        self._is_waiting: dict[tuple[str, str], bool] = {}  # a parallel test, for its turn
         self._cases = 0
 
     def add(self, line: str) -> None:
@@ -66,6 +67,8 @@ class _Packages:
         if event.action in ("start", "run", "output"):
             self._unfinished.add(package)
             running[test] = clip(running.get(test, "") + event.output)
+        elif event.action in ("pause", "cont"):
+            self._is_waiting[package, test] = event.action == "pause"
         elif event.action in ("pass", "fail", "skip") and test:
             self._add_case(package, test, event.action, event.elapsed)
         elif event.action in ("pass", "fail", "skip"):
@@ -94,7 +97,8 @@ class _Packages:
         suite, running = self._suites[package], self._running[package]
         own_output = running.pop("", "")
         for test in list(running) if failed else ():
-            self._add_case(package, test, "fail", None)
+            if not self._is_waiting.pop((package, test), False):
+                self._add_case(package, test, "fail", None)
         if failed and not any(detail.failures for detail in suite.details.values()):
             running[OUTSIDE_TESTS] = own_output
             self._add_case(package, OUTSIDE_TESTS, "fail", None)

@@ -238,7 +238,7 @@ def _cause(ranked: RankedCause) -> dict[str, Any]:
         "tests": [test.url for test in cause.tests],
         "failures": cause.count,
         "cost": _cost(ranked.cost),
-        "incident": ranked.breakage and ranked.breakage.id,
+        "incident": ranked.breakage and ranked.breakage.incident.id,
         "forecast": round(ranked.forecast.jobs, 1) if ranked.forecast.is_chronic else None,
     }
 

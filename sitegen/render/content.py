@@ -146,13 +146,14 @@ def _names(text: str, test: Test) -> bool:
         return int(text[1:]) in test.issue_numbers
     if text.removeprefix("DISABLED ") == test.key:
         return True
-    if test.name not in text and not test.id.is_whole_suite:
+    if test.id.function.name not in text and not test.id.is_whole_suite:
         return False
     if text == test.name:
         return True
     if not (target := read_target(text)):
         return False
-    return selector_of(spelling_of(target.as_reported()))._replace(is_single=True).matches(test.id)
+    selector = selector_of(spelling_of(target.as_reported()))._replace(is_single=True)
+    return selector.matches(test.id) or selector.matches(test.id.function)
 
 
 def load_content(*folders: Path) -> Content:

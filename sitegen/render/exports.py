@@ -24,7 +24,7 @@ MAX_SITEMAP_URLS = 50_000  # the protocol's limit
 
 _UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
 _LETTERS = re.compile(r"[^\W\d_]+")
-_WORDS_OF_A_LINE = 20
+_WORDS_OF_A_LINE = 20  # as in finder.js
 _COLUMNS = "name", "suite", "file", "status", "platforms", "verdict", "issues", "owners", "error", "url"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")  # noqa: RUF001 - spreadsheets take the wide forms too
@@ -134,7 +134,7 @@ def search_index(report: Report) -> bytes:
             hit,
             iso(evidence.last_activity) if evidence.last_activity else "",
             evidence.history.totals.failed,
-            numbered(dict.fromkeys(map(_gist, evidence.errors))),
+            numbered(dict.fromkeys(gist for error in evidence.errors for gist in _gists(error))),
             changed_this_week(test, report.now),
             evidence.error_line if hit and evidence.error_line != headlines[hit[0]][0] else "",
             numbered(login.lower() for login in test.owners("assignee")),
@@ -147,17 +147,21 @@ def search_index(report: Report) -> bytes:
         "repository": report.repository.name.lower(),
         "tests": rows,
         "words": list(words),
-        "causes": [(cause.url, own, len(cause.tests)) for cause, own in zip(causes, headlines, strict=True)],
+        "causes": [
+            (cause.url, own, len(cause.tests), cause.errors[0].in_words, cause.signature.is_generic)
+            for cause, own in zip(causes, headlines, strict=True)
+        ],
         "issues": [(issue.number, shorten(issue.title, 200)) for issue in without_tests],
         "triaged": [word for word in words if report.config.site.triaged_labels.search(word)],
     }
     return b"window.sitegenIndex=" + msgspec.json.encode(index) + b";\n"
 
 
-def _gist(error: SeenError) -> str:
-    """Return the words of the error's line, without the numbers that would make each one differ."""
-    line = error.example.analysis.signature(error.signature.id).plain_line
-    return " ".join(_LETTERS.findall(line[:200].lower())[:_WORDS_OF_A_LINE])
+def _gists(error: SeenError) -> Iterator[str]:
+    """Yield the words of the error's line and of its outermost wrapper, without the numbers that make each differ."""
+    signature = error.example.analysis.signature(error.signature.id)
+    for line in (signature.plain_line, *signature.trace.wrappers[-1:]):
+        yield " ".join(_LETTERS.findall(line.lower())[:_WORDS_OF_A_LINE])
 
 
 def job_summary(report: Report, base_url: str | None) -> str:

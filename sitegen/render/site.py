@@ -43,6 +43,7 @@ _VIEW_FILTERS = (
     incidents.incident_facts,
     incidents.incident_headline,
     incidents.incident_pills,
+    incidents.Onset,
     lists.subject_of,
     marks.commit_of,
     marks.issue_state,

@@ -32,6 +32,7 @@ _WORD = re.compile(r"(?<![<\w])[^\W\d]\w+")
 _BARE_CHECK = re.compile(r'^((?:false|0) ?INTERNAL ASSERT FAILED) at "(?:[^"]*[/\\])?([^"/\\]+)":\d+')
 _PLACEHOLDER = re.compile(r"<[a-z]+>")
 _FOLDERS = re.compile(r"(?<![\w/:.])/(?:[\w.@+-]+/){3,}")  # they would crowd the words out
+_MAKES_AN_ERROR = re.compile(r"assert\b|raise (?:\w+\.)*[A-Z]")
 _TIME_LIMIT = re.compile(r"(?i)timed? ?out|deadline")
 _EXPLANATION = re.compile(r" \+ (where|and) ")  # pytest's, of an assertion
 _KIND_AND_PLACE = re.compile(r"(?:Caused by: )?[\w.$]+ at \w+\.\w+:\d+")
@@ -99,6 +100,9 @@ class Signature(Struct, frozen=True, array_like=True):
         if not (self.is_generic or _PLACEHOLDER.search(self.headline)):
             return self.headline
         message = self.plain_line if is_assembled else self.trace.message.removeprefix("##[error]")
+        message = message[
+            max(message.partition("\n")[0].find(self.headline.partition(" ")[0]), 0) :
+        ]  # from its type on
         message = _EXPLANATION.sub(r", \1 ", " ".join(message.split()))
         return shorten(_FOLDERS.sub("…/", message), MAX_HEADLINE_LENGTH) or self.headline
 
@@ -108,8 +112,8 @@ class Signature(Struct, frozen=True, array_like=True):
         frame = self.trace.innermost
         if not frame or not self.trace.groups[0].own or _TIME_LIMIT.search(self.headline):
             return None
-        if frame.source and not frame.source.startswith(("assert", "raise")):
-            return None  # it called native code
+        if frame.source and not _MAKES_AN_ERROR.match(frame.source):
+            return None  # it called native code, or passed another's error on
         is_helper = _OF_TESTS.search(f"{frame.file} {frame.function}")
         return None if is_helper or _only_throws(frame.function) else frame
 
@@ -334,6 +338,10 @@ def _short_kind(kind: str) -> str:
 
 def _whole_message(error: Error) -> str:
     message = _BARE_CHECK.sub(r"\1 in \2", _BOILERPLATE.sub("", error.message))
+    if message.endswith(" {") and (
+        end := next((n for n, line in enumerate(error.detail, 1) if line.startswith("}")), 0)
+    ):
+        return " ".join([message, *error.detail[:end]])  # an object that was thrown
     if (message.endswith(":") and not message.endswith(" :")) or _has_two_lines(error):
         return " ".join([message, *error.detail[:1]])
     return message.removesuffix(" :")

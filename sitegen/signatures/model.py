@@ -96,21 +96,24 @@ EXCEPTION = (
 MESSAGE = r"(?::(?: (?P<message>.*))?)?"  # what may follow that name
 
 _DETAIL_LINES = 6
+_LINES_OF_A_DIFF = 60
+_DIFF_LEGEND = re.compile(r"- Expected\b|\+ actual - expected|\+ expected - actual")
 _END_OF_MESSAGE = re.compile(
-    r"at \S|File \"|[-=_]{5,}|\.\.\.$|Traceback \(|To execute this test|During handling|The above exception"
+    r"at \S|❯ |File \"|[-=_]{5,}|\.\.\.$|Traceback \(|To execute this test|During handling|The above exception"
     r"|Caused by:|goroutine \d|note: run with|stack backtrace:|##\[|Exception raised from|Set TORCH|from user code"
     r"|>? *\d+ \| |Node\.js v\d"
 )
 
 
 def detail_after(lines: list[str], row: int) -> list[str]:
-    """Return the lines that may go on with the message at `row`."""
+    """Return the lines that may go on with the message at `row`. Of a diff, those are the lines that differ."""
+    is_diff = any(_DIFF_LEGEND.match(line.strip()) for line in lines[row + 1 : row + 3])
     detail = []
-    for line in lines[row + 1 : row + 1 + 2 * _DETAIL_LINES]:
+    for line in lines[row + 1 : row + 1 + (_LINES_OF_A_DIFF if is_diff else 2 * _DETAIL_LINES)]:
         if _END_OF_MESSAGE.match(text := line.strip()):
             break
-        if text:
-            detail.append(text)
+        if text and (not is_diff or text.startswith(("+", "-"))):
+            detail.append(" ".join(text.split()) if is_diff else text)
     return detail[:_DETAIL_LINES]
 
 

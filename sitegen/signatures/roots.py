@@ -126,6 +126,7 @@ def _is_ignored(cleaned: Cleaned, error: Error) -> bool:
 
 MAX_SOURCE_LENGTH = 160
 _MAX_OWN_FRAMES = 30
+_MAX_CALLERS = 5
 _LIBRARY_FRAMES_LISTED = 8  # of each group; the raw text has the rest
 _MARKED_SOURCE = re.compile(r"> {3,}(\S.*)")
 _MOST_LINES_OF_A_MESSAGE = 60
@@ -150,6 +151,9 @@ class Trace(Struct, frozen=True, array_like=True):
     message: str  # as it was written
     groups: tuple[FrameGroup, ...]  # innermost first
     wrappers: tuple[str, ...]
+    callers: tuple[
+        OwnFrame, ...
+    ] = ()  # the project's frames in the outermost wrapper, which lead to the test
 
     @property
     def innermost(self) -> OwnFrame | None:
@@ -176,7 +180,11 @@ def trace_of(root: Root, lines: list[str]) -> Trace:
             groups.append(FrameGroup(tuple(_own(frame, lines) for frame in frames[:room])))
             room -= len(frames)
     message = "\n".join(shorten(line, 600) for line in (lines[error.row].strip(), *error.detail))
-    return Trace(message, tuple(groups), tuple(shorten(outer.text, 200) for outer in root.wrappers[-5:]))
+    wrappers = tuple(shorten(outer.text, 200) for outer in root.wrappers[-5:])
+    callers = [frame for outer in root.wrappers[-1:] for frame in outer.frames if not frame.is_library]
+    return Trace(
+        message, tuple(groups), wrappers, tuple(_own(frame, lines) for frame in callers[-_MAX_CALLERS:])
+    )
 
 
 def _listed(frames: list[Frame]) -> str:

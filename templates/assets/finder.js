@@ -4,6 +4,7 @@
 (() => {
   const ROOT = document.documentElement.dataset.root;
   const PAGE = 100;
+  const WORDS_OF_A_LINE = 20;
   const STATUS_WORDS = { enabled: "re-enabled", untracked: "no issue" };
   const [form, count, found, listing] = ["finder", "count", "found", "listing"].map((id) => document.getElementById(id));
 
@@ -39,6 +40,7 @@
   }
 
   const lettersOf = (text) => text.toLowerCase().match(/\p{L}+/gu) ?? [];
+  const spaced = (words) => ` ${words.join(" ")} `;
 
   /** An error's words without its values: no placeholder, and nothing with a digit or a slash. */
   const skeletonOf = (text) => lettersOf(text.replace(/<\w+>/g, " ").split(/[\s'"()[\]{},=]+/).filter((part) => !/[\d/\\]/.test(part)).join(" "));
@@ -46,14 +48,15 @@
   function wordingOf(headline) {
     const whole = headline.replace(/\S*…$/, "");
     const codes = whole.match(/\b\d+\b/g) ?? []; // the numbers that masking has kept, as in HTTP 429
-    return { text: headline.toLowerCase(), words: wordsOf(whole.replace(/<\w+>/g, " ")), skeleton: skeletonOf(whole), codes };
+    const skeleton = skeletonOf(whole);
+    return { text: headline.toLowerCase(), words: wordsOf(whole.replace(/<\w+>/g, " ")), skeleton, phrase: spaced(skeleton), codes, isCut: whole !== headline };
   }
 
   /** The columns are those of search_index in exports.py. */
   function unpack(index) {
     const spelled = (numbers) => numbers.map((number) => index.words[number]);
-    const causes = index.causes.map(([url, headlines, size]) => {
-      return { url, headline: headlines[0], about: `A cause in ${plural(size, "test")}`, wordings: headlines.map(wordingOf) };
+    const causes = index.causes.map(([url, headlines, size, line, isGeneric]) => {
+      return { url, headline: headlines[0], about: `A cause in ${plural(size, "test")}`, wordings: headlines.map(wordingOf), line: line.toLowerCase(), isGeneric };
     });
     const tests = index.tests.map((row) => {
       const [url, name, suite, file, status, verdict, word, platforms, labels, owners, issues, hit, active, failures, lines, isOfThisWeek, ownError, assignees, cost] = row;
@@ -63,7 +66,8 @@
       test.error = ownError || test.causes[0]?.headline;
       test.triaged = test.labels.some((label) => index.triaged.includes(label));
       test.stem = wordsOf(name)[0];
-      test.text = [name, suite, file, ownError, ...test.owners].join(" ").toLowerCase();
+      test.text = [name, suite, file, ...test.owners].join(" ").toLowerCase();
+      test.line = ownError.toLowerCase();
       return test;
     });
     const issues = index.issues.map(([number, headline]) => ({ number, url: `issues/${number}/`, headline, about: `Issue #${number}` }));
@@ -90,27 +94,41 @@
     const hasCodes = (wording) => wording.codes.every((code) => given.has(code));
     const causesWith = (fits) => new Set(causes.filter((cause) => cause.wordings.some(fits)));
     const hitBy = (some) => tests.filter((test) => test.causes.some((cause) => some.has(cause)));
-    // A pasted error has a prefix before its words. A short one must end there, or it is the start of some other error.
-    const pasted = (letters) => {
-      const text = ` ${letters.join(" ")} `;
-      return (own) => (own.length > 3 ? text.includes(` ${own.join(" ")} `) : own.length ? text.endsWith(` ${own.join(" ")} `) : !letters.length);
-    };
-    const [hasSkeleton, hasLine] = [pasted(skeletonOf(query)), pasted(lettersOf(query))];
+    const said = query.replace(/(?:\w+\.)+(?=[A-Z]\w*(?::|$))/, "").split(/ at (?:\S+ ?\(|\S+:\d)| \+ +where /)[0]; // less its module and its stack
+    const [skeleton, letters] = [skeletonOf(said), lettersOf(query)];
+    const [phrase, allLetters] = [spaced(skeleton), spaced(letters)];
+    const hasValues = /\d/.test(said);
 
-    const same = causesWith((wording) => wording.text === lowered || (wording.skeleton.length && hasSkeleton(wording.skeleton) && hasCodes(wording)));
-    const withWords = causesWith((wording) => words.every((word) => wording.text.includes(word)));
-    // A line from a test's own page always finds it. Its letters are taken as in exports.py.
-    const isQuoted = (test) => test.lines.some((line) => hasLine(line ? line.split(" ") : [])) && test.causes.some((cause) => cause.wordings.some(hasCodes));
+    // The same error is in the query after some prefix, or the query is a stretch of it.
+    const isSame = (wording) => {
+      const holdsIt = wording.skeleton.length && (wording.isCut ? phrase.includes(wording.phrase) : phrase.endsWith(wording.phrase));
+      return (holdsIt || (skeleton.length > 2 && wording.phrase.includes(phrase))) && (hasCodes(wording) || !hasValues);
+    };
+    const isLine = (line) => {
+      const own = line ? line.split(" ") : [];
+      if (!own.length) return !letters.length;
+      return own.length < WORDS_OF_A_LINE ? allLetters.endsWith(spaced(own)) : allLetters.includes(spaced(own));
+    };
+    const same = causesWith(isSame);
+    const verbatim = new Set(causes.filter((cause) => cause.line.includes(lowered) || cause.wordings.some(({ text }) => text.includes(lowered))));
+    const hasIt = (test) => test.causes.some((cause) => same.has(cause)) || (test.lines.some(isLine) && test.causes.some((cause) => cause.wordings.some(hasCodes)));
+    // Where an error's values are all that it says, other values make it another error.
+    const isOnlySimilar = (test) => hasValues && test.causes.every((cause) => cause.isGeneric);
+    // A few words may stand anywhere in a test's names and errors. More are an error's, and must keep their order.
+    const isKeywords = words.length <= 3 && !hasValues && !query.includes(": ");
     const holdsAll = (test) => {
       const rest = words.filter((word) => !test.text.includes(word));
-      return !rest.length || test.causes.some((cause) => cause.wordings.some(({ text }) => rest.every((word) => text.includes(word))));
+      const texts = isKeywords ? [test.line, ...test.causes.flatMap((cause) => cause.wordings.map(({ text }) => text))] : [];
+      return (words.length && !rest.length) || texts.some((text) => rest.every((word) => text.includes(word)));
     };
     const closeness = (test) => (given.has(test.stem) ? 1 + lowered.includes(test.key) + share(wordsOf(test.suite)) : 0);
     const closestFirst = (some) => some.map((test) => [closeness(test), test]).sort((a, b) => b[0] - a[0]).map(([, test]) => test);
-    const plain = tests.filter(holdsAll);
+    const [plain, withIt] = [tests.filter(holdsAll), tests.filter(hasIt)];
     const named = plain.length ? [] : tests.filter((test) => given.has(test.stem) && (test.stem.includes("_") || lowered.includes(test.key)));
-    const matches = new Set(closestFirst([...named, ...tests.filter(isQuoted), ...hitBy(same), ...plain]));
-    if (matches.size) return { tests: [...matches], related: [...new Set([...same, ...withWords])], similar: [] };
+    const quoted = [...tests.filter((test) => test.line.includes(lowered)), ...hitBy(verbatim)];
+    const matches = new Set(closestFirst([...named, ...quoted, ...withIt.filter((test) => !isOnlySimilar(test)), ...plain]));
+    const related = [...new Set([...verbatim, ...[...same].filter((cause) => !(cause.isGeneric && hasValues))])];
+    if (matches.size || withIt.length) return { tests: [...matches], related, similar: named.length ? [] : withIt.filter((test) => !matches.has(test)) };
 
     const likeness = (cause) => Math.max(...cause.wordings.map(({ words }) => (share(words) >= 0.75 ? share(words) * words.length : 0)));
     const alike = causes.filter((cause) => likeness(cause) >= 3).sort((a, b) => likeness(b) - likeness(a));
@@ -139,7 +157,7 @@
   /** A cause, or an issue that names no test. */
   const relatedRow = (item) => element("li", {}, element("div", {}, link(item, item.headline), element("p", {}, item.about)));
 
-  function show(tests, related, areSimilar) {
+  function show(tests, related, similar) {
     const list = element("ul", { className: "rows", id: "found-tests", hidden: !tests.length });
     const more = element("button", { type: "button" }, "Show more");
     const extend = () => {
@@ -152,9 +170,12 @@
     while (list.children.length < Math.min(place.rows, tests.length));
     const others = element("ul", { className: "rows", hidden: !related.length }, ...related.slice(0, 3).map(relatedRow));
     found.replaceChildren(others, list, element("p", { className: "pager" }, more));
+    if (similar.length) {
+      const rows = element("ul", { className: "rows", id: "similar-tests" }, ...similar.slice(0, PAGE).map(testRow));
+      found.append(element("h2", {}, "A similar error, which may be unrelated"), rows);
+    }
     if (place.top) scrollTo(0, place.top);
-    count.textContent = tests.length && !areSimilar ? plural(tests.length, "test") : "No test matches.";
-    if (tests.length && areSimilar) count.append(" ", element("b", {}, `${plural(tests.length, "test")} had a similar error, which may be unrelated:`));
+    count.textContent = tests.length ? plural(tests.length, "test") : "No test matches.";
   }
 
   const chosen = () => new URLSearchParams([...new FormData(form)].filter(([, value]) => value.trim()));
@@ -178,17 +199,15 @@
     if (form.dataset.filter) state.set(form.dataset.filter, form.dataset.value);
     const isWorklist = form.dataset.filter === "owner" && !state.has("status");
     const result = state.has("q") ? search(index, state.get("q").trim()) : { tests: index.tests, related: [], similar: [] };
-    let tests = [...result.tests, ...result.similar];
-    for (const [name, passes] of Object.entries(FILTERS)) {
-      if (state.has(name)) tests = tests.filter((test) => passes(test, state.get(name)));
-    }
-    if (isWorklist) tests = tests.filter((test) => test.status !== "enabled");
+    const filters = Object.entries(FILTERS).filter(([name]) => state.has(name));
+    const fits = (test) => filters.every(([name, passes]) => passes(test, state.get(name))) && !(isWorklist && test.status === "enabled");
+    const tests = result.tests.filter(fits);
     if (form.dataset.filter === "owner") {
       const isAssigned = (test) => test.assignees.includes(form.dataset.value); // the page's own order
       tests.sort((a, b) => isAssigned(b) - isAssigned(a) || b.cost - a.cost);
     }
     const order = Object.hasOwn(ORDERS, state.get("sort")) && ORDERS[state.get("sort")];
-    show(order ? [...tests].sort(order) : tests, form.dataset.filter ? [] : result.related, result.similar.length > 0);
+    show(order ? [...tests].sort(order) : tests, form.dataset.filter ? [] : result.related, result.similar.filter(fits));
   }
 
   /** The 404 page searches for the last telling part of the path, less the hash that ends a slug. */

@@ -56,7 +56,7 @@ def rows_at(page, address):
 
 def finds(page, query, test):
     page.get_by_label("Search tests").fill(query)
-    expect(page.locator(f'#found-tests a[href$="{test["url"]}index.html"]'), query).to_have_count(1)
+    expect(page.locator(f'#found a[href$="{test["url"]}index.html"]'), query).to_have_count(1)
 
 
 @pytest.mark.parametrize("world", [issues_without_ci, ci_without_issues, marks_alone, everything])

@@ -9,6 +9,9 @@ ERRORS = {
     "test_bare": "TimeoutError",
     "test_limit": "ApiError: the till answered with HTTP 429",
     "test_lease": "RuntimeError: the lease of 10.0.0.7 was lost after 30 seconds",
+    "test_sum": "AssertionError: 3 != 4",
+    "test_wrapped": "OSError: no disk\n\nThe above exception was the direct cause of the following exception:\n\n"
+    + traceback("ValueError: no such basket"),
 }
 
 
@@ -36,24 +39,23 @@ def test_an_issue_is_found_however_it_is_written(page, search):
 
 
 def test_only_the_same_error_is_a_match(page, search):
-    for query, found, count in [
-        (
-            "E   shop.RuntimeError: the lease of 192.168.4.4 was lost after 5 seconds",
-            ["test_lease"],
-            "1 test",
-        ),
-        ("TimeoutError: the printer gave no answer", [], "No test matches."),
-        ("TimeoutError", ["test_bare"], "1 test"),
-        (
-            "ApiError: the till answered with HTTP 500",
-            ["test_limit"],
-            "No test matches. 1 test had a similar error, which may be unrelated:",
-        ),
-        ("RuntimeError: the oven was cold", [], "No test matches."),
+    for query, found, similar in [
+        ("E   shop.RuntimeError: the lease of 192.168.4.4 was lost after 5 seconds", ["test_lease"], []),
+        ("TimeoutError: the printer gave no answer", [], []),
+        ("TimeoutError", ["test_bare"], []),
+        ("ApiError: the till answered with HTTP 500", [], ["test_limit"]),
+        ("shop.errors.RuntimeError: the lease of 10.1.1.1 was lost", ["test_lease"], []),
+        ("AssertionError: 5 != 7", [], ["test_sum"]),
+        ("AssertionError: 3 != 4", ["test_sum"], []),
+        ("RuntimeError: the oven was cold", [], []),
+        ("10.0.0.7", ["test_lease"], []),
+        ("ValueError: no such basket", ["test_wrapped"], []),
+        ("ValueError: no such basket in the shop", [], []),
+        ("lease lost", ["test_lease"], []),
     ]:
         search(query)
-        expect(page.locator("#count"), query).to_have_text(count)
-        expect(names(page)).to_have_text(found)
+        expect(names(page), query).to_have_text(found)
+        expect(page.locator("#similar-tests .name"), query).to_have_text(similar)
 
 
 def test_an_owners_own_tests_come_first_with_or_without_a_filter(hub, sitegen, page):

@@ -54,7 +54,7 @@ def test_the_nightly_job_leads_to_one_cause_and_one_issue(hub, sitegen, reposito
     page = sitegen.text(price["url"])
     assert page.index(command) < page.index("The error")
     assert command in sitegen("show", "test_price").stdout
-    [cause] = sitegen.json("api/v1/signatures.json")["signatures"]
+    [cause] = sitegen.json("api/v1/causes.json")["causes"]
     assert len(cause["tests"]) == 2
     assert "when test_shop.py::test_reset has run first" in sitegen.text(cause["url"])
 
@@ -101,7 +101,7 @@ def test_only_cis_error_counts(sitegen, tmp_path):
     flake_in_ci(sitegen, {"test_price": "TimeoutError: the bank is slow"})
     sitegen("build")
     shop = Project(tmp_path / "shop", {"test_shop.py": SHOP})
-    found = shop.json("reproduce", "test_price", "--site", sitegen.site, "--budget=8")
+    found = shop.json("reproduce", "test_price", "--site", sitegen.site, "--budget=20")
     assert not found["reproduced"]
     assert "`KeyError: 'currency'`, not CI's error" in found["message"]
 

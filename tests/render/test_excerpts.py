@@ -63,3 +63,11 @@ def test_a_stack_that_quotes_no_line_gets_a_caveat(sitegen):
     page = sitegen.html(sitegen.test("adds")["url"])
     assert "<mark>   3      add();</mark>" in page
     assert "may have moved" in page
+
+
+def test_a_wrapped_error_has_the_tests_lines_too(sitegen):
+    root = 'Traceback (most recent call last):\n  File "shop/disk.py", line 3, in read\nOSError: away'
+    link = "The above exception was the direct cause of the following exception:"
+    text = "\n\n".join([root, link, traceback("ValueError: no basket")])
+    sitegen.add_results(case("test_total", f"<failure>{escape(text)}</failure>"))
+    assert "<mark>   9  " in page_with(sitegen, SOURCE)

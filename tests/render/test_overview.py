@@ -90,3 +90,34 @@ def test_weeks_without_results_are_gaps_and_two_runs_make_no_trend(sitegen):
     assert "0 of 2 (0%, from only 2 runs)" in sitegen.text("")
     assert sitegen.html("").count('<rect class="gap"') == 4
     assert sitegen.html("").count('<g class="thin"') == 1
+
+
+def test_a_bug_that_another_had_hidden_takes_its_place(sitegen):
+    for day in range(20):
+        error = "" if day < 6 else ERRORS["ended"] if day < 14 else ERRORS["broken"]
+        cases = (case(f"test_{n}", failure(error) * bool(error)) for n in range(12))
+        sitegen.add_results(*cases, hours=24, job="test", run=day, commit=f"{day:07}")
+    sitegen("build", "--offline")
+    broken = sitegen.text("").partition("Other causes")[0]
+    assert "10 other tests OSError: the till is away" in broken
+    assert "6 jobs in 6 runs. Before 0000014" in broken
+    incidents = sitegen.json("api/v1/incidents.json")["incidents"]
+    assert [(each["cause"], each["end"] is None) for each in incidents] == [
+        (ERRORS["broken"], True),
+        (ERRORS["ended"], False),
+    ]
+    assert sitegen.test("test_3")["error"] == ERRORS["broken"]
+
+
+@pytest.mark.parametrize("fails_on", [range(1, 30, 3), range(24, 30)])
+def test_a_job_that_has_stopped_has_no_future(sitegen, fails_on):
+    for day in range(38):
+        sitegen.add_results(case("test_a"), hours=12, job="linux", run=day, commit=f"c{day}")
+        if day < 30:
+            result = case("test_a", failure() * (day in fails_on))
+            sitegen.add_results(
+                result, hours=12, job="windows", platform="windows", run=day, commit=f"c{day}"
+            )
+    sitegen("build", "--offline")
+    [cause] = sitegen.json("api/v1/causes.json")["causes"]
+    assert (cause["forecast"], cause["incident"]) == (None, None)

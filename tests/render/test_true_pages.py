@@ -53,7 +53,7 @@ def findings(sitegen, kind):
         ("<details><pre>\nKeyError: &#39;sku&#39;\n</pre></details>", ["KeyError: 'sku'"]),
         ("It ends in ```OSError: no till``` today", ["OSError: no till"]),
         ("See:\n\n    cart_test.go:7: got no till\n", ["got no till"]),
-        ("Error: no till\nin aisle four\n    at pay (cart.js:1:2)", ["Error: no till"]),
+        ("Error: no till\nin aisle four\n    at pay (cart.js:1:2)", ["Error: no till in aisle four"]),
         (fenced("test_add (__main__.TestCart) ... unexpected success (0.1s)"), ["Unexpected success"]),
     ],
 )

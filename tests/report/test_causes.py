@@ -207,3 +207,22 @@ def test_tests_with_one_message_get_one_issue_before_the_evidence_is_in(sitegen)
             )
     [(kind, _, tests)] = sitegen.plan("--force")
     assert (kind, len(tests)) == ("file", 6)
+
+
+def test_alike_errors_of_separate_incidents_stay_apart():
+    def error(n):
+        word = "list" if 5 <= n < 12 else "mapping" if 20 <= n < 27 else ""
+        return word and f"FormError: the field children is not a valid {word}"
+
+    assert letters({"a": error(n)} for n in range(35)) == ["a", "a"]
+
+
+@pytest.mark.parametrize(("source", "line"), [("raise error", 40), ("assert debit == credit", 80)])
+def test_a_line_that_passes_errors_on_or_only_reads_alike_joins_nothing(sitegen, source, line):
+    for name, number in (("test_pays_by_card", 40), ("test_refunds_in_cash", line)):
+        text = raised_at("shop/ledger.py", source, "AssertionError").replace(
+            "40, in settle", f"{number}, in settle"
+        )
+        sitegen.add_results(case(name, f"<failure>{escape(text.replace('test_total', name))}</failure>"))
+    sitegen("build", "--offline")
+    assert len(sitegen.json("api/v1/causes.json")["causes"]) == 2

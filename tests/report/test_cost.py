@@ -56,7 +56,7 @@ def test_a_history_worked_out_by_hand(hub, sitegen):
         for each in sitegen.json("api/v1/signatures.json")["signatures"]
     ]
     assert causes == [(ERRORS["a"], 56), (ERRORS["b"], 65)]  # two failures are too few for a forecast
-    page = sitegen.text(owner["url"]).replace("test_cart", "")
+    page = sitegen.text(owner["url"]).replace("test_cart", "").rpartition("Tests 3")[2]
     assert page.index("test_b") < page.index("test_a") < page.index("test_c")
 
 

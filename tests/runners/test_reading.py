@@ -37,6 +37,15 @@ def test_a_go_test_that_never_ends_has_failed(sitegen):
     assert results(sitegen) == {("TestWait", PACKAGE): (0, 1)}
 
 
+def test_a_go_test_that_waited_for_its_turn_has_not_failed(sitegen):
+    steps = [(action, test, "") for test in ("TestWaits", "TestGoes") for action in ("run", "pause")]
+    crashed = events(
+        *steps, ("cont", "TestGoes", ""), ("output", "TestGoes", "panic: no till\n"), ("fail", "", "")
+    )
+    sitegen("import", sitegen.write("out.json", crashed))
+    assert results(sitegen) == {("TestGoes", PACKAGE): (0, 1)}
+
+
 def test_a_go_package_that_does_not_build_has_failed(sitegen):
     sitegen(
         "import", sitegen.write("out.log", events(("output", "", "FAIL [build failed]\n"), ("fail", "", "")))

@@ -240,3 +240,29 @@ def test_a_raised_warning_is_one_error_in_any_test(message):
 def test_a_bare_assertion_in_a_fixture_groups_only_within_its_test():
     text = 'failed on setup with "assert left == right"'
     assert len({Analyser().analyse(text, test).signatures[0].id for test in ("test_a", "test_b")}) == 2
+
+
+def test_a_diff_shows_the_lines_that_differ_and_holds_no_error():
+    same = "".join(f"   key{n}: 1\n" for n in range(9))
+    diff = f"+ expected - actual\n\n{same}   Error: disk full\n  -end\n  +done\n"
+    text = f"texts differ\n  {diff}\nAssertionError: expected 'a' to equal 'b'\n{diff}    at check (a.spec.js:3:1)"
+    [signature] = Analyser().analyse(text, "compares").signatures
+    assert signature.in_words == "AssertionError: expected 'a' to equal 'b' + expected - actual -end +done"
+
+
+@pytest.mark.parametrize(
+    ("text", "headline"),
+    [
+        (
+            'Error: thrown: Object {\n  "reason": "quota",\n}\n    at a.test.js:1:1',
+            'thrown: Object { "reason": "quota", }',
+        ),
+        (
+            "[Error [ERR_TEST_FAILURE]: token expired] { code: 'ERR_TEST_FAILURE', cause: 'token expired' }",
+            "Error [ERR_TEST_FAILURE]: token expired",
+        ),
+    ],
+)
+def test_a_thrown_value_is_shown_whole_and_alone(text, headline):
+    signature = Analyser().analyse(text, "pays").signatures[0]
+    assert signature.headline == signature.in_words == headline

@@ -1,7 +1,8 @@
 """The lines of a test around its failure, from the checkout."""
 
+import re
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -10,9 +11,10 @@ from sitegen.render.views import Link
 from sitegen.report.evidence import SeenError
 from sitegen.runners.checkout import plain_path
 from sitegen.signatures.roots import MAX_SOURCE_LENGTH, OwnFrame
-from sitegen.text import shorten
+from sitegen.text import indent_of, shorten
 
 _BEFORE, _AFTER = 8, 3
+_DEFINITION = re.compile(r"\s*(?:class|def|async def) (\w+)")
 
 SourceReader = Callable[[str], list[str]]
 
@@ -29,13 +31,14 @@ def excerpt_of(error: SeenError, repository: Repository, read: SourceReader) -> 
     path, example = error.test.path, error.example
     if not path or example.is_untrusted:
         return None
-    groups = example.analysis.signature(error.signature.id).trace.groups
-    frames = [frame for group in groups for frame in group.own if _is_in(frame, path)]
+    trace = example.analysis.signature(error.signature.id).trace
+    own = [frame for group in trace.groups for frame in group.own]
+    frames = [frame for frame in (*own, *trace.callers) if _is_in(frame, path)]
     if not frames or not (lines := read(path)):
         return None
     # The test's own function, rather than a helper that it calls or a fixture that wraps it.
     frame = next((each for each in frames if _is_test_itself(each, error)), frames[0])
-    if not (number := _line_today(frame, lines)):
+    if not (number := _line_today(frame, error.test.suite, lines)):
         return None
     first = max(number - _BEFORE, 1)
     text = textwrap.dedent("\n".join(lines[first - 1 : number + _AFTER]).expandtabs(4)).rstrip()
@@ -54,19 +57,23 @@ def _is_test_itself(frame: OwnFrame, error: SeenError) -> bool:
     return bool(function) and error.test.name.startswith(function)
 
 
-def _line_today(frame: OwnFrame, lines: list[str]) -> int | None:
+def _line_today(frame: OwnFrame, suite: str, lines: list[str]) -> int | None:
     """Return where the frame's line is now. None: it is gone, or nothing tells which of several it is."""
     if not frame.source:
         return frame.line if 0 < frame.line <= len(lines) else None
     same = [n for n, line in enumerate(lines, 1) if shorten(line.strip(), MAX_SOURCE_LENGTH) == frame.source]
     if frame.line in same:
         return frame.line
-    if len(same) > 1:
-        same = [n for n in same if _function_at(n, lines).startswith(f"{frame.function}(")]
+    for name in (frame.function, suite.rpartition(".")[2]):
+        if len(same) > 1:
+            same = [n for n in same if name in _definitions_around(n, lines)]
     return same[0] if len(same) == 1 else None
 
 
-def _function_at(number: int, lines: list[str]) -> str:
-    """Return the nearest definition above, from its name on. Only Python's stacks quote their lines."""
-    above = (line.strip().removeprefix("async ") for line in reversed(lines[:number]))
-    return next((line.removeprefix("def ") for line in above if line.startswith("def ")), "")
+def _definitions_around(number: int, lines: list[str]) -> Iterator[str]:
+    """Yield the functions and classes that hold a line. Only Python's stacks quote their lines."""
+    margin = indent_of(lines[number - 1])
+    for line in reversed(lines[:number]):
+        if (definition := _DEFINITION.match(line)) and indent_of(line) < margin:
+            margin = indent_of(line)
+            yield definition[1]

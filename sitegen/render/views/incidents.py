@@ -5,6 +5,7 @@ from urllib.parse import quote
 from sitegen.model import Job, compare_url
 from sitegen.render.views import Link, cost_in_brief
 from sitegen.report import Report
+from sitegen.report.advice.breakages import Breakage
 from sitegen.report.catalogue import Test
 from sitegen.report.evidence import Incident
 from sitegen.report.evidence.incidents import IncidentKind
@@ -52,23 +53,41 @@ def incident_facts(incident: Incident, test: Test | None) -> str:
     return " · ".join(facts)
 
 
+class Onset:
+    """Since when a cause has been breaking CI, and at which commits."""
+
+    def __init__(self, breakage: Breakage, report: Report) -> None:
+        first, before, home = breakage.jobs[0], breakage.before, report.repository.url
+        runs = {report.evidence.trunk.run_of[job.key] for job in breakage.jobs}
+        self.at, self.was_seen, self.was_hidden = first.at, before is not None, breakage.was_hidden
+        self.extent = f"{plural(len(breakage.jobs), 'job')} in {plural(len(runs), 'run')}"
+        self.first_bad, self.before = _commit_of(first, home), _commit_of(before, home)
+        self.is_same_commit = before is not None and bool(first.commit) and before.commit == first.commit
+        is_comparable = home and before and before.commit and first.commit and not self.is_same_commit
+        self.changes = compare_url(home, before.commit, first.commit) if before and is_comparable else ""
+
+
+def _commit(name: str, home: str) -> Link:
+    return Link(name[:7], home and f"{home}/commit/{quote(name, safe='')}")
+
+
+def _commit_of(job: Job | None, home: str) -> Link | None:
+    return _commit(job.commit, home) if job and job.commit else None
+
+
 class IncidentPage:
     def __init__(self, incident: Incident, report: Report) -> None:
         home = report.repository.url
-
-        def commit(name: str) -> Link:
-            return Link(name[:7], home and f"{home}/commit/{quote(name, safe='')}")
-
-        def commit_of(job: Job | None) -> Link | None:
-            return commit(job.commit) if job and job.commit else None
-
         self.incident = incident
         self.title = f"{incident.kind.capitalize()} of {day(incident.began)}"
         self.meaning = _meaning(incident)
         self.cause_url = incident.cause and report.advice.causes[incident.cause.id].url
-        self.last_good, self.next_good = commit_of(incident.last_good), commit_of(incident.next_good)
+        self.last_good, self.next_good = (
+            _commit_of(incident.last_good, home),
+            _commit_of(incident.next_good, home),
+        )
         self.changes = _changes(incident, home)
-        self.commits = list(map(commit, incident.commits[:_SHOWN]))
+        self.commits = [_commit(name, home) for name in incident.commits[:_SHOWN]]
         self.more_commits = len(incident.commits[_SHOWN:])
         self.jobs, self.more_jobs = incident.jobs[:_SHOWN], len(incident.jobs[_SHOWN:])
         self.cost = cost_in_brief(report.advice.costs.of_incident(incident))

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -13,14 +13,12 @@ from markupsafe import Markup
 from sitegen.render import charts
 from sitegen.render.content import Document
 from sitegen.render.views import Link
-from sitegen.render.views.incidents import IncidentPage
 from sitegen.render.views.lists import kind_tags
 from sitegen.render.views.marks import MarkSummary, first_steps, sections
 from sitegen.report import Report
 from sitegen.report.advice.trend import Period, Trend
-from sitegen.report.advice.worklist import RankedCause, changed_this_week
+from sitegen.report.advice.worklist import changed_this_week
 from sitegen.report.catalogue import Test
-from sitegen.report.evidence import Incident
 from sitegen.report.evidence.thresholds import FEW, RUNS_FOR_A_BASELINE
 from sitegen.text import plural, shorten
 
@@ -63,11 +61,11 @@ class OverviewPage:
         self.has_only_marks = bool(marks) and not (self.has_results or is_in_issues)
         self.disabled_count = len(disabled)
         self.unexplained_count = sum(not evidence(test).errors for test in disabled)
-        self.breakages = _breakages(report)
+        self.broken = [ranked for ranked in advice.worklist if ranked.breakage]
         self.causes = [ranked for ranked in advice.worklist if not ranked.breakage][:6]
         self.trend = _trend(tests, now)
         self.cost = advice.costs.summary_of_tests(tests)
-        self.flakiness = Flakiness(advice.trend, is_broken=bool(self.breakages)) if advice.trend else None
+        self.flakiness = Flakiness(advice.trend, is_broken=bool(self.broken)) if advice.trend else None
 
         ages = {test: now - test.disabled_since for test in disabled if test.disabled_since}
         lately = [test for test in tests if changed_this_week(test, now)]
@@ -137,30 +135,6 @@ def _findings_stat(report: Report) -> Stat:
     return Stat(
         f"{count}", "finding" if count == 1 else "findings", "things that need a look", "audit/index.html"
     )
-
-
-class Breakage:
-    """An incident that goes on, with the causes that are part of it."""
-
-    def __init__(self, incident: Incident, causes: list[RankedCause], report: Report) -> None:
-        self.page = IncidentPage(incident, report)
-        hit = dict.fromkeys(test for ranked in causes for test in ranked.tests)
-        self.tests = [test for test in hit if incident in report.evidence.of(test).breaking.values()]
-        self.line, self.other_causes = causes[0].error.in_words, len(causes) - 1
-        runs = {report.evidence.trunk.run_of[job.key] for job in incident.jobs}
-        self.extent = f"{plural(len(incident.jobs), 'job')} in {plural(len(runs), 'run')}"
-        self.first_bad = self.page.commits[0] if self.page.commits else None
-        self.is_same_commit = bool(self.first_bad) and self.page.last_good == self.first_bad
-
-
-def _breakages(report: Report) -> list[Breakage]:
-    """Return them with the widest first."""
-    causes = defaultdict(list)
-    for ranked in report.advice.worklist:
-        if ranked.breakage:
-            causes[ranked.breakage].append(ranked)
-    found = [Breakage(incident, group, report) for incident, group in causes.items()]
-    return sorted(found, key=lambda breakage: -len(breakage.page.incident.jobs))
 
 
 class Flakiness:

@@ -22,24 +22,18 @@ class Forecast(NamedTuple):
 
 def forecast(errors: Sequence[SeenError], evidence: Evidence, platform: str | None) -> Forecast:
     """Return the forecast for these errors together. A job counts once, however many of their tests fail in it."""
-    failures: list[Failure] = []
-    rows: dict[Series, list[Row]] = defaultdict(list)
-    occasions: set[object] = set()
-    for error in errors:
-        seen = evidence.of(error.test)
-        own = [
-            each for each in error.failures if not each.job.rerun and platform in (None, each.job.platform)
-        ]
-        own = [each for each in own if not seen.outcomes.row_of(each).is_switched_off]
-        if own and not seen.is_harmless:
-            failures += own
-            occasions.update(seen.incident_of.get(each) or seen.outcomes.run_of(each) for each in own)
-            for row in Places(own, seen.outcomes).rows:
-                if not row.is_switched_off:
-                    rows[row.series].append(row)
+    live = [(evidence.of(error.test), _live_failures(error, evidence, platform)) for error in errors]
+    occasions = {
+        seen.incident_of.get(each) or seen.outcomes.run_of(each) for seen, own in live for each in own
+    }
     if len(occasions) < t.FEW:  # too few for a rate
         return Forecast()
-    trunk, jobs = evidence.trunk, {failure.job for failure in failures}
+    rows: dict[Series, list[Row]] = defaultdict(list)
+    for seen, own in live:
+        for row in Places(own, seen.outcomes).rows if own else ():
+            if not row.is_switched_off:
+                rows[row.series].append(row)
+    trunk, jobs = evidence.trunk, {failure.job for _, own in live for failure in own}
     passed: Counter[int] = Counter()
     for series in (series for series in rows if not series.rerun):
         spared = reduce(either, (row.spared for row in rows[series]))
@@ -51,3 +45,14 @@ def forecast(errors: Sequence[SeenError], evidence: Evidence, platform: str | No
     # The mean would rest on the small chance that its last failure was the start of a breakage.
     expected = belief.quantile(t.LIKELY) * pace * t.FORECAST_DAYS
     return Forecast(expected, belief.fails_again(pace) > t.LIKELY)
+
+
+def _live_failures(error: SeenError, evidence: Evidence, platform: str | None) -> list[Failure]:
+    """Return its failures in the ordinary jobs that the test can still fail."""
+    seen = evidence.of(error.test)
+    if not error.failures or seen.is_harmless:
+        return []
+    ordinary = (
+        each for each in error.failures if not each.job.rerun and platform in (None, each.job.platform)
+    )
+    return [each for each in ordinary if not seen.outcomes.row_of(each).is_switched_off]

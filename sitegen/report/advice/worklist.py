@@ -7,11 +7,12 @@ from functools import cache, partial
 
 from msgspec import Struct
 
-from sitegen.report.advice.causes import Cause
+from sitegen.report.advice.breakages import Breakage, find_breakage
+from sitegen.report.advice.causes import Cause, tests_of
 from sitegen.report.advice.cost import Cost, Costs
 from sitegen.report.advice.forecast import Forecast, forecast
 from sitegen.report.catalogue import Test
-from sitegen.report.evidence import Evidence, Failure, Incident, SeenError
+from sitegen.report.evidence import Evidence, Failure, SeenError
 
 _STATUS_ORDER = {"disabled": 0, "reported": 1, "untracked": 2, "marked": 3, "enabled": 4}
 _NEVER = datetime.min.replace(tzinfo=UTC)
@@ -22,13 +23,14 @@ class RankedCause(Struct, frozen=True):
 
     cause: Cause
     error: SeenError  # its main one, among these tests
+    other_errors: int  # by their headlines
     tests: tuple[Test, ...]
     disabled: int
     ready: int  # of those: fixed or gone, so that no fix is needed to bring them back
     failed_lately: int
     brought_back: int  # by one fix. An outage that also hit a test is not what keeps it disabled
     cost: Cost  # apart from incidents
-    breakage: Incident | None  # that goes on, and that it is part of
+    breakage: Breakage | None
     forecast: Forecast
     future_cost: float  # as a weight, if it is chronic
 
@@ -44,16 +46,18 @@ class Worklists:
         With `platform`, leave out what CI has shown only on other platforms.
         """
         is_here = partial(_is_on, platform)
-        by_cause: dict[Cause, set[Test]] = defaultdict(set)
+        by_cause: dict[Cause, list[int]] = defaultdict(list)
         for test in tests:
             for error in self._evidence.of(test).errors:
                 if error.is_quoted or not error.failures or any(map(is_here, error.failures)):
-                    by_cause[self._causes[error.signature.id]].add(test)
-        ranked = (self._ranked(cause, frozenset(hit), platform) for cause, hit in by_cause.items())
+                    cause = self._causes[error.signature.id]
+                    by_cause[cause].append(cause.positions[test, error.signature.id])
+        ranked = (self._ranked(cause, tuple(sorted(own)), platform) for cause, own in by_cause.items())
         return sorted(ranked, key=urgency)
 
-    def _ranked_cause(self, cause: Cause, hit: frozenset[Test], platform: str | None) -> RankedCause:
-        evidence, errors = self._evidence, [error for error in cause.errors if error.test in hit]
+    def _ranked_cause(self, cause: Cause, positions: tuple[int, ...], platform: str | None) -> RankedCause:
+        evidence, errors = self._evidence, [cause.errors[position] for position in positions]
+        hit = tests_of(errors)
         failures = [
             (error.test, each) for error in errors for each in error.failures if _is_on(platform, each)
         ]
@@ -64,7 +68,8 @@ class Worklists:
         return RankedCause(
             cause,
             errors[0],
-            tuple(test for test in cause.tests if test in hit),
+            len({error.signature.headline for error in errors}) - 1,
+            tuple(hit),
             disabled=sum(test.status == "disabled" for test in hit),
             ready=sum(evidence.of(test).needs_no_fix for test in hit),
             failed_lately=sum(
@@ -72,9 +77,7 @@ class Worklists:
             ),
             brought_back=sum(not evidence.of(test).needs_no_fix for test in waiting),
             cost=self._costs.of_errors(errors, platform),
-            breakage=next(
-                filter(None, (evidence.of(test).breaking.get(each) for test, each in failures)), None
-            ),
+            breakage=find_breakage(errors, evidence, platform),
             forecast=ahead,
             future_cost=ahead.jobs * self._costs.of_one_job(errors, platform) if ahead.is_chronic else 0,
         )
@@ -83,7 +86,7 @@ class Worklists:
 def urgency(ranked: RankedCause) -> tuple[float | str, ...]:
     """What is broken now, what will cost the most, and then what brings most tests back, as those cost nothing."""
     return (
-        not ranked.breakage,
+        -len(ranked.breakage.jobs) if ranked.breakage else 0,
         -ranked.future_cost,
         -ranked.brought_back,
         -ranked.forecast.jobs if ranked.forecast.is_chronic else 0,

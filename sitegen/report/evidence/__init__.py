@@ -106,16 +106,17 @@ class TestEvidence(Struct, frozen=True, dict=True):
         return not any(each.job.at > since and each.turned_the_job_red for each in ordinary)
 
     @cached_property
-    def breaking(self) -> dict[Failure, Incident]:
+    def breaking(self) -> dict[Failure, Streak]:
         """Return its latest failure in each job that it is breaking now. One failure alone is no breakage."""
         found = {}
-        for streak in (each for each in self.streaks if each.goes_on and not each.series.rerun):
+        for streak in (each for each in self.streaks if each.goes_on and each.is_latest):
             last = streak.failures[-1]
             incident = self.incident_of.get(last)
             if not incident or not incident.goes_on or len(incident.jobs) == len(incident.failures) == 1:
                 continue
-            if not (self.is_harmless or streak.row.is_missing_from(1)):
-                found[last] = incident
+            is_left_out = streak.row.is_missing_from(1) or self.outcomes.trunk.is_overdue(streak.series)
+            if not (self.is_harmless or streak.series.rerun or is_left_out):
+                found[last] = streak
         return found
 
     @property
@@ -215,7 +216,7 @@ def gather_evidence(
             test,
             case.outcomes,
             case.outlook,
-            errors[test],
+            _current_first(errors[test], case) if verdicts[test.id][0].kind == "broken" else errors[test],
             case.streaks,
             hit_by[test],
             *verdicts[test.id],
@@ -224,6 +225,12 @@ def gather_evidence(
         for test, case in cases.items()
     }
     return Evidence(trunk, by_test, incidents, recent)
+
+
+def _current_first(errors: list[SeenError], case: Case) -> list[SeenError]:
+    """Return a broken test's errors, led by the one that it fails with now."""
+    latest = {streak.failures[-1] for streak in case.streaks if streak.goes_on and streak.is_latest}
+    return sorted(errors, key=lambda error: not error.is_primary or latest.isdisjoint(error.failures))
 
 
 def _reproductions(tests: Iterable[Test], snapshot: Snapshot) -> dict[Test, Reproduction]:

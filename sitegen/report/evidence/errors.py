@@ -11,10 +11,9 @@ from sitegen.conventions.parsing import Parsed
 from sitegen.model import Job
 from sitegen.report.catalogue import Test, TrackedIssue
 from sitegen.report.evidence.history import Failure, History
+from sitegen.report.evidence.thresholds import DAYS_UNTIL_OVER
 from sitegen.report.evidence.trunk import Trunk
 from sitegen.signatures import Analyser, Analysis, Signature
-
-_DAYS_UNTIL_OVER = 14
 
 
 class Example(Struct, frozen=True):
@@ -161,7 +160,7 @@ def ranked(errors: list[SeenError], in_mass_failures: Container[Failure]) -> lis
     own_errors = [each for each in errors if not each.only_in_mass_failures and each.is_trusted] or errors
 
     def rank(error: SeenError) -> tuple[bool, ...]:
-        is_over = (max(each.last_seen for each in own_errors) - error.last_seen).days >= _DAYS_UNTIL_OVER
+        is_over = (max(each.last_seen for each in own_errors) - error.last_seen).days >= DAYS_UNTIL_OVER
         return (
             not error.is_trusted,
             not error.is_primary,

@@ -63,8 +63,8 @@ class Row:
 
     @cached_property
     def is_switched_off(self) -> bool:
-        """Return whether the job has stopped running it. One report may lack it only because the run crashed."""
-        return self.is_missing_from(FEW)
+        """Return whether the job no longer runs it, or at all. One report may lack it because the run crashed."""
+        return self.is_missing_from(FEW) or self._trunk.has_stopped(self.series)
 
     @property
     def passed_at_once(self) -> bytes:

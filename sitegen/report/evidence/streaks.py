@@ -55,6 +55,15 @@ class Streak(Struct, frozen=True, eq=False):
         return self.failures[-1].job
 
     @property
+    def is_latest(self) -> bool:
+        return self.series.position[self.last.key] == next(reversed(self.row.failures))
+
+    @property
+    def is_all_there_is(self) -> bool:
+        """Return whether its job has no other result of the test, so that neither its start nor its end was seen."""
+        return not (self.last_good or self.next_good) and self.length == len(self.row.failures)
+
+    @property
     def is_incident(self) -> bool:
         return self.kind in ("mass", "regression")
 
@@ -174,7 +183,22 @@ def _streaks_in(row: Row, outcomes: Outcomes, explained: set[Failure]) -> Iterat
         else:
             groups.append([position])
     for group in groups:
-        yield _streak(row, group, "mass" if is_mass[group[0]] else "unsettled", outcomes)
+        for part in _by_lasting_error(row, group):
+            yield _streak(row, part, "mass" if is_mass[group[0]] else "unsettled", outcomes)
+
+
+def _by_lasting_error(row: Row, positions: list[int]) -> Iterator[list[int]]:
+    """Split a streak where one error gives way to another for good, as when one bug had hidden the next."""
+    errors = [row.failures[position][0].headline for position in positions]
+    last_of = {error: index for index, error in enumerate(errors)}
+    start = reach = 0
+    for index, error in enumerate(errors):
+        before, after = errors[max(index - t.FEW, start) : index], errors[index : index + t.FEW]
+        if index > reach and before == errors[index - 1 : index] * t.FEW and after == [error] * t.FEW:
+            yield positions[start:index]
+            start = index
+        reach = max(reach, last_of[error])
+    yield positions[start:]
 
 
 def _streak(row: Row, positions: list[int], kind: StreakKind, outcomes: Outcomes) -> Streak:

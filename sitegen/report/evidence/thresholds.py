@@ -43,6 +43,7 @@ ONE_OCCASION = timedelta(hours=6)  # the jobs of a commit start within this
 MEANWHILE = timedelta(hours=1)  # so near an outage, its error in another job belongs to it
 JOB_DROPPED_AFTER = timedelta(days=35)  # a monthly job has run again by then
 LONGEST_PAUSE = timedelta(days=3)  # between runs. A longer one is no part of CI's usual pace
+DAYS_UNTIL_OVER = 14  # an error that others have outlasted by so long is no longer the main one
 BRANCHES_LAG = timedelta(days=2)  # so long after its fix, branches still have a breakage
 
 # Mass failures in a suite so large that some tests flake in every run.

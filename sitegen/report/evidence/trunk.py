@@ -1,5 +1,6 @@
 """Trunk's jobs, each indexed to tell quickly in which of its runs a test passed, and the runs that are unread."""
 
+import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,7 +13,7 @@ from typing import NamedTuple
 from sitegen.core.jobs import JobId, JobIds
 from sitegen.core.tests import TestId
 from sitegen.model import Job, RecordedFailure, RecordedJob, Snapshot, TestSet, UnreadRun
-from sitegen.report.evidence.thresholds import JOB_DROPPED_AFTER, LONGEST_PAUSE
+from sitegen.report.evidence.thresholds import FEW, JOB_DROPPED_AFTER, LONGEST_PAUSE
 
 DAY = timedelta(days=1)
 
@@ -74,6 +75,11 @@ class Series:
         return len(gaps) / max(sum(min(gap, longest) / DAY for gap in gaps), 1)
 
     @cached_property
+    def longest_absence(self) -> float:
+        """Return the most runs of trunk from one of its own to the next."""
+        return max((later - earlier for earlier, later in pairwise(sorted(set(self.runs)))), default=math.inf)
+
+    @cached_property
     def reported_runs(self) -> list[int]:
         return list(dict.fromkeys(run for run, passed in zip(self.runs, self.passed, strict=True) if passed))
 
@@ -133,6 +139,7 @@ class Trunk:
         for series in self.series:
             self._series_on[series.platform].append(series)
         self._unreported: dict[tuple[Series, str], tuple[bytes, bytes]] = {}
+        self._stopped: dict[Series, bool] = {}
         self._suite_spans: dict[tuple[tuple[str, ...], str], Span | None] = {}
 
     def series_of(self, job: Job) -> Series:
@@ -171,6 +178,19 @@ class Trunk:
     def is_dropped(self, series: Series) -> bool:
         """Return whether the workflow has long gone on without this job, as when a version leaves the matrix."""
         return self._last_run[series.workflow, series.rerun] - series.jobs[-1].at > JOB_DROPPED_AFTER
+
+    def is_overdue(self, series: Series) -> bool:
+        """Return whether the job has missed far more of trunk's runs than it ever did, and for days."""
+        missed = len(self.runs) - 1 - series.runs[-1]
+        is_long = self.runs[-1].at - series.jobs[-1].at > LONGEST_PAUSE
+        return self.is_dropped(series) or (is_long and missed > FEW * series.longest_absence)
+
+    def has_stopped(self, series: Series) -> bool:
+        """Return whether the job is overdue, and no other has taken over from it."""
+        if series not in self._stopped:
+            others = reversed(self._series_on[series.platform]) if self.is_overdue(series) else None
+            self._stopped[series] = others is not None and not any(new.succeeds(series) for new in others)
+        return self._stopped[series]
 
     @cached_property
     def _last_run(self) -> dict[tuple[str, bool], datetime]:

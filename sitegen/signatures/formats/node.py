@@ -7,6 +7,7 @@ from sitegen.runners.jest import HEADING as JEST_HEADING
 from sitegen.runners.playwright import HEADING as PLAYWRIGHT_HEADING
 from sitegen.signatures.cleaning import Cleaned
 from sitegen.signatures.model import EXCEPTION, MESSAGE, Error, Weight, detail_after, read_stack
+from sitegen.text import indent_of
 
 # V8 writes `at function (file:1:2)`, and Vitest `❯ function file:1:2`.
 _FRAME = re.compile(
@@ -17,6 +18,7 @@ _HEADER = re.compile(
     r"(?:# +)?(?P<cause>\[?(?:cause|actual|error|reason)\]?: |Caused by: )?(?:Uncaught )?\[?"
     rf"(?P<kind>{EXCEPTION}(?: \[\w+\])?){MESSAGE}"
 )
+_AFTER_BRACKETS = re.compile(r"\](?: \{(?: \w+: .*)?)?$")  # its properties
 _MATCHER = re.compile(
     r"(?:Error: )?(expect\((?:received|jest\.fn\(\)|\w+)\)\.\S.*|thrown: .*|Mismatched .* function calls.*)"
 )
@@ -38,9 +40,11 @@ def thrown_errors(cleaned: Cleaned) -> list[Error]:
         text, message = header[0], header["message"] or ""
         if _MATCHER.fullmatch(text):
             continue
-        if text.startswith("[") or "]: [" in text:  # an error without a stack is printed in brackets
-            message = message.removesuffix(" {").removesuffix("]")
+        if text[: header.start("kind")].endswith("["):  # an error without a stack is printed in brackets
+            message = _AFTER_BRACKETS.sub("", message)
         error = _error(header["kind"], message, row, cleaned.lines)
+        if message != (header["message"] or ""):
+            error.written = error.text
         if header["cause"] and innermost:
             innermost.cause = error
             innermost = error
@@ -49,7 +53,20 @@ def thrown_errors(cleaned: Cleaned) -> list[Error]:
                 error.weight = Weight.LOOSE
             errors.append(error)
             innermost = error
-    return errors
+    return _without_quoted(errors, cleaned.lines)
+
+
+def _without_quoted(errors: list[Error], lines: list[str]) -> list[Error]:
+    """Of several errors above one stack, the indented ones are text within a message, as in a diff."""
+    margins: dict[int, int] = {}
+    for error in (error for error in errors if error.frames):
+        stack, indent = error.frames[0].row, indent_of(lines[error.row])
+        margins[stack] = min(indent, margins.get(stack, indent))
+    return [
+        each
+        for each in errors
+        if not each.frames or indent_of(lines[each.row]) == margins[each.frames[0].row]
+    ]
 
 
 def failed_checks(cleaned: Cleaned) -> Iterator[Error]:

@@ -5,7 +5,7 @@ main error, never through a chain of others.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
 
@@ -46,13 +46,14 @@ class Cause(Struct, frozen=True, eq=False, dict=True):
 
     @cached_property
     def tests(self) -> list[Test]:
-        """Return its tests: the disabled ones first, and then those that it hits most."""
-        counts: Counter[Test] = Counter()
-        for error in self.errors:
-            counts[error.test] += error.count
-        return sorted(counts, key=lambda test: (test.status != "disabled", -counts[test]))
+        return tests_of(self.errors)
 
-    @property
+    @cached_property
+    def positions(self) -> dict[tuple[Test, str], int]:
+        """Return where each error is in `errors`, by its test and its signature's id."""
+        return {(error.test, error.signature.id): position for position, error in enumerate(self.errors)}
+
+    @cached_property
     def signature_ids(self) -> list[str]:
         return list(dict.fromkeys(error.signature.id for error in self.errors))
 
@@ -61,13 +62,21 @@ class Cause(Struct, frozen=True, eq=False, dict=True):
         """Return why its failures are together."""
         return self.evidence or self.signature.reasons
 
-    @property
+    @cached_property
     def count(self) -> int:
         return sum(error.count for error in self.errors)
 
     @cached_property
     def last_seen(self) -> datetime:
         return max(error.last_seen for error in self.errors)
+
+
+def tests_of(errors: Iterable[SeenError]) -> list[Test]:
+    """Return their tests: the disabled ones first, and then those that they hit most."""
+    counts: Counter[Test] = Counter()
+    for error in errors:
+        counts[error.test] += error.count
+    return sorted(counts, key=lambda test: (test.status != "disabled", -counts[test]))
 
 
 def find_causes(

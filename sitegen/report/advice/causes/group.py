@@ -2,17 +2,17 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from functools import cached_property
+from datetime import datetime
+from functools import cached_property, partial
 from itertools import chain
 
 from msgspec import Struct
 
 from sitegen.report.advice.clues.clue import quoted
 from sitegen.report.catalogue import Test
-from sitegen.report.evidence import Evidence, SeenError
-from sitegen.report.evidence.thresholds import SHARED_WORDS
+from sitegen.report.evidence import Evidence, Incident, SeenError
+from sitegen.report.evidence.thresholds import DAYS_UNTIL_OVER, SHARED_WORDS
 from sitegen.signatures import Signature
 from sitegen.text import plural, shorten
 
@@ -75,19 +75,41 @@ class Group(Struct, frozen=True, eq=False, dict=True):
             return False
         return len(self.words & other.words) >= SHARED_WORDS * len(self.words | other.words)
 
+    @cached_property
+    def incidents(self) -> set[Incident | None]:
+        """Return those that its failures belong to, and None if any belongs to none."""
+        of = self.evidence.of
+        return {of(error.test).incident_of.get(each) for error in self.trusted for each in error.failures}
+
+    def is_of_another_time(self, other: "Group") -> bool:
+        """Return whether they belong to different incidents, and do not both go on. That outweighs a likeness."""
+        if not (self.incidents and other.incidents and self.incidents.isdisjoint(other.incidents)):
+            return False
+        return not all(any(each and each.goes_on for each in group.incidents) for group in (self, other))
+
     def joined_by(self, others: Sequence[tuple["Group", str]]) -> "Group":
         """Return one group for all. Each of the others comes with the reason that it joins."""
         groups = [self, *(group for group, _ in others)]
         errors = [error for group in groups for error in group.errors]
-        counts: Counter[str] = Counter()
-        for error in errors:
-            counts[error.signature.id] += error.count * error.is_trusted
-        # An error in a teardown, or beside the root one, is what the main error has left behind.
-        errors.sort(
-            key=lambda error: (not error.is_primary, error.is_in_teardown, -counts[error.signature.id])
-        )
+        errors.sort(key=partial(_rank, _by_signature(errors), max(error.last_seen for error in errors)))
         reasons = chain((reason for _, reason in others), *(group.reasons for group in groups))
         return Group(tuple(errors), self.evidence, tuple(dict.fromkeys(reasons)))
+
+
+def _by_signature(errors: list[SeenError]) -> dict[str, tuple[int, datetime]]:
+    """Return how often each was seen, and when last."""
+    seen: dict[str, tuple[int, datetime]] = {}
+    for error in errors:
+        count, last = seen.get(error.signature.id, (0, error.last_seen))
+        seen[error.signature.id] = count + error.count * error.is_trusted, max(last, error.last_seen)
+    return seen
+
+
+def _rank(seen: dict[str, tuple[int, datetime]], latest: datetime, error: SeenError) -> tuple[int, ...]:
+    """The main error still happens. One in a teardown, or beside the root one, is what the main one left behind."""
+    count, last = seen[error.signature.id]
+    is_over = (latest - last).days >= DAYS_UNTIL_OVER
+    return not error.is_trusted, is_over, not error.is_primary, error.is_in_teardown, -count
 
 
 class Tie(ABC):

@@ -45,7 +45,7 @@ class _Footprint:
         self.spells: dict[_Spell, Incident] = {}
         for incident, parts in in_incidents.items():
             # Errors that are there from the first run to the last need not have begun together.
-            if any(streak.last_good or streak.next_good for _, streak in parts):
+            if not all(streak.is_all_there_is for _, streak in parts):
                 runs = [trunk.run_of[failure.job.key] for failure, _ in parts]
                 self.spells[_Spell(min(runs), max(runs))] = incident
         self.occasions: list[Job | _Spell] = [*self.spells, *sorted(self.flakes, key=lambda job: job.key)]

@@ -1,6 +1,6 @@
 """Evidence from where errors come from: one test, or one line of the product."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 
 from sitegen.report.advice.causes.group import Group, Tie
 from sitegen.report.advice.clues.clue import quoted
@@ -18,7 +18,7 @@ class SameTest(Tie):
         return group.tests
 
     def reason(self, main: Group, other: Group) -> str:
-        if not main.is_worded_like(other):
+        if not main.is_worded_like(other) or main.is_of_another_time(other):
             return ""
         for variant in other.trusted:
             usual = [
@@ -41,25 +41,22 @@ def _have_one_stack(one: Signature, other: Signature) -> bool:
 
 
 class SameLine(Tie):
-    """One line of the product raises them all. It may only pass on what others say, so the words must agree."""
+    """One check in the product fails for several tests. Where an error has words of its own, those tell more."""
 
-    def keys(self, group: Group) -> Iterator[Hashable]:
-        if frame := _only_line(group):
-            yield _place(frame)
+    def keys(self, group: Group) -> list[tuple[str, int, str]]:
+        """Return the line, as far as it has moved, if all of the failures arose there."""
+        frames = [form.arises_at for error in group.trusted for form in error.forms[-_FORMS_COMPARED:]]
+        if not group.signature.is_generic or len({frame and _place(frame) for frame in frames}) > 1:
+            return []
+        return [(frame.file.rpartition("/")[2], frame.line, frame.source) for frame in frames if frame]
 
     def reason(self, main: Group, other: Group) -> str:
-        frame = _only_line(main)
-        if not frame or not main.is_worded_like(other):
+        if not main.is_worded_like(other) or main.is_of_another_time(other):
             return ""
-        place = quoted(f"{frame.file.rpartition('/')[2]}:{frame.line}")
-        return f"They are worded alike, and arise at the same line of the project: {place}."
-
-
-def _only_line(group: Group) -> OwnFrame | None:
-    """Return the line of the product at which all of its failures arose, if there is one."""
-    frames = [form.arises_at for error in group.trusted for form in error.forms]
-    places = {frame and _place(frame) for frame in frames}
-    return frames[-1] if len(places) == 1 else None
+        file, line, _ = max(set(self.keys(main)) & set(self.keys(other)))
+        return (
+            f"They are worded alike, and arise at the same line of the project: {quoted(f'{file}:{line}')}."
+        )
 
 
 def _place(frame: OwnFrame) -> Hashable:
