@@ -33,6 +33,10 @@ def _report(jobs: Iterator[tuple[Origin, str]]) -> Report:
         return pipeline.make_report(project)
 
 
+def report_of(history: dict, runs: list[dict]) -> Report:
+    return _report(_jobs(history, runs))
+
+
 def _jobs(history: dict, runs: list[dict]) -> Iterator[tuple[Origin, str]]:
     """The runs are moved in time, so that the last was an hour ago."""
     shift = NOW - timedelta(hours=1) - datetime.fromisoformat(runs[-1]["at"])
@@ -55,13 +59,13 @@ def score_history(file: Path) -> None:
     history = json.loads(gzip.decompress(file.read_bytes()))
     runs, joined, caught = history["runs"], {}, Counter()
     for end in range(_EVERY, len(runs) + 1, _EVERY):
-        report = _report(_jobs(history, runs[max(end - 4 * _EVERY, 0) : end]))
+        report = report_of(history, runs[max(end - 4 * _EVERY, 0) : end])
         for cause in (each.cause for each in report.advice.worklist if each.cause.evidence):
             joined[frozenset(cause.signature_ids)] = cause
         now = datetime.fromisoformat(runs[end - 1]["at"])
         later = [run for run in runs[end:] if datetime.fromisoformat(run["at"]) - now <= _MONTH]
         if len(later) >= 20:
-            caught += _caught(list(report.advice.worklist), _report(_jobs(history, later)))
+            caught += _caught(list(report.advice.worklist), report_of(history, later))
     for ids, cause in joined.items():
         if not any(ids < others for others in joined):
             _show(cause)

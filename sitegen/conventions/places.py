@@ -27,7 +27,8 @@ _SCRIPT = re.compile(
 
 def node_ids_of(name: str, suite: str | None, text: str) -> Iterator[NodeId]:
     """Yield the node ids in the text that may be this test's."""
-    nodes = map(NodeId.parse, _MAYBE_NODE_ID.findall(unquote(text))) if ".py" in text else ()
+    plain = unquote(text)
+    nodes = map(NodeId.parse, _MAYBE_NODE_ID.findall(plain)) if ".py::" in plain else ()
     return (node for node in nodes if node and _is_of(node, name, suite))
 
 

@@ -31,13 +31,16 @@ def forecast(errors: Sequence[SeenError], evidence: Evidence, platform: str | No
     rows: dict[Series, list[Row]] = defaultdict(list)
     for seen, own in live:
         for row in Places(own, seen.outcomes).rows if own else ():
-            if not row.is_switched_off:
+            if not (row.is_switched_off or row.series.rerun):
                 rows[row.series].append(row)
     trunk, jobs = evidence.trunk, {failure.job for _, own in live for failure in own}
+    spared = {series: bytearray(reduce(either, (row.spared for row in own))) for series, own in rows.items()}
+    for job in jobs:
+        if (series := trunk.series_of(job)) in spared:
+            spared[series][series.position[job.key]] = 0
     passed: Counter[int] = Counter()
-    for series in (series for series in rows if not series.rerun):
-        spared = reduce(either, (row.spared for row in rows[series]))
-        passed.update(trunk.run_of[job.key] for job in compress(series.jobs, spared) if job not in jobs)
+    for series, mask in spared.items():
+        passed.update(compress(series.runs, mask))
     failed = Counter(trunk.run_of[job.key] for job in jobs)
     belief = beliefs(steps_of(failed, passed, {}, trunk).values())[-1]
     if not (pace := sum(paces_of(rows, trunk))):
