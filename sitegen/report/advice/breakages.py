@@ -37,7 +37,7 @@ def find_breakage(errors: Sequence[SeenError], evidence: Evidence, platform: str
     ]
     before, was_hidden = max(filter(None, earlier), key=lambda pair: pair[0].at, default=(None, False))
     test, streak = min(streaks, key=lambda pair: failures[pair[1]][0].job.at)
-    jobs = {failure.job for each in failures.values() for failure in each}
+    jobs = {failure.job for failure in own if run_of[failure.job.key] >= first_run and not failure.job.rerun}
     return Breakage(
         evidence.of(test).incident_of[streak.failures[-1]],
         list(dict.fromkeys(test for test, _ in streaks)),

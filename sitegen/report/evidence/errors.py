@@ -57,7 +57,8 @@ class SeenError(Struct, frozen=True):
     @property
     def is_in_teardown(self) -> bool:
         """Return whether it may be a wider fixture's, which pytest puts down to whichever test ran last."""
-        return "at teardown" in self.example.text.partition("\n")[0]
+        opening = self.example.text.partition("\n")[0]
+        return "at teardown" in opening or opening.startswith("failed on teardown")
 
 
 def find_errors(
