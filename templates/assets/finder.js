@@ -42,8 +42,11 @@
   const lettersOf = (text) => text.toLowerCase().match(/\p{L}+/gu) ?? [];
   const spaced = (words) => ` ${words.join(" ")} `;
 
-  /** An error's words without its values: no placeholder, and nothing with a digit or a slash. */
-  const skeletonOf = (text) => lettersOf(text.replace(/<\w+>/g, " ").split(/[\s'"()[\]{},=]+/).filter((part) => !/[\d/\\]/.test(part)).join(" "));
+  /** An error's words and full stops, without its values: no placeholder, and nothing with a digit or a slash. */
+  function skeletonOf(text) {
+    const parts = text.replace(/<\w+>/g, " ").replace(/\.(?=\s|$)/g, " . ").split(/[\s'"()[\]{},=]+/);
+    return parts.filter((part) => !/[\d/\\]/.test(part)).flatMap((part) => (part === "." ? part : lettersOf(part)));
+  }
 
   function wordingOf(headline) {
     const whole = headline.replace(/\S*…$/, "");
@@ -82,52 +85,62 @@
     return found && isHere ? Number(found[3] ?? found[4]) : null;
   }
 
+  /** Reads the query as a pasted error, and returns ways to compare others with it. */
+  function asError(query) {
+    const said = query.replace(/(?:\w+\.)+(?=[A-Z]\w*(?::|$))/, "").split(/ at (?:\S+ ?\(|\S+:\d)| \+ +where /)[0]; // less its module and its stack
+    const [skeleton, letters, given] = [skeletonOf(said), lettersOf(query), new Set(wordsOf(query))];
+    const [phrase, allLetters] = [spaced(skeleton), spaced(letters)];
+    const hasValues = /\d/.test(said);
+    const hasCodes = (wording) => wording.codes.every((code) => given.has(code));
+
+    // The query has that error after some prefix, or is a stretch of it.
+    function isSame(wording) {
+      const endsInIt = phrase.endsWith(wording.phrase) || phrase.endsWith(`${wording.phrase}. `);
+      const holdsIt = wording.skeleton.length && (wording.isCut ? phrase.includes(wording.phrase) : endsInIt);
+      return (holdsIt || (skeleton.length > 2 && wording.phrase.includes(phrase))) && (hasCodes(wording) || !hasValues);
+    }
+
+    // A line from a test's own page. Its letters are taken as in exports.py.
+    function isLine(line) {
+      if (!line) return !letters.length;
+      return line.split(" ").length < WORDS_OF_A_LINE ? allLetters.endsWith(` ${line} `) : allLetters.includes(` ${line} `);
+    }
+
+    return { hasValues, hasCodes, isSame, isLine };
+  }
+
   /** Returns the tests that match, what is related to them, and the tests that are only similar. */
   function search({ tests, causes, issues, repository }, query) {
     const number = issueIn(query, repository);
     const byIssue = { tests: tests.filter((test) => test.issues.includes(number)), related: issues.filter((each) => each.number === number), similar: [] };
     if (byIssue.tests.length || byIssue.related.length || /^#\d*$/.test(query)) return byIssue;
 
-    const [words, lowered] = [wordsOf(query), query.toLowerCase()];
+    const [words, lowered, error] = [wordsOf(query), query.toLowerCase(), asError(query)];
     const given = new Set(words);
     const share = (own) => own.filter((word) => given.has(word)).length / Math.max(own.length, 1);
-    const hasCodes = (wording) => wording.codes.every((code) => given.has(code));
-    const causesWith = (fits) => new Set(causes.filter((cause) => cause.wordings.some(fits)));
     const hitBy = (some) => tests.filter((test) => test.causes.some((cause) => some.has(cause)));
-    const said = query.replace(/(?:\w+\.)+(?=[A-Z]\w*(?::|$))/, "").split(/ at (?:\S+ ?\(|\S+:\d)| \+ +where /)[0]; // less its module and its stack
-    const [skeleton, letters] = [skeletonOf(said), lettersOf(query)];
-    const [phrase, allLetters] = [spaced(skeleton), spaced(letters)];
-    const hasValues = /\d/.test(said);
 
-    // The same error is in the query after some prefix, or the query is a stretch of it.
-    const isSame = (wording) => {
-      const holdsIt = wording.skeleton.length && (wording.isCut ? phrase.includes(wording.phrase) : phrase.endsWith(wording.phrase));
-      return (holdsIt || (skeleton.length > 2 && wording.phrase.includes(phrase))) && (hasCodes(wording) || !hasValues);
-    };
-    const isLine = (line) => {
-      const own = line ? line.split(" ") : [];
-      if (!own.length) return !letters.length;
-      return own.length < WORDS_OF_A_LINE ? allLetters.endsWith(spaced(own)) : allLetters.includes(spaced(own));
-    };
-    const same = causesWith(isSame);
-    const verbatim = new Set(causes.filter((cause) => cause.line.includes(lowered) || cause.wordings.some(({ text }) => text.includes(lowered))));
-    const hasIt = (test) => test.causes.some((cause) => same.has(cause)) || (test.lines.some(isLine) && test.causes.some((cause) => cause.wordings.some(hasCodes)));
-    // Where an error's values are all that it says, other values make it another error.
-    const isOnlySimilar = (test) => hasValues && test.causes.every((cause) => cause.isGeneric);
-    // A few words may stand anywhere in a test's names and errors. More are an error's, and must keep their order.
-    const isKeywords = words.length <= 3 && !hasValues && !query.includes(": ");
-    const holdsAll = (test) => {
+    // By name. A few plain words may be an error's too, in any order.
+    const isKeywords = words.length <= 3 && !error.hasValues && !query.includes(": ");
+    const plain = tests.filter((test) => {
       const rest = words.filter((word) => !test.text.includes(word));
       const texts = isKeywords ? [test.line, ...test.causes.flatMap((cause) => cause.wordings.map(({ text }) => text))] : [];
       return (words.length && !rest.length) || texts.some((text) => rest.every((word) => text.includes(word)));
-    };
-    const closeness = (test) => (given.has(test.stem) ? 1 + lowered.includes(test.key) + share(wordsOf(test.suite)) : 0);
-    const closestFirst = (some) => some.map((test) => [closeness(test), test]).sort((a, b) => b[0] - a[0]).map(([, test]) => test);
-    const [plain, withIt] = [tests.filter(holdsAll), tests.filter(hasIt)];
+    });
     const named = plain.length ? [] : tests.filter((test) => given.has(test.stem) && (test.stem.includes("_") || lowered.includes(test.key)));
+
+    // By error. Where its values are all that it says, other values make it only similar.
+    const verbatim = new Set(causes.filter((cause) => cause.line.includes(lowered) || cause.wordings.some(({ text }) => text.includes(lowered))));
     const quoted = [...tests.filter((test) => test.line.includes(lowered)), ...hitBy(verbatim)];
-    const matches = new Set(closestFirst([...named, ...quoted, ...withIt.filter((test) => !isOnlySimilar(test)), ...plain]));
-    const related = [...new Set([...verbatim, ...[...same].filter((cause) => !(cause.isGeneric && hasValues))])];
+    const same = new Set(causes.filter((cause) => cause.wordings.some(error.isSame)));
+    const hasLine = (test) => test.lines.some(error.isLine) && test.causes.some((cause) => cause.wordings.some(error.hasCodes));
+    const withIt = tests.filter((test) => test.causes.some((cause) => same.has(cause)) || hasLine(test));
+    const isTelling = (cause) => !(cause.isGeneric && error.hasValues);
+
+    const closeness = (test) => (given.has(test.stem) ? 1 + lowered.includes(test.key) + share(wordsOf(test.suite)) : 0);
+    const found = [...named, ...quoted, ...withIt.filter((test) => test.causes.some(isTelling)), ...plain];
+    const matches = new Set(found.map((test) => [closeness(test), test]).sort((a, b) => b[0] - a[0]).map(([, test]) => test));
+    const related = [...new Set([...verbatim, ...[...same].filter(isTelling)])];
     if (matches.size || withIt.length) return { tests: [...matches], related, similar: named.length ? [] : withIt.filter((test) => !matches.has(test)) };
 
     const likeness = (cause) => Math.max(...cause.wordings.map(({ words }) => (share(words) >= 0.75 ? share(words) * words.length : 0)));

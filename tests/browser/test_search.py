@@ -51,6 +51,7 @@ def test_only_the_same_error_is_a_match(page, search):
         ("10.0.0.7", ["test_lease"], []),
         ("ValueError: no such basket", ["test_wrapped"], []),
         ("ValueError: no such basket in the shop", [], []),
+        ("RuntimeError: the lease of 10.0.0.7.", [], []),
         ("lease lost", ["test_lease"], []),
     ]:
         search(query)

@@ -121,3 +121,33 @@ def test_a_job_that_has_stopped_has_no_future(sitegen, fails_on):
     sitegen("build", "--offline")
     [cause] = sitegen.json("api/v1/causes.json")["causes"]
     assert (cause["forecast"], cause["incident"]) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("last_job", "result", "is_broken"),
+    [
+        ("test (3.12, 1/2)", case("test_b"), True),  # the other shard has no report
+        ("test (3.12, 2/2)", case("test_b") + case("test_c", failure()), True),  # it may have stopped early
+        ("test (3.12, 2/2)", case("test_b"), False),
+        ("unit (3.12, 2/2)", case("test_a"), False),  # renamed
+    ],
+)
+def test_only_a_run_that_could_have_shown_it_ends_a_breakage(sitegen, last_job, result, is_broken):
+    for day in range(10):
+        sitegen.add_results(case("test_b"), job="test (3.12, 1/2)", run=day, commit=f"c{day}")
+        broken = case("test_a", failure(ERRORS["broken"]) * (day > 3))
+        sitegen.add_results(broken, case("test_c"), job="test (3.12, 2/2)", run=day, commit=f"c{day}")
+    sitegen.add_results(result, job=last_job, run=10)
+    sitegen("build", "--offline")
+    assert ("Broken now test_a" in sitegen.text("")) == is_broken
+
+
+def test_running_a_flaky_job_less_often_is_not_getting_better(sitegen):
+    for day in range(60):
+        sitegen.add_results(case("test_a"), hours=24, job="linux", run=day, commit=f"c{day}")
+        if day < 30 or day % 7 == 3:
+            sitegen.add_results(
+                case("test_a", flake() * (day % 2)), hours=0, job="windows", run=day, commit=f"c{day}"
+            )
+    sitegen("build", "--offline")
+    assert "Flakiness is not clearly better or worse" in sitegen.text("")

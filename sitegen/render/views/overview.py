@@ -110,13 +110,15 @@ class OverviewPage:
             yield Stat(
                 f"{week.failed / week.jobs:.0%}", "of jobs had a failure", note, "index.html#flakiness"
             )
-        verdicts = Counter[str](seen.verdict.kind for seen in report.evidence.by_test.values())
-        for kind, note in (
-            ("broken", "tests that fail every time"),
-            ("flaky", "tests that fail now and then"),
-        ):
-            if verdicts[kind]:
-                yield Stat(f"{verdicts[kind]}", kind, note, _list_of(verdict=kind))
+        verdicts = Counter(seen.verdict.kind for seen in report.evidence.by_test.values())
+        if self.broken and verdicts["broken"]:
+            yield Stat(
+                f"{verdicts['broken']}", "broken", "tests that fail every time", _list_of(verdict="broken")
+            )
+        if verdicts["flaky"]:
+            yield Stat(
+                f"{verdicts['flaky']}", "flaky", "tests that fail now and then", _list_of(verdict="flaky")
+            )
         if report.advice.worklist:
             yield _causes_stat(report)
         if report.advice.findings:

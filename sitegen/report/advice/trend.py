@@ -1,9 +1,12 @@
 """Whether flakiness is getting better, and how trunk's test jobs did week by week."""
 
+import math
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from operator import attrgetter
+from statistics import NormalDist
 from typing import Literal, NamedTuple
 
 from sitegen.model import COST_WINDOW, Job
@@ -57,7 +60,7 @@ class Trend(NamedTuple):
 class _Periods:
     def __init__(self, jobs: Sequence[Job], streaks: Iterable[Streak], evidence: Evidence) -> None:
         """`jobs` are oldest first. Only the failures in `streaks` count."""
-        self._jobs, self._run_of = jobs, evidence.trunk.run_of
+        self._jobs, self._trunk = jobs, evidence.trunk
         self._flaked: set[Job] = set()
         self._broke: set[Job] = set()
         for streak in streaks:
@@ -67,10 +70,29 @@ class _Periods:
     def until(self, end: datetime, span: timedelta) -> Period:
         start, stop = (bisect_right(self._jobs, moment, key=attrgetter("at")) for moment in (end - span, end))
         jobs = set(self._jobs[start:stop])
-        runs, revisions = {self._run_of[job.key] for job in jobs}, {job.revision for job in jobs}
+        runs, revisions = {self._trunk.run_of[job.key] for job in jobs}, {job.revision for job in jobs}
         return Period(
             end, len(runs), len(revisions), len(jobs), len(jobs & self._flaked), len(jobs & self._broke)
         )
+
+    def is_better_job_by_job(self, end: datetime, span: timedelta) -> bool:
+        """Compare each job with itself, since a flaky one that runs less often lowers the share too.
+
+        This is the Cochran-Mantel-Haenszel test. Jobs that have all been renamed can only be compared as a whole.
+        """
+        by_series = defaultdict(list)
+        for job in self._jobs:
+            if job.at > end - 2 * span:
+                by_series[self._trunk.series_of(job)].append(job)
+        shortfall = variance = 0.0
+        for jobs in by_series.values():
+            later = [job for job in jobs if job.at > end - span]
+            flaked, share = sum(job in self._flaked for job in jobs), len(later) / len(jobs)
+            shortfall += flaked * share - sum(job in self._flaked for job in later)
+            variance += share * (1 - share) * flaked * (len(jobs) - flaked) / max(len(jobs) - 1, 1)
+        if not variance:
+            return _direction(self.until(end - span, span), self.until(end, span)) == "better"
+        return NormalDist().cdf(-shortfall / math.sqrt(variance)) < _EACH_WAY
 
 
 def find_trend(evidence: Evidence) -> Trend | None:
@@ -84,11 +106,13 @@ def find_trend(evidence: Evidence) -> Trend | None:
     periods = _Periods(jobs, streaks, evidence)
     earlier, later = periods.until(end - span, span), periods.until(end, span)
     direction = _direction(earlier, later) if span >= _WEEK else "unknown"
-    if direction == "better":
-        running = _Periods(jobs, (streak for streak in streaks if not streak.row.is_switched_off), evidence)
-        if _direction(running.until(end - span, span), running.until(end, span)) != "better":
-            direction = "switched off"
     switched_off = sum(any(_has_stopped(each, end - 2 * span) for each in seen.streaks) for seen in tests)
+    if direction == "better":
+        # Only a test that still runs, and is not broken, had the chance to flake.
+        broken = {streak.row for seen in tests for streak in seen.breaking.values()}
+        running = (each for each in streaks if not (each.row.is_switched_off or each.row in broken))
+        if not _Periods(jobs, running, evidence).is_better_job_by_job(end, span):
+            direction = "switched off" if switched_off else "level"
     ends = [end - _WEEK * back for back in reversed(range(min(length // _WEEK + 1, _MOST_WEEKS)))]
     return Trend(
         direction, span.days, earlier, later, switched_off, [periods.until(at, _WEEK) for at in ends]

@@ -30,6 +30,7 @@ class RankedCause(Struct, frozen=True):
     failed_lately: int
     brought_back: int  # by one fix. An outage that also hit a test is not what keeps it disabled
     cost: Cost  # apart from incidents
+    has_incidents: bool  # that have cost something too
     breakage: Breakage | None
     forecast: Forecast
     future_cost: float  # as a weight, if it is chronic
@@ -77,6 +78,7 @@ class Worklists:
             ),
             brought_back=sum(not evidence.of(test).needs_no_fix for test in waiting),
             cost=self._costs.of_errors(errors, platform),
+            has_incidents=bool(self._costs.of_errors(errors, platform, in_incidents=True).jobs),
             breakage=find_breakage(errors, evidence, platform),
             forecast=ahead,
             future_cost=ahead.jobs * self._costs.of_one_job(errors, platform) if ahead.is_chronic else 0,

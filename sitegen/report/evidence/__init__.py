@@ -18,7 +18,7 @@ from sitegen.report.evidence.errors import SeenError, find_errors, ranked
 from sitegen.report.evidence.history import Failure, History, Window
 from sitegen.report.evidence.incidents import Incident, find_incidents
 from sitegen.report.evidence.mass_failures import find_mass_failures
-from sitegen.report.evidence.outcomes import Outcomes
+from sitegen.report.evidence.outcomes import Outcomes, Row
 from sitegen.report.evidence.outlook import Outlook, find_outlook
 from sitegen.report.evidence.streaks import Streak, by_error, failures_of, find_streaks
 from sitegen.report.evidence.thresholds import FEW
@@ -114,10 +114,18 @@ class TestEvidence(Struct, frozen=True, dict=True):
             incident = self.incident_of.get(last)
             if not incident or not incident.goes_on or len(incident.jobs) == len(incident.failures) == 1:
                 continue
-            is_left_out = streak.row.is_missing_from(1) or self.outcomes.trunk.is_overdue(streak.series)
-            if not (self.is_harmless or streak.series.rerun or is_left_out):
+            if not (self.is_harmless or streak.series.rerun or self._has_left(streak.row)):
                 found[last] = streak
         return found
+
+    def _has_left(self, row: Row) -> bool:
+        """Return whether the test no longer fails this job, though it never passed there again."""
+        trunk, series = self.outcomes.trunk, row.series
+        is_skipped = any(
+            not trunk.failures_in(job) for job in row.reports_without_it
+        )  # a red run may stop early
+        has_moved = any(other.series.succeeds(series) and 1 in other.good for other in self.outcomes.rows)
+        return is_skipped or has_moved or row.is_switched_off or trunk.is_overdue(series)
 
     @property
     def needs_no_fix(self) -> bool:

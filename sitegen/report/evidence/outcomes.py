@@ -53,18 +53,19 @@ class Row:
             each is not None for each in series.passed[start:]
         )
 
-    def is_missing_from(self, reports: int) -> bool:
-        """Return whether the job's last runs with a report, so many of them, have all left the test out."""
-        reported = self.series.reported_runs[-reports:]
-        if not reported or self._is_outside_tests:
-            return False
-        start = self.series.after(reported[0] - 1)
-        return 1 not in self.passed[start:] and max(self.failures, default=-1) < start
+    @cached_property
+    def reports_without_it(self) -> list[Job]:
+        """Return the jobs with a report since the test's last result, of the shard that had that result."""
+        series, last = self.series, max(self.passed.rfind(1), *self.failures, -1)
+        if last < 0 or self._is_outside_tests:
+            return []
+        positions = series.reported.get(series.jobs[last].name, [])
+        return [series.jobs[n] for n in positions[bisect_left(positions, series.after(series.runs[last])) :]]
 
     @cached_property
     def is_switched_off(self) -> bool:
         """Return whether the job no longer runs it, or at all. One report may lack it because the run crashed."""
-        return self.is_missing_from(FEW) or self._trunk.has_stopped(self.series)
+        return len(self.reports_without_it) >= FEW or self._trunk.has_stopped(self.series)
 
     @property
     def passed_at_once(self) -> bytes:

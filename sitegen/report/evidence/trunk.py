@@ -80,8 +80,13 @@ class Series:
         return max((later - earlier for earlier, later in pairwise(sorted(set(self.runs)))), default=math.inf)
 
     @cached_property
-    def reported_runs(self) -> list[int]:
-        return list(dict.fromkeys(run for run, passed in zip(self.runs, self.passed, strict=True) if passed))
+    def reported(self) -> dict[str, list[int]]:
+        """Return the positions of the jobs with a report, by their names. Each shard has its own."""
+        positions = defaultdict(list)
+        for position, (job, passed) in enumerate(zip(self.jobs, self.passed, strict=True)):
+            if passed:
+                positions[job.name].append(position)
+        return dict(positions)
 
     @cached_property
     def tests(self) -> int:

@@ -1,5 +1,6 @@
 """Evidence from when errors happen: in the same jobs, or from the same day to the same day."""
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
@@ -20,7 +21,7 @@ class _Spell(NamedTuple):
     """An incident, as far as one error took part in it. However many jobs it failed, it happened once."""
 
     first_run: int
-    last_run: int
+    last_run: float  # infinite while it goes on, since its jobs need not all report in every run
 
 
 class _Footprint:
@@ -42,13 +43,20 @@ class _Footprint:
                     in_incidents[incident].append((failure, streak))
                 else:
                     self.flakes.add(failure.job)
-        self.spells: dict[_Spell, Incident] = {}
+        self.spells: set[_Spell] = set()
         for incident, parts in in_incidents.items():
             # Errors that are there from the first run to the last need not have begun together.
             if not all(streak.is_all_there_is for _, streak in parts):
                 runs = [trunk.run_of[failure.job.key] for failure, _ in parts]
-                self.spells[_Spell(min(runs), max(runs))] = incident
-        self.occasions: list[Job | _Spell] = [*self.spells, *sorted(self.flakes, key=lambda job: job.key)]
+                goes_on = incident.goes_on and any(
+                    streak.goes_on and streak.is_latest and failure is streak.failures[-1]
+                    for failure, streak in parts
+                )
+                self.spells.add(_Spell(min(runs), math.inf if goes_on else max(runs)))
+        self.occasions: list[Job | _Spell] = [
+            *sorted(self.spells),
+            *sorted(self.flakes, key=lambda job: job.key),
+        ]
 
 
 class SameJobs(Tie):
@@ -67,8 +75,7 @@ class SameJobs(Tie):
         if not both or len(shared) < t.SHARED_FAILURES * max(len(one.occasions), len(two.occasions)):
             return ""
         if not (one.flakes or two.flakes):
-            latest = max(one.spells.keys() & two.spells.keys())
-            return _in_one_incident(latest, one.spells[latest], main)
+            return _in_one_incident(max(one.spells & two.spells), main)
         if not self._is_beyond_chance(one, two, main):
             return ""
         apart = len(one.jobs ^ two.jobs)
@@ -96,13 +103,14 @@ class SameJobs(Tie):
         )
 
 
-def _in_one_incident(spell: _Spell, incident: Incident, main: Group) -> str:
-    began, ended = (day(main.evidence.trunk.runs[run].at) for run in spell)
-    if incident.goes_on:
+def _in_one_incident(spell: _Spell, main: Group) -> str:
+    runs = main.evidence.trunk.runs
+    began = day(runs[spell.first_run].at)
+    if spell.last_run == math.inf:
         return f"They began in the same run, on {began}, and still fail together."
     if spell.first_run == spell.last_run:
         return f"They came in the same run, on {began}, in one incident."
-    return f"They began in the same run, on {began}, and ended in the same run, on {ended}."
+    return f"They began in the same run, on {began}, and ended in the same run, on {day(runs[int(spell.last_run)].at)}."
 
 
 class BeganTogether(Tie):
