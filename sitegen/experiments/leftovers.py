@@ -56,6 +56,7 @@ class Sweeper:
                 self._move(path)
 
     def finish(self) -> None:
+        self._changed_at.clear()  # Ctrl-C may have stopped a sweep that had already noted its folders
         self.between_runs()
         for path in self._staying:
             if not _is_cache(path):
