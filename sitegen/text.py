@@ -13,6 +13,7 @@ from typing import IO
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 BLOCK_BYTES = 1 << 20
+MAX_MENTIONS = 50  # GitHub notifies nobody beyond these in one comment
 
 
 def decode(data: bytes) -> str:

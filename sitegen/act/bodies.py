@@ -24,13 +24,12 @@ from sitegen.report.advice.clues import Clue
 from sitegen.report.catalogue import Test
 from sitegen.report.evidence import Failure, SeenError, TestEvidence
 from sitegen.runners import Command
-from sitegen.text import digest, is_plain_url, plural, quotable, shorten
+from sitegen.text import MAX_MENTIONS, digest, is_plain_url, plural, quotable, shorten
 
 MAX_TESTS_AN_ISSUE = 100
 
 _MAX_SAMPLE_LENGTH = 20_000  # with a full list of tests, well within GitHub's 65,536
 _MAX_COMMAND_LENGTH = 2000
-_MAX_MENTIONS = 50
 # Other parsers read these wherever they stand, even in a fence.
 _INSTRUCTIONS = re.compile(r"(?im)^(\s*platforms)(?=:)|(disable the following tests)(?=:)|(<!--)")
 
@@ -78,7 +77,7 @@ def new_issue(
         lines = (_listed(flake.test.key, flake.platforms) for flake in flakes)
         opening = "This issue asks CI to disable the following tests:\n" + fence("\n".join(lines))
     file = first.test.file if len({flake.test.file for flake in flakes}) == 1 else None
-    people = list(dict.fromkeys(login for flake in flakes for login in flake.test.people))[:_MAX_MENTIONS]
+    people = list(dict.fromkeys(login for flake in flakes for login in flake.test.people))[:MAX_MENTIONS]
     reproduction = _reproduction(flakes)
     parts = (
         opening,

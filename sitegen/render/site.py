@@ -235,12 +235,13 @@ class Site:
             cause = ranked.cause
             view = CausePage(ranked, self._content.notes_on_cause(cause), self._report)
             first, *later = self._list(cause.url, "signature.html", cause.tests, view)
-            yield first._replace(record=record_of_cause(cause))
+            record = record_of_cause(cause)
+            yield first._replace(record=record)
             yield from later
             # Each signature keeps its URL, however causes join and part.
             for url in (cause_url(key) for key in cause.signature_ids if key != cause.id):
                 page = self._page(url, "redirect.html", Link(view.title, cause.url))
-                yield page._replace(record=record_of_cause(cause), in_sitemap=False)
+                yield page._replace(record=record, in_sitemap=False)
 
     def _incidents(self) -> Iterator[Page]:
         yield from self._list("incidents/", "incidents.html", self._report.evidence.incidents)

@@ -15,10 +15,9 @@ from sitegen.report.advice.cost import Cost
 from sitegen.report.advice.worklist import RankedCause
 from sitegen.report.catalogue import Test
 from sitegen.runners.names import without_parameters
-from sitegen.text import listing, plural, shorten
+from sitegen.text import MAX_MENTIONS, listing, plural, shorten
 
 ROWS_A_PAGE = 100
-MAX_MENTIONS = 50  # GitHub notifies nobody beyond these in one comment
 _NAMED = 2
 
 

@@ -63,8 +63,7 @@ class Onset:
         self.extent = f"{plural(len(breakage.jobs), 'job')} in {plural(len(runs), 'run')}"
         self.first_bad, self.before = _commit_of(first, home), _commit_of(before, home)
         self.is_same_commit = before is not None and bool(first.commit) and before.commit == first.commit
-        is_comparable = home and before and before.commit and first.commit and not self.is_same_commit
-        self.changes = compare_url(home, before.commit, first.commit) if before and is_comparable else ""
+        self.changes = _changes(before, first, home)
 
 
 def _commit(name: str, home: str) -> Link:
@@ -86,16 +85,17 @@ class IncidentPage:
             _commit_of(incident.last_good, home),
             _commit_of(incident.next_good, home),
         )
-        self.changes = _changes(incident, home)
+        self.changes = (
+            "" if incident.kind == "outage" else _changes(incident.last_good, incident.jobs[0], home)
+        )
         self.commits = [_commit(name, home) for name in incident.commits[:_SHOWN]]
         self.more_commits = len(incident.commits[_SHOWN:])
         self.jobs, self.more_jobs = incident.jobs[:_SHOWN], len(incident.jobs[_SHOWN:])
         self.cost = cost_in_brief(report.advice.costs.of_incident(incident))
 
 
-def _changes(incident: Incident, home: str) -> str:
-    """Return the URL of what was merged between the last pass and the first failure, if that may be to blame."""
-    good, bad = incident.last_good and incident.last_good.commit, incident.jobs[0].commit
-    if not (home and good and bad) or good == bad or incident.kind == "outage":
+def _changes(good: Job | None, bad: Job, home: str) -> str:
+    """Return the URL of what was merged between the last pass and the first failure, if anything was."""
+    if not (home and good and good.commit and bad.commit) or good.commit == bad.commit:
         return ""
-    return compare_url(home, good, bad)
+    return compare_url(home, good.commit, bad.commit)

@@ -1,12 +1,12 @@
 """What a cause is breaking now, and since when."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import NamedTuple
 
 from sitegen.model import Job
 from sitegen.report.catalogue import Test
 from sitegen.report.evidence import Evidence, Failure, Incident, SeenError
+from sitegen.report.evidence.outcomes import Row
 from sitegen.report.evidence.streaks import Streak
 
 
@@ -20,7 +20,7 @@ class Breakage(NamedTuple):
 
 def find_breakage(errors: Sequence[SeenError], evidence: Evidence, platform: str | None) -> Breakage | None:
     """Return the breakage of a cause's errors. An incident may hold several causes, which began at different times."""
-    own = {each for error in errors for each in error.failures if platform in (None, each.job.platform)}
+    own = {each for error in errors for each in error.failures if each.is_on(platform)}
     streaks = [
         (test, streak)
         for test in dict.fromkeys(error.test for error in errors if error.failures)
@@ -30,13 +30,11 @@ def find_breakage(errors: Sequence[SeenError], evidence: Evidence, platform: str
     if not streaks:
         return None
     run_of = evidence.trunk.run_of
-    failures = {streak: _since_onset(streak, own) for _, streak in streaks}
-    first_run = min(run_of[each[0].job.key] for each in failures.values())
-    earlier = [
-        _before(streak, each[0]) for streak, each in failures.items() if run_of[each[0].job.key] == first_run
-    ]
+    onsets = {streak: _onset(streak, own) for _, streak in streaks}
+    first_run = min(run_of[job.key] for job in onsets.values())
+    earlier = [_before(streak.row, job) for streak, job in onsets.items() if run_of[job.key] == first_run]
     before, was_hidden = max(filter(None, earlier), key=lambda pair: pair[0].at, default=(None, False))
-    test, streak = min(streaks, key=lambda pair: failures[pair[1]][0].job.at)
+    test, streak = min(streaks, key=lambda pair: onsets[pair[1]].at)
     jobs = {failure.job for failure in own if run_of[failure.job.key] >= first_run and not failure.job.rerun}
     return Breakage(
         evidence.of(test).incident_of[streak.failures[-1]],
@@ -47,20 +45,17 @@ def find_breakage(errors: Sequence[SeenError], evidence: Evidence, platform: str
     )
 
 
-def _since_onset(streak: Streak, own: set[Failure]) -> list[Failure]:
-    """Return the cause's failures since the test last passed in this job. Others may have come between."""
+def _onset(streak: Streak, own: set[Failure]) -> Job:
+    """Return the first job that the cause failed since the test last passed there. Others may have come between."""
     row = streak.row
     last_pass = row.spared.rfind(1, 0, row.series.position[streak.last.key])
-    positions = list(takewhile(lambda position: position > last_pass, reversed(row.failures)))
-    return [
-        failure for position in reversed(positions) for failure in row.failures[position] if failure in own
-    ]
+    with_it = (n for n, failures in row.failures.items() if n > last_pass and not own.isdisjoint(failures))
+    return row.series.jobs[next(with_it)]
 
 
-def _before(streak: Streak, first: Failure) -> tuple[Job, bool] | None:
-    """Return the test's previous result in that job, and whether it was a failure."""
-    row = streak.row
-    position = row.series.position[first.job.key]
+def _before(row: Row, job: Job) -> tuple[Job, bool] | None:
+    """Return the test's result before this job, and whether it was a failure."""
+    position = row.series.position[job.key]
     passed = row.good.rfind(1, 0, position)
     failed = max((each for each in row.failures if each < position), default=-1)
     return (row.series.jobs[max(passed, failed)], failed > passed) if max(passed, failed) >= 0 else None

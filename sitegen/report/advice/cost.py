@@ -10,7 +10,7 @@ from sitegen.conventions.parsing import Parsed
 from sitegen.model import COST_WINDOW, Job, PullJob, Snapshot
 from sitegen.report.catalogue import Catalogue, Test
 from sitegen.report.catalogue.identity import Origin
-from sitegen.report.evidence import Evidence, Incident, SeenError, TestEvidence
+from sitegen.report.evidence import Evidence, Failure, Incident, SeenError, TestEvidence
 from sitegen.report.evidence.thresholds import BRANCHES_LAG
 from sitegen.runners import spelled, spelling_of, unplaced
 from sitegen.signatures import Analyser
@@ -116,17 +116,13 @@ class Costs:
         here = (loss for loss in losses if platform in (None, loss.job.platform))
         return self._total(loss for loss in here if bool(loss.incident) == in_incidents)
 
-    def of_one_job(self, errors: Collection[SeenError], platform: str | None) -> float:
-        """Return the weight of what these errors have cost for each job of trunk that they hit.
+    def of_one_job(self, failures: Collection[Failure], weight: float) -> float:
+        """Return what these failures have cost for each job of trunk that they hit. `weight` is their whole cost.
 
         That has their pull requests in it, and is nothing if a retry or the gate always saves the job.
         """
-        failures = [
-            each for error in errors for each in error.failures if platform in (None, each.job.platform)
-        ]
         if lately := {failure.job for failure in failures} & self._jobs:
-            costs = (self.of_errors(errors, platform, in_incidents=each) for each in (False, True))
-            return sum(cost.weight for cost in costs) / len(lately)
+            return weight / len(lately)
         lost = sum(each.turned_the_job_red for each in failures)
         return (self._usual_minutes or 1) * lost / len(failures)
 

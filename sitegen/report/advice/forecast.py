@@ -55,7 +55,5 @@ def _live_failures(error: SeenError, evidence: Evidence, platform: str | None) -
     seen = evidence.of(error.test)
     if not error.failures or seen.is_harmless:
         return []
-    ordinary = (
-        each for each in error.failures if not each.job.rerun and platform in (None, each.job.platform)
-    )
+    ordinary = (each for each in error.failures if not each.job.rerun and each.is_on(platform))
     return [each for each in ordinary if not seen.outcomes.row_of(each).is_switched_off]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
-from functools import cache, partial
+from functools import cache
 
 from msgspec import Struct
 
@@ -12,7 +12,7 @@ from sitegen.report.advice.causes import Cause, tests_of
 from sitegen.report.advice.cost import Cost, Costs
 from sitegen.report.advice.forecast import Forecast, forecast
 from sitegen.report.catalogue import Test
-from sitegen.report.evidence import Evidence, Failure, SeenError
+from sitegen.report.evidence import Evidence, SeenError
 
 _STATUS_ORDER = {"disabled": 0, "reported": 1, "untracked": 2, "marked": 3, "enabled": 4}
 _NEVER = datetime.min.replace(tzinfo=UTC)
@@ -46,11 +46,14 @@ class Worklists:
 
         With `platform`, leave out what CI has shown only on other platforms.
         """
-        is_here = partial(_is_on, platform)
         by_cause: dict[Cause, list[int]] = defaultdict(list)
         for test in tests:
             for error in self._evidence.of(test).errors:
-                if error.is_quoted or not error.failures or any(map(is_here, error.failures)):
+                if (
+                    error.is_quoted
+                    or not error.failures
+                    or any(each.is_on(platform) for each in error.failures)
+                ):
                     cause = self._causes[error.signature.id]
                     by_cause[cause].append(cause.positions[test, error.signature.id])
         ranked = (self._ranked(cause, tuple(sorted(own)), platform) for cause, own in by_cause.items())
@@ -59,13 +62,17 @@ class Worklists:
     def _ranked_cause(self, cause: Cause, positions: tuple[int, ...], platform: str | None) -> RankedCause:
         evidence, errors = self._evidence, [cause.errors[position] for position in positions]
         hit = tests_of(errors)
-        failures = [
-            (error.test, each) for error in errors for each in error.failures if _is_on(platform, each)
-        ]
+        failures = [(error.test, each) for error in errors for each in error.failures if each.is_on(platform)]
         waiting = {
             error.test for error in errors if error.test.status == "disabled" and evidence.is_own(error)
         }
         ahead = forecast(errors, evidence, platform)
+        cost = self._costs.of_errors(errors, platform)
+        in_incidents = self._costs.of_errors(errors, platform, in_incidents=True)
+        future_cost = 0.0
+        if ahead.is_chronic:
+            weight = cost.weight + in_incidents.weight
+            future_cost = ahead.jobs * self._costs.of_one_job([each for _, each in failures], weight)
         return RankedCause(
             cause,
             errors[0],
@@ -77,11 +84,11 @@ class Worklists:
                 each.attempts for _, each in set(failures) if each.job.at >= evidence.recent.start
             ),
             brought_back=sum(not evidence.of(test).needs_no_fix for test in waiting),
-            cost=self._costs.of_errors(errors, platform),
-            has_incidents=bool(self._costs.of_errors(errors, platform, in_incidents=True).jobs),
+            cost=cost,
+            has_incidents=bool(in_incidents.jobs),
             breakage=find_breakage(errors, evidence, platform),
             forecast=ahead,
-            future_cost=ahead.jobs * self._costs.of_one_job(errors, platform) if ahead.is_chronic else 0,
+            future_cost=future_cost,
         )
 
 
@@ -98,10 +105,6 @@ def urgency(ranked: RankedCause) -> tuple[float | str, ...]:
         -len(ranked.tests),
         ranked.cause.id,
     )
-
-
-def _is_on(platform: str | None, failure: Failure) -> bool:
-    return platform in (None, failure.job.platform)
 
 
 def by_urgency(tests: Iterable[Test], evidence: Evidence) -> list[Test]:

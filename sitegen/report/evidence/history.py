@@ -52,6 +52,10 @@ class Failure(Struct, frozen=True, eq=False):
     def failed_the_job(self) -> bool:
         return self.is_repeat or not self.recovered
 
+    def is_on(self, platform: str | None) -> bool:
+        """None stands for any platform."""
+        return platform in (None, self.job.platform)
+
     @property
     def turned_the_job_red(self) -> bool:
         """The job stays green if the gate forgives the test."""
