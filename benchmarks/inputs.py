@@ -15,8 +15,52 @@ from sitegen.store import open_store
 
 NOW = datetime(2026, 4, 1, tzinfo=UTC)
 STAMP = "2026-03-02T09:00:00.1234567Z "
+OPEN_ISSUES = 500
 
 _WORDS = ("lease", "shard", "queue", "index", "graph", "cache", "batch", "token", "frame", "route")
+
+_BODY = """Platforms: linux
+
+CI keeps failing this test now and then, so it is switched off. Here are its
+[latest failures](https://ci.example.com/flakytest?name={name}&suite={suite}), and the
+[log of one](https://github.com/acme/widgets/runs/{run}).
+
+Over the past 6 hours, it has been determined flaky in 3 workflow(s) with 3 failures and 3 successes.
+
+**Before you start:** a green job does not show that the test is sound, since a failed test is tried again.
+1. Open the log above, and unfold the step that runs the tests.
+2. Search it for `{name}`.
+3. Compare the attempts that failed with the one that passed.
+4. Close this issue once the fix is on the default branch.
+
+<details><summary>The error</summary>
+
+```
+======================================================================
+ERROR: {name} (__main__.{suite})
+----------------------------------------------------------------------
+{traceback}
+
+----------------------------------------------------------------------
+Ran 1 test in 3.204s
+
+FAILED (errors=1)
+```
+
+</details>
+
+Test file path: `{file}`
+
+cc {people}"""
+_COMMENTS = (
+    "<!-- validation-comment-start -->The title names one test, which CI will skip within the hour.\n\n"
+    "* Platforms: linux\n\nTo change those, edit the line `Platforms:` in the body.",
+    *(
+        f"Another case of trunk flakiness has been found [here](https://github.com/acme/widgets/runs/{run}). "
+        "The list covers all the recently affected platforms [linux]."
+        for run in (1, 2)
+    ),
+)
 
 
 class Quiet(Console):
@@ -94,33 +138,47 @@ def record_jobs(store: Path, jobs: int) -> None:
             )
 
 
-def issue(number: int, count: int) -> dict:
-    """The last 500 are open. Each has an 8 KB traceback and 15 names on cc."""
+def issue(number: int, count: int, still_open: int = OPEN_ISSUES) -> dict:
+    """An issue as a flaky-test bot files it, of which the last `still_open` are open.
+
+    Its body has links, a list, an 8 KB excerpt of a log and 15 names on cc. The bot comments on it three times.
+    """
     dice = random.Random(number)
     created = NOW - timedelta(hours=2) * (count - number + 200)
-    name = f"test_{dice.choice(_WORDS)}_{number}"
-    people = " ".join(f"@dev-{n}" for n in dice.sample(range(200), 15))
-    body = (
-        "Platforms: linux\n\nOver the past 6 hours, it has been determined flaky in 3 workflow(s) with 3 failures "
-        f"and 3 successes.\n\n```\n{traceback(dice, 8000, dice.randrange(count // 20), name)}\n```\n\n"
-        f"Test file path: `test_m{number % 300}.py`\n\ncc {people}"
+    closed = created + timedelta(days=14) if number <= count - still_open else None
+    name, suite, file = f"test_{dice.choice(_WORDS)}_{number}", f"TestC{number % 900}", f"test_m{number % 300}.py"
+    body = _BODY.format(
+        name=name,
+        suite=suite,
+        file=file,
+        run=dice.getrandbits(32),
+        traceback=traceback(dice, 8000, dice.randrange(count // 20), name),
+        people=" ".join(f"@dev-{n}" for n in dice.sample(range(200), 15)),
     )
+    bot = {"login": "github-actions[bot]"}
+    timeline = [
+        {"event": "commented", "actor": bot, "created_at": iso(created + timedelta(days=days)), "body": text}
+        for days, text in enumerate(_COMMENTS)
+    ]
+    if closed:
+        timeline.append({"event": "closed", "actor": bot, "created_at": iso(closed)})
     return {
         "number": number,
-        "title": f"DISABLED {name} (__main__.TestC{number % 900})",
+        "title": f"DISABLED {name} (__main__.{suite})",
         "body": body,
-        "state": "open" if number > count - 500 else "closed",
+        "state": "closed" if closed else "open",
         "html_url": f"https://github.com/acme/widgets/issues/{number}",
-        "user": {"login": "github-actions[bot]"},
+        "user": bot,
         "labels": ["skipped", f"area: {number % 40}"],
         "created_at": iso(created),
-        "updated_at": iso(created + timedelta(days=14)),
+        "updated_at": timeline[-1]["created_at"],
+        "timeline": timeline,
     }
 
 
-def write_issues(path: Path, count: int) -> None:
+def write_issues(path: Path, count: int, still_open: int = OPEN_ISSUES) -> None:
     with path.open("w") as file:
-        file.writelines(json.dumps(issue(number, count)) + "\n" for number in range(1, count + 1))
+        file.writelines(json.dumps(issue(number, count, still_open)) + "\n" for number in range(1, count + 1))
 
 
 def write_hugo_site(folder: Path, count: int) -> None:
