@@ -31,7 +31,7 @@ def test_the_readmes_commands(hub, environment, tmp_path):
 
     clone, project = tmp_path / "clone", tmp_path / "project"
     subprocess.run(["git", "clone", "-q", ROOT, clone], check=True)
-    in_a_clone, *in_a_project = re.findall(
+    *in_a_project, in_a_clone = re.findall(
         r"```sh\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL
     )
     environment["PYTEST_ADDOPTS"] = "tests/test_docs.py"  # `make test` has run them all already
@@ -40,8 +40,6 @@ def test_the_readmes_commands(hub, environment, tmp_path):
 
     hub.issue(disabled("test_add"))
     subprocess.run(["git", "init", "-q", project], check=True)
-    # An action cannot come from a file:// clone, so there is no patch. publishing/test_patch.py applies some.
-    in_a_project.remove("git apply sitegen.patch\n")
     run("\n".join([*in_a_project, "sitegen build --offline"]), project)
     assert "test_add" in (project / "site/disabled-tests.json").read_text("utf-8")
     assert f"git+{clone.as_uri()}@" in (project / ".github/workflows/sitegen.yml").read_text("utf-8")
