@@ -47,7 +47,7 @@ format: .venv/ready
 	$(BIN)/ruff check --fix .
 
 corpus: .venv/ready
-	$(if $(SITEGEN_CORPUS),,$(error Set SITEGEN_CORPUS to the corpus folder; see docs/development.md))
+	$(if $(SITEGEN_CORPUS),,$(error Set SITEGEN_CORPUS to the corpus folder; see docs/contributing.md))
 	$(BIN)/pytest -m corpus
 
 thorough: .venv/ready

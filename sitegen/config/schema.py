@@ -1,4 +1,4 @@
-"""Every config key, with its default. docs/configuration.md explains them, and a test keeps the two alike."""
+"""Every config key, with its default. docs/reference.md explains them, and a test keeps the two alike."""
 
 import re
 from typing import Annotated, Any, Literal, get_args

@@ -1,4 +1,4 @@
-"""From failure text to root error to signature. docs/signatures.md tells the steps."""
+"""From failure text to root error to signature. docs/evidence.md has the idea."""
 
 from sitegen.signatures.analysis import Analyser, Analysis, ParsedFailure, Signature
 

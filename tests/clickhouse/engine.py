@@ -18,7 +18,7 @@ _ONE_ACCOUNT = """<clickhouse>
 
 
 def documented_table():
-    return re.search(r"```sql\n(.*?)```", (ROOT / "docs/clickhouse.md").read_text("utf-8"), re.DOTALL)[1]
+    return re.search(r"```sql\n(.*?)```", (ROOT / "docs/results.md").read_text("utf-8"), re.DOTALL)[1]
 
 
 class Engine:

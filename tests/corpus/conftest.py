@@ -1,4 +1,4 @@
-"""Checks against real data, which is not part of the project. See docs/development.md."""
+"""Checks against real data, which is not part of the project. See docs/contributing.md."""
 
 import os
 import subprocess
