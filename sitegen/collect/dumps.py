@@ -121,8 +121,19 @@ class Dump(NamedTuple):
 
 def read_dump(data: bytes, expected: Repository | None, bots: tuple[str, ...], now: datetime) -> Dump:
     """Return all of a dump's issues or raise, because half a list would switch tests back on."""
+    repository, issues = expected, []
+    for position, row in enumerate(_readable_rows(data), 1):
+        if isinstance(row, dict) and row.get("pull_request") is not None:
+            continue  # REST lists pull requests among the issues
+        raw = _checked(row, position)
+        repository = _home_of(raw, repository)
+        issues.append(_Converter(repository, bots).issue(raw, now))
+    return Dump(repository if issues else None, issues)
+
+
+def _readable_rows(data: bytes) -> Iterator[Any]:
     try:
-        rows = list(_rows(decode(data)))
+        yield from _rows(decode(data))
     except json.JSONDecodeError as error:
         raise UnreadableError(
             f"not valid JSON: {error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}"
@@ -131,14 +142,6 @@ def read_dump(data: bytes, expected: Repository | None, bots: tuple[str, ...], n
         raise UnreadableError("the JSON is nested too deeply") from None
     except ValueError as error:
         raise UnreadableError(str(error)) from None
-    repository, issues = expected, []
-    for position, row in enumerate(rows, 1):
-        if isinstance(row, dict) and row.get("pull_request") is not None:
-            continue  # REST lists pull requests among the issues
-        raw = _checked(row, position)
-        repository = _home_of(raw, repository)
-        issues.append(_Converter(repository, bots).issue(raw, now))
-    return Dump(repository if issues else None, issues)
 
 
 def _rows(text: str) -> Iterator[Any]:

@@ -12,6 +12,7 @@ from itertools import count, filterfalse
 from typing import NamedTuple
 
 from sitegen.model import MAX_NAME_LENGTH, FailedAttempts, Job, PlainKey, Results, TestSet
+from sitegen.parallel import in_order
 from sitegen.redaction import redact
 from sitegen.runners import TestKey
 from sitegen.runners.names import TOP
@@ -287,9 +288,10 @@ class Recorder:
         return int(self._db.execute(query, (test_id,)).fetchone()[0])
 
     def _write_texts(self) -> None:
-        for sample_id, text in self._texts.items():
-            packed = pack_sample(text)
-            self._db.execute("UPDATE samples SET text = ? WHERE id = ?", (packed, sample_id))
+        with in_order(pack_sample, list(self._texts.values()), batch=50) as packed:
+            self._db.executemany(
+                "UPDATE samples SET text = ? WHERE id = ?", zip(packed, self._texts, strict=True)
+            )
         self._texts.clear()
 
     def _insert(self, statement: str, row: tuple[object, ...]) -> int:

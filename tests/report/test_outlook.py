@@ -5,7 +5,7 @@ import random
 import pytest
 
 from benchmarks.histories import Case, described, origin
-from sitegen.report.evidence.rates import Step, beliefs, chances_of_broken
+from sitegen.report.evidence.rates import Step, belief_after, chances_of_broken
 from tests.fake_github.world import stamp
 from tests.support import case, disabled, failure, flake, junit, skip
 
@@ -33,14 +33,14 @@ def after(fails, jobs=("test",)):
 
 
 def test_hindsight_and_foresight_agree_on_the_last_step():
-    steps = [Step(0.5, 1, failed, 1 - failed) for failed in (0, 0, 1, 0, 1, 1, 1)]
-    assert sum(beliefs(steps)[-1].chances) == pytest.approx(1)
-    assert chances_of_broken(steps)[-1] == pytest.approx(sum(beliefs(steps)[-1].chances[-2:]))
+    steps = tuple(Step(0.5, 1, failed, 1 - failed) for failed in (0, 0, 1, 0, 1, 1, 1))
+    assert sum(belief_after(steps).chances) == pytest.approx(1)
+    assert chances_of_broken(steps)[-1] == pytest.approx(sum(belief_after(steps).chances[-2:]))
 
 
 def test_no_history_is_impossible():
-    steps = [Step(0, 0, 0, 100_000), Step(0, 0, 100_000, 0), Step(9999, 1, 50_000, 50_000)]
-    assert 0.4 < beliefs(steps)[-1].rate() < 0.6
+    steps = Step(0, 0, 0, 100_000), Step(0, 0, 100_000, 0), Step(9999, 1, 50_000, 50_000)
+    assert 0.4 < belief_after(steps).rate() < 0.6
     assert all(0 <= chance <= 1.001 for chance in chances_of_broken(steps))
 
 

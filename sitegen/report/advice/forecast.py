@@ -11,7 +11,7 @@ from sitegen.report.evidence import thresholds as t
 from sitegen.report.evidence.outcomes import Row, steps_of
 from sitegen.report.evidence.outlook import paces_of
 from sitegen.report.evidence.places import Places
-from sitegen.report.evidence.rates import beliefs
+from sitegen.report.evidence.rates import belief_after
 from sitegen.report.evidence.trunk import Series, either
 
 
@@ -42,7 +42,7 @@ def forecast(errors: Sequence[SeenError], evidence: Evidence, platform: str | No
     for series, mask in spared.items():
         passed.update(compress(series.runs, mask))
     failed = Counter(trunk.run_of[job.key] for job in jobs)
-    belief = beliefs(steps_of(failed, passed, {}, trunk).values())[-1]
+    belief = belief_after(tuple(steps_of(failed, passed, {}, trunk).values()))
     if not (pace := sum(paces_of(rows, trunk))):
         return Forecast()
     # The mean would rest on the small chance that its last failure was the start of a breakage.

@@ -9,7 +9,7 @@ from sitegen.report.evidence import thresholds as t
 from sitegen.report.evidence.history import Failure
 from sitegen.report.evidence.outcomes import Outcomes, Row
 from sitegen.report.evidence.places import Places
-from sitegen.report.evidence.rates import Belief, beliefs
+from sitegen.report.evidence.rates import Belief, belief_after
 from sitegen.report.evidence.streaks import Streak, by_error, failures_of
 from sitegen.report.evidence.trunk import Series, Trunk
 from sitegen.text import plural
@@ -70,7 +70,7 @@ def belief_now(
     failures: Sequence[Failure], rows: Collection[Row], outcomes: Outcomes, *, only_reported: bool = False
 ) -> Belief:
     """Return the belief after the test's last run. Time alone cures no test that nobody sees failing."""
-    return beliefs(outcomes.steps(failures, rows, only_reported=only_reported).values())[-1]
+    return belief_after(tuple(outcomes.steps(failures, rows, only_reported=only_reported).values()))
 
 
 def paces_of(jobs: Iterable[Series], trunk: Trunk) -> list[float]:

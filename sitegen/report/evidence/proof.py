@@ -11,7 +11,7 @@ from sitegen.model import Job
 from sitegen.report.evidence import thresholds as t
 from sitegen.report.evidence.outcomes import Outcomes, Row
 from sitegen.report.evidence.places import Places
-from sitegen.report.evidence.rates import beliefs
+from sitegen.report.evidence.rates import belief_after
 from sitegen.report.evidence.streaks import Streak, by_error, failures_of
 
 _SHORT_HASH = re.compile(r"[0-9a-f]{7,}")
@@ -147,11 +147,11 @@ def _old_rate(streaks: Sequence[Streak], rows: Collection[Row], outcomes: Outcom
     blame = {
         outcomes.run_of(each): 1 - t.BROKEN_RATE for each in failures if each.recovered and not each.is_repeat
     }
-    steps = list(outcomes.steps(failures, rows, blame, only_reported=True).values()) if failures else []
+    steps = tuple(outcomes.steps(failures, rows, blame, only_reported=True).values()) if failures else ()
     if sum(step.failed for step in steps) < t.FEW:
         return None
     last = max(index for index, step in enumerate(steps) if step.failed)
-    return beliefs(steps[: last + 1])[-1].quantile(t.TOO_UNLUCKY)
+    return belief_after(steps[: last + 1]).quantile(t.TOO_UNLUCKY)
 
 
 def _count_commits(jobs: Iterable[Job]) -> int:

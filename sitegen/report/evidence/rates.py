@@ -22,6 +22,7 @@ _WELL, _ILL, _FAILING = slice(2), slice(2, -2), slice(-2, None)  # the states be
 _FADED = [state - 3 if state > 4 else _HEALTHY for state in range(len(_RATES))]  # the rarest fade to healthy
 _AT_ONCE = 5  # a hazard that almost surely strikes
 _TINY = 1e-100  # no state is ever ruled out, so no evidence can be impossible
+_HISTORIES_KEPT = 256  # tests that failed in the same runs have the same steps
 
 _Vector = Sequence[float]  # a number for each state
 
@@ -89,7 +90,12 @@ class Belief(NamedTuple):
         return _dot(given_one, (rate**times for rate in _FLAKY))
 
 
-def beliefs(steps: Iterable[Step]) -> list[Belief]:
+@lru_cache(maxsize=_HISTORIES_KEPT)
+def belief_after(steps: tuple[Step, ...]) -> Belief:
+    return _beliefs(steps)[-1]
+
+
+def _beliefs(steps: Iterable[Step]) -> list[Belief]:
     """Return the belief at the start, and after each step."""
     found = [Belief(_AT_FIRST)]
     for step in steps:
@@ -98,10 +104,11 @@ def beliefs(steps: Iterable[Step]) -> list[Belief]:
     return found
 
 
-def chances_of_broken(steps: Sequence[Step]) -> list[float]:
+@lru_cache(maxsize=_HISTORIES_KEPT)
+def chances_of_broken(steps: tuple[Step, ...]) -> Sequence[float]:
     """Return the chance that the test was broken at each step, in the light of the later steps too."""
     found, later = [], [1.0] * len(_RATES)
-    for step, belief in zip(reversed(steps), reversed(beliefs(steps)), strict=False):
+    for step, belief in zip(reversed(steps), reversed(_beliefs(steps)), strict=False):
         found.append(_dot(belief.chances[_FAILING], later[_FAILING]) / _dot(belief.chances, later))
         later = _change(_rounded(step.days), step.commits).backward(_observed(later, step))
     return found[::-1]

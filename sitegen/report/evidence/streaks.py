@@ -141,7 +141,7 @@ def _chances_of_broken(
     streaks: list[Streak], outcomes: Outcomes, blame: dict[int, float]
 ) -> dict[Streak, float]:
     steps = outcomes.steps(failures_of(streaks), {streak.row for streak in streaks}, blame)
-    by_run = dict(zip(steps, chances_of_broken(list(steps.values())), strict=True))
+    by_run = dict(zip(steps, chances_of_broken(tuple(steps.values())), strict=True))
     return {
         streak: max(
             0 if failure.recovered else by_run[outcomes.run_of(failure)] for failure in streak.failures
