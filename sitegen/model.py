@@ -574,7 +574,8 @@ class Snapshot(Struct, frozen=True):
     pulls_read: bool | None  # whether the last sync read all of them. None: no sync has looked
     freshness: Freshness
     # Issues, totals and cases are too large to load whole.
-    issues: Callable[[], Iterable[Issue]]
+    issues: Callable[[Iterable[int]], Iterable[Issue]]  # all but these
     issue: Callable[[int], Issue | None]
+    with_results: Callable[[], set[int]]
     daily_totals: Callable[[Collection[int]], Iterable[DailyTotal]]
     cases: Callable[[Job], Iterable[Cases]]

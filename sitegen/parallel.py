@@ -30,7 +30,7 @@ def in_order(function: Callable[[T], R], items: Sequence[T], batch: int) -> Iter
     hangs if one is killed while it writes to the shared pipe. Here each worker has a pipe of its own, and runs
     only as far ahead as that holds. It inherits its work by the fork, so only results are pickled.
     """
-    count = min(len(os.sched_getaffinity(0)), _MAX_WORKERS) if sys.platform == "linux" else 1
+    count = _cores()
     if count == 1 or len(items) < batch * MIN_BATCHES:
         yield map(function, items)
         return
@@ -38,6 +38,20 @@ def in_order(function: Callable[[T], R], items: Sequence[T], batch: int) -> Iter
     with ExitStack() as stack:
         pipes = [stack.enter_context(_worker(function, batches[n::count])) for n in range(count)]
         yield (result for pipe in islice(cycle(pipes), len(batches)) for result in _receive(pipe))
+
+
+@contextmanager
+def meanwhile(function: Callable[[], R]) -> Iterator[Callable[[], R | None]]:
+    """Call the function on another core, and yield the way to wait for its result. With one core, that is None."""
+    if _cores() == 1:
+        yield lambda: None
+        return
+    with _worker(lambda _: function(), [[None]]) as pipe:
+        yield lambda: _receive(pipe)[0]
+
+
+def _cores() -> int:
+    return min(len(os.sched_getaffinity(0)), _MAX_WORKERS) if sys.platform == "linux" else 1
 
 
 @contextmanager

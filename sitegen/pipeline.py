@@ -13,15 +13,19 @@ from sitegen import capacity
 from sitegen.act.plan import Action
 from sitegen.conventions.parsing import Parsed
 from sitegen.errors import SitegenError, UsageError
-from sitegen.model import CLOCK_SKEW, Diagnosis, PullRequest, Snapshot
+from sitegen.model import CLOCK_SKEW, Diagnosis, Inventory, PullRequest, Snapshot
 from sitegen.project import Project
-from sitegen.report import Report
+from sitegen.report import Report, archive
 from sitegen.report.admission import admitted
 from sitegen.report.advice import advise, diagnosis
+from sitegen.report.archive import Archive, DormantTest
 from sitegen.report.catalogue import Catalogue, build_catalogue
+from sitegen.report.catalogue.dormancy import Dormant
 from sitegen.report.catalogue.marks import cited_numbers
 from sitegen.report.catalogue.owners import files_with_owners
 from sitegen.report.evidence import gather_evidence
+
+_FAMILIES_AT_ONCE = 2000  # to bound the memory
 
 
 def sync(project: Project, *, with_results: bool = True, with_participants: bool = False) -> bool:
@@ -86,20 +90,59 @@ def make_report(project: Project, *, to_show: bool = False) -> Report:
         catalogue = _catalogue(project, snapshot, parsed, to_show=to_show)
         evidence = gather_evidence(catalogue, snapshot, parsed, project.analyser, config)
         advice = advise(catalogue, evidence, snapshot, parsed, project.analyser, config, convention, now)
-    project.store.save_test_ids(catalogue.ids_to_store, snapshot.test_ids)
+    project.store.save_test_ids(catalogue.ids_to_store, catalogue.stored_ids)
+    dormant = _dormant_tests(project, catalogue.dormant, snapshot, parsed) if to_show else []
     diagnoses, freshness = snapshot.diagnoses, snapshot.freshness
-    return Report(catalogue, evidence, advice, diagnoses, freshness, config, convention, now)
+    return Report(
+        catalogue,
+        evidence,
+        advice,
+        Archive(dormant, advice.causes),
+        diagnoses,
+        freshness,
+        config,
+        convention,
+        now,
+    )
 
 
 def _catalogue(project: Project, snapshot: Snapshot, parsed: Parsed, *, to_show: bool) -> Catalogue:
     checkout, settings = (project.source, project.dated_inventory), (project.config, project.convention)
-    return build_catalogue(snapshot, parsed, *checkout, project.analyser, *settings, to_show=to_show)
+    # A test that was re-enabled lately is still news, and may yet turn out to fail again.
+    recent = timedelta(days=max(project.config.verdicts.recent_days, 7))
+    closed = project.store.archive.closed_before(project.now - recent)
+    return build_catalogue(snapshot, parsed, closed, *checkout, project.analyser, *settings, to_show=to_show)
+
+
+def _dormant_tests(
+    project: Project, dormant: Dormant, snapshot: Snapshot, parsed: Parsed
+) -> list[DormantTest]:
+    """Return the dormant tests as the store keeps them. Those that it lacks are worked out, and saved."""
+    store, source, config = project.store, project.source, project.config
+    inputs = archive.Inputs(snapshot, source, config)
+    saved = store.archive.tests(dormant.issues, inputs.of_all, list[DormantTest])
+    found = {family: tests for family, tests in saved.items() if inputs.are_those_of(tests)}
+    with store.transaction():
+        store.archive.keep_only(found, inputs.of_all)
+    settings = project.analyser, config, project.convention
+    due = [family for family in dormant.issues if family not in found]
+    for start in range(0, len(due), _FAMILIES_AT_ONCE):
+        project.feedback.progress(f"Archiving dormant tests: {start * 100 // len(due)}%")
+        part = dormant.part_of(snapshot, due[start : start + _FAMILIES_AT_ONCE])
+        catalogue = build_catalogue(part, parsed, {}, source, Inventory([], {}), *settings, to_show=True)
+        made = dict(archive.archived(catalogue, part, parsed, project.analyser, config, inputs))
+        with store.transaction():
+            store.save_test_ids(catalogue.ids_to_store, catalogue.stored_ids)
+            store.archive.save(dormant.issues, made)
+        found |= made
+    return [test for tests in found.values() for test in tests]
 
 
 def build(project: Project, out: Path, base_url: str | None, *, is_preview: bool = False) -> Report:
     """Render the site. `out` changes only if all of it succeeds. The store forgets a preview's URLs."""
     from sitegen.render.output import drafting
-    from sitegen.render.site import Site
+    from sitegen.render.site import VIEW_FILTERS, Site
+    from sitegen.render.templating import compiling
 
     if not (is_preview or project.may_publish_at(base_url)):
         raise UsageError(
@@ -108,7 +151,8 @@ def build(project: Project, out: Path, base_url: str | None, *, is_preview: bool
             "workflow. If the site's readers may see the issues and errors, set `publish_private: true` under "
             "`site:` in sitegen.yml."
         )
-    report, feedback = make_report(project, to_show=True), project.feedback
+    with compiling(VIEW_FILTERS):
+        report, feedback = make_report(project, to_show=True), project.feedback
     published = project.store.published()
     site = Site(report, project.content_folder, base_url, published, project.source_lines)
     with drafting(out, feedback) as draft:
@@ -119,7 +163,7 @@ def build(project: Project, out: Path, base_url: str | None, *, is_preview: bool
             if not is_preview:
                 news = {url: record for url, record in urls.items() if published.get(url) != record}
                 project.store.save_published(news, expired=published.keys() - urls.keys())
-                named = (test.result_ids for test in report.catalogue.tests if test.issue_numbers)
+                named = (test.result_ids for test in report.listed if test.issue_numbers)
                 project.store.history.named_by_issues.set(sorted(chain.from_iterable(named)))
 
         # The store learns of a URL first, so that none is ever up that it does not know.
@@ -138,14 +182,14 @@ def skip_lists(project: Project) -> dict[str, bytes]:
 
 def describe_tests(project: Project) -> list[dict[str, Any]]:
     """Return the rows that tests.json would have."""
-    from sitegen.render.api import describe_test
+    from sitegen.render import api
 
     if project.store.is_empty() and not project.inventory.marks:
         raise UsageError(
             f"The store {project.store.path} is empty. Name the published site with --site, or run `sitegen sync`."
         )
     report = make_report(project, to_show=True)
-    return [describe_test(evidence, report) for evidence in report.evidence.by_test.values()]
+    return list(api.describe_tests(report))
 
 
 def plan_quarantine(project: Project, base_url: str | None, *, force: bool = False) -> list[Action]:

@@ -8,7 +8,9 @@ from msgspec import Struct
 
 from sitegen.config import Convention
 from sitegen.conventions.body import excerpts_in
+from sitegen.conventions.bot import read_bot_comment
 from sitegen.conventions.issues import ParsedIssue, read_issue
+from sitegen.conventions.targets import Target
 from sitegen.model import Issue
 from sitegen.signatures import Analyser, ParsedFailure
 from sitegen.signatures.logs import read_log
@@ -32,6 +34,13 @@ class ParsedThread(Struct, frozen=True, array_like=True):
     quotes: dict[str, ParsedQuote]  # by the digest of each text
 
 
+class Subject(NamedTuple):
+    """The one test that an issue names."""
+
+    target: Target
+    file: str | None  # as its body gives it
+
+
 class Parsed(NamedTuple):
     """What was parsed when it was stored."""
 
@@ -45,6 +54,19 @@ def parse_thread(issue: Issue, convention: Convention, analyser: Analyser) -> Pa
         return ParsedThread(None, {})
     texts = *parsed.body.excerpts[:EXCERPTS_READ], *islice(_in_comments(issue), EXCERPTS_READ)
     return ParsedThread(parsed, {digest(text): parse_quote(text, analyser) for text in texts})
+
+
+def subject_of_issue(issue: Issue, parsed: ParsedIssue | None) -> Subject | None:
+    """Return the issue's test, unless it has ever had to do with another one, whoever is trusted."""
+    if not parsed or len(parsed.targets) != 1 or parsed.is_list or parsed.faults:
+        return None
+    if parsed.targets[0].tag:  # which may be that of a test with any name
+        return None
+    notes = (read_bot_comment(event.text) for event in issue.events if event.kind == "commented")
+    was_changed = issue.vouched_title is not None or issue.vouched_body is not None
+    if was_changed or any(note and note.removed for note in notes):
+        return None
+    return Subject(parsed.targets[0], parsed.body.file)
 
 
 def parse_quote(text: str, analyser: Analyser) -> ParsedQuote:

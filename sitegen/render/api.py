@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -17,15 +18,30 @@ from sitegen.report import Report
 from sitegen.report.advice.clues import Clue
 from sitegen.report.advice.cost import Cost
 from sitegen.report.advice.findings import Finding
-from sitegen.report.advice.reproduction import label_of
+from sitegen.report.advice.reproduction import label_of, untried
 from sitegen.report.advice.worklist import RankedCause
+from sitegen.report.archive import DormantCause, DormantTest
 from sitegen.report.catalogue import Test, TrackedIssue
 from sitegen.report.catalogue.marks import Marked
 from sitegen.report.catalogue.owners import Owner
 from sitegen.report.evidence import Incident, TestEvidence
+from sitegen.report.evidence.history import total
 from sitegen.runners.names import file_parts
 
 FORMAT = 1
+
+_NO_COST = {"jobs": None, "minutes": None, "pulls": None}
+_OF_ANY_DORMANT_TEST = {
+    "dormant": True,
+    "proof": untried()._asdict(),
+    "results": total([])._asdict(),
+    "cost": _NO_COST,
+    "verdicts": {},
+    "projects": {},
+    **dict.fromkeys(("marks", "incidents", "clues", "failed_runs"), ()),
+    **dict.fromkeys(("command_doubt", "outlook", "outlook_summary", "cost_summary", "reproduction")),
+    **dict.fromkeys(("traceback", "traceback_from")),
+}
 
 
 def list_files(report: Report) -> Iterator[tuple[str, bytes]]:
@@ -41,10 +57,14 @@ def list_files(report: Report) -> Iterator[tuple[str, bytes]]:
 
 def api_files(report: Report) -> Iterator[File]:
     yield from list_files(report)
+    worklist, dormant = report.advice.worklist, report.archive.causes
     documents = {
-        "tests": (describe_test(seen, report) for seen in report.evidence.by_test.values()),
-        "causes": map(_cause, report.advice.worklist),
-        "signatures": (row for ranked in report.advice.worklist for row in _signatures(ranked, report)),
+        "tests": describe_tests(report),
+        "causes": chain((_cause(ranked, report) for ranked in worklist), map(_dormant_cause, dormant)),
+        "signatures": chain(
+            (row for ranked in worklist for row in _signatures(ranked, report)),
+            map(_dormant_signature, dormant),
+        ),
         "incidents": (_incident(incident, report) for incident in report.evidence.incidents),
         "owners": (_owner(owner, report) for owner in report.advice.owners),
         "findings": map(_finding, report.advice.findings),
@@ -134,12 +154,18 @@ def _job_list(issues: list[TrackedIssue], kind: str) -> dict[str, Any]:
     return entries
 
 
-def describe_test(seen: TestEvidence, report: Report) -> dict[str, Any]:
+def describe_tests(report: Report) -> Iterator[dict[str, Any]]:
+    yield from (_test(seen, report) for seen in report.evidence.by_test.values())
+    yield from (_dormant_test(test, report) for test in report.archive.tests)
+
+
+def _test(seen: TestEvidence, report: Report) -> dict[str, Any]:
     test, command = seen.test, report.command(seen.test)
     return {
         **_identity(test),
         "file": test.file,
         "status": test.status,
+        "dormant": False,
         "platforms": test.platforms,
         "issues": test.issue_numbers,
         "times_disabled": test.times_disabled,
@@ -179,6 +205,37 @@ def describe_test(seen: TestEvidence, report: Report) -> dict[str, Any]:
     }
 
 
+def _dormant_test(test: DormantTest, report: Report) -> dict[str, Any]:
+    """Return a row of the same shape. Its traceback stays in its issue."""
+    return {
+        "name": test.name,
+        "suite": test.suite or None,
+        "runner": test.runner or None,
+        "root": test.root or None,
+        "path": test.path,
+        "title": test.issue_title,
+        "url": test.url,
+        "file": test.file,
+        "status": test.status,
+        "platforms": test.disabled_on,
+        "issues": test.issue_numbers,
+        "times_disabled": len(test.disabled_periods),
+        "cc": test.cc,
+        "assignees": test.assignees,
+        "code_owners": test.code_owners,
+        "repro": test.repro,
+        "command": test.repro,
+        "error": test.headline or None,
+        "signatures": test.signature_ids,
+        "causes": list(dict.fromkeys(map(report.cause_id, test.signature_ids))),
+        "verdict": test.verdict,
+        "evidence": test.evidence,
+        "label": test.label,
+        "errors": [{"id": error.id, "headline": error.headline} for error in test.errors if error.is_trusted],
+        **_OF_ANY_DORMANT_TEST,
+    }
+
+
 def describe_mark(marked: Marked) -> dict[str, Any]:
     mark, skip, tests = marked
     return {
@@ -201,6 +258,10 @@ def describe_mark(marked: Marked) -> dict[str, Any]:
     }
 
 
+def _urls(live: Iterable[Test], dormant: Iterable[DormantTest]) -> list[str]:
+    return [test.url for test in live] + [test.url for test in dormant]
+
+
 def _cost(cost: Cost) -> dict[str, Any]:
     return {"jobs": cost.jobs, "minutes": cost.minutes, "pulls": cost.pulls}
 
@@ -220,13 +281,31 @@ def _signatures(ranked: RankedCause, report: Report) -> Iterator[dict[str, Any]]
             "headline": errors[0].signature.headline,
             "cause": ranked.cause.id,
             "url": ranked.cause.url,
-            "tests": [error.test.url for error in errors],
+            "tests": _urls((error.test for error in errors), report.archive.with_signatures([key])),
             "failures": sum(error.count for error in errors),
             "cost": _cost(ranked.cost if len(by_id) == 1 else report.advice.costs.of_errors(errors)),
         }
 
 
-def _cause(ranked: RankedCause) -> dict[str, Any]:
+def _dormant_signature(cause: DormantCause) -> dict[str, Any]:
+    return {
+        "id": cause.error.id,
+        "headline": cause.error.headline,
+        "cause": cause.error.id,
+        "url": cause.url,
+        "tests": [test.url for test in cause.tests],
+        "failures": sum(error.count for error in cause.errors),
+        "cost": _NO_COST,
+    }
+
+
+def _dormant_cause(cause: DormantCause) -> dict[str, Any]:
+    row = _dormant_signature(cause)
+    row["signatures"] = [row.pop("cause")]
+    return {**row, "line": cause.error.in_words, "evidence": [], "incident": None, "forecast": None}
+
+
+def _cause(ranked: RankedCause, report: Report) -> dict[str, Any]:
     cause = ranked.cause
     return {
         "id": cause.id,
@@ -235,7 +314,7 @@ def _cause(ranked: RankedCause) -> dict[str, Any]:
         "line": ranked.error.in_words,
         "evidence": cause.reasons,
         "url": cause.url,
-        "tests": [test.url for test in cause.tests],
+        "tests": _urls(cause.tests, report.archive.with_signatures(cause.signature_ids)),
         "failures": cause.count,
         "cost": _cost(ranked.cost),
         "incident": ranked.breakage and ranked.breakage.incident.id,
@@ -267,7 +346,7 @@ def _owner(owner: Owner, report: Report) -> dict[str, Any]:
     return {
         "login": owner.login,
         "url": owner.url,
-        "tests": len(owner.tests),
+        "tests": len(owner.tests) + report.archive.counts_by_owner[owner.login.lower()],
         "disabled": owner.disabled_count,
         "cost": _cost(cost),
     }

@@ -9,9 +9,8 @@ from xml.sax.saxutils import escape, quoteattr
 
 from markupsafe import Markup
 
-from sitegen.report import Report
+from sitegen.report import Listed, Report
 from sitegen.report.advice.trend import Period
-from sitegen.report.catalogue import Test
 from sitegen.report.evidence.history import History, total
 from sitegen.report.evidence.thresholds import FEW
 from sitegen.text import day, plural
@@ -131,13 +130,13 @@ def project_badge(disabled: int) -> str:
     return _badge("disabled tests", f"{disabled:,}", _AMBER if disabled else _GREEN)
 
 
-def badge_of(tests: list[Test], report: Report) -> str:
+def badge_of(tests: Sequence[Listed], report: Report) -> str:
     """Return the badge of one test, or of an issue's tests. A comment that shows it stays true without edits."""
     if not tests:
         return _badge("test", "not tracked", _GREY)
     tests = [test for test in tests if test.status != "enabled"] or tests
     status = "re-enabled" if tests[0].status_word == "enabled" else tests[0].status_word
-    verdicts = {report.evidence.of(test).verdict.kind for test in tests}
+    verdicts = {report.summary(test).verdict for test in tests}
     worst = next(kind for kind in _VERDICTS if kind in verdicts)
     return _badge(f"{len(tests)} {status}" if len(tests) > 1 else status, *_VERDICTS[worst])
 

@@ -17,8 +17,7 @@ from sitegen.config.loading import convert, mistakes, parse_yaml
 from sitegen.conventions.targets import read_target
 from sitegen.errors import UsageError
 from sitegen.render.markdown import page_html
-from sitegen.report.advice.causes import Cause
-from sitegen.report.catalogue import Test
+from sitegen.report import Listed
 from sitegen.report.catalogue.urls import path_segment
 from sitegen.runners import selector_of, spelling_of
 from sitegen.text import decode, slugify
@@ -112,15 +111,11 @@ class Content:
     warnings: list[str] = field(default_factory=list)
     notes: list[Document] = field(default_factory=list)
 
-    def notes_on_test(self, test: Test) -> list[Document]:
+    def notes_on_test(self, test: Listed) -> list[Document]:
         return [note for note in self.notes if any(_names(each, test) for each in _as_list(note.meta.test))]
 
-    def notes_on_cause(self, cause: Cause) -> list[Document]:
-        return [
-            note
-            for note in self.notes
-            if set(cause.signature_ids).intersection(_as_list(note.meta.signature))
-        ]
+    def notes_on_signatures(self, ids: Container[str]) -> list[Document]:
+        return [note for note in self.notes if any(key in ids for key in _as_list(note.meta.signature))]
 
     def dead_links(self, site: Container[str]) -> Iterator[str]:
         """Yield a warning for each link or image that leads to none of the site's files."""
@@ -130,8 +125,10 @@ class Content:
                     what = "missing, a draft or a note" if ".md" in link else "not on the site"
                     yield f"The page {document.path} links to {link}, which is {what}."
 
-    def unused_notes(self, tests: Iterable[Test], causes: Iterable[Cause]) -> list[Document]:
-        shown = [*map(self.notes_on_test, tests), *map(self.notes_on_cause, causes)] if self.notes else []
+    def unused_notes(self, tests: Iterable[Listed], signature_ids: Container[str]) -> list[Document]:
+        shown = (
+            [*map(self.notes_on_test, tests), self.notes_on_signatures(signature_ids)] if self.notes else []
+        )
         used = {note.path for notes in shown for note in notes}
         return [note for note in self.notes if note.path not in used]
 
@@ -140,7 +137,7 @@ def _as_list(value: str | list[str] | None) -> list[str]:
     return [value] if isinstance(value, str) else value or []
 
 
-def _names(text: str, test: Test) -> bool:
+def _names(text: str, test: Listed) -> bool:
     """Return whether the text names the test, in any spelling, by its bare name, or by its issue."""
     if text.startswith("#") and text[1:].isdecimal():
         return int(text[1:]) in test.issue_numbers

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from operator import itemgetter
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import msgspec
@@ -15,16 +16,14 @@ import msgspec
 from sitegen.model import iso
 from sitegen.report import Report
 from sitegen.report.advice.worklist import changed_this_week
+from sitegen.report.archive import DormantTest
 from sitegen.report.catalogue import Test
-from sitegen.report.evidence import SeenError
 from sitegen.text import digest, listing, plural, shorten
 
 FEED_ENTRIES = 50
 MAX_SITEMAP_URLS = 50_000  # the protocol's limit
 
 _UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
-_LETTERS = re.compile(r"[^\W\d_]+")
-_WORDS_OF_A_LINE = 20  # as in finder.js
 _COLUMNS = "name", "suite", "file", "status", "platforms", "verdict", "issues", "owners", "error", "url"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")  # noqa: RUF001 - spreadsheets take the wide forms too
@@ -97,14 +96,15 @@ def spreadsheet(report: Report, base_url: str) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(_COLUMNS)
-    for test in report.advice.tests:
-        evidence = report.evidence.of(test)
+    for test in report.listed:
+        row = report.summary(test)
+        platforms = test.disabled_on if isinstance(test, DormantTest) else test.platforms
         cells = (
-            *(test.name, test.suite, test.file or "", test.status),
-            "" if test.platforms is None else listing(test.platforms) or "all",
-            *(evidence.verdict.kind, " ".join(map(str, test.issue_numbers)), " ".join(test.people)),
-            evidence.headline,
-            base_url + test.url,
+            *(row.name, row.suite, row.file or "", row.status),
+            "" if platforms is None else listing(platforms) or "all",
+            *(row.verdict, " ".join(map(str, row.issue_numbers)), " ".join(row.people)),
+            row.headline,
+            base_url + row.url,
         )
         writer.writerow(f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells)
     return "\ufeff" + text.getvalue()  # without the mark, Excel guesses another encoding
@@ -112,33 +112,31 @@ def spreadsheet(report: Report, base_url: str) -> str:
 
 def search_index(report: Report) -> bytes:
     """Return the data for finder.js, as a script, because a page that is opened from disk may not fetch."""
-    causes = [ranked.cause for ranked in report.advice.worklist]
-    positions = {key: position for position, cause in enumerate(causes) for key in cause.signature_ids}
-    headlines = [list(dict.fromkeys(error.signature.headline for error in cause.errors)) for cause in causes]
+    causes, positions = _searchable_causes(report)
     words: dict[str, int] = {}  # labels, logins and platforms repeat a great deal
 
     def numbered(names: Iterable[str]) -> list[int]:
         return [words.setdefault(name, len(words)) for name in names]
 
     rows = []
-    for test in report.advice.tests:
-        evidence = report.evidence.of(test)
-        hit = list(dict.fromkeys(positions[error.signature.id] for error in evidence.errors))
+    for test in report.listed:
+        summary, live = report.summary(test), test if isinstance(test, Test) else None
+        hit = list(dict.fromkeys(positions[key] for key in summary.signature_ids))
         row = (
-            *(test.url, test.title, test.suite, test.file or "", test.status, evidence.verdict.kind),
-            test.status_word,
-            numbered(evidence.platforms),
-            numbered(test.labels),
-            numbered(login.lower() for login in test.people),
-            test.issue_numbers,
+            *(summary.url, summary.title, summary.suite, summary.file or "", summary.status, summary.verdict),
+            summary.status_word,
+            numbered(summary.platforms),
+            numbered(summary.labels),
+            numbered(map(str.lower, summary.people)),
+            summary.issue_numbers,
             hit,
-            iso(evidence.last_activity) if evidence.last_activity else "",
-            evidence.history.totals.failed,
-            numbered(dict.fromkeys(gist for error in evidence.errors for gist in _gists(error))),
-            changed_this_week(test, report.now),
-            evidence.error_line if hit and evidence.error_line != headlines[hit[0]][0] else "",
-            numbered(login.lower() for login in test.owners("assignee")),
-            round(report.cost(test).weight, 2),
+            iso(summary.last_activity) if summary.last_activity else "",
+            summary.failures,
+            numbered(summary.gists),
+            changed_this_week(live, report.now) if live else False,
+            summary.error_line if hit and summary.error_line != causes[hit[0]].headlines[0] else "",
+            numbered(map(str.lower, summary.assignees)),
+            round(report.cost(live).weight, 2) if live else 0,
         )
         rows.append(row)
     catalogue = report.catalogue
@@ -147,21 +145,36 @@ def search_index(report: Report) -> bytes:
         "repository": report.repository.name.lower(),
         "tests": rows,
         "words": list(words),
-        "causes": [
-            (cause.url, own, len(cause.tests), cause.errors[0].in_words, cause.signature.is_generic)
-            for cause, own in zip(causes, headlines, strict=True)
-        ],
+        "causes": causes,
         "issues": [(issue.number, shorten(issue.title, 200)) for issue in without_tests],
         "triaged": [word for word in words if report.config.site.triaged_labels.search(word)],
     }
     return b"window.sitegenIndex=" + msgspec.json.encode(index) + b";\n"
 
 
-def _gists(error: SeenError) -> Iterator[str]:
-    """Yield the words of the error's line and of its outermost wrapper, without the numbers that make each differ."""
-    signature = error.example.analysis.signature(error.signature.id)
-    for line in (signature.plain_line, *signature.trace.wrappers[-1:]):
-        yield " ".join(_LETTERS.findall(line.lower())[:_WORDS_OF_A_LINE])
+class _SearchableCause(NamedTuple):
+    url: str
+    headlines: list[str]
+    size: int  # in tests
+    line: str
+    is_generic: bool
+
+
+def _searchable_causes(report: Report) -> tuple[list[_SearchableCause], dict[str, int]]:
+    """Return the causes, and the position of each signature's."""
+    causes: list[_SearchableCause] = []
+    positions: dict[str, int] = {}
+    for cause in (ranked.cause for ranked in report.advice.worklist):
+        positions |= dict.fromkeys(cause.signature_ids, len(causes))
+        headlines = list(dict.fromkeys(error.signature.headline for error in cause.errors))
+        line, is_generic = cause.errors[0].in_words, cause.signature.is_generic
+        causes.append(_SearchableCause(cause.url, headlines, len(cause.tests), line, is_generic))
+    for past in report.archive.causes:
+        positions[past.error.id] = len(causes)
+        headlines = list(dict.fromkeys(error.headline for error in (past.error, *past.errors)))
+        line, is_generic = past.error.in_words, past.error.is_generic
+        causes.append(_SearchableCause(past.url, headlines, len(past.tests), line, is_generic))
+    return causes, positions
 
 
 def job_summary(report: Report, base_url: str | None) -> str:

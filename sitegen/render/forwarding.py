@@ -3,7 +3,6 @@
 In the end it may expire. Without that, one bad day would leave its thousands of pages for ever.
 """
 
-import re
 from collections.abc import Container, Iterator, Mapping
 from datetime import timedelta
 from functools import cached_property
@@ -13,13 +12,12 @@ from msgspec import structs
 from sitegen.model import PublishedUrl
 from sitegen.report import Report
 from sitegen.report.advice.causes import Cause
+from sitegen.report.archive import DormantCause, DormantTest
+from sitegen.report.catalogue.urls import cause_url, page_of_results, pages_of_results_in
 from sitegen.report.evidence import TestEvidence
 from sitegen.text import digest
 
 _EXAMPLES = 8
-
-# CI's results make these pages. The others are as few as the project's issues, people and labels.
-_OF_RESULTS = re.compile(r"(?:tests|signatures|incidents|pulls)/[\w-]+(?![\w-]|\.\w)")
 
 
 def record_of_test(seen: TestEvidence) -> PublishedUrl:
@@ -36,10 +34,20 @@ def record_of_cause(cause: Cause) -> PublishedUrl:
     return PublishedUrl(cause.signature.headline, digests, last_seen=cause.last_seen.date())
 
 
+def record_of_dormant_test(test: DormantTest) -> PublishedUrl:
+    issues = tuple(issue.number for issue in test.issues if issue.is_own)
+    return PublishedUrl(test.title, issues=issues, is_linked=True)
+
+
+def record_of_dormant_cause(cause: DormantCause) -> PublishedUrl:
+    digests = tuple(error.digests[-1] for error in cause.errors[:_EXAMPLES])
+    return PublishedUrl(cause.error.headline, digests, last_seen=cause.error.last_seen.date())
+
+
 class Successors:
     def __init__(self, report: Report, live: Container[str], published: Mapping[str, PublishedUrl]) -> None:
         self._report, self._live = report, live
-        self._merged = {url: test.url for test in report.catalogue.tests for url in test.former_urls}
+        self._merged = {url: test.url for test in report.listed for url in test.former_urls}
         self.retired = {
             url: self._retire(url, record) for url, record in sorted(published.items()) if url not in live
         }
@@ -63,7 +71,7 @@ class Successors:
         if url in self._merged:
             return self._merged[url]
         if record.issues:  # its issue was retitled
-            named = [test for n in record.issues for test in self._report.catalogue.by_issue.get(n, [])]
+            named = [test for number in record.issues for test in self._report.tests_of_issue(number)]
             return named[-1].url if named else None
         if record.marks and url.startswith("signatures/"):
             return next((self._by_text[mark] for mark in record.marks if mark in self._by_text), None)
@@ -79,6 +87,9 @@ class Successors:
             for error in seen.errors:
                 for text in error.texts:
                     urls.setdefault(digest(text), self._report.cause_of(error).url)
+        for past in (error for test in self._report.archive.tests for error in test.errors):
+            for each in past.digests:
+                urls.setdefault(each, cause_url(self._report.cause_id(past.id)))
         return urls
 
 
@@ -92,7 +103,7 @@ def unexpired(successors: Successors, report: Report) -> dict[str, PublishedUrl]
     kept, due = dict(successors.retired), set()
     for url, record in successors.retired.items():
         has_moved = successors.final(url) and not url.startswith("incidents/")  # those only lead to the list
-        if url != _page_of(url) or has_moved or record.is_linked or record.issues:
+        if url != page_of_results(url) or has_moved or record.is_linked or record.issues:
             continue
         if not record.last_seen:
             kept[url] = structs.replace(record, last_seen=today)
@@ -101,7 +112,7 @@ def unexpired(successors: Successors, report: Report) -> dict[str, PublishedUrl]
     for url in due.intersection(_links_in_issues(report) if due else ()):
         kept[url] = structs.replace(kept[url], is_linked=True)
         due.remove(url)
-    return {url: record for url, record in kept.items() if _page_of(url) not in due}
+    return {url: record for url, record in kept.items() if page_of_results(url) not in due}
 
 
 def still_linked(
@@ -116,12 +127,8 @@ def still_linked(
     return {**live, **{url: structs.replace(live[url], is_linked=True) for url in lost}}
 
 
-def _page_of(url: str) -> str | None:
-    match = _OF_RESULTS.match(url)
-    return f"{match[0]}/" if match else None
-
-
 def _links_in_issues(report: Report) -> Iterator[str]:
     for issue in report.catalogue.issues:
-        for text in (issue.parsed.body.prose, *(event.text for event in issue.events)):
-            yield from (f"{path}/" for path in _OF_RESULTS.findall(text))
+        yield from pages_of_results_in(issue.texts)
+    for test in report.archive.tests:
+        yield from test.linked_pages

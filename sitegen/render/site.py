@@ -13,25 +13,36 @@ from sitegen.render import exports, views
 from sitegen.render.api import api_files
 from sitegen.render.charts import badge_of, project_badge
 from sitegen.render.content import load_content
-from sitegen.render.forwarding import Successors, record_of_cause, record_of_test, still_linked, unexpired
+from sitegen.render.forwarding import (
+    Successors,
+    record_of_cause,
+    record_of_dormant_cause,
+    record_of_dormant_test,
+    record_of_test,
+    still_linked,
+    unexpired,
+)
 from sitegen.render.output import Draft, File, Maker
 from sitegen.render.templating import Templates, root_of
 from sitegen.render.views import Link, errors, incidents, lists, marks, page_url, paginate
 from sitegen.render.views.causes import CausePage
+from sitegen.render.views.dormant import DormantPage
 from sitegen.render.views.excerpts import SourceReader
 from sitegen.render.views.layout import Layout, StatusPage
 from sitegen.render.views.overview import OverviewPage
 from sitegen.render.views.test import EVERYTHING, FIRST_PAGE_LIMITS, SECOND_PAGE, TestPage
-from sitegen.report import Report
+from sitegen.report import Listed, Report
+from sitegen.report.archive import DormantTest
 from sitegen.report.catalogue import Test
 from sitegen.report.catalogue.urls import cause_url, platform_url
+from sitegen.report.evidence import EVERY_PLATFORM
 from sitegen.resources import AGE_FILE, CONTENT, TEMPLATES
 
 OWN_TEMPLATES = "templates"  # both under the project's content folder
 OWN_STYLESHEET = "custom.css"
 MAX_TEST_PAGE_BYTES = 32_000  # with the stylesheet and the scripts, a first view stays under 50 KB
 
-_VIEW_FILTERS = (
+VIEW_FILTERS = (
     views.cause_facts,
     views.cost_in_brief,
     views.expected_jobs,
@@ -76,7 +87,7 @@ class Site:
             self._assets[OWN_STYLESHEET] = (own / OWN_STYLESHEET).read_bytes()
         self._layout = Layout(report, self._content, self._assets, base_url)
         self._templates = Templates(
-            own / OWN_TEMPLATES, {"site": self._layout, "report": report}, _VIEW_FILTERS
+            own / OWN_TEMPLATES, {"site": self._layout, "report": report}, VIEW_FILTERS
         )
         self._group_urls = marks.group_urls(report.advice.mark_groups)
         self._last_change = cache(partial(exports.last_change_of, report=report))
@@ -98,7 +109,8 @@ class Site:
             *self._templates.warnings(),
         ):
             feedback.warn(warning)
-        for note in self._content.unused_notes(report.catalogue.tests, report.advice.causes.values()):
+        signature_ids = {*report.advice.causes, *(cause.error.id for cause in report.archive.causes)}
+        for note in self._content.unused_notes(report.listed, signature_ids):
             feedback.warn(f"The note {note.path} names a test, issue or signature that has no page.")
         return still_linked(live, self._published) | {
             page.url: page.record for page in retired if page.record
@@ -136,6 +148,7 @@ class Site:
             yield from self._list(marks.URL, "skips.html", advice.mark_groups, view)
         yield from self._issues()
         yield from self._causes()
+        yield from self._archive()
         yield from self._incidents()
         yield from self._owners()
         yield from self._list(
@@ -155,7 +168,7 @@ class Site:
         """Yield a page for each URL that was published once, is no longer live, and has not expired."""
         report = self._report
         successors = Successors(report, live, self._published)
-        tests = {test.url: test for test in report.catalogue.tests}
+        tests = {test.url: test for test in report.listed}
         for url, record in unexpired(successors, report).items():
             folder, _, file = url.rpartition("/")
             target = successors.final(f"{folder}/")
@@ -175,23 +188,29 @@ class Site:
             yield page._replace(record=record)
 
     def _test_lists(self) -> Iterator[Page]:
-        report, tests, unsorted = self._report, self._report.advice.tests, defaultdict(list)
+        report, tests, unsorted = self._report, self._report.listed, defaultdict(list)
         for test in tests:
             for label in test.labels:
                 unsorted[label].append(test)
         by_label = dict(sorted(unsorted.items()))
-        platforms = sorted({name for test in tests for name in report.evidence.of(test).seen_on})
+        # A summary takes longer to make than these two take to find.
+        seen = {test: report.evidence.of(test) if isinstance(test, Test) else test for test in tests}
+        platforms = sorted({name for each in seen.values() for name in each.seen_on})
         choices = lists.filter_choices(by_label, platforms, report)
         yield from self._list("tests/", "tests.html", tests, {"choices": choices})
         for label, labelled in by_label.items():
-            yield from self._group(report.catalogue.label_urls[label], "label", label, labelled)
+            yield from self._group(report.label_urls[label], "label", label, labelled)
         for platform in platforms:
-            on_platform = [test for test in tests if report.evidence.of(test).is_on(platform)]
+            on_platform = [
+                test for test in tests if not {platform, EVERY_PLATFORM}.isdisjoint(seen[test].platforms)
+            ]
             yield from self._group(platform_url(platform), "platform", platform, on_platform)
 
-    def _group(self, url: str, kind: str, name: str, tests: list[Test]) -> Iterator[Page]:
+    def _group(self, url: str, kind: str, name: str, tests: list[Listed]) -> Iterator[Page]:
         platform = name if kind == "platform" else None
-        causes = self._report.advice.worklists.of(tests, platform)
+        causes = self._report.advice.worklists.of(
+            (test for test in tests if isinstance(test, Test)), platform
+        )
         return self._list(url, "group.html", tests, {"kind": kind, "name": name, "causes": causes[:5]})
 
     def _tests(self) -> Iterator[Page]:
@@ -216,10 +235,10 @@ class Site:
             yield f"{url}index.html", self._templates.render("test.html", url, page=view)
 
     def _issues(self) -> Iterator[Page]:
-        catalogue = self._report.catalogue
+        report, catalogue = self._report, self._report.catalogue
         issues = {issue.number: issue for issue in catalogue.issues}
-        for number in sorted(issues.keys() | catalogue.by_issue.keys()):
-            url, issue, tests = f"issues/{number}/", issues.get(number), catalogue.by_issue.get(number, [])
+        for number in sorted(issues.keys() | catalogue.by_issue.keys() | report.archive.by_issue.keys()):
+            url, issue, tests = f"issues/{number}/", issues.get(number), report.tests_of_issue(number)
             if len(tests) == 1 and not (issue and issue.parsed.faults):
                 yield self._page(url, "redirect.html", Link(tests[0].title, tests[0].url))._replace(
                     in_sitemap=False
@@ -233,8 +252,8 @@ class Site:
     def _causes(self) -> Iterator[Page]:
         for ranked in self._report.advice.worklist:
             cause = ranked.cause
-            view = CausePage(ranked, self._content.notes_on_cause(cause), self._report)
-            first, *later = self._list(cause.url, "signature.html", cause.tests, view)
+            view = CausePage(ranked, self._content.notes_on_signatures(cause.signature_ids), self._report)
+            first, *later = self._list(cause.url, "signature.html", [*cause.tests, *view.dormant], view)
             record = record_of_cause(cause)
             yield first._replace(record=record)
             yield from later
@@ -242,6 +261,23 @@ class Site:
             for url in (cause_url(key) for key in cause.signature_ids if key != cause.id):
                 page = self._page(url, "redirect.html", Link(view.title, cause.url))
                 yield page._replace(record=record, in_sitemap=False)
+
+    def _archive(self) -> Iterator[Page]:
+        for test in self._report.archive.tests:
+            yield Page(
+                test.url, partial(self._dormant_page, test), record_of_dormant_test(test), in_sitemap=True
+            )
+            if (badge := f"{test.url}badge.svg") in self._published:
+                yield _file(badge, partial(badge_of, [test], self._report))
+        for cause in self._report.archive.causes:
+            view = {"error": cause.error, "notes": self._content.notes_on_signatures([cause.error.id])}
+            first, *later = self._list(cause.url, "dormant_cause.html", cause.tests, view)
+            yield first._replace(record=record_of_dormant_cause(cause))
+            yield from later
+
+    def _dormant_page(self, test: DormantTest) -> Iterator[File]:
+        view = DormantPage(test, self._report, self._content.notes_on_test(test))
+        yield f"{test.url}index.html", self._templates.render("dormant.html", test.url, page=view)
 
     def _incidents(self) -> Iterator[Page]:
         yield from self._list("incidents/", "incidents.html", self._report.evidence.incidents)

@@ -4,6 +4,7 @@ import difflib
 import re
 import traceback
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +17,7 @@ from markupsafe import Markup, escape
 from sitegen.core.disabled import with_site
 from sitegen.errors import UsageError
 from sitegen.model import iso
+from sitegen.parallel import meanwhile
 from sitegen.render.markdown import anchor_of, comment_html
 from sitegen.resources import TEMPLATES
 from sitegen.text import day, listing, plural, shorten
@@ -29,13 +31,13 @@ _WORD_BREAK = re.compile(r"(?<=[a-z0-9][_./])(?=\w)")
 class _MemoryCache(jinja2.BytecodeCache):
     """Compiled templates, kept for the life of the process: compiling takes most of a small site's rebuild."""
 
-    _compiled: ClassVar[dict[str, bytes]] = {}
+    compiled: ClassVar[dict[str, bytes]] = {}
 
     def load_bytecode(self, bucket: Bucket) -> None:
-        bucket.bytecode_from_string(self._compiled.get(bucket.key, b""))
+        bucket.bytecode_from_string(self.compiled.get(bucket.key, b""))
 
     def dump_bytecode(self, bucket: Bucket) -> None:
-        self._compiled[bucket.key] = bucket.bytecode_to_string()
+        self.compiled[bucket.key] = bucket.bytecode_to_string()
 
 
 class Templates:
@@ -59,6 +61,12 @@ class Templates:
         self._environment.globals.update(shared)
         self._environment.filters.update({function.__name__: function for function in (*_FILTERS, *filters)})
         self._environment.filters.update(comment=comment_html, time=time_tag)
+
+    def compile_bundled(self) -> dict[str, bytes]:
+        for name in jinja2.FileSystemLoader(TEMPLATES).list_templates():
+            if name.endswith(".html"):
+                self._environment.get_template(name)
+        return _MemoryCache.compiled
 
     def warnings(self) -> Iterator[str]:
         """Yield one for each of the project's templates that replaces none, and that no other one names."""
@@ -93,6 +101,17 @@ class Templates:
             if not own:
                 raise
             raise UsageError(f"The template {own[-1].filename}, line {own[-1].lineno}: {error}") from None
+
+
+@contextmanager
+def compiling(filters: Iterable[Callable[..., object]]) -> Iterator[None]:
+    """Have another core compile the bundled templates while the block runs."""
+    if _MemoryCache.compiled:
+        yield
+        return
+    with meanwhile(lambda: Templates(TEMPLATES, {}, filters).compile_bundled()) as compiled:
+        yield
+        _MemoryCache.compiled.update(compiled() or {})
 
 
 def root_of(url: str) -> str:

@@ -1,6 +1,8 @@
 """From records to answers, in three stages that each return frozen values. Nothing here does I/O."""
 
+from collections.abc import Sequence
 from datetime import datetime
+from functools import cached_property
 
 from msgspec import Struct, structs
 
@@ -12,16 +14,22 @@ from sitegen.report.advice.causes import Cause
 from sitegen.report.advice.clues import Clue
 from sitegen.report.advice.cost import Cost
 from sitegen.report.advice.reproduction import reproduction, trial, with_variables
+from sitegen.report.archive import Archive, DormantTest
 from sitegen.report.catalogue import Catalogue, Test
+from sitegen.report.catalogue.urls import urls_of_labels
 from sitegen.report.evidence import Evidence, SeenError
+from sitegen.report.summary import Summary, summarise
 from sitegen.runners import Command
 from sitegen.text import plural
 
+Listed = Test | DormantTest
 
-class Report(Struct, frozen=True):
+
+class Report(Struct, frozen=True, dict=True):
     catalogue: Catalogue
     evidence: Evidence
     advice: Advice
+    archive: Archive  # only a report for the pages has any
     diagnoses: list[Diagnosis]  # newest first
     freshness: Freshness
     config: Config
@@ -31,6 +39,40 @@ class Report(Struct, frozen=True):
     @property
     def repository(self) -> Repository:
         return self.catalogue.repository
+
+    @cached_property
+    def listed(self) -> list[Listed]:
+        """Return every test, the most urgent first."""
+        return [*self.advice.tests, *self.archive.tests]
+
+    @cached_property
+    def label_urls(self) -> dict[str, str]:
+        return urls_of_labels({label for test in self.listed for label in test.labels})
+
+    def summary(self, test: Listed) -> Summary:
+        if isinstance(test, DormantTest):
+            return test
+        if test not in self._summaries:
+            self._summaries[test] = summarise(self.evidence.of(test))
+        return self._summaries[test]
+
+    @cached_property
+    def _summaries(self) -> dict[Test, Summary]:
+        return {}
+
+    def tests_of_issue(self, number: int) -> Sequence[Listed]:
+        """Return the tests that the issue names itself."""
+        dormant = self.archive.by_issue.get(number)
+        return [dormant] if dormant else self.catalogue.by_issue.get(number, [])
+
+    def cause_id(self, signature_id: str) -> str:
+        """Return the id of the signature's cause. One that only dormant tests have is a cause of its own."""
+        cause = self.advice.causes.get(signature_id)
+        return cause.id if cause else signature_id
+
+    @property
+    def issue_count(self) -> int:
+        return len(self.catalogue.issues) + sum(map(len, self.catalogue.dormant.issues.values()))
 
     def command(self, test: Test, *, is_being_filed: bool = False) -> Command | None:
         return reproduction(
@@ -70,7 +112,7 @@ class Report(Struct, frozen=True):
 
     @property
     def in_numbers(self) -> str:
-        tests = self.catalogue.tests
+        tests = self.listed
         disabled = sum(test.status == "disabled" for test in tests)
         causes = plural(len(self.advice.worklist), "cause")
         findings = plural(len(self.advice.findings), "finding")

@@ -97,6 +97,14 @@ class History:
         """
         return [name for (name,) in self._db.execute(query)]
 
+    def with_results(self) -> set[int]:
+        """Return the ids of the tests that have any total, failure or skip message."""
+        query = """
+            SELECT test_id FROM daily_totals UNION SELECT test_id FROM failures WHERE test_id NOT NULL
+            UNION SELECT test_id FROM skip_messages
+        """
+        return {test_id for (test_id,) in self._db.execute(query)}
+
     def daily_totals(self, test_ids: Collection[int]) -> Iterator[DailyTotal]:
         """Yield these tests' totals, oldest day first."""
         platforms = dict(self._db.execute("SELECT id, name FROM platforms"))

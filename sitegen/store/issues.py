@@ -30,8 +30,12 @@ class IssueTable:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def all(self, *, only_open: bool = False) -> Iterator[Issue]:
-        rows = self._db.execute("SELECT record FROM issues WHERE open >= ? ORDER BY number", (only_open,))
+    def all(self, but: Iterable[int] = (), *, only_open: bool = False) -> Iterator[Issue]:
+        query = """
+            SELECT record FROM issues WHERE open >= ? AND number NOT IN (SELECT value FROM json_each(?))
+            ORDER BY number
+        """
+        rows = self._db.execute(query, (only_open, msgspec.json.encode(list(but)).decode()))
         return (decode(unpack(record), Issue) for (record,) in rows)
 
     def changed_since(self, moment: datetime) -> Iterator[Issue]:

@@ -45,25 +45,25 @@ class ParsedColumns:
         return Parsed(self._thread, self._sample)
 
     def _fill(self, table: str, column: str, condition: str, parse: Callable[[bytes], object]) -> None:
-        def packed(row: tuple[int, bytes]) -> tuple[bytes, int]:
-            return zlib.compress(msgspec.msgpack.encode(parse(row[1])), 1), row[0]
+        def parse_row(row: tuple[int, bytes]) -> tuple[bytes, int]:
+            return packed(parse(row[1])), row[0]
 
         query = (
             f"SELECT rowid, {column} FROM {table} WHERE parsed IS NULL AND {condition} LIMIT {_ROWS_AT_ONCE}"
         )
         while rows := self._db.execute(query).fetchall():
-            with in_order(packed, rows, batch=50) as results, transaction(self._db):
+            with in_order(parse_row, rows, batch=50) as results, transaction(self._db):
                 self._db.executemany(f"UPDATE {table} SET parsed = ? WHERE rowid = ?", results)
 
     def _thread(self, issue: Issue) -> ParsedThread:
         (parsed,) = self._db.execute("SELECT parsed FROM issues WHERE number = ?", (issue.number,)).fetchone()
-        return _unpacked(parsed, ParsedThread) or self._parse_issue(issue)
+        return unpacked(parsed, ParsedThread) or self._parse_issue(issue)
 
     def _sample(self, sample_id: int) -> ParsedFailure:
         parsed, text = self._db.execute(
             "SELECT parsed, text FROM samples WHERE id = ?", (sample_id,)
         ).fetchone()
-        return _unpacked(parsed, ParsedFailure) or self._parse_sample(text)
+        return unpacked(parsed, ParsedFailure) or self._parse_sample(text)
 
     def _parse_issue(self, issue: Issue) -> ParsedThread:
         return parse_thread(issue, self._convention, self._analyser)
@@ -91,7 +91,11 @@ def _source_digest() -> bytes:
     return checksum.digest()
 
 
-def _unpacked(parsed: bytes | None, kind: type[T]) -> T | None:
+def packed(value: object) -> bytes:
+    return zlib.compress(msgspec.msgpack.encode(value), 1)
+
+
+def unpacked(parsed: bytes | None, kind: type[T]) -> T | None:
     """Return the decoded value, or None if it is missing or damaged, which costs only time."""
     with suppress(TypeError, zlib.error, msgspec.DecodeError):
         return msgspec.msgpack.decode(zlib.decompress(parsed or b""), type=kind)

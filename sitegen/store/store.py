@@ -28,6 +28,7 @@ from sitegen.model import (
 )
 from sitegen.redaction import redact
 from sitegen.signatures import Analyser
+from sitegen.store.archive import ArchiveTable
 from sitegen.store.database import (
     Fact,
     connect,
@@ -62,6 +63,7 @@ class Store:
     def __init__(self, db: sqlite3.Connection, path: Path) -> None:
         self._db, self.path = db, path
         self.issues = IssueTable(db)
+        self.archive = ArchiveTable(db)
         self.history = History(db)
         self.runs = RunTable(db)
         self.pull_runs = PullRunTable(db)
@@ -87,7 +89,9 @@ class Store:
         return transaction(self._db)
 
     def parse(self, convention: Convention, analyser: Analyser) -> Parsed:
-        return ParsedColumns(self._db, convention, analyser).fill()
+        parsed = ParsedColumns(self._db, convention, analyser).fill()
+        self.archive.note_closed(parsed)
+        return parsed
 
     def recorder(self, now: datetime, samples: int, signature_ids: SignatureIds) -> Recorder:
         return Recorder(self._db, now, samples, signature_ids)
@@ -181,7 +185,7 @@ class Store:
         """Read the records, to find damage inside them. Opening the store checks only the file's structure."""
         self.published()
         with self.snapshot(self.repository.get() or NO_REPOSITORY) as snapshot:
-            deque(snapshot.issues(), maxlen=0)
+            deque(snapshot.issues(()), maxlen=0)
 
     def note_problem(self, problem: Problem) -> None:
         row = redact(problem.source), redact(problem.reason), to_seconds(problem.at), problem.url
@@ -237,6 +241,7 @@ class Store:
                 pull_jobs=self.pull_runs.jobs(),
                 pulls_read=self.pull_runs.all_read.get(),
                 freshness=Freshness(*as_of, self.runs.coverage(), problems),
+                with_results=self.history.with_results,
                 daily_totals=self.history.daily_totals,
                 cases=self.history.cases,
             )

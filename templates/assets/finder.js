@@ -100,7 +100,7 @@
       return (holdsIt || (skeleton.length > 2 && wording.phrase.includes(phrase))) && (hasCodes(wording) || !hasValues);
     }
 
-    // A line from a test's own page. Its letters are taken as in exports.py.
+    // A line from a test's own page. Its letters are taken as in summary.py.
     function isLine(line) {
       if (!line) return !letters.length;
       return line.split(" ").length < WORDS_OF_A_LINE ? allLetters.endsWith(` ${line} `) : allLetters.includes(` ${line} `);

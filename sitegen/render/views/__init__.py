@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sitegen.core.tests import TestId
 from sitegen.model import COST_WINDOW, Job
-from sitegen.report import Report
+from sitegen.report import Listed, Report
 from sitegen.report.advice.cost import Cost
 from sitegen.report.advice.worklist import RankedCause
 from sitegen.report.catalogue import Test
@@ -53,15 +53,15 @@ class Paged(NamedTuple):
         return page_url(self.url, self.number + 1) if self.number < self.pages else None
 
 
-def test_facts(test: Test, report: Report, platforms: Sequence[str] | None = None) -> str:
+def test_facts(test: Listed, report: Report, platforms: Sequence[str] | None = None) -> str:
     """Return the line under a test's name in a list. Without `platforms`, it has the test's own."""
     issues = [f"#{number}" for number in test.issue_numbers[-3:]]
-    where = ", ".join(report.evidence.of(test).platforms if platforms is None else platforms)
+    where = ", ".join(report.summary(test).platforms if platforms is None else platforms)
     return " · ".join(filter(None, (shorten(test.suite, 120), *issues, shorten(where, 200))))
 
 
-def test_pills(test: Test, report: Report) -> list[str]:
-    return [word for word in (test.status_word, report.evidence.of(test).verdict.kind) if word != "unknown"]
+def test_pills(test: Listed, report: Report) -> list[str]:
+    return [word for word in (test.status_word, report.summary(test).verdict) if word != "unknown"]
 
 
 def names_of(tests: Sequence[Test]) -> str:

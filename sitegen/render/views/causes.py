@@ -28,6 +28,7 @@ class CausePage:
         cause = ranked.cause
         self.cause, self.notes, self.breakage = cause, notes, ranked.breakage
         self.title, self.names = cause.errors[0].line, names_of(cause.tests)
+        self.dormant = report.archive.with_signatures(cause.signature_ids)
         self.disabled_count = ranked.disabled
         self.cost = report.advice.costs.summary_of_errors(cause.errors)
         self.expected_jobs = expected_jobs(ranked)

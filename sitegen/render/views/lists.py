@@ -18,7 +18,7 @@ from sitegen.render.views import (
 from sitegen.render.views.marks import MarkSummary
 from sitegen.render.views.test import EVERYTHING
 from sitegen.render.views.timeline import newest_that_fit, timeline
-from sitegen.report import Report
+from sitegen.report import Listed, Report
 from sitegen.report.advice.findings import HEADINGS, Finding
 from sitegen.report.catalogue import Test, TrackedIssue
 from sitegen.report.catalogue.identity import Origin
@@ -34,7 +34,9 @@ class OwnerPage:
         """`tests` are the owner's, the most urgent first."""
         self.owner, self.marks = owner, marks
         self.tests = [test for test in tests if test.status != "enabled"]
-        self.re_enabled_count = len(tests) - len(self.tests)
+        self.re_enabled_count = (
+            len(tests) - len(self.tests) + report.archive.counts_by_owner[owner.login.lower()]
+        )
         # What is assigned to this owner, and then the costliest. finder.js keeps to the same order.
         assigned = {test for test in self.tests if "assignee" in owner.tests[test]}
         self.tests.sort(key=lambda test: (test not in assigned, -report.cost(test).weight))
@@ -95,7 +97,7 @@ def kind_tags(findings: Sequence[Finding]) -> list[KindTag]:
 
 
 def filter_choices(
-    by_label: dict[str, list[Test]], platforms: list[str], report: Report
+    by_label: dict[str, list[Listed]], platforms: list[str], report: Report
 ) -> dict[str, list[str]]:
     """Return the options of each filter on the list of all tests."""
     most_used = sorted(by_label, key=lambda label: -len(by_label[label]))

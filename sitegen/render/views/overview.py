@@ -15,7 +15,7 @@ from sitegen.render.content import Document
 from sitegen.render.views import Link
 from sitegen.render.views.lists import kind_tags
 from sitegen.render.views.marks import MarkSummary, first_steps, sections
-from sitegen.report import Report
+from sitegen.report import Listed, Report
 from sitegen.report.advice.trend import Period, Trend
 from sitegen.report.advice.worklist import changed_this_week
 from sitegen.report.catalogue import Test
@@ -51,19 +51,19 @@ class OverviewPage:
         tests, advice, evidence, now = report.advice.tests, report.advice, report.evidence.of, report.now
         disabled = [test for test in tests if test.status == "disabled"]
         self.introduction = introduction
-        self.is_empty = not (tests or advice.findings or marks)
+        self.is_empty = not (report.listed or advice.findings or marks)
         self.has_results = bool(report.evidence.trunk.jobs)
         self.findings = kind_tags(advice.findings)
         in_audit = {tag.kind: f"{tag.url}index.html#{tag.kind}" for tag in self.findings}
         self.marks, self.steps = marks, list(first_steps(report, in_audit))
         self.other_marks = {section.effect: section for section in sections(advice.mark_groups)}
-        is_in_issues = any(test.mentions or evidence(test).errors for test in tests)
+        is_in_issues = report.archive.tests or any(test.mentions or evidence(test).errors for test in tests)
         self.has_only_marks = bool(marks) and not (self.has_results or is_in_issues)
         self.disabled_count = len(disabled)
         self.unexplained_count = sum(not evidence(test).errors for test in disabled)
         self.broken = [ranked for ranked in advice.worklist if ranked.breakage]
         self.causes = [ranked for ranked in advice.worklist if not ranked.breakage][:6]
-        self.trend = _trend(tests, now)
+        self.trend = _trend(report.listed, now)
         self.cost = advice.costs.summary_of_tests(tests)
         self.flakiness = Flakiness(advice.trend, is_broken=bool(self.broken)) if advice.trend else None
 
@@ -89,7 +89,7 @@ class OverviewPage:
         )
         self.by_label = _bars(labels.most_common(), lambda name: _list_of(status="disabled", label=name))
         self.by_age = _bars([(name, groups[name]) for name in _AGES if groups], lambda _: "")
-        self.has_disables = any(test.disabled_periods or test.status == "disabled" for test in tests)
+        self.has_disables = any(test.disabled_periods or test.status == "disabled" for test in report.listed)
         self.stats = list(self._stats_of_disables(report) if self.has_disables else self._stats_of_ci(report))
 
     def _stats_of_disables(self, report: Report) -> Iterator[Stat]:
@@ -190,7 +190,7 @@ def _bars(counts: list[tuple[str, int]], url_of: Callable[[str], str]) -> list[t
     ]
 
 
-def _trend(tests: Sequence[Test], now: datetime) -> Markup | None:
+def _trend(tests: Sequence[Listed], now: datetime) -> Markup | None:
     """Return the chart of disabled tests over time. It comes from the issues' events, so a first build has it too."""
     # A checkout has only the marks that are left, so those alone would always show a rise.
     periods = [period for test in tests if test.issues for period in test.disabled_periods]

@@ -119,7 +119,7 @@ class TestPage:
             failure.attempts for incident in evidence.incidents for failure in incident.failures[test]
         )
         self.members = [catalogue.by_id[name] for name in test.members[: most // 3]]
-        self.labels = [Link(label, catalogue.label_urls[label]) for label in test.labels[:most]]
+        self.labels = [Link(label, report.label_urls[label]) for label in test.labels[:most]]
         entries = _timeline_of(test, report)
         self.timeline = newest_that_fit(entries, limits.entries, limits.comments)
 

@@ -38,6 +38,11 @@ def trial(evidence: TestEvidence, catalogue: Catalogue) -> Proof:
     return Proof(evidence.rate, runs, command, msgspec.json.encode(condition).decode() if condition else None)
 
 
+def untried() -> Proof:
+    """Return the proof for a test of which nothing is known."""
+    return Proof(None, passes_needed(ASSUMED_RATE), None, None)
+
+
 def label_of(test: Test) -> str | None:
     """Return the name to give `reproduce`: the test's own or, if that is redacted, its function's."""
     name = next((name for name in (test.name, *test.id.wider_names) if MARK not in name), "")

@@ -1,27 +1,29 @@
 """The first stage: which issues and tests there are, and whose."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import timedelta
 from functools import cache, partial
+from itertools import chain
 
 from msgspec import Struct, structs
 
 from sitegen.config import Config, Convention
-from sitegen.conventions.parsing import Parsed
+from sitegen.conventions.parsing import Parsed, Subject
 from sitegen.conventions.targets import Target
 from sitegen.core.jobs import JobIds, platforms_of_job
 from sitegen.core.tests import TestId
-from sitegen.model import Inventory, Job, Mark, Repository, Snapshot, Source, StoredId
+from sitegen.model import Inventory, Issue, Job, Repository, Snapshot, Source, StoredId
+from sitegen.report.catalogue.dormancy import Dormant, find_dormant
 from sitegen.report.catalogue.files import FileFinder, with_likely_files
 from sitegen.report.catalogue.identity import KnownTests
 from sitegen.report.catalogue.issues import TrackedIssue, track_issues
 from sitegen.report.catalogue.joining import Joiner
 from sitegen.report.catalogue.marks import Marked, SkipReader, cited_numbers
-from sitegen.report.catalogue.naming import Names
+from sitegen.report.catalogue.naming import Named, Names
 from sitegen.report.catalogue.owners import Owner, OwnershipRules, owners_of
 from sitegen.report.catalogue.tests import Test, oldest_first
 from sitegen.report.catalogue.tracebacks import with_quotes
-from sitegen.report.catalogue.urls import urls_of_labels
 from sitegen.runners import Checkout, ProjectCommand
 from sitegen.signatures import Analyser
 
@@ -41,9 +43,10 @@ class Catalogue(Struct, frozen=True):
     known: KnownTests  # also those without a page
     names: Names
     job_ids: JobIds
-    ids_to_store: list[StoredId]
+    dormant: Dormant  # what is left out of all the above
+    stored_ids: list[StoredId]
+    ids_to_store: list[StoredId]  # in their place
     owners: dict[str, Owner]  # by lower-case login
-    label_urls: dict[str, str]
     convention: Convention
     commands: tuple[ProjectCommand, ...]  # how the project runs its tests
 
@@ -55,6 +58,7 @@ class Catalogue(Struct, frozen=True):
 def build_catalogue(
     snapshot: Snapshot,
     parsed: Parsed,
+    long_closed: Mapping[int, Subject],
     source: Source,
     inventory: Inventory,
     analyser: Analyser,
@@ -63,15 +67,40 @@ def build_catalogue(
     *,
     to_show: bool,
 ) -> Catalogue:
-    """Return the tests of trusted issues and of CI. What untrusted issues say is added only `to_show`."""
+    """Return the tests of trusted issues and of CI. What untrusted issues say is added only `to_show`.
+
+    Of the `long_closed` issues, it reads only those whose tests are not dormant.
+    """
     checkout = Checkout(
         source.paths, source.declared.get, repository=snapshot.repository.name, test_root=convention.test_root
     )
     known, job_ids = KnownTests(snapshot.tests, checkout), _job_ids(snapshot)
     names = Names(known, convention)
-    issues = _issues(snapshot, parsed, inventory.marks, names, convention)
+    cited = cited_numbers(snapshot.repository, inventory.marks, snapshot.skip_messages)
+    understand = partial(names.understand, jobs=_job_names(snapshot))
+
+    def track(stored: Iterable[Issue]) -> list[TrackedIssue]:
+        return list(
+            track_issues(stored, snapshot, parsed, cited, convention, understand, with_bodies=not to_show)
+        )
+
+    closed = {number: subject for number, subject in long_closed.items() if number not in cited}
+    issues = track(snapshot.issues(closed))
     grace = timedelta(hours=config.audit.grace_hours)
     skip_reader = SkipReader(snapshot.repository, inventory.marks, issues, grace)
+
+    dormant = Dormant()
+    if closed:
+        tags = {target.tag for issue in issues for target in issue.parsed.targets if target.tag}
+        in_source = (named for named, _ in skip_reader.in_source(known, names))
+        dormant = find_dormant(
+            closed, chain(_named_by(issues, names), in_source), tags, snapshot, known, names
+        )
+        woken = closed.keys() - chain.from_iterable(dormant.issues.values())
+        issues += track(filter(None, map(snapshot.issue, woken)))
+        issues.sort(key=lambda issue: issue.number)
+        snapshot = dormant.left_out_of(snapshot)
+
     joiner = Joiner(snapshot, known, names, job_ids, convention)
     with_file = FileFinder(_failure_texts(snapshot), checkout, convention).with_file
     joined = joiner.tests([issue for issue in issues if issue.trust.granted], skip_reader)
@@ -107,22 +136,25 @@ def build_catalogue(
         known=known,
         names=names,
         job_ids=job_ids,
+        dormant=dormant,
+        stored_ids=snapshot.test_ids,
         ids_to_store=joiner.ids_to_store,
         owners=owners_of(tests),
-        label_urls=urls_of_labels({label for test in tests for label in test.labels}),
         convention=convention,
         commands=config.project_commands,
     )
 
 
-def _issues(
-    snapshot: Snapshot, parsed: Parsed, marks: list[Mark], names: Names, convention: Convention
-) -> list[TrackedIssue]:
-    cited = cited_numbers(snapshot.repository, marks, snapshot.skip_messages)
+def _job_names(snapshot: Snapshot) -> set[str]:
     jobs = (recorded.job for recorded in snapshot.jobs.values())
-    job_names = {name for job in jobs for name in (job.name, f"{job.workflow} / {job.name}")}
-    understand = partial(names.understand, jobs=job_names)
-    return list(track_issues(snapshot, parsed, cited, convention, understand))
+    return {name for job in jobs for name in (job.name, f"{job.workflow} / {job.name}")}
+
+
+def _named_by(issues: Iterable[TrackedIssue], names: Names) -> Iterator[Named]:
+    for issue in issues:
+        removed = (target for _, note in issue.notes("removal") for target in note.removed)
+        for target in (*issue.parsed.targets, *removed):
+            yield names.read(target, issue.parsed.body.file)
 
 
 def _job_ids(snapshot: Snapshot) -> JobIds:

@@ -57,23 +57,30 @@ class TrackedIssue(Issue, frozen=True, eq=False, kw_only=True):
         is_explained = self.updated_at - max(filter(None, known)) <= _SAME_ACTION
         return self.last_touched if is_explained else self.updated_at
 
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return self.parsed.body.prose, *(event.text for event in self.events)
+
     def notes(self, kind: str) -> Iterator[tuple[datetime, BotNote]]:
         return ((event.at, note) for event, note in self.thread if note and note.kind == kind)
 
 
 def track_issues(
+    issues: Iterable[Issue],
     snapshot: Snapshot,
     stored_forms: Parsed,
     cited: Container[int],
     convention: Convention,
     understand: Callable[[str, ParsedIssue], ParsedIssue],
+    *,
+    with_bodies: bool,
 ) -> Iterator[TrackedIssue]:
     """Yield the issues that concern tests or jobs.
 
     `cited` has the issues that a skip refers to, whatever their titles. `understand` matches a title to CI's tests.
     """
     writers, own_logins = snapshot.writers, snapshot.own_logins
-    for stored in snapshot.issues():
+    for stored in issues:
         trust = trust_in(stored, convention, writers)
         issue = as_vouched(stored, trust)
         thread = stored_forms.thread(stored)
@@ -90,8 +97,8 @@ def track_issues(
             parsed = structs.replace(parsed, targets=parsed.targets[:_MAX_UNTRUSTED_TESTS])
         fields = structs.asdict(issue)
         fields["title"] = issue.title[:MAX_TITLE_LENGTH]
-        if not issue.open:
-            fields["body"] = ""  # `parsed` has what matters, and thousands add up
+        if not (issue.open and with_bodies):
+            fields["body"] = ""  # `parsed` has what pages show, and thousands add up
         is_labelled = not set(issue.labels).isdisjoint(convention.disabling_labels)
         yield TrackedIssue(
             **fields,

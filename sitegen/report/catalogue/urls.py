@@ -5,7 +5,7 @@ A test's first URL is its lasting id. The store keeps it, with the test's keys.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import count
 from typing import NamedTuple
 
@@ -16,6 +16,8 @@ from sitegen.runners.names import path_parts, words
 from sitegen.text import digest, slugify
 
 _PLAIN = re.compile(r"[a-z0-9][a-z0-9_-]{0,99}")
+# CI's results make these pages. The others are as few as the project's issues, people and labels.
+_OF_RESULTS = re.compile(r"(?:tests|signatures|incidents|pulls)/[\w-]+(?![\w-]|\.\w)")
 
 
 class Ids(NamedTuple):
@@ -107,6 +109,16 @@ def urls_of_labels(labels: Collection[str]) -> dict[str, str]:
             slug = f"{slug}-{digest(label, length=6)}".lstrip("-")
         urls[label] = f"labels/{slug}/"
     return urls
+
+
+def page_of_results(url: str) -> str | None:
+    """Return the page that the URL belongs to, if CI's results make such pages."""
+    match = _OF_RESULTS.match(url)
+    return f"{match[0]}/" if match else None
+
+
+def pages_of_results_in(texts: Iterable[str]) -> list[str]:
+    return [f"{path}/" for text in texts for path in _OF_RESULTS.findall(text)]
 
 
 def cause_url(signature_id: str) -> str:

@@ -41,3 +41,25 @@ CREATE TABLE reproductions (
     at INTEGER NOT NULL,
     record TEXT NOT NULL
 );
+
+-- One row for each closed issue. See store/archive.py.
+CREATE TABLE archive (
+    number INTEGER PRIMARY KEY,
+    updated_at INTEGER NOT NULL,
+    subject BLOB,  -- NULL: it is not about one test
+    family TEXT,  -- NULL: it is not archived
+    tests BLOB  -- the family's, in the row of its first issue
+);
+CREATE INDEX archive_by_family ON archive (family);
+
+-- What was made of an issue goes when its text does, also where that is in another issue's row.
+CREATE TRIGGER issue_changed AFTER UPDATE OF parsed ON issues WHEN new.parsed IS NULL BEGIN
+    UPDATE archive SET family = NULL, tests = NULL
+    WHERE family = (SELECT family FROM archive WHERE number = old.number);
+    DELETE FROM archive WHERE number = old.number;
+END;
+CREATE TRIGGER issue_deleted AFTER DELETE ON issues BEGIN
+    UPDATE archive SET family = NULL, tests = NULL
+    WHERE family = (SELECT family FROM archive WHERE number = old.number);
+    DELETE FROM archive WHERE number = old.number;
+END;
