@@ -146,7 +146,11 @@ def issue(number: int, count: int, still_open: int = OPEN_ISSUES) -> dict:
     dice = random.Random(number)
     created = NOW - timedelta(hours=2) * (count - number + 200)
     closed = created + timedelta(days=14) if number <= count - still_open else None
-    name, suite, file = f"test_{dice.choice(_WORDS)}_{number}", f"TestC{number % 900}", f"test_m{number % 300}.py"
+    name, suite, file = (
+        f"test_{dice.choice(_WORDS)}_{number}",
+        f"TestC{number % 900}",
+        f"test_m{number % 300}.py",
+    )
     body = _BODY.format(
         name=name,
         suite=suite,

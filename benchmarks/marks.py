@@ -1,11 +1,11 @@
 """Listing the marks of a checkout with 20,000 test files in five languages, one in ten of which has a mark."""
 
 import subprocess
-import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
-from benchmarks.measuring import SITEGEN, compare, run
+from benchmarks.measuring import SITEGEN, compare, print_ratio, run
 
 FILES, TESTS_A_FILE, MARKED_EVERY = 20_000, 25, 10
 # Each has a file's name, its start, a test, and the mark.
@@ -24,9 +24,9 @@ LANGUAGES = (
 BODY = "".join(f"    check_that(total_of(basket, {line}), expected_total({line}));\n" for line in range(4))
 
 
-def _write_checkout(folder: Path) -> int:
+def _write_checkout(folder: Path, files: int) -> int:
     size = 0
-    for number in range(FILES):
+    for number in range(files):
         name, start, test, mark = LANGUAGES[number // MARKED_EVERY % len(LANGUAGES)]
         marks = [mark if number % MARKED_EVERY == 0 else "", *[""] * (TESTS_A_FILE - 1)]
         tests = (test.replace("MARK", own).replace("NUMBER", f"{number}_{n}") for n, own in enumerate(marks))
@@ -41,11 +41,14 @@ def _write_checkout(folder: Path) -> int:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        size = _write_checkout(folder)
-        print(f"Python {sys.version.split()[0]}; {FILES:,} files, {size / 1e6:.0f} MB")
-        print(f"the first time, with git's dates: {run(folder, SITEGEN, 'skips')}")
-        compare({"from then on": lambda: run(folder, SITEGEN, "skips")})
+        folders = {f"{files:,} files": Path(scratch, str(files)) for files in (FILES, FILES // 10)}
+        for name, folder in folders.items():
+            size = _write_checkout(folder, int(folder.name))
+            print(
+                f"{name}, {size / 1e6:.0f} MB; the first time, with git's dates: {run(folder, SITEGEN, 'skips')}"
+            )
+        seconds = compare({name: partial(run, folder, SITEGEN, "skips") for name, folder in folders.items()})
+        print_ratio("ten times the marks: {:.1f} times the time", seconds, *folders)
 
 
 if __name__ == "__main__":

@@ -52,15 +52,20 @@ def small_project(folder: Path) -> None:
 
     for runs in (20, 200):
         inputs.write_reports(folder / f"in{runs}", runs, 5000, days=20)
+    inputs.write_reports(folder / "wide", 20, 50_000, days=20)
     seconds = compare(
         {
             "20 x 5,000 results": partial(from_nothing, "in20"),
             "200 x 5,000 results": partial(from_nothing, "in200"),
+            "20 x 50,000 results": partial(from_nothing, "wide"),
             "Allure": shutil.which("allure") and allure,
         }
     )
     print_ratio(
         "100,000 results to a site: {:.1f} times as fast as Allure", seconds, "Allure", "20 x 5,000 results"
+    )
+    print_ratio(
+        "ten times the tests: {:.1f} times the time", seconds, "20 x 50,000 results", "20 x 5,000 results"
     )
 
 
@@ -92,36 +97,37 @@ def store_size(folder: Path) -> None:
 
 
 def rendering(folder: Path) -> None:
-    def build(count: int) -> Cost:
-        return run(folder, SITEGEN, "build", "--offline", "--store", f"{count}.db", "--out", count)
-
-    def into_empty_folder(count: int, *, is_first: bool = False) -> Cost:
+    def into_empty_folder(store: str, *, is_first: bool = False) -> Cost:
         """A scheduled run has the store from the last one, but no site."""
-        _remove(folder / str(count))
+        _remove(folder / store)
         if is_first:  # as after an upgrade
-            with closing(sqlite3.connect(folder / f"{count}.db", isolation_level=None)) as db:
+            with closing(sqlite3.connect(folder / f"{store}.db", isolation_level=None)) as db:
                 forget_parsed(db)
-        return build(count)
+        return run(folder, SITEGEN, "build", "--offline", "--store", f"{store}.db", "--out", store)
 
     def hugo() -> Cost:
         _remove(folder / "hugo/public")
         return run(folder / "hugo", "hugo", "--quiet")
 
-    for count in (ISSUES // 10, ISSUES):
-        inputs.write_issues(folder / "issues.jsonl", count)
-        run(folder, SITEGEN, "import", "issues.jsonl", "--store", f"{count}.db")
+    sizes = {"usual": (ISSUES, inputs.OPEN_ISSUES), "open": (ISSUES, ISSUES), "tenth": (ISSUES // 10, ISSUES)}
+    for store, (count, still_open) in sizes.items():
+        inputs.write_issues(folder / "issues.jsonl", count, still_open)
+        run(folder, SITEGEN, "import", "issues.jsonl", "--store", f"{store}.db")
     inputs.write_hugo_site(folder / "hugo", ISSUES)
-    warm = f"{ISSUES:,} issues, warm store"
+    print(f"15,000 issues, first build: {into_empty_folder('usual', is_first=True)}")
+    warm, all_open, tenth = "15,000 issues, 500 open", "15,000 issues, all open", "1,500 issues, all open"
     seconds = compare(
         {
-            f"{ISSUES // 10:,} issues, first build": partial(into_empty_folder, ISSUES // 10, is_first=True),
-            f"{ISSUES:,} issues, first build": partial(into_empty_folder, ISSUES, is_first=True),
-            warm: partial(into_empty_folder, ISSUES),
+            warm: partial(into_empty_folder, "usual"),
             "Hugo": shutil.which("hugo") and hugo,
+            all_open: partial(into_empty_folder, "open"),
+            tenth: partial(into_empty_folder, "tenth"),
         }
     )
     print_ratio("15,000 issues, warm store, empty folder: {:.2f} times Hugo's time", seconds, warm, "Hugo")
-    print(f"the site: {weigh(folder / str(ISSUES))}")
+    print_ratio("the same with all of them open: {:.2f} times Hugo's time", seconds, all_open, "Hugo")
+    print_ratio("ten times the open issues: {:.1f} times the time", seconds, all_open, tenth)
+    print(f"the site: {weigh(folder / 'usual')}; with all open: {weigh(folder / 'open')}")
 
 
 def quarantining(folder: Path) -> None:
@@ -134,7 +140,7 @@ def quarantining(folder: Path) -> None:
         github = {"GITHUB_API_URL": hub.url, "GITHUB_TOKEN": TOKEN}
         command = partial(run, folder, SITEGEN, "quarantine", "--repo", hub.name, "--store", **github)
         seconds = compare({name: partial(command, f"{jobs}.db") for name, jobs in sizes.items()})
-    print_ratio("quarantine, from 1,500 to 15,000 jobs: {:.1f} times the time", seconds, *reversed(sizes))
+    print_ratio("ten times the jobs: {:.1f} times the time", seconds, *reversed(sizes))
 
 
 def plugin(folder: Path) -> None:
