@@ -9,6 +9,7 @@ from msgspec import structs
 from sitegen import runners
 from sitegen.core.tests import Parts, one_ends_the_other
 from sitegen.model import PlainKey, Results
+from sitegen.redaction import redact
 from sitegen.runners.names import TOP, TestKey, words
 
 GATE_ARTIFACT = "sitegen-gate-"  # how gate/install.sh starts the name of what the action uploads
@@ -33,7 +34,8 @@ class GatedTests:
 
         @cache
         def is_new(key: PlainKey) -> bool:
-            title, module = _title_and_module(key)
+            suite, name = map(redact, key[:2])  # as the gate writes them
+            title, module = _title_and_module(TestKey(*key)._replace(suite=suite, name=name))
             for (root, gated_module), gated_in in self._jobs.get(title, {}).items():
                 may_share_root = root == results.root or TOP in (root, results.root)  # TOP is also "unknown"
                 is_alike = may_share_root and one_ends_the_other(module, gated_module)

@@ -7,11 +7,14 @@ import re
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 from uuid import uuid4
 from xml.etree.ElementTree import Element, ElementTree, SubElement, fromstring
+
+from msgspec import structs
 
 from sitegen import runners
 from sitegen.collect.go_events import is_go_events
@@ -22,11 +25,15 @@ from sitegen.core.disabled import GATE_REPORT
 from sitegen.core.tests import SUITE_SETUP, TestId, one_ends_the_other
 from sitegen.errors import UnreadableError
 from sitegen.gate.journal import Case, Outcome, Test
+from sitegen.redaction import redact
 from sitegen.runners import TestKey
+from sitegen.signatures.values import redact_output
 
 _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 _TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+
+_redact_name = lru_cache(redact)  # a suite comes with each of its tests
 
 
 class Report(NamedTuple):
@@ -117,10 +124,20 @@ def _state(path: Path) -> tuple[int, ...] | None:
 
 
 def write_own(folder: Path, root: str, cases: Iterable[Case], seeds: Mapping[str, Mapping[str, str]]) -> None:
-    """Write one more report into the folder, of tests that ran in `root`."""
+    """Write one more report into the folder, of tests that ran in `root`.
+
+    It is redacted as the store would redact it, since GitHub masks secrets in a log but not in an artifact.
+    """
     document = Element("testsuites", name=GATE_REPORT, root=root)
-    document.extend(_suites(cases, seeds))
+    document.extend(_suites(map(_redacted, cases), seeds))
     ElementTree(document).write(folder / f"{uuid4().hex}.xml", "utf-8", xml_declaration=True)
+
+
+def _redacted(case: Case) -> Case:
+    suite, name, within = map(_redact_name, (case.test.suite, case.test.name, case.test.within))
+    test = structs.replace(case.test, suite=suite, name=name, within=within)
+    error, *retried = (text and redact_output(clip(text)) for text in (case.error, *case.retried))
+    return structs.replace(case, test=test, error=error, retried=tuple(retried))
 
 
 def copy(report: Report, folder: Path) -> None:

@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from sitegen.redaction import redact
 from tests.support import case, disabled, failure, junit, skip, traceback, zipped
 
 LINT = "shop/pay.py:9: error: Missing return statement  [return]"
@@ -68,6 +69,14 @@ def test_the_projects_own_report_adds_only_the_tests_that_the_gate_lacks(
         sitegen.configure()
     sitegen("build")
     assert (counts(sitegen, "test_add"), counts(sitegen, "test_ship")) == ((0, 1, 0), (1, 0, 0))
+
+
+def test_a_name_with_a_secret_is_one_test_in_both_reports(hub, sitegen):
+    name, run = f"test_key[ghp_{'a1B2c3D4e5F6' * 3}]", hub.run()
+    run.artifact("junit", zipped({"own.xml": junit(case(name, failure()), name="pytest")}))
+    gated_job(run, case(redact(name), failure()))
+    sitegen("build")
+    assert counts(sitegen, redact(name)) == (0, 1, 0)
 
 
 def test_other_jobs_and_a_second_gate_step_count(hub, sitegen):

@@ -99,6 +99,25 @@ def test_its_own_report_has_every_test_the_folder_and_the_seed(sitegen, gate, li
     assert again.strip() == (sitegen.folder / "api/seed").read_text()
 
 
+def test_its_own_report_holds_no_secret(sitegen, gate, listed, monkeypatch):
+    listed()
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    monkeypatch.setenv("TILL", token)
+    source = """
+import os, pytest
+def connect(till): raise OSError("the till refused " + os.environ["TILL"])
+class TestCart:
+    def test_add(self): connect("OPENSESAME".lower())
+    def test_pay(self): pytest.skip(os.environ["TILL"])
+    @pytest.mark.parametrize("key", [os.environ["TILL"]])
+    def test_key(self, key): pass
+"""
+    sitegen.write("tests/test_cart.py", source)
+    assert gate("--out", "out").returncode == 0
+    [text] = (report.read_text() for report in (sitegen.folder / "out").iterdir())
+    assert ("the till refused" in text, token in text, "opensesame" in text) == (True, False, False)
+
+
 def test_the_tests_see_their_own_environment(sitegen, gate, listed, monkeypatch):
     listed()
     monkeypatch.setenv("SITEGEN_GATE_TOKEN", "for-the-gate")
