@@ -3,13 +3,19 @@
 import os
 import shutil
 import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
 from sitegen.core.disabled import IN_EXPERIMENT
 from sitegen.git import git
+
+_HABIT = 3  # runs that must have left a file, for it to be the tests'
 
 
 def end_processes(mark: str, earlier: set[int]) -> None:
@@ -21,10 +27,16 @@ def end_processes(mark: str, earlier: set[int]) -> None:
                 process.kill()
 
 
+class Swept(NamedTuple):
+    returned: list[str]  # to the checkout
+    kept: list[str]  # in the folder: the tests' files, and earlier versions of the others
+    folder: Path | None
+
+
 class Sweeper:
     """Takes new files out of the checkout, so that each run starts alike.
 
-    It deletes nothing but caches. Other files are moved, since a person may have saved one meanwhile.
+    A person may have saved one meanwhile. So each goes back at the end, unless the runs kept on making it.
     """
 
     def __init__(self, top: Path) -> None:
@@ -32,8 +44,9 @@ class Sweeper:
         self._names: dict[str, set[str]] = {}  # by folder
         self._changed_at: dict[str, int] = {}
         self._staying: set[Path] = set()
-        self.moved: set[str] = set()
-        self.moved_to: Path | None = None
+        self._left_by: dict[str, list[list[Path]]] = defaultdict(list)  # for each script, by each of its runs
+        self._versions: dict[Path, list[Path]] = defaultdict(list)  # where they are now, oldest first
+        self._aside: Path | None = None
         ignored = git("ls-files", "-zoi", "--exclude-standard", "--directory", cwd=top).split("\0")
         of_tools = {top / name for name in ignored if name.endswith("/")}
         shared = {Path.home(), *Path.home().parents, Path(tempfile.gettempdir()).resolve()}
@@ -47,24 +60,61 @@ class Sweeper:
             if is_built or is_left_alone or name == "node_modules":
                 folders.clear()
 
-    def between_runs(self) -> None:
-        """Move what is new. Caches and folders that git ignores stay, since they may take long to build."""
-        for path in self._new_paths():
-            if _is_cache(path) or (path.is_dir() and git("check-ignore", "--", str(path), cwd=self._top)):
-                self._staying.add(path)
-            else:
-                self._move(path)
+    def after_run(self, script: str) -> None:
+        self._left_by[script].append(self._sweep())
 
-    def finish(self) -> None:
+    def is_in_doubt(self, script: str) -> bool:
+        """Return whether another run of the script would help to tell whose files its last one left."""
+        runs = self._left_by[script]
+        return bool(runs[-1]) and len(runs) < _HABIT and not self._made_by_tests().issuperset(runs[-1])
+
+    def finish(self) -> Swept:
         self._changed_at.clear()  # Ctrl-C may have stopped a sweep that had already noted its folders
-        self.between_runs()
-        for path in self._staying:
-            if not _is_cache(path):
-                self._move(path)
-            elif path.is_dir():
+        self._sweep()
+        for path in filter(_is_cache, self._staying):
+            if path.is_dir():
                 shutil.rmtree(path, ignore_errors=True)
             else:
                 path.unlink(missing_ok=True)
+        returned = self._versions.keys() - self._made_by_tests()
+        for path in returned:
+            for version in reversed(self._versions[path]):
+                _put_back(version, path)
+        kept = [path for path, versions in self._versions.items() if any(map(os.path.lexists, versions))]
+        folder = None
+        if self._aside and kept:
+            folder = Path(tempfile.gettempdir(), self._aside.name)
+            shutil.move(self._aside, folder)
+        elif self._aside:
+            shutil.rmtree(self._aside)
+        return Swept(self._named(returned), self._named(kept), folder)
+
+    def _named(self, paths: Iterable[Path]) -> list[str]:
+        return sorted(str(path.relative_to(self._top)) for path in paths)
+
+    def _sweep(self) -> list[Path]:
+        """Set aside what is new, and return it. Caches and ignored folders stay: they may take long to build."""
+        new = []
+        for path in self._new_paths():
+            if _is_cache(path) or (path.is_dir() and git("check-ignore", "--", str(path), cwd=self._top)):
+                self._staying.add(path)
+            elif self._set_aside(path):
+                new.append(path)
+        return new
+
+    def _made_by_tests(self) -> set[Path]:
+        """Return what most runs left, of one script or of all. A person does not save in step with them."""
+        habits: set[object] = set()
+        for runs in (*self._left_by.values(), list(chain(*self._left_by.values()))):
+            counts = Counter(kind for left in runs for kind in set(map(self._kind_of, left)))
+            habits.update(kind for kind, count in counts.items() if count >= max(_HABIT, len(runs) / 2))
+        return {path for path in self._versions if self._kind_of(path) in habits}
+
+    def _kind_of(self, path: Path) -> object:
+        """Return the path or, if it came only once, what it would share with other random names."""
+        if len(self._versions[path]) > 1:
+            return path
+        return path.parent, path.suffix, len(path.name)
 
     def _new_paths(self) -> list[Path]:
         new = []
@@ -76,19 +126,37 @@ class Sweeper:
                     new += [path for path in Path(folder).iterdir() if path.name not in names]
         return [path for path in new if path not in self._staying]
 
-    def _move(self, path: Path) -> None:
+    def _set_aside(self, path: Path) -> bool:
         if not os.path.lexists(path) or git(
             "--literal-pathspecs", "ls-files", "--", str(path), cwd=self._top
         ):
-            return  # someone has changed branches
-        self.moved_to = self.moved_to or Path(tempfile.mkdtemp(prefix="sitegen-files-"))
-        name = path.relative_to(self._top)
-        # A folder for each time, so that no version replaces another.
-        target = Path(tempfile.mkdtemp(dir=self.moved_to)) if str(name) in self.moved else self.moved_to
+            return False  # someone has changed branches
         with suppress(OSError):
-            (target / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(path, target / name)
-            self.moved.add(str(name))
+            if not self._aside:
+                # On the checkout's own disk, a file that is still being written stays whole, and outlasts a crash.
+                git_folder = git("rev-parse", "--absolute-git-dir", cwd=self._top)
+                parent = git_folder if os.access(git_folder, os.W_OK) else None
+                self._aside = Path(tempfile.mkdtemp(prefix="sitegen-files-", dir=parent))
+            # A folder for each time, so that no version replaces another.
+            folder = Path(tempfile.mkdtemp(dir=self._aside)) if path in self._versions else self._aside
+            version = folder / path.relative_to(self._top)
+            version.parent.mkdir(parents=True, exist_ok=True)
+            self._versions[path].append(version)  # first, or Ctrl-C could lose track of it
+            shutil.move(path, version)
+            return True
+        return False
+
+
+def _put_back(version: Path, path: Path) -> None:
+    """Move a file or a folder back, as far as that replaces nothing."""
+    with suppress(OSError):
+        if not os.path.lexists(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(version, path)
+        elif all(each.is_dir() and not each.is_symlink() for each in (version, path)):
+            for child in list(version.iterdir()):
+                _put_back(child, path / child.name)
+            version.rmdir()
 
 
 def _is_cache(path: Path) -> bool:

@@ -5,7 +5,8 @@ import tempfile
 import time
 import uuid
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from sitegen.gate.watching import Watcher
 from sitegen.text import plural, some_of
 
 _OUTPUT_BYTES = 64_000
+_SHARE_FOR_FILES = 0.1  # of the time left, for a run that only tells whose files are new
 
 
 class OutOfTimeError(Exception):
@@ -63,6 +65,23 @@ class Shell:
         limited_among: Callable[[Collection[Test]], set[Test]] | None = None,
     ) -> Execution:
         """Run the script in the current folder. A run or a test that exceeds its limit, in seconds, is stopped."""
+        run_once = partial(self._run_once, script, variables, run_limit, test_limit, limited_among)
+        execution = run_once()
+        with suppress(OutOfTimeError):
+            while (
+                self._sweeper.is_in_doubt(script) and execution.seconds < _SHARE_FOR_FILES * self.seconds_left
+            ):
+                run_once()
+        return execution
+
+    def _run_once(
+        self,
+        script: str,
+        variables: Mapping[str, str],
+        run_limit: float,
+        test_limit: float,
+        limited_among: Callable[[Collection[Test]], set[Test]] | None,
+    ) -> Execution:
         start, mark, earlier = time.monotonic(), uuid.uuid4().hex, set(psutil.pids())
         if start >= self.deadline:
             raise OutOfTimeError
@@ -86,7 +105,7 @@ class Shell:
                 )
             finally:
                 end_processes(mark, earlier)
-                self._sweeper.between_runs()
+                self._sweeper.after_run(script)
             output.seek(max(output.seek(0, os.SEEK_END) - _OUTPUT_BYTES, 0))
             text = output.read().decode(errors="replace")
         if ending.was_interrupted:
@@ -103,9 +122,11 @@ def shell_in(top: Path, feedback: Feedback) -> Iterator[Shell]:
         with tempfile.TemporaryDirectory(prefix="sitegen-", ignore_cleanup_errors=True) as cache:
             yield Shell(top, sweeper, Path(cache))
     finally:
-        sweeper.finish()
-        if names := sorted(sweeper.moved):
+        returned, kept, folder = sweeper.finish()
+        if returned:
             feedback.note(
-                f"{plural(len(names), 'new file')} appeared in the checkout while the tests ran: {some_of(names)}. "
-                f"Find {'it' if len(names) == 1 else 'them'} in {sweeper.moved_to}."
+                f"{plural(len(returned), 'new file')} may be yours, and so went back into the checkout after the "
+                f"runs: {some_of(returned)}."
             )
+        if kept:
+            feedback.note(f"What else appeared in the checkout is in {folder}: {some_of(kept)}.")

@@ -2,6 +2,7 @@
 
 import shutil
 import signal
+import subprocess
 import time
 
 import psutil
@@ -109,6 +110,34 @@ def test_serves():
     assert [path.name for path in tmp_path.glob("sitegen-files-*/server.log")] == ["server.log"]
     servers = (process for process in psutil.process_iter() if str(process.pid) in pids.read_text().split())
     assert [server for server in servers if server.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_what_a_person_saves_meanwhile_is_kept_and_what_the_tests_leave_is_not(project, tmp_path):
+    source = f"""
+import os, tempfile
+def test_writes():
+    assert not os.path.exists("state.txt")
+    open("state.txt", "w").close()
+    tempfile.mkstemp(".txt", dir=".")
+    with open({str(tmp_path / "runs")!r}, "a") as runs: runs.write("x")
+"""
+    shop, runs = project(source), tmp_path / "runs"
+    subprocess.run(["git", "init", "-q"], cwd=shop.folder, check=True)
+    before, process = shop.paths(), shop.start("reproduce", "test_a.py::test_writes")
+    saves = [{"notes.txt": "first", "new/a.py": "a"}, {"notes.txt": "second", "new/b.py": "b"}, {}]
+    for number, files in enumerate(saves):
+        while process.poll() is None and not (runs.exists() and len(runs.read_text()) > 3 * number):
+            time.sleep(0.05)
+        shop.write(files)
+    process.send_signal(signal.SIGINT)
+    out, err = process.communicate()
+    assert "No cause was found. It passed" in out, out + err
+    new = {
+        str(path.relative_to(shop.folder)): path.read_text()
+        for path in shop.paths() - before
+        if path.is_file()
+    }
+    assert new == saves[0] | saves[1]
 
 
 @pytest.mark.parametrize(
