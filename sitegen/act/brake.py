@@ -66,7 +66,7 @@ def question(hold: Hold, base_url: str | None) -> Action:
 
 def outage_questions(report: Report, base_url: str | None) -> Iterator[Action]:
     """Yield an issue for each outage that keeps coming back. No test is to blame for it, so none is ever filed."""
-    for finding in report.advice.findings:
+    for finding in report.advice.all_findings:
         if finding.kind != "recurring-outage":
             continue
         # Without a pass on the same commit, it may be one bad commit that was landed again.

@@ -273,7 +273,9 @@ def test_reopening_counts_towards_the_brake(hub, sitegen):
     assert [(kind, len(tests)) for kind, _, tests in sitegen.plan()] == [("ask", 15)]
 
 
-def test_someone_is_told_of_an_outage_that_keeps_coming_back(hub, sitegen):
+@pytest.mark.parametrize("ignore", [[], ["recurring-outage"]])
+def test_someone_is_told_of_an_outage_that_keeps_coming_back(hub, sitegen, ignore):
+    sitegen.configure(audit={"ignore": ignore})
     plans = []
     for _ in range(4):
         run(sitegen, suite(20))
@@ -285,7 +287,7 @@ def test_someone_is_told_of_an_outage_that_keeps_coming_back(hub, sitegen):
         in hub.issues[1].body
     )
     sitegen("build")
-    assert "10 tests, in 4 jobs within 14 days" in sitegen.text("audit")
+    assert ("10 tests, in 4 jobs within 14 days" in sitegen.text("audit")) == (not ignore)
 
 
 def test_an_incident_says_how_many_of_its_tests_passed_on_the_same_commit(sitegen):

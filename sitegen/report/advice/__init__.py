@@ -30,7 +30,8 @@ class Advice(Struct, frozen=True):
     causes: dict[str, Cause]  # by the id of each of its signatures
     worklist: tuple[RankedCause, ...]
     worklists: Worklists  # of any other set of tests
-    findings: tuple[Finding, ...]
+    findings: tuple[Finding, ...]  # to be shown
+    all_findings: tuple[Finding, ...]  # to be acted on: also those that `audit.ignore` hides
     findings_by_test: dict[Test, list[Finding]]
     mark_groups: list[MarkGroup]
     mistakes: Mistakes  # of each open issue, also those that `audit.ignore` hides
@@ -59,7 +60,8 @@ def advise(
     worklists = Worklists(causes, evidence, costs)
     mistakes = find_mistakes(catalogue.issues, config, convention, evidence.trunk.platforms)
     audit = Audit(catalogue, evidence, causes, config, convention, now)
-    findings = audit.findings(mistakes)
+    found = audit.findings(mistakes)
+    findings = [finding for finding in found if finding.kind not in config.audit.ignore]
     by_test = defaultdict(list)
     for finding in findings:
         for test in finding.tests:
@@ -72,6 +74,7 @@ def advise(
         worklist=tuple(worklists.of(catalogue.tests)),
         worklists=worklists,
         findings=tuple(findings),
+        all_findings=tuple(found),
         findings_by_test=dict(by_test),
         mark_groups=group_marks(catalogue.marks),
         mistakes=mistakes,

@@ -88,9 +88,8 @@ class Audit:
 
     def findings(self, mistakes: Mistakes) -> list[Finding]:
         """Return the findings, the most pressing kind first."""
-        kinds = [kind for kind in get_args(FindingKind) if kind not in self._settings.ignore]
-        found = [finding for finding in self._check_all(mistakes) if finding and finding.kind in kinds]
-        return sorted(found, key=lambda finding: kinds.index(finding.kind))
+        kinds = get_args(FindingKind)
+        return sorted(filter(None, self._check_all(mistakes)), key=lambda finding: kinds.index(finding.kind))
 
     def _check_all(self, mistakes: Mistakes) -> Iterator[Finding | None]:
         for issue in self._catalogue.issues:
