@@ -3,13 +3,18 @@
 import math
 
 _CONFIDENCE = 0.95
-ASSUMED_RATE = 0.02  # of a test whose rate is unknown
+_ASSUMED_RATE = 0.02  # of a test whose rate is unknown, or lower
 MIN_PASSES = 20
 
 
-def passes_needed(rate: float) -> int:
-    """Return how many passes in a row a test still failing at `rate` would reach only one time in twenty."""
-    return max(math.ceil(math.log(1 - _CONFIDENCE) / math.log(1 - rate)), MIN_PASSES)
+def rate_to_rule_out(rate: float | None) -> float:
+    """Return the rate that passes must rule out. A rarer flake is left to the forecast, which counts days too."""
+    return max(rate or 0, _ASSUMED_RATE)
+
+
+def passes_needed(rate: float | None) -> int:
+    """Return how many passes in a row a test still failing at the rate to rule out reaches one time in twenty."""
+    return max(math.ceil(math.log(1 - _CONFIDENCE) / math.log(1 - rate_to_rule_out(rate))), MIN_PASSES)
 
 
 def rate_ruled_out(passes: int) -> float:

@@ -24,7 +24,7 @@ from sitegen.experiments.shell import OutOfTimeError, Shell
 from sitegen.experiments.targets import ALONE, looped
 from sitegen.feedback import Feedback
 from sitegen.git import git
-from sitegen.luck import ASSUMED_RATE, MIN_PASSES, passes_needed, percent, rate_ruled_out
+from sitegen.luck import MIN_PASSES, passes_needed, percent, rate_ruled_out
 from sitegen.model import Condition, Reproduction
 from sitegen.redaction import redact
 from sitegen.runners import ProjectCommand
@@ -42,7 +42,7 @@ class Knowledge(NamedTuple):
     errors: Mapping[str, str] = {}  # each one's id, by that and by its headline
     leads: Leads = Leads()
     condition: Condition | None = None  # under which it was made to fail
-    runs: int = passes_needed(ASSUMED_RATE)  # that a proof takes without one
+    runs: int = passes_needed(None)  # that a proof takes without one
     url: str | None = None
 
     @classmethod

@@ -60,6 +60,16 @@ def test_passes_count_in_the_job_that_failed_or_one_that_stands_for_it(
     assert (f"in “{failed_in[0]}”" in page) != is_fixed
 
 
+def test_the_proof_of_a_rare_flake_takes_no_more_runs_than_its_verdict(hub, sitegen):
+    for _ in range(3):
+        pass_in(sitegen, NEW)
+        sitegen.add_results(FLAKES, job=NEW)
+    hub.issue(disabled("test_add"))
+    sitegen("build")
+    proof = sitegen.test("test_add")["proof"]
+    assert (proof["rate"] < 0.02, proof["runs"]) == (True, 149)
+
+
 @pytest.mark.parametrize("body", ["", "Platforms: linux"])
 def test_reruns_on_linux_prove_nothing_of_a_flake_on_windows(hub, sitegen, body):
     flake_in(sitegen, "test", platform="windows")

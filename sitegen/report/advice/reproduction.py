@@ -12,7 +12,7 @@ import msgspec
 from sitegen.config import Convention
 from sitegen.core.disabled import Proof
 from sitegen.core.tests import SUITE_SETUP
-from sitegen.luck import ASSUMED_RATE, passes_needed
+from sitegen.luck import passes_needed
 from sitegen.model import Cases, Job
 from sitegen.redaction import MARK
 from sitegen.report.advice.clues.clue import name_of
@@ -34,7 +34,7 @@ def trial(evidence: TestEvidence, catalogue: Catalogue) -> Proof:
     )
     command = shlex.join(["sitegen", "prove", label]) if label else None
     condition = evidence.reproduction and evidence.reproduction.condition
-    runs = passes_needed(evidence.rate or ASSUMED_RATE)
+    runs = passes_needed(evidence.rate)
     return Proof(evidence.rate, runs, command, msgspec.json.encode(condition).decode() if condition else None)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from sitegen.luck import ASSUMED_RATE, passes_needed
+from sitegen.luck import passes_needed, rate_to_rule_out
 from sitegen.model import Job
 from sitegen.report.evidence import thresholds as t
 from sitegen.report.evidence.outcomes import Outcomes, Row
@@ -41,7 +41,7 @@ class Proof(NamedTuple):
 
     @property
     def rules_out(self) -> float:
-        return _to_rule_out(self.rate)
+        return rate_to_rule_out(self.rate)
 
     @property
     def short_in(self) -> list[Share]:
@@ -70,7 +70,7 @@ def prove(
     for group, places in faults:
         counted = [row for row in places.counted if row in rows]
         rate = _old_rate(group, places.rows, outcomes)
-        needed = passes_needed(_to_rule_out(rate))
+        needed = passes_needed(rate)
         shares = [
             Share(row, _passes(stand_ins, start), math.ceil(needed / len(places.stand_ins)))
             for row, stand_ins in places.stand_ins.items()
@@ -108,11 +108,6 @@ def _start(
     if unread := [run.at for workflow in workflows for run in trunk.unread(workflow, began)]:
         return "the last unread run", trunk.run_at(max(unread)), unread
     return since, start, []
-
-
-def _to_rule_out(rate: float | None) -> float:
-    """Return the rate that passes must rule out. A rarer flake is left to the forecast, which counts days too."""
-    return max(rate or 0, ASSUMED_RATE)
 
 
 def _has_died(row: Row, outcomes: Outcomes) -> bool:
