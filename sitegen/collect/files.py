@@ -14,6 +14,7 @@ from msgspec import structs
 from sitegen.collect.archives import ZipWalk, is_zip
 from sitegen.collect.context import Context
 from sitegen.collect.dumps import read_dump
+from sitegen.collect.gated import GATE_ARTIFACT, GatedTests
 from sitegen.collect.go_events import is_go_events
 from sitegen.collect.reports import CaseCounts
 from sitegen.collect.results import (
@@ -25,6 +26,7 @@ from sitegen.collect.results import (
     without_reported,
 )
 from sitegen.collect.xml_reports import XML_SUFFIXES, is_xml
+from sitegen.core.disabled import GATE_REPORT
 from sitegen.core.jobs import canonical_platform
 from sitegen.errors import UnreadableError
 from sitegen.model import (
@@ -87,14 +89,16 @@ class Importer:
         self._recorder = context.recorder()
         self._origin = Origin()
         self._reports = JobReports(self._record_report)
+        self._gated = GatedTests()
         self._reported: set[str] = set()
         self._logs: list[ResultFile] = []
 
     def add(self, paths: Iterable[Path], origin: Origin) -> None:
         """Import the files in one transaction, so that an interrupted import adds nothing."""
-        self._origin = origin
+        self._origin, self._gated = origin, GatedTests()
         with self._context.recording(self._recorder):
             files = [file for path in paths for file in self._files_in(path)]
+            files.sort(key=lambda file: not _is_from_gate(file))
             with in_order(self._parse_ahead, files, batch=1) as ahead:
                 for file, parsed in zip(files, ahead, strict=True):
                     label = _printable(file)
@@ -205,6 +209,12 @@ class Importer:
 
     def _record_report(self, report: ResultFile) -> None:
         self.summary.counts += report.counts
+        if self._origin.job or self._origin.run:  # with less, a report without the gate may be another job's
+            jobs = [self._job(report).platform]
+            if report.is_from_gate:
+                self._gated.add(jobs, report.results)
+            else:
+                report.results = self._gated.taken_from(report.results, jobs)
         failed = {failure.test.name for failure in report.results.failed if failure.test}
         if self._origin.commit or self._origin.job:  # then the files are of one job, even without --run
             self._reported |= failed
@@ -296,6 +306,13 @@ def _open(path: Path) -> IO[bytes]:
         return path.open("rb")
     except OSError as error:
         raise UnreadableError(str(error.strerror).lower()) from None
+
+
+def _is_from_gate(path: Path) -> bool:
+    """Return whether it is the gate's report or its action's artifact, which must be read before the runner's own."""
+    with suppress(UnreadableError), _open(path) as file:
+        return path.name.startswith(GATE_ARTIFACT) or GATE_REPORT.encode() in file.read(100)
+    return False
 
 
 def _printable(path: Path) -> str:

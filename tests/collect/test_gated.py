@@ -71,6 +71,15 @@ def test_the_projects_own_report_adds_only_the_tests_that_the_gate_lacks(
     assert (counts(sitegen, "test_add"), counts(sitegen, "test_ship")) == ((0, 1, 0), (1, 0, 0))
 
 
+@pytest.mark.parametrize("as_shown", ["", skip(), failure()])
+def test_an_import_of_both_reports_counts_a_test_once(sitegen, as_shown):
+    sitegen.write("reports/a.xml", junit(case("test_add", as_shown), case("test_ship"), name="pytest"))
+    sitegen.write("reports/b.xml", gates_report(MUTED))
+    sitegen("import", "reports", "--job=test")
+    sitegen("build")
+    assert (counts(sitegen, "test_add"), counts(sitegen, "test_ship")) == ((0, 1, 0), (1, 0, 0))
+
+
 def test_a_name_with_a_secret_is_one_test_in_both_reports(hub, sitegen):
     name, run = f"test_key[ghp_{'a1B2c3D4e5F6' * 3}]", hub.run()
     run.artifact("junit", zipped({"own.xml": junit(case(name, failure()), name="pytest")}))
