@@ -172,6 +172,8 @@ def _choices(tests: Sequence[Named]) -> str:
 
 def find(query: str, tests: Sequence[Named], repository: str | None) -> list[Named]:
     """Return the tests that fit the query best."""
+    if addressed := [test for test in tests if test.label == query]:
+        return addressed
     query = redact(query.strip())
     if exact := [test for test in tests if query == test.name or test.title in (query, f"DISABLED {query}")]:
         return [test for test in exact if test.name == query] or exact

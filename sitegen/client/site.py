@@ -68,9 +68,10 @@ class NamedTest(Struct, frozen=True):
     title: str | None
     url: str
     issues: tuple[int, ...]
+    label: str | None = None  # its address
 
 
-class KnownTest(NamedTest, frozen=True):
+class KnownTest(NamedTest, frozen=True, kw_only=True):
     """A row of tests.json."""
 
     status: str
@@ -91,7 +92,6 @@ class KnownTest(NamedTest, frozen=True):
     traceback_from: str | None
     outlook_summary: str | None = None
     marks: tuple[Mark, ...] = ()
-    label: str | None = None
     cost: Cost | None = None
     verdicts: dict[str, str] = {}
     errors: tuple[KnownError, ...] = ()

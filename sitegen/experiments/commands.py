@@ -1,12 +1,16 @@
-"""The command that a person gives for an experiment."""
+"""The command that a person gives for an experiment, and the tests that it runs."""
 
+import re
 import shlex
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import get_args
 
 from sitegen import runners
+from sitegen.gate.journal import Case
+from sitegen.gate.matching import Workspace
 from sitegen.runners import Checkout, Spelling
+from sitegen.runners.base import literally
 from sitegen.runners.commands import Program, ProjectCommand
 from sitegen.runners.names import SourceTest
 from sitegen.starter.tracing import trace
@@ -29,3 +33,11 @@ def spelling_for(test: SourceTest, checkout: Checkout, commands: Sequence[Projec
     spellings = runners.spellings_in_source(test, checkout)
     with_command = (each for each in spellings if programs.intersection(runners.named(each.runner).programs))
     return next(with_command, spellings[0])
+
+
+def is_case_of(case: Case, test: Spelling, workspace: Workspace) -> bool:
+    """Return whether the case is the test, or one of its parameters, rows or subtests."""
+    ran = workspace.spelling_of(case.test)
+    if runners.selector_of(test).matches(ran.id):
+        return True
+    return ran.path == test.path and bool(re.fullmatch(literally(test.id.in_words), ran.id.in_words))

@@ -4,18 +4,20 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from sitegen import runners
 from sitegen.client.show import find, the_one
 from sitegen.client.site import NamedTest
 from sitegen.errors import SitegenError
-from sitegen.experiments.commands import spelling_for
+from sitegen.experiments.commands import is_case_of, spelling_for
 from sitegen.experiments.filtered_target import DIALECTS, FilteredTarget, has_filter, selecting_units, unit_of
 from sitegen.experiments.pytest_target import PytestTarget, surveyed
 from sitegen.experiments.shell import Execution, Shell
-from sitegen.experiments.targets import Target, filled, in_folder, whole_suite
+from sitegen.experiments.targets import Target, alone, filled, in_folder, whole_suite
 from sitegen.gate.journal import Test
-from sitegen.runners import ProjectCommand
+from sitegen.runners import ProjectCommand, Spelling
+from sitegen.runners.addresses import spelling_at
 from sitegen.runners.base import Runner
 from sitegen.runners.names import SourceTest
 from sitegen.text import shorten
@@ -24,8 +26,16 @@ _MOST_FILES = 10
 _LINES_SHOWN = 15
 
 
+class _Listed(NamedTuple):
+    tests: list[Test]  # one for each of Playwright's projects
+    command: ProjectCommand
+    argument: str  # which selects it, if its runner tells that
+
+
 def locate(query: str, commands: Sequence[ProjectCommand], shell: Shell, *, is_given: bool) -> Target:
     """Return the test. `is_given`: the commands are from the command line, so they are meant for this test."""
+    if spelling := spelling_at(query, shell.workspace.checkout):
+        return _at_address(spelling, commands, shell, is_given=is_given)
     top, (file, colons, inside) = shell.workspace.top, query.partition("::")
     path = next((each for each in (Path(file), top / file) if colons and os.path.isfile(each)), None)  # noqa: PTH113
     if path and (found := _runner_for(os.path.relpath(path.resolve(), top), "pytest", commands, shell)):
@@ -33,17 +43,21 @@ def locate(query: str, commands: Sequence[ProjectCommand], shell: Shell, *, is_g
         if own.runner != "unittest" and path.suffix == ".py":
             return PytestTarget(f"{os.path.relpath(path.resolve(), top / own.place)}::{inside}", own, shell)
 
-    listed: dict[NamedTest, tuple[Test, ProjectCommand, str]] = {}
+    listed: dict[NamedTest, _Listed] = {}
     last = None
     for listings in (_of_likely_files(query, commands, shell), _of_whole_suites(commands, shell)):
         for own, script in dict.fromkeys(listings):
             last, tests = _list(script, shell)
-            listed |= {_named(test, shell): (test, own, argument) for argument, test in tests}
+            for argument, test in tests:
+                listed.setdefault(_named(test, shell), _Listed([], own, argument)).tests.append(test)
         if matches := find(query, list(listed), None):
-            functions = {listed[each][2].partition("[")[0] for each in matches}
+            functions = {listed[each].argument.partition("[")[0] for each in matches}
             if len(matches) > 1 and len(functions) == 1 and all(functions):  # its parameters
-                return PytestTarget(functions.pop(), listed[matches[0]][1], shell)
-            return _target(*listed[the_one(query, matches, None)], commands, shell)
+                return PytestTarget(functions.pop(), listed[matches[0]].command, shell)
+            found_tests, own, argument = listed[the_one(query, matches, None)]
+            if argument:
+                return PytestTarget(argument, own, shell)
+            return _target(shell.workspace.spelling_of(found_tests[0]), found_tests, [own, *commands], shell)
     if is_given and last and not listed and _is_unknown(commands):
         return Target(query, ProjectCommand(commands[0].for_suite()), [], set(), shell)
     if listed:
@@ -52,6 +66,23 @@ def locate(query: str, commands: Sequence[ProjectCommand], shell: Shell, *, is_g
         f"No test was found as “{shorten(query, 200)}”. Run this in the project's checkout, and give the command "
         f"that runs its tests after `--`.{printed(last) if last else ''}"
     )
+
+
+def _at_address(
+    test: Spelling, commands: Sequence[ProjectCommand], shell: Shell, *, is_given: bool
+) -> Target:
+    """Return the test, as the hooks see it when the command on its page runs."""
+    runner = runners.named(test.runner)
+    if not (script := alone(test, commands, shell)):
+        raise SitegenError(f"No command is known that runs {runner.label(test)} alone.")
+    execution = shell.run(script)
+    if ran := [case.test for case in execution.cases if is_case_of(case, test, shell.workspace)]:
+        # Beside its own rows or subtests, the test itself comes first.
+        ran.sort(key=lambda each: len(each.name))
+        return _target(test._replace(runner=ran[0].runner), ran, commands, shell)
+    if is_given and not execution.cases and _is_unknown(commands):
+        return Target(runner.label(test), ProjectCommand(commands[0].for_suite()), [], set(), shell)
+    raise SitegenError(f"This did not run the test: {script}{printed(execution)}")
 
 
 def printed(execution: Execution) -> str:
@@ -122,19 +153,16 @@ def _list(script: str, shell: Shell) -> tuple[Execution | None, list[tuple[str, 
 def _named(test: Test, shell: Shell) -> NamedTest:
     each = shell.workspace.spelling_of(test)
     label = runners.named(each.runner).label(each)
-    return NamedTest(each.id.name, each.suite, each.file, each.runner, each.root, each.path, label, "", ())
+    place = each.suite, each.file, each.runner, each.root, each.path
+    return NamedTest(each.id.name, *place, title=label, url="", issues=())
 
 
-def _target(
-    test: Test, own: ProjectCommand, argument: str, commands: Sequence[ProjectCommand], shell: Shell
-) -> Target:
-    if argument:
-        return PytestTarget(argument, own, shell)
-    spelling, checkout = shell.workspace.spelling_of(test), shell.workspace.checkout
-    runner = runners.named(spelling.runner)
-    own = runner.project_command(spelling, checkout, [own, *commands]) or own
-    if test.runner in DIALECTS and spelling.path:
-        return FilteredTarget(test, own, shell)
-    if selection := runner.select(spelling, checkout, own):
-        return Target(runner.label(spelling), own, selection.arguments, {test}, shell)
-    return Target(runner.label(spelling), ProjectCommand(own.for_suite()), [], {test}, shell)
+def _target(test: Spelling, ran: Sequence[Test], commands: Sequence[ProjectCommand], shell: Shell) -> Target:
+    """Return the target for a test that the hooks have seen as `ran`."""
+    runner, checkout = runners.named(test.runner), shell.workspace.checkout
+    own = runner.project_command(test, checkout, commands) or commands[0]
+    if runner.id in DIALECTS and shell.workspace.spelling_of(ran[0]).path:
+        return FilteredTarget(ran[0], own, shell)
+    if selection := runner.select(test, checkout, own):
+        return Target(runner.label(test), own, selection.arguments, set(ran), shell)
+    return Target(runner.label(test), ProjectCommand(own.for_suite()), [], set(ran), shell)

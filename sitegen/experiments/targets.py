@@ -13,7 +13,7 @@ from sitegen import runners
 from sitegen.experiments.shell import Execution, Shell
 from sitegen.gate.journal import Test
 from sitegen.model import Condition
-from sitegen.runners import ProjectCommand
+from sitegen.runners import ProjectCommand, Spelling
 from sitegen.runners.commands import Selection
 
 ALONE = Condition()
@@ -139,6 +139,14 @@ class Target:
 def filled(own: ProjectCommand, arguments: Sequence[str]) -> str:
     """Return the command for these arguments, to be run in its own folder."""
     return _local(own).for_tests(Selection(arguments)).text
+
+
+def alone(test: Spelling, commands: Sequence[ProjectCommand], shell: Shell) -> str | None:
+    """Return the command on the test's page, in a form that the hooks see from the current folder."""
+    runner = runners.named(test.runner)
+    hooked = [_local(each)._replace(folder=each.folder) for each in commands]
+    command = runner.command(test, shell.workspace.checkout, hooked)
+    return in_folder(ProjectCommand(""), runner.uncached(command.text), shell) if command else None
 
 
 def whole_suite(own: ProjectCommand, shell: Shell, *arguments: str) -> str:

@@ -1,7 +1,6 @@
 """`skips --try`: take the skips off in a copy of the checkout, and see which tests pass now."""
 
 import os
-import re
 import shutil
 import subprocess
 import tempfile
@@ -14,7 +13,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from sitegen import runners
-from sitegen.experiments.commands import spelling_for
+from sitegen.experiments.commands import is_case_of, spelling_for
 from sitegen.feedback import Feedback
 from sitegen.gate.journal import Case, Outcome
 from sitegen.gate.matching import Workspace
@@ -25,7 +24,6 @@ from sitegen.git import git
 from sitegen.marks.scanning import decoded, encoded
 from sitegen.model import Edit, Mark
 from sitegen.runners import Checkout, ProjectCommand, Spelling
-from sitegen.runners.base import literally
 from sitegen.runners.names import SourceTest
 from sitegen.signatures import Analyser
 from sitegen.signatures.values import redact_output
@@ -140,7 +138,7 @@ class Experiment:
             log = output.read().decode(errors="replace")
         if ending.was_interrupted:
             raise KeyboardInterrupt
-        own = [case for case in cases if _is_of(case, trial.candidate.test, watcher.workspace)]
+        own = [case for case in cases if is_case_of(case, trial.candidate.test, watcher.workspace)]
         return _Run(ending, own, next((case.error for case in cases if case.has_failed), log))
 
     def _count(self, trial: Trial, run: _Run) -> None:
@@ -232,11 +230,3 @@ def _write_without(marks: Iterable[Mark], top: Path, target: Path) -> None:
         for start, end, new in sorted(own, reverse=True):
             text, limit = text[:start] + new + text[min(end, limit) :], start
         (target / path).write_bytes(encoded(text, like=data))
-
-
-def _is_of(case: Case, test: Spelling, workspace: Workspace) -> bool:
-    """Return whether the case is the test, or one of its parameters, rows or subtests."""
-    ran = workspace.spelling_of(case.test)
-    if runners.selector_of(test).matches(ran.id):
-        return True
-    return ran.path == test.path and bool(re.fullmatch(literally(test.id.in_words), ran.id.in_words))

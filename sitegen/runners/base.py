@@ -195,6 +195,10 @@ class Runner:
         place = test.path if test.path and not test.id.suite else test.suite or test.file
         return f"{test.id.name} ({place})" if place else test.id.name
 
+    def file_and_suite(self, test: Spelling) -> tuple[str, str]:
+        """Return what its address needs of the two. The file is from the runner's own folder."""
+        return (test.file_from_root if test.file else ""), test.suite
+
     def key_label(self, key: TestKey) -> str:
         """Return a name that people can paste into the runner or an issue."""
         return f"{key.name} ({key.suite})" if key.suite else key.name

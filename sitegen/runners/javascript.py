@@ -100,6 +100,9 @@ class JavaScript(Runner):
     def short_titles(self, test: Spelling, test_root: str, *, needs_folder: bool) -> Iterator[str]:
         return iter(())
 
+    def file_and_suite(self, test: Spelling) -> tuple[str, str]:
+        return test.file_from_root, test.id.suite
+
     def key_label(self, key: TestKey) -> str:
         test = self.read(key)
         return super().key_label(TestKey(plain_path(test.file) or test.suite, test.id.name))

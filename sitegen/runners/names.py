@@ -48,6 +48,10 @@ class Spelling(NamedTuple):
     label: str = ""  # what else the runner calls its suite or its project
     may_lack_suite: bool = False  # only its bare name is known, so it may be a function or a method
 
+    @property
+    def file_from_root(self) -> str:
+        return self.path.removeprefix(f"{self.root}/") or self.file
+
 
 class SourceTest(NamedTuple):
     """A test as its source declares it."""
