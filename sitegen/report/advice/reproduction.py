@@ -19,6 +19,7 @@ from sitegen.report.advice.clues.clue import name_of
 from sitegen.report.catalogue import Catalogue, Test
 from sitegen.report.evidence import Evidence, Failure, TestEvidence
 from sitegen.runners import Command, pytorch
+from sitegen.runners.addresses import address_of
 from sitegen.runners.placing import files_of
 
 _RUNS_KEPT, _TESTS_KEPT = 3, 20
@@ -48,7 +49,7 @@ def label_of(test: Test) -> str | None:
     name = next((name for name in (test.name, *test.id.wider_names) if MARK not in name), "")
     if not name or name.startswith("-"):
         return None
-    return test.runner.label(test.spelling._replace(id=test.runner.renamed(test.id, name)))
+    return address_of(test.spelling._replace(id=test.runner.renamed(test.id, name)))
 
 
 class FailedRun(NamedTuple):
