@@ -173,7 +173,7 @@ class Gradle(Jvm):
         return FailingTest(self._logged(suite, " > ".join(names), within=project), "below")
 
     def uncached(self, command: str) -> str:
-        return command.replace(" test --", " cleanTest test --no-build-cache --", 1)
+        return re.sub(" test (?='?--tests=)", " cleanTest test --no-build-cache ", command, count=1)
 
     def select(self, test: Spelling, checkout: Checkout, own: ProjectCommand) -> Selection | None:
         if " " in test.suite:  # a log gives only its display name

@@ -54,6 +54,13 @@ def test_each_test_gets_the_nearest_command_of_its_runner(key, command):
     assert runners.named(key.runner).command(test, checkout, COMMANDS).text == command
 
 
+@pytest.mark.parametrize("suite", ["a.b.CartTest", "a.b.CartTest$Empty"])
+def test_gradle_runs_a_test_again_though_it_has_passed(suite):
+    gradle, test = runners.named("gradle"), runners.spelling_of(TestKey(suite, "adds()", runner="gradle"))
+    command = gradle.uncached(gradle.command(test, Checkout()).text)
+    assert command.startswith("./gradlew cleanTest test --no-build-cache ")
+
+
 def test_the_whole_suite_and_an_order():
     assert COMMANDS[1].for_suite() == "cd api && TZ=UTC uv run pytest -q tests"
     assert COMMANDS[2].for_suite("-t", "a b") == "cd web && pnpm exec vitest run -c ci.ts -t 'a b'"
