@@ -137,6 +137,8 @@ def _import_in_words(summary: "ImportSummary") -> str:
 @out_option
 def demo(out: Path) -> None:
     """Build the site of a made-up project, offline."""
+    from msgspec import structs
+
     from sitegen import pipeline
     from sitegen.clock import current_time
     from sitegen.config import load_config
@@ -144,13 +146,16 @@ def demo(out: Path) -> None:
     from sitegen.project import Project
     from sitegen.store import open_store
 
-    console, config = Console(), load_config(FOLDER / "sitegen.yml")
+    console = Console()
     with tempfile.TemporaryDirectory() as scratch, open_store(Path(scratch, "store.db")) as store:
+        checkout = Path(scratch, "tidepool")
+        config = structs.replace(load_config(FOLDER / "sitegen.yml"), source=str(checkout))
         project = Project(store, config, FOLDER, console, current_time())
-        pull = import_demo(project.context, Path(scratch))
+        pull = import_demo(project.context, checkout, Path(scratch))
         pipeline.diagnose(project, pull)
         _build(project, console, out, None)
     console.result(f"Open {(out / 'index.html').resolve().as_uri()}")
+    console.result("Its first lines lead to a reproduced flake, a forecast, and the skips in the source.")
 
 
 @click.command()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import datetime
 from typing import IO
 
 import msgspec
@@ -27,15 +28,7 @@ def collect_reproductions(
     """Save those of a run on trunk. People paste their commands, so none may come from a pull request."""
 
     def keep(file: IO[bytes], label: str) -> None:
-        for line in filter(bytes.strip, file.read(_MAX_BYTES).splitlines()):
-            try:
-                result = msgspec.json.decode(line, type=Reproduction)
-            except msgspec.DecodeError as error:
-                raise UnreadableError(f"it is not what `reproduce --json` prints ({error})") from None
-            if result.url:  # the run's own time and commit cannot be wrong
-                context.store.save_reproduction(
-                    result.url, structs.replace(result, at=run.created_at, commit=run.commit)
-                )
+        save_reproductions(file, context, run.created_at, run.commit)
 
     def reject(label: str, error: UnreadableError) -> None:
         context.reject(f"run {run.id}, artifact {label}", str(error), run.url)
@@ -47,3 +40,14 @@ def collect_reproductions(
                     ZipWalk((".json", ".jsonl"), keep, reject).walk(file, artifact.name)
             except UnreadableError as error:
                 reject(artifact.name, error)
+
+
+def save_reproductions(file: IO[bytes], context: Context, at: datetime, commit: str) -> None:
+    """Save what `reproduce --json` printed, with the time and the commit of its run, which cannot be wrong."""
+    for line in filter(bytes.strip, file.read(_MAX_BYTES).splitlines()):
+        try:
+            result = msgspec.json.decode(line, type=Reproduction)
+        except msgspec.DecodeError as error:
+            raise UnreadableError(f"it is not what `reproduce --json` prints ({error})") from None
+        if result.url:
+            context.store.save_reproduction(result.url, structs.replace(result, at=at, commit=commit))

@@ -1,5 +1,6 @@
 """The demo's script: what goes wrong, in which tests, and what people do about it. Times are days ago."""
 
+import posixpath
 import random
 import string
 from datetime import datetime, timedelta
@@ -24,6 +25,13 @@ class Remark(Struct, array_like=True):
     text: str
 
 
+class Mark(Struct, forbid_unknown_fields=True):
+    text: str  # Python's goes above each test, and any other at the start of its body
+    added: float
+    by: str
+    skips_on: tuple[str, ...] = PLATFORMS
+
+
 class Story(Struct, forbid_unknown_fields=True):
     """Tests that share one fate."""
 
@@ -31,6 +39,8 @@ class Story(Struct, forbid_unknown_fields=True):
     tests: list[str]
     runner: str = "pytest"
     root: str = ""
+    source: str = ""  # its file from the top, where the suite does not tell
+    mark: Mark | None = None
     project: str = ""  # Playwright's, if it fails in only one
     cause: str | None = None
     fails_on: tuple[str, ...] = PLATFORMS
@@ -61,8 +71,16 @@ class Story(Struct, forbid_unknown_fields=True):
         return self.suite.partition("::")[0]
 
     @property
+    def path(self) -> str:
+        return self.source or posixpath.join(self.root, self.file)
+
+    @property
     def class_name(self) -> str:
         return self.suite.partition("::")[2]
+
+    def is_marked(self, days_ago: float, platform: str) -> bool:
+        """Return whether its mark skips it."""
+        return bool(self.mark and days_ago < self.mark.added and platform in self.mark.skips_on)
 
     def is_disabled(self, days_ago: float, platform: str) -> bool:
         if not self.skipped or self.filed is None or days_ago > self.filed:
@@ -108,7 +126,7 @@ class Script(Struct, frozen=True):
     other_issues: list[OtherIssue]
     outage: Outage
     pull: Pull
-    code_owners: str
+    files: dict[str, str]  # those of the checkout that hold no tests
 
     def time(self, days_ago: float) -> datetime:
         return self.now - timedelta(seconds=round(days_ago * 86_400))

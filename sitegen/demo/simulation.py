@@ -6,7 +6,7 @@ CI has two commits a day on three platforms, a nightly rerun, an outage and pull
 import random
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 from xml.sax.saxutils import escape, quoteattr
 
@@ -215,6 +215,11 @@ def _other_runners(
             )
 
 
+def nightly_run(script: Script) -> tuple[datetime, str]:
+    """Return the time and the commit of the last run of `reproduce`."""
+    return script.time(1.1), _commit(1, 1)
+
+
 def pull_request(script: Script) -> PullRequest:
     """Return a pull request that has one failure of its own among those that trunk has too."""
     pull, dice = script.pull, random.Random(3)
@@ -258,6 +263,8 @@ def _test_cases(
         for test in story.tests:
             if rerun:
                 outcomes = [attempt(story, test, "failure") for _ in range(_RERUNS if disabled else 0)]
+            elif story.is_marked(days_ago, platform):
+                outcomes = ["<skipped/>"]
             elif disabled:
                 outcomes = ['<skipped message="Disabled by an issue"/>']
             elif first := attempt(story, test, "rerun"):  # CI tries a failed test once more

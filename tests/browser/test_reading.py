@@ -52,7 +52,7 @@ def test_the_headers_search_leads_to_a_test(page, home):
             "idle_clients",
             1,
         ),
-        ("@demo-net-dev", "", 6),
+        ("@demo-net-dev", "", 7),
         ("#310", "test_", 1),
     ],
 )

@@ -116,6 +116,9 @@ redraw: |
 dialog: |
   Error: locator.click: the dialog "Delete topic" was detached from the page
       at $root/console/e2e/topics.spec.ts:31:44
+picker: |
+  Error: locator.fill: the field "Reset to" is not editable
+      at $root/console/e2e/consumers.spec.ts:18:39
 registry: |
   Traceback (most recent call last):
     $where

@@ -197,6 +197,11 @@ stories:
     cause: election
     fails_on: [macos]
     rate: 0.06
+    mark:
+      text: '@pytest.mark.flaky(reruns=1, reason="Elections are slow on macOS")'
+      added: 96
+      by: demo-cluster-dev
+      skips_on: []
   - suite: tests/consumer/test_offsets.py::TestOffsets
     tests: [test_commit_during_rebalance, test_seek_to_timestamp]
     cause: iteration
@@ -260,6 +265,7 @@ stories:
   - runner: go
     root: gateway
     suite: github.example/made-up/tidepool/gateway/proxy
+    source: gateway/proxy/drain_test.go
     tests: [TestDrain/idle_clients, TestDrain/slow_consumer]
     title: DISABLED {file} › {test}
     cause: drain
@@ -282,12 +288,64 @@ stories:
   - runner: playwright
     root: console
     suite: topics.spec.ts
+    source: console/e2e/topics.spec.ts
     tests: ["Topics › deletes a topic"]
     project: webkit
     cause: dialog
     fails_on: [linux]
     rate: 0.2
     began: 12
+
+  # Switched off in the source.
+  - suite: tests/storage/test_tiering.py::TestTiering
+    tests: [test_offloads_cold_segments, test_reads_across_tiers, test_deletes_remote_segments]
+    mark:
+      text: '@pytest.mark.skip(reason="Hangs since the move to the new object store client")'
+      added: 540
+      by: demo-storage-dev
+  - suite: tests/net/test_tls.py::TestTls
+    tests: [test_certificate_chain]
+    mark:
+      text: '@pytest.mark.skip(reason="The test certificates have expired, see #343")'
+      added: 56
+      by: demo-net-dev
+  - suite: tests/client/test_compat.py::TestOldClients
+    tests: [test_protocol_v1]
+    mark: {text: "@pytest.mark.skip", added: 790, by: demo-client-dev}
+  - suite: tests/client/test_compat.py::TestOldClients
+    tests: [test_record_headers]
+    mark:
+      text: '@pytest.mark.xfail(reason="Protocol v2 drops empty headers")'
+      added: 150
+      by: demo-client-dev
+  - suite: tests/net/test_sockets.py::TestUnixSockets
+    tests: [test_listens_on_a_path, test_removes_stale_socket]
+    mark:
+      text: '@pytest.mark.skipif(sys.platform == "win32", reason="Needs Unix sockets")'
+      added: 610
+      by: demo-windows-dev
+      skips_on: [windows]
+  - runner: go
+    root: gateway
+    suite: github.example/made-up/tidepool/gateway/proxy
+    source: gateway/proxy/reload_test.go
+    tests: [TestReloadKeepsConnections]
+    mark:
+      text: 't.Skip("Races with the config watcher")'
+      added: 230
+      by: demo-net-dev
+  - runner: playwright
+    root: console
+    suite: consumers.spec.ts
+    source: console/e2e/consumers.spec.ts
+    tests: ["Consumers › resets an offset"]
+    cause: picker
+    rate: 1
+    began: 5
+    mark:
+      text: 'test.fixme(true, "The date picker is being rewritten");'
+      added: 4
+      by: demo-client-dev
 
 other_issues:
   - title: UNSTABLE nightly / soak / kill-random-nodes
@@ -318,8 +376,12 @@ pull:
     linux: [test_default_retention, test_round_trip, test_decommission_drains_partitions]
     windows: [test_round_trip]
 
-code_owners: |
-  /tests/cluster/ @made-up/cluster
-  /tests/storage/ @made-up/storage
-  /gateway/ @made-up/gateway
-  /console/ @made-up/console
+files:
+  CODEOWNERS: |
+    /tests/cli/ @made-up/clients
+    /tests/cluster/ @made-up/cluster
+    /tests/storage/ @made-up/storage
+    /gateway/ @made-up/gateway
+    /console/ @made-up/console
+  gateway/go.mod: module github.example/made-up/tidepool/gateway
+  console/package.json: '{"name": "console", "private": true}'
