@@ -19,12 +19,12 @@ QUICK := \
 	publishing/test_init.py publishing/test_published.py \
 	render/test_golden.py render/test_site.py \
 	report/test_findings.py report/test_identity.py report/test_verdicts.py \
-	runners/test_reading.py \
+	runners/test_addresses.py runners/test_reading.py \
 	signatures/test_grouping.py signatures/test_real_tools.py \
 	store/test_format.py store/test_history.py \
 	test_docs.py
 
-demo: .venv/ready
+demo: .venv/product
 	$(BIN)/sitegen demo
 
 quick: .venv/ready
@@ -76,9 +76,13 @@ constraints:
 	$(BIN)/uv pip compile pyproject.toml --extra dev --extra engine --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet -o constraints.txt
 
-# The stamp comes last, so an interrupted install is tried again.
-.venv/ready: pyproject.toml constraints.txt
+# Each stamp comes last, so an interrupted install is tried again.
+.venv/product: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e .
+	touch $@
+
+.venv/ready: .venv/product
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[dev]'
 	touch $@
 
