@@ -114,9 +114,9 @@ def read_report(file: IO[bytes]) -> list[NamedSuite]:
     return _name_tests(go_suites(file) if is_go_events(file) else read_xml(file, _READERS))
 
 
-def read_junit(file: IO[bytes], *, rerun: bool = False) -> Tally:
+def read_junit(file: IO[bytes]) -> Tally:
     """Return the results of a report in XML. It is read straight through, so it may come from a pipe."""
-    return tally(_name_tests(read_xml(file, _READERS)), rerun=rerun)
+    return tally(_name_tests(read_xml(file, _READERS)), rerun=False)
 
 
 def tally(suites: list[NamedSuite], *, rerun: bool) -> Tally:

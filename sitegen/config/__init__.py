@@ -1,6 +1,6 @@
 """sitegen.yml: what it may hold, and reading it."""
 
-from sitegen.config.loading import load_config, preset_names, resolve_convention
+from sitegen.config.loading import load_config, resolve_convention
 from sitegen.config.schema import Config, Convention
 
-__all__ = ["Config", "Convention", "load_config", "preset_names", "resolve_convention"]
+__all__ = ["Config", "Convention", "load_config", "resolve_convention"]

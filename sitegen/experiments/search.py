@@ -193,14 +193,14 @@ class Search:
     def _try_company(self, condition: Condition) -> Finding | None:
         if not self._within_share(lambda: condition.company if self._is_odd(condition) else ()):
             return None
-        if self._is_noise(condition):
+        if self._is_noise():
             return None
         company = self._confirmer.shrink(
             condition.company, lambda fewer: self._is_odd(structs.replace(condition, company=fewer))
         )
         return self._confirm_company(structs.replace(condition, company=company))
 
-    def _is_noise(self, condition: Condition) -> bool:
+    def _is_noise(self) -> bool:
         """Return whether the test also does both alone, so that shrinking would follow its luck."""
         self._lab.run(ALONE)
         return 0 < self._lab.rate(ALONE).share < 1

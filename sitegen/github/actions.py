@@ -58,7 +58,6 @@ class Run(Struct):
     head_sha: str
     html_url: str
     created_at: datetime
-    updated_at: datetime
     workflow_id: int = 0
     name: str | None = None
     path: str = ""

@@ -4,15 +4,15 @@ import zipfile
 import pytest
 
 from sitegen.collect import archives
-from sitegen.collect.reports import read_junit
+from sitegen.collect.reports import read_report, tally
 from sitegen.errors import UnreadableError
 from tests.support import case, failure, flake, junit, skip, zipped
 
 PASS, FAIL = case("t"), case("t", failure())
 
 
-def read(xml, **options):
-    return read_junit(io.BytesIO(xml.encode() if isinstance(xml, str) else xml), **options)
+def read(xml, *, rerun=False):
+    return tally(read_report(io.BytesIO(xml.encode() if isinstance(xml, str) else xml)), rerun=rerun)
 
 
 def attempts(xml, **options):
