@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import structs
+
 from sitegen import runners
 from sitegen.client.show import find, the_one
 from sitegen.client.site import NamedTest
@@ -77,9 +79,9 @@ def _at_address(
         raise SitegenError(f"No command is known that runs {runner.label(test)} alone.")
     execution = shell.run(script)
     if ran := [case.test for case in execution.cases if is_case_of(case, test, shell.workspace)]:
-        # Beside its own rows or subtests, the test itself comes first.
-        ran.sort(key=lambda each: len(each.name))
-        return _target(test._replace(runner=ran[0].runner), ran, commands, shell)
+        if not runner.programs:  # its report did not tell the build tool
+            test = test._replace(runner=ran[0].runner)
+        return _target(test, ran, commands, shell)
     if is_given and not execution.cases and _is_unknown(commands):
         return Target(runner.label(test), ProjectCommand(commands[0].for_suite()), [], set(), shell)
     raise SitegenError(f"This did not run the test: {script}{printed(execution)}")
@@ -162,7 +164,9 @@ def _target(test: Spelling, ran: Sequence[Test], commands: Sequence[ProjectComma
     runner, checkout = runners.named(test.runner), shell.workspace.checkout
     own = runner.project_command(test, checkout, commands) or commands[0]
     if runner.id in DIALECTS and shell.workspace.spelling_of(ran[0]).path:
-        return FilteredTarget(ran[0], own, shell)
+        is_subtest = test.id.name in runner.parents(ran[0].name)
+        itself = structs.replace(ran[0], name=test.id.name) if is_subtest else ran[0]
+        return FilteredTarget(itself, own, shell)
     if selection := runner.select(test, checkout, own):
         return Target(runner.label(test), own, selection.arguments, set(ran), shell)
     return Target(runner.label(test), ProjectCommand(own.for_suite()), [], set(ran), shell)

@@ -8,10 +8,13 @@ import pytest
 
 from sitegen import runners
 from sitegen.collect.source import checkout_at
+from sitegen.experiments.commands import is_case_of
+from sitegen.gate import journal
+from sitegen.gate.matching import Workspace
 from sitegen.runners import Checkout, TestKey
 from sitegen.runners.addresses import address_of, spelling_at
 from tests.experiments.planted import Project
-from tests.runners.real import HERE
+from tests.runners.real import HERE, Monorepo
 from tests.runners.support import FAILING, import_reports, use_checkout
 from tests.support import case, failure, junit, missing
 
@@ -64,6 +67,21 @@ def test_it_needs_no_command_though_the_checkout_suggests_another_runner(tmp_pat
     verdict = project.json("prove", "node in cli | a.test.js | adds", exit_code=3)
     assert "in cli" in verdict["message"]
     assert "did not run the test" in project.sitegen("prove", "node in cli | a.test.js | b", exit_code=1)[1]
+
+
+@pytest.mark.parametrize(("name", "is_it"), [("Rings/Sized.Fills/1", True), ("Rings/Sized.Fills/2", False)])
+def test_ctest_has_its_own_name_for_a_test(tmp_path, name, is_it):
+    test = spelling_at("gtest | Rings/Sized | Fills/1", Checkout())
+    ran = journal.Case(test=journal.Test("", str(tmp_path), name, name), outcome=journal.Outcome.FAILED)
+    assert is_case_of(ran, test, Workspace(tmp_path, None)) == is_it
+
+
+@pytest.mark.runners
+def test_a_go_test_fails_with_its_subtests(tmp_path):
+    output, _ = Monorepo(tmp_path / "widgets").run(
+        "sitegen prove 'go in gosvc | example.com/acme/shop/queue | TestDrain'", "some"
+    )
+    assert "not fixed: It failed run 1 alone" in output
 
 
 @pytest.mark.parametrize("suite", ["", "a | b", "index.js", "| a ||"])
