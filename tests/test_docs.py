@@ -162,7 +162,7 @@ def test_the_json_reference_has_exactly_the_published_fields(hub, sitegen):
 
 def test_the_numbers_of_a_verdict_are_the_codes():
     text = " ".join(section("evidence.md", "Verdicts").split())
-    most = luck.passes_needed(luck.ASSUMED_RATE)
+    most = luck.passes_needed(None)
     assert f"a {thresholds.FIXED_BELOW:.0%} chance of failing within {thresholds.FORECAST_DAYS} days" in text
     assert f"between {luck.MIN_PASSES} and {most} passes, on at least {thresholds.FEW} commits" in text
 

@@ -51,6 +51,12 @@ def test_flaky_or_broken(sitegen, story, expected):
     assert verdict(sitegen)[0] == expected
 
 
+def test_it_is_not_broken_once_it_passes_in_the_job_under_a_new_name(sitegen):
+    play(sitegen, "PPFFF", job="test (3.12)")
+    play(sitegen, "PP", job="unit (3.12)")
+    assert verdict(sitegen)[0] == "unknown"
+
+
 def test_broken_names_the_last_good_and_first_bad_commits(sitegen):
     play(sitegen, "PPFF")
     evidence = verdict(sitegen)[1]
@@ -128,8 +134,8 @@ def test_passes_from_before_a_reopening_do_not_count(hub, sitegen):
     assert verdict(sitegen) == lacking(0, "linux")
 
 
-def test_a_rarer_failure_takes_more_passes():
-    assert [passes_needed(rate) for rate in (0.5, 0.1, 0.02, 0.001)] == [20, 29, 149, 2995]
+def test_a_rarer_failure_takes_more_passes_up_to_a_limit():
+    assert [passes_needed(rate) for rate in (0.5, 0.1, 0.02, 0.001)] == [20, 29, 149, 149]
 
 
 @pytest.mark.parametrize(

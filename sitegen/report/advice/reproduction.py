@@ -41,7 +41,7 @@ def trial(evidence: TestEvidence, catalogue: Catalogue) -> Proof:
 
 def untried() -> Proof:
     """Return the proof for a test of which nothing is known."""
-    return Proof(None, passes_needed(ASSUMED_RATE), None, None)
+    return Proof(None, passes_needed(None), None, None)
 
 
 def label_of(test: Test) -> str | None:

@@ -120,11 +120,9 @@ class TestEvidence(Struct, frozen=True, dict=True):
 
     def _has_left(self, row: Row) -> bool:
         """Return whether the test no longer fails this job, though it never passed there again."""
-        trunk, series = self.outcomes.trunk, row.series
         # A red run may have stopped before it.
-        is_skipped = any(not trunk.failures_in(job) for job in row.reports_without_it)
-        has_moved = any(other.series.succeeds(series) and 1 in other.good for other in self.outcomes.rows)
-        return is_skipped or has_moved or row.is_switched_off or trunk.is_overdue(series)
+        is_skipped = any(not self.outcomes.trunk.failures_in(job) for job in row.reports_without_it)
+        return is_skipped or row.is_switched_off or self.outcomes.job_is_over(row)
 
     @property
     def needs_no_fix(self) -> bool:

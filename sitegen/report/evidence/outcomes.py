@@ -136,6 +136,11 @@ class Outcomes:
     def row_of(self, failure: Failure) -> Row:
         return self.row(self.trunk.series_of(failure.job), self.history.projects.get(failure.result_id, ""))
 
+    def job_is_over(self, row: Row) -> bool:
+        """Return whether the row's job has stopped running, or was renamed and has passed the test since."""
+        has_moved = any(other.series.succeeds(row.series) and 1 in other.good for other in self.rows)
+        return has_moved or self.trunk.is_overdue(row.series)
+
     def run_of(self, failure: Failure) -> int:
         return self.trunk.run_of[failure.job.key]
 

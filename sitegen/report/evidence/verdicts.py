@@ -104,7 +104,8 @@ class _Rules:
                 missing = (
                     f"{_has_had(proof, where)}, but {plural(unread, 'recent unread run')} may hold a failure."
                 )
-        if ongoing := [streak for streak in recent if streak.is_incident and streak.goes_on]:
+        unended = (streak for streak in recent if streak.is_incident and streak.goes_on)
+        if ongoing := [streak for streak in unended if not case.outcomes.job_is_over(streak.row)]:
             return Verdict("broken", self._has_failed_since(ongoing[0], streaks, case), missing, proof)
         if proof and not missing:
             return Verdict("fixed", _enough(proof, streaks, relevant, where), proof=proof)
