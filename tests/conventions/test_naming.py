@@ -68,6 +68,15 @@ def test_an_issue_is_about_the_test_that_is_muted_for_it(hub, sitegen, title, en
     assert [test["repro"] for test in sitegen.tests()] == [None, None]
 
 
+@pytest.mark.parametrize(
+    ("title", "is_disabled"), [("a.BTest › test (again)", True), ("test › (nothing)", False)]
+)
+def test_a_remark_follows_a_name(hub, sitegen, title, is_disabled):
+    sitegen.add_results(case("test", failure(), suite="a.BTest"))
+    hub.issue(f"DISABLED {title}")
+    assert (("test", "a.BTest", [1]) in site(sitegen)) == is_disabled
+
+
 def test_kibanas_title_gives_the_file(hub, sitegen):
     sitegen.configure(convention="kibana")
     hub.issue(

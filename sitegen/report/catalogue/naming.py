@@ -28,7 +28,7 @@ _MAX_WORDS = 80
 _IN_FILE = re.compile(
     rf"(?:\[[^\]]*\] › )?(?P<file>[^›>]+?{SOURCE_FILE.pattern[:-1]})(?::\d+){{0,2}} [›>] (?P<rest>.+)"
 )
-_REMARK = re.compile(r" \([^()]*\)$")
+_REMARK = re.compile(r"(?<![›>]) \([^()]*\)$")  # it follows a name, and is not one
 _FILLER = frozenset({"in", "of", "is", "test", "flaky", "fails", "failing", "-", "–", "—"})
 
 
