@@ -22,6 +22,7 @@ from sitegen.store.database import Fact
 from sitegen.store.runs import KnownRun, Outcome
 from sitegen.text import plural
 
+# Others, such as `workflow_run` and `pull_request_target`, may test other code than the commit that they name.
 TRUNK_EVENTS = ("push", "schedule", "workflow_dispatch")
 
 _OVERLAP = timedelta(hours=1)

@@ -128,7 +128,10 @@ class Fact(Generic[T]):
 
 
 def _check(db: sqlite3.Connection, path: Path) -> None:
-    """Raise if the file is damaged. Such a table can lose rows silently, and writing would spread the damage."""
+    """Raise if the file is damaged. Such a table can lose rows silently, and writing would spread the damage.
+
+    A changed bit within a number or a name cannot be noticed.
+    """
     (verdict,) = db.execute("PRAGMA quick_check(1)").fetchone()
     if verdict != "ok":
         raise _damaged(path, verdict.splitlines()[-1])

@@ -57,6 +57,7 @@ def _texts_in(column: str) -> str:
 
 # Only the run knows whose branch `main` is, and what started it. A job's `workflow_event` is no substitute: it is
 # an alias of a dictionary that lags, and that takes the privilege dictGet. A run can be started again for 30 days.
+# This leaves out `ciflow/` tags, and the `trunk/` tags with which PyTorch tries a suspect commit again.
 _PYTORCH_TRUNK_RUNS = f"""
     SELECT id FROM default.workflow_run
     WHERE event IN {TRUNK_EVENTS} AND head_branch = 'main'
