@@ -159,6 +159,7 @@ class Results(Struct):
     failed: list[FailedAttempts] = []
     skip_messages: dict[TestKey, str] = {}  # only those that hold a URL
     rerun: bool = False  # the report says that it ran disabled tests on purpose
+    mutes: bool = False  # it ran them among the others, and forgave their failures
     is_cut: bool = False  # it has more failures than were read, or its runner stopped at a failure
     root: str = TOP  # of all its tests, whose own keys leave that out
     order: list[PlainKey] = []  # every case, as the report lists them
@@ -184,6 +185,7 @@ class Job(Struct, frozen=True, cache_hash=True):
     event: str = ""  # GitHub's word for what started its run
     pull: int | None = None  # the pull request that it tested
     ended_at: datetime | None = None
+    mutes: bool = False  # as Results.mutes
 
     @property
     def is_queued(self) -> bool:

@@ -5,7 +5,7 @@ from xml.parsers.expat import XMLParserType
 
 from sitegen.collect.suites import MAX_CASES, Detail, Suite, clip, too_many_cases
 from sitegen.collect.xml_reports import MAX_DEPTH, too_deep
-from sitegen.core.disabled import RERUN_PROPERTY
+from sitegen.core.disabled import MUTE_PROPERTY, RERUN_PROPERTY
 from sitegen.model import MAX_NAME_LENGTH
 from sitegen.runners.names import UNNAMED
 
@@ -98,6 +98,8 @@ class JunitReader:
     def _add_property(self, name: str, value: str) -> None:
         if name == RERUN_PROPERTY:
             self._suites[-1].is_rerun = True
+        elif name == MUTE_PROPERTY:
+            self._suites[-1].mutes = True
         elif _SEED.fullmatch(f"{name}={value}"):
             self._suites[-1].seeds[name.removeprefix("seed.")] = value
         elif name in _REASONS and self._in_case and "://" in value:

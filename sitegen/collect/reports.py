@@ -168,6 +168,7 @@ def _add_suite(results: Results, named: NamedSuite) -> None:
     results.passed.update(named.keys)
     results.durations += map(milliseconds, suite.times)
     results.rerun |= suite.is_rerun
+    results.mutes |= suite.mutes or suite.is_from_gate
     if suite.report.get("name") == GATE_REPORT:
         with suppress(UsageError):
             results.root = checked_root(suite.report.get("root", ""), "root")

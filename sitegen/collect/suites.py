@@ -38,6 +38,7 @@ class Suite:
     details: dict[int, Detail] = field(default_factory=dict)  # by position in `tests`
     own: Detail = field(default_factory=Detail)  # errors and output directly under the suite
     is_rerun: bool = False
+    mutes: bool = False
     seeds: dict[str, str] = field(default_factory=dict)  # as the gate notes them
 
     @property

@@ -21,6 +21,7 @@ IN_EXPERIMENT = (
     "SITEGEN_EXPERIMENT"  # a variable that marks each process of a run, however it detaches itself
 )
 RERUN_PROPERTY = "sitegen.rerun"  # in a JUnit report: every repeat in it is a sample
+MUTE_PROPERTY = "sitegen.mute"  # in a JUnit report: disabled tests ran, and their failures were forgiven
 
 _FIXES = re.compile(
     r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]{1,3}"

@@ -12,7 +12,7 @@ from _pytest.junitxml import xml_key
 from _pytest.terminal import TerminalReporter  # public only from pytest 8.4
 
 from sitegen.claims import issues_being_fixed
-from sitegen.core.disabled import IN_EXPERIMENT
+from sitegen.core.disabled import IN_EXPERIMENT, MUTE_PROPERTY
 from sitegen.core.jobs import operating_system, platforms_in
 from sitegen.pytest_plugin.lists import DisabledTests, entries_in, load_list
 from sitegen.pytest_plugin.proving import Proving
@@ -93,6 +93,10 @@ class _Muting:
 
     def __init__(self, config: pytest.Config, issue_of: Callable[[pytest.Item], str | None]) -> None:
         self._config, self._issue_of = config, issue_of
+
+    def pytest_sessionstart(self) -> None:
+        if junit := self._config.stash.get(xml_key, None):
+            junit.add_global_property(MUTE_PROPERTY, "true")
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, None]:

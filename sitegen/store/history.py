@@ -50,13 +50,14 @@ class History:
         query = "SELECT id, bitmap FROM test_sets WHERE id IN (SELECT passed_set_id FROM jobs)"
         sets = {set_id: TestSet(unpack(bitmap)) for set_id, bitmap in self._db.execute(query)}
         query = """
-            SELECT jobs.id, passed_set_id, ended_at, key, at, jobs.name, workflow, commit_sha, run, attempt, url,
+            SELECT jobs.id, passed_set_id, ended_at, mutes, key, at, jobs.name, workflow, commit_sha, run, attempt, url,
                    platforms.name, trunk, rerun, conclusion, repeats, event, pull
             FROM jobs JOIN platforms ON platforms.id = platform_id ORDER BY at, attempt, key
         """
         jobs = {}
-        for job_id, set_id, ended, key, at, *rest in self._db.execute(query):
+        for job_id, set_id, ended, mutes, key, at, *rest in self._db.execute(query):
             rest.append(ended and from_seconds(ended))
+            rest.append(bool(mutes))
             jobs[job_id] = RecordedJob(Job(key, from_seconds(at), *rest), sets.get(set_id))
         return jobs
 

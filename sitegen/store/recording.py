@@ -124,6 +124,8 @@ class Recorder:
                     still_failing.add(test_id)
         if is_report:
             self._add_passes(saved, passed.keys() - still_failing, max(passed.values(), default=0))
+        if results.mutes:
+            self._db.execute("UPDATE jobs SET mutes = 1 WHERE id = ?", (saved.id,))
         if saved.trunk:
             self._add_totals(saved, passed, failed, skipped)
             self._add_skip_messages(saved, results.skip_messages, root)

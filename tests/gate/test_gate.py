@@ -277,11 +277,22 @@ def test_mistakes_on_the_command_line(sitegen):
     assert "Put it in quotes" in sitegen(*flags, "b.xml", "--", "pytest", exit_code=2).stderr
 
 
-def test_a_test_that_is_muted_is_meant_to_run(hub, sitegen, listed):
-    listed()
-    sitegen.add_results(case("test_add"), hours=48)
-    for muting in (False, True):
-        sitegen.configure(audit={"muting": muting})
+@pytest.mark.parametrize("report", ["results", "own.xml"])
+def test_a_test_behind_the_gate_is_meant_to_run(sitegen, listed, gate, report):
+    def is_reported():
         sitegen("build")
-        kinds = {finding["kind"] for finding in sitegen.json("api/v1/findings.json")["findings"]}
-        assert ("still-running" in kinds) != muting
+        findings = sitegen.json("api/v1/findings.json")["findings"]
+        return any(finding["kind"] == "still-running" for finding in findings)
+
+    listed(disabled("test_pay"), job="test")
+    sitegen.add_results(case("test_pay"), hours=48, job="test")
+    assert is_reported()
+    gate("--out=results", command=(*PYTEST, "--junitxml=own.xml"))
+    sitegen(
+        "import",
+        report,
+        "--job=test",
+        "--platform=linux",
+        f"--at={stamp(sitegen.hub.now + timedelta(minutes=5))}",
+    )
+    assert not is_reported()

@@ -43,6 +43,7 @@ def test_a_muted_test_runs_and_its_failure_is_in_the_report(pytester, flags):
         2,
         {},
     )
+    assert results.mutes
     assert "KeyError: 'sku'" in errors["test_add"]
     assert "OSError: no till" in errors["test_pay"]
 

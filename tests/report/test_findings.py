@@ -88,6 +88,13 @@ def test_still_running(hub, sitegen, has, flags, then_skipped, expected):
     assert has("still-running") == expected
 
 
+def test_a_project_may_mute_by_its_own_means(hub, sitegen, has):
+    sitegen.configure(audit={"muting": True})
+    hub.issue(disabled("test_add"))
+    sitegen.add_results(case("test_add"), hours=30)
+    assert not has("still-running")
+
+
 @both_ways
 def test_platform_missing(hub, sitegen, has, expected):
     hub.issue(disabled("test_add"), "Platforms: linux" if expected else "Platforms: linux, win")

@@ -162,7 +162,8 @@ class Audit:
         return Finding("duplicate", message, remedy, issues[-1], [test])
 
     def _still_running(self, test: Test) -> Finding | None:
-        if not self._convention.disables or self._is_muted(test):
+        is_never_skipped = test.runner.id and not test.runner.has_plugin  # the gate only mutes
+        if not self._convention.disables or self._settings.muting or is_never_skipped:
             return None
         for disable in test.in_effect:
             widened = [at for at, note in disable.issue.notes("recurrence") if note.added_platforms]
@@ -171,22 +172,10 @@ class Audit:
             if where := listing(name for name in platforms if self._runs_on(test, name, since)):
                 message = f"#{disable.issue.number} disables it, yet ordinary jobs still run it on {where}."
                 remedy = (
-                    "Check that those jobs read the skip list, and that the title spells the test as they do. "
-                    "If they mute it on purpose, set audit.muting."
+                    "Put those jobs behind the gate, and check that the title spells the test as they do."
                 )
                 return Finding("still-running", message, remedy, disable.issue, [test])
         return None
-
-    def _is_muted(self, test: Test) -> bool:
-        """Return whether the test is muted, and so meant to run. Without a plugin, the gate skips nothing."""
-        if self._settings.muting or (test.runner.id and not test.runner.has_plugin):
-            return True
-        final = [
-            failure
-            for failure in self._evidence.of(test).history.failures
-            if not (failure.recovered or failure.job.rerun)
-        ]
-        return any(failure.job.conclusion == "success" for failure in final[-1:])
 
     def _runs_on(self, test: Test, platform: str, since: datetime) -> bool:
         evidence = self._evidence.of(test)
@@ -194,11 +183,12 @@ class Audit:
         last = [each for each in history.days if not each.rerun][-1:]
         if not total(last).runs:
             return False
-        failed_in = (failure.job for failure in history.failures if failure.job.at >= since)
-        run = self._evidence.trunk.run_at(since)
+        trunk = self._evidence.trunk
+        failed_in = (trunk.series_of(each.job) for each in history.failures if each.job.at >= since)
+        run = trunk.run_at(since)
         rows = (row for row in evidence.outcomes.rows if row.series.platform == platform)
         passed_in = (row.series for row in rows if row.passes_after(run))
-        return any(not job.rerun for job in failed_in) or any(not series.rerun for series in passed_in)
+        return any(not (series.rerun or series.mutes) for series in (*failed_in, *passed_in))
 
     def _platform_missing(self, test: Test) -> Finding | None:
         if not test.platforms or not test.in_effect:

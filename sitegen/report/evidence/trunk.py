@@ -62,6 +62,12 @@ class Series:
         """Return whether both names were used only once. Such a name holds a run's number, not a version."""
         return len(self.jobs) == len(other.jobs) == 1
 
+    @cached_property
+    def mutes(self) -> bool:
+        """Return whether its latest report is of a run that forgave disabled tests."""
+        reported = [job for job, passed in zip(self.jobs, self.passed, strict=True) if passed is not None]
+        return bool(reported) and reported[-1].mutes
+
     def after(self, run: int) -> int:
         """Return the position of its first job in a later run of trunk."""
         return bisect_right(self.runs, run)

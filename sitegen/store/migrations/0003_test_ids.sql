@@ -35,6 +35,9 @@ CREATE TABLE earlier_failures (
 -- The seeds of the process in which a test failed. See model.FailedAttempts.
 ALTER TABLE failures ADD COLUMN seeds TEXT NOT NULL DEFAULT '';
 
+-- See model.Results.
+ALTER TABLE jobs ADD COLUMN mutes INTEGER NOT NULL DEFAULT 0;
+
 -- What `reproduce` last made of each test, as the JSON of model.Reproduction.
 CREATE TABLE reproductions (
     url TEXT PRIMARY KEY,

@@ -34,6 +34,11 @@ class _Gate:
         if node.gateway.spec.popen:  # a worker of xdist on this machine
             node.workerinput[_WORKERS_KEY] = self._journal.folder
 
+    def pytest_sessionstart(self) -> None:
+        for plugin in self._config.pluginmanager.get_plugins():
+            if type(plugin).__name__ == "LogXML":  # which writes pytest's own JUnit report
+                plugin.add_global_property("sitegen.mute", "true")
+
     def pytest_collection_finish(self) -> None:
         option = self._config.option
         self._journal.note_seed("pytest-randomly", getattr(option, "randomly_seed", ""))
@@ -66,6 +71,7 @@ class _Gate:
         test = named(self._config, item.nodeid)
         outcome, text = self._outcomes.get(item, ("passed", ""))
         errors = [error for error in (call.excinfo, *(getattr(item, "_excinfo", None) or ())) if error]
+        # An error in a teardown is never muted, since it may be that of a fixture which other tests share.
         is_teardown = call.when == "teardown" or any(is_from_teardown(error.tb) for error in errors)
         can_be_muted = (
             not is_teardown
