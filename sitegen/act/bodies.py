@@ -203,12 +203,12 @@ def _defused(text: str) -> str:
 def _counts(flakes: list[Flake], hours: int) -> str:
     """Return the sentence with the counts, in the wording that readers of this convention parse."""
     failures = sorted((failure for flake in flakes for failure in flake.failures), key=lambda f: f.job.at)
-    jobs = len({failure.job.key for failure in failures})
+    runs = len({failure.job.run or failure.job.key for failure in failures})
     failed = sum(failure.attempts for failure in failures)
     passed = sum(flake.seen.times(flake.failures) for flake in flakes)
-    counts = f"in {jobs} workflow(s) with {failed} failures and {passed} successes"
+    counts = f"in {runs} workflow(s) with {failed} failures and {passed} successes"
     sentence = f"Over the past {span(hours)}, it has been determined flaky {counts}."
-    sentence += " The successes are only the passes that showed each failure to be a flake."
+    sentence += " That counts one success for each time that it flaked, and leaves out its other passes."
     return f"{sentence} {log_links(failures)}".strip()
 
 

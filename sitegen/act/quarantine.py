@@ -60,6 +60,7 @@ class Quarantine:
             for flake, action in filter(None, map(self._candidate, self._report.catalogue.tests))
             if (action.kind if action else "file") in wanted
         ]
+        self._note_varying({flake.test for flake, _ in candidates})
         holds = (
             [] if force else find_holds([flake for flake, _ in candidates], self._disabled_at, self._report)
         )
@@ -76,6 +77,23 @@ class Quarantine:
         free = [(flake, action) for flake, action in candidates if flake.test not in held]
         yield from (action for _, action in free if action)
         yield from self._filings([flake for flake, action in free if not action])
+
+    def _note_varying(self, candidates: set[Test]) -> None:
+        """Say why a test that fails often is passed over, if its errors all differ. Each may be a bad commit's."""
+        since = self._report.now - timedelta(hours=self._hours)
+        for test, seen in self._report.evidence.by_test.items():
+            faults = {
+                each.fault for each in seen.streaks if each.kind == "unsettled" and each.last.at >= since
+            }
+            if (
+                len(faults) >= max(self._settings.flaky_jobs, 2)
+                and test.status != "disabled"
+                and test not in candidates
+            ):
+                self._feedback.note(
+                    f"{test.name} is not disabled, since it failed with {len(faults)} different errors, and none is "
+                    "known to be a flake. If they are one error, mask what varies with `signatures.masks`."
+                )
 
     def _candidate(self, test: Test) -> tuple[Flake, Action | None] | None:
         """Return the test's flake and the action on its issue, if it has flaked enough. No action means a new issue."""

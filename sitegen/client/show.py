@@ -143,6 +143,8 @@ def _status(test: KnownTest) -> str:
     status = _STATUS.get(test.status, test.status)
     if test.status == "disabled" and test.platforms is not None:
         status += f" on {listing(test.platforms) or 'all platforms'}"
+    if test.dormant:
+        status += " and dormant, with no results in the history"
     return status + (f" ({', '.join(f'#{number}' for number in test.issues)})" if test.issues else "")
 
 

@@ -44,6 +44,11 @@ class Mark(Struct, frozen=True):
 class KnownError(Struct, frozen=True):
     id: str
     headline: str
+    check: str | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return list(filter(None, (self.id, self.headline, self.check)))
 
 
 class FailedRun(Struct, frozen=True):
@@ -90,6 +95,7 @@ class KnownTest(NamedTest, frozen=True, kw_only=True):
     clues: tuple[Clue, ...]
     traceback: str | None
     traceback_from: str | None
+    dormant: bool = False
     outlook_summary: str | None = None
     marks: tuple[Mark, ...] = ()
     cost: Cost | None = None

@@ -47,7 +47,7 @@ class ListedTest(NamedTuple):
     place: str = ""
     page: str = ""
     proof: Proof = Proof()
-    errors: frozenset[str] = frozenset()  # the id and the headline of each that the site has seen in it
+    errors: frozenset[str] = frozenset()  # the id, headline and check of each that the site has seen in it
 
 
 class Entry(NamedTuple):
@@ -135,7 +135,7 @@ def check_age(data_as_of: object, now: datetime) -> None:
 def _entries_of(test: Any, top: Path) -> Iterator[Entry]:
     place = test["path"] or test["root"] or test["suite"] or "the top folder"
     proof = Proof(*(test["proof"].get(field) for field in Proof._fields))
-    errors = frozenset(error[key] for error in test["errors"] for key in ("id", "headline"))
+    errors = frozenset(name for error in test["errors"] for name in error.values() if name)
     listed = ListedTest(test["name"], place, test["url"], proof, errors)
     for issue in test["issues"]:
         for fields in issue["selectors"]:

@@ -38,6 +38,7 @@ class Run(NamedTuple):
     is_exit_code_true: bool = True  # it says what the test did
     before: frozenset[str] = frozenset()  # the tests that ended before this one
     upset: tuple[str, ...] = ()  # the neighbours that failed
+    was_skipped: bool = False  # or it failed, as it was expected to
 
 
 class Lab:
@@ -48,6 +49,7 @@ class Lab:
         self.runs: dict[Condition, list[Run]] = defaultdict(list)
         self.limit_seconds, self.test_seconds = float("inf"), 0.0
         self.any_error_counts_for: Collection[FlakeCause] = ()
+        self._ids = dict(ci_errors)
 
     def start(self) -> None:
         """Run the test alone. Raise SitegenError if that cannot be done."""
@@ -123,7 +125,8 @@ class Lab:
         )
         errors = self._errors(condition, execution, own)
         if errors is None or (condition.only_imports and run.before - {target.name}):
-            return run._replace(outcome=Outcome.VOID)
+            was_skipped = not own and any(target.is_it(case.test) for case in execution.cases)
+            return run._replace(outcome=Outcome.VOID, was_skipped=was_skipped)
         run = run._replace(is_exit_code_true=bool(errors) == bool(execution.code))
         if not errors:
             return run
@@ -135,8 +138,10 @@ class Lab:
         return run._replace(outcome=outcome, error=signature.plain_line, signature=self._id_of(signature))
 
     def _id_of(self, signature: Signature) -> str:
-        """Return the id that the site has for the error, which its report may have shown otherwise."""
-        return self.ci_errors.get(signature.id) or self.ci_errors.get(signature.headline) or signature.id
+        """Return the id that the site or an earlier run has for the error, which may have read otherwise there."""
+        known = next(filter(None, map(self._ids.get, signature.names)), signature.id)
+        self._ids = dict.fromkeys(signature.names, known) | self._ids
+        return known
 
     def _errors(
         self, condition: Condition, execution: Execution, own: list[journal.Case]

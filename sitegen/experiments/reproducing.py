@@ -25,7 +25,7 @@ from sitegen.experiments.targets import ALONE, looped
 from sitegen.feedback import Feedback
 from sitegen.git import git
 from sitegen.luck import MIN_PASSES, passes_needed, percent, rate_ruled_out
-from sitegen.model import Condition, Reproduction
+from sitegen.model import Condition, FlakeCause, Reproduction
 from sitegen.redaction import redact
 from sitegen.runners import ProjectCommand
 from sitegen.text import plural, quotable, shorten
@@ -35,11 +35,13 @@ _REDACTED = " The command lacks a part that looks like a secret, so put that bac
 _TRY_AGAIN_AFTER = timedelta(days=14)
 _SEEDS_OF_ORDERS = ("shuffle", "jest", "vitest")  # as the gate names them
 
+_AS_IN_CI: tuple[FlakeCause, ...] = "order", "random", "hash-seed", "chance"  # CI meets these as it is
+
 
 class Knowledge(NamedTuple):
     """What a site says of the test."""
 
-    errors: Mapping[str, str] = {}  # each one's id, by that and by its headline
+    errors: Mapping[str, str] = {}  # each one's id, by each of its names
     leads: Leads = Leads()
     condition: Condition | None = None  # under which it was made to fail
     runs: int = passes_needed(None)  # that a proof takes without one
@@ -56,7 +58,7 @@ class Knowledge(NamedTuple):
         leads = Leads(
             list(dict.fromkeys(map(_condition_of, test.failed_runs))), list(dict.fromkeys(suspects))
         )
-        errors = {name: error.id for error in test.errors for name in (error.id, error.headline)}
+        errors = {name: error.id for error in test.errors for name in error.names}
         runs = test.proof.runs if test.proof else cls().runs
         return cls(errors, leads, found.condition if found else None, runs, test.url)
 
@@ -157,7 +159,7 @@ class Experiment:
 
     def prove(self) -> Verdict:
         lab, condition, under_it = self._lab, self._known.condition, 0
-        lab.any_error_counts_for = "order", "random", "hash-seed", "chance"  # CI meets these as it is
+        lab.any_error_counts_for = _AS_IN_CI
         with suppress(OutOfTimeError):
             if condition is not None and self._can_set(condition):
                 while not not_passed(lab.runs[condition]).failed and len(lab.runs[condition]) < MIN_PASSES:
@@ -207,6 +209,9 @@ class Experiment:
 
     def _obstacle(self, search: Search, needed: int, *, is_settled: bool) -> str:
         """Return why the passes are no proof. With the old condition ruled out, less else is needed."""
+        for condition, runs in self._lab.runs.items():
+            if cause_of(condition) in _AS_IN_CI and any(run.was_skipped for run in runs):
+                return f"It was skipped, or failed as expected, {wording.in_words(condition)}. Take that off first."
         plain = self._lab.plain_runs()
         if len(plain) < needed:
             return f"The time ran out after {len(plain):,} of the {needed:,} runs alone that are needed."

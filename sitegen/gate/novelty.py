@@ -25,8 +25,7 @@ def signature_of(error: str, name: str, top: Path) -> Signature:
 
 
 def is_among(signature: Signature, errors: Container[str]) -> bool:
-    """Go by its headline too. An id can depend on frames, which an issue and a report show differently."""
-    return signature.id in errors or signature.headline in errors
+    return any(name in errors for name in signature.names)
 
 
 @cache

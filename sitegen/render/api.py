@@ -121,9 +121,11 @@ def _disabled(test: Test, report: Report) -> dict[str, Any]:
     }
 
 
-def _known_errors(seen: TestEvidence) -> list[dict[str, str]]:
-    errors = {(form.id, form.headline) for error in seen.errors for form in error.forms}
-    return [{"id": id_, "headline": headline} for id_, headline in sorted(errors)]
+def _known_errors(seen: TestEvidence) -> list[dict[str, str | None]]:
+    errors = {(form.id, form.headline, form.check or "") for error in seen.errors for form in error.forms}
+    return [
+        {"id": id_, "headline": headline, "check": check or None} for id_, headline, check in sorted(errors)
+    ]
 
 
 def _selector(selector: Selector, test: Test) -> dict[str, Any]:
@@ -231,7 +233,11 @@ def _dormant_test(test: DormantTest, report: Report) -> dict[str, Any]:
         "verdict": test.verdict,
         "evidence": test.evidence,
         "label": test.label,
-        "errors": [{"id": error.id, "headline": error.headline} for error in test.errors if error.is_trusted],
+        "errors": [
+            {"id": error.id, "headline": error.headline, "check": None}
+            for error in test.errors
+            if error.is_trusted
+        ],
         **_OF_ANY_DORMANT_TEST,
     }
 

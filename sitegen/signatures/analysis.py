@@ -5,6 +5,7 @@ A message that says nothing groups only within a scope: as a rule, the test func
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec import Struct, structs
@@ -32,6 +33,8 @@ _WORD = re.compile(r"(?<![<\w])[^\W\d]\w+")
 _BARE_CHECK = re.compile(r'^((?:false|0) ?INTERNAL ASSERT FAILED) at "(?:[^"]*[/\\])?([^"/\\]+)":\d+')
 _PLACEHOLDER = re.compile(r"<[a-z]+>")
 _FOLDERS = re.compile(r"(?<![\w/:.])/(?:[\w.@+-]+/){3,}")  # they would crowd the words out
+_WORD_OF_HEADLINE = re.compile(r"(?<![<\w])\w+")  # no placeholder, such as <n>
+_CODE = re.compile(r"\d+|[A-Z_]{3,}")  # what masking has kept: 429, 137, SIGKILL, ENOENT
 _MAKES_AN_ERROR = re.compile(r"assert\b|raise (?:\w+\.)*[A-Z]")
 _TIME_LIMIT = re.compile(r"(?i)timed? ?out|deadline")
 _EXPLANATION = re.compile(r" \+ (where|and) ")  # pytest's, of an assertion
@@ -88,6 +91,30 @@ class Signature(Struct, frozen=True, array_like=True):
     def is_a_bare_check(self) -> bool:
         """Such as `assert 1 == 2`. All those of one test share an id, and only their places tell them apart."""
         return self.is_generic and bool(CHECK.search(self.headline))
+
+    @property
+    def kind(self) -> str:
+        return self.headline.partition(" ")[0]
+
+    @property
+    def words(self) -> set[str]:
+        return set(_WORD_OF_HEADLINE.findall(self.headline))
+
+    @property
+    def codes(self) -> set[str]:
+        return set(filter(_CODE.fullmatch, self.words))
+
+    @property
+    def check(self) -> str | None:
+        """Return an id for the assertion that failed, if one did. Its message may hold any values."""
+        if not (CHECK.search(self.kind) and (stack := self.trace.stack)):
+            return None
+        return digest(self.kind, *sorted(self.codes), *chain(*stack))
+
+    @property
+    def names(self) -> list[str]:
+        """Return all that it is known by. An id can depend on frames, which an issue and a report show differently."""
+        return list(filter(None, (self.id, self.headline, self.check)))
 
     @property
     def plain_line(self) -> str:

@@ -138,6 +138,11 @@ class OwnFrame(Struct, frozen=True, array_like=True):
     function: str
     source: str
 
+    @property
+    def place(self) -> tuple[str, str, str]:
+        """Folders differ between machines, and a line's number moves while its text stays."""
+        return self.file.rpartition("/")[2], self.function, self.source or str(self.line)
+
 
 class FrameGroup(Struct, frozen=True, array_like=True):
     """Frames in a row that are all the project's, or all a library's."""
@@ -159,6 +164,11 @@ class Trace(Struct, frozen=True, array_like=True):
     def innermost(self) -> OwnFrame | None:
         """Return the innermost frame that is the project's."""
         return next((group.own[0] for group in self.groups if group.own), None)
+
+    @property
+    def stack(self) -> list[tuple[str, str, str]]:
+        """Return the places of the project's frames."""
+        return [frame.place for group in self.groups for frame in group.own]
 
     def ends_like(self, other: "Trace") -> bool:
         """Return whether both may have failed at one statement. Its text says more than its number, which moves."""

@@ -142,7 +142,7 @@ def _installing_steps(choices: Choices, settings: str) -> Iterator[str]:
             and pinned != choices.source
             and not workflow.is_outdated
         ):
-            yield f"In {workflow.path.name}, change SITEGEN_FROM to {choices.source}"
+            yield f"In {workflow.path.as_posix()}, change SITEGEN_FROM to {choices.source}"
 
 
 def _gating_steps(choices: Choices) -> Iterator[str]:

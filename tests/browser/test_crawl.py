@@ -19,7 +19,7 @@ COUNTED = [
     r'<a href="(?P<url>[^"]*)">[^<]*</a></th><td><svg.*?</svg></td><td>(?P<count>\d+)',
     r'<a href="(?P<url>[^"]*)">All causes \((?P<count>\d+)',
     r'<a href="(?P<url>[^"]*audit/index.html)"><b>(?P<count>\d+)',
-    r'<a href="(?P<url>[^"]*)">@[^<]*</a><p>(?P<count>\d+) tests? to',
+    r'<a href="(?P<url>[^"]*)">@[^<]*</a><p>(?P<count>\d+) tests? listed',
     r'<a href="(?P<url>\?[^"]*)">(?P<count>\d+) tests? whose',
     r'<a href="(?P<url>[^"]*signatures/index.html)"><b>(?P<count>\d+)',
     r'href="(?P<url>[^"]*signatures/\w+/index.html)">.*</a>\n.*\n<p>\d+ of its (?P<count>\d+) test',
@@ -97,13 +97,13 @@ def test_a_whole_site(sitegen, page, world):
         assert state.startswith(STATUS_WORDS.get(test["status"], (test["status"],)))
         if test["platforms"] is not None:
             assert f"on {', '.join(test['platforms']) or 'all platforms'}" in state
-        assert test["evidence"] in visible_text(text)
+        assert ("It is dormant" if test["dormant"] else test["evidence"]) in visible_text(text)
         assert sum(test["results"].values()) or not re.search(r"\b0 (of|failed)", visible_text(text))
         for signature in test["signatures"][:1]:
             # Where the values are all that an error says, the page has them in place of the masks.
             assert " ".join(headlines[signature].partition("<")[0].split()) in visible_text(text)
             finds(page, headlines[signature], test)
-            finds(page, html.unescape(re.search(r'<pre class="root">([^\n<]*)', text)[1]), test)
+            finds(page, html.unescape(re.search(r'class="(?:root|headline)">([^\n<]*)', text)[1]), test)
         for number in test["issues"]:
             finds(page, ["#{}", "acme/widgets#{}", "Fixes #{}"][number % 3].format(number), test)
 

@@ -126,3 +126,18 @@ def test_an_unfixed_flake_is_not_proven(tmp_path, test):
     proof = shop.json("prove", f"test_z.py::{test}", exit_code=3)
     assert proof["verdict"] == "not fixed"
     assert shop.fails(proof["command"]) or test == "test_hash"  # which may have failed with no seed chosen
+
+
+def test_a_mark_that_hides_the_failures_is_no_fix(tmp_path):
+    shop = Project.planted(tmp_path / "shop", "pytest")
+    seen = tmp_path / "seen"
+    source = f"""import os, pytest
+@pytest.mark.xfail
+def test_hidden():
+    is_first = not os.path.exists({str(seen)!r})
+    open({str(seen)!r}, "w").close()
+    assert is_first
+"""
+    shop.write({"test_hidden.py": source})
+    proof = shop.json("prove", "test_hidden.py::test_hidden", "--budget=15", exit_code=4)
+    assert "failed as expected" in proof["message"]

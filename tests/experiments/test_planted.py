@@ -33,7 +33,8 @@ def test_it_is_found(tmp_path, runner, test, cause, partner):
     assert (result["reproduced"], result["cause"]) == (True, cause), result["message"]
     assert len(result["tests"]) == len(partner)
     assert all(name in found for name, found in zip(partner, result["tests"], strict=True))
-    assert project.paths() == before
+    # A file that the runs left only now and then may be a person's, so it goes back.
+    assert project.paths() ^ before <= ({project.folder / "orders.txt"} if cause != "order" else set())
     if cause not in ("chance", "always"):  # first, since a polluter may leave a file
         assert not all(project.fails(result["control"]) for _ in range(2))
     assert any(project.fails(result["command"]) for _ in range(2))

@@ -79,6 +79,21 @@ def test_an_error_that_the_site_has_never_seen(sitegen, gate, listed, summary):
         assert "FileNotFoundError" in text
 
 
+def test_the_same_assertion_in_other_words_is_no_new_error(hub, sitegen, gate, monkeypatch):
+    check = "assert not os.environ['LEFT'], os.environ['LEFT']"
+    sitegen.write(
+        "tests/test_cart.py", f"import os\nclass TestCart:\n    def test_add(self):\n        {check}\n"
+    )
+    hub.issue(disabled("test_add"))
+    monkeypatch.setenv("LEFT", "ripe plums and figs")
+    subprocess.run([*PYTEST, "--junitxml=own.xml"], capture_output=True, check=False)
+    sitegen("import", "own.xml", f"--at={stamp(hub.now)}")
+    sitegen("build")
+    monkeypatch.setenv("LEFT", "some green pears")
+    done = gate()
+    assert (done.returncode, "New error" in done.stderr) == (0, False)
+
+
 def test_its_own_report_has_every_test_the_folder_and_the_seed(sitegen, gate, listed, monkeypatch):
     listed("DISABLED __main__.TestCart")
     sitegen.write(".git/HEAD", "")

@@ -148,13 +148,6 @@ def test_kinds_findings_and_owners(hub, repository, sitegen):
     assert sitegen.skip_list() == {}
 
 
-def test_a_test_that_is_only_marked_is_no_work_for_its_owner(repository, sitegen):
-    script = 'it.skip("off", () => {}); it.skipIf(isWindows)("portable", () => {});'
-    repository.commit({"a.test.js": script, "CODEOWNERS": "* @dev-c"})
-    sitegen("build")
-    assert "1 test to look at" in sitegen.text("owners/")
-
-
 def test_a_mark_does_not_narrow_an_issue_for_its_namesakes(hub, repository, sitegen):
     hub.issue(disabled("test_add"))
     plain = "class TestCart:\n    def test_add(self): pass\n"

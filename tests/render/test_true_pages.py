@@ -102,7 +102,7 @@ def test_logs_say_nothing_of_passes(hub, sitegen):
 def test_fourteen_days_are_fourteen(sitegen):
     for day in range(20):
         sitegen.add_results(case("test_add", failure() * (day % 3 == 0)), hours=24)
-    assert " of 14 runs on linux in 14 days" in page(sitegen)
+    assert " of 14 attempts on linux in 14 days" in page(sitegen)
 
 
 @pytest.mark.parametrize(("days_idle", "is_stale"), [(10, False), (100, True)])

@@ -93,7 +93,7 @@ class Recount:
         assert any(each.failed and each.run == last.run for each in self.on(platform))
 
     @sentence(
-        r"It failed COUNT of COUNT runs on (\w+) (?:in (\d+) days|since DATE), last on DATE(?:, apart from "
+        r"It failed COUNT of COUNT attempts on (\w+) (?:in (\d+) days|since DATE), last on DATE(?:, apart from "
         r"COUNT)?"
     )
     def how_often(self, failed, runs, platform, days, since, last, apart):

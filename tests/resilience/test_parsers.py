@@ -16,7 +16,8 @@ from sitegen.collect.archives import ZipWalk
 from sitegen.collect.dumps import read_dump
 from sitegen.collect.reports import read_junit
 from sitegen.collect.results import results_in_log
-from sitegen.config import Config, load_config, preset_names, resolve_convention
+from sitegen.config import Config, load_config, resolve_convention
+from sitegen.config.loading import preset_names
 from sitegen.config.schema import Convention
 from sitegen.conventions.body import cited_issue, read_body
 from sitegen.conventions.bot import read_bot_comment

@@ -283,8 +283,6 @@ def _re_enabling(disable: Disable, evidence: TestEvidence, report: Report, root:
         )
     if report.convention.pytorch_runner:
         return step + claim + "it runs again."
-    if evidence.test.runner.has_plugin:
-        return step + claim + "the gate does not forgive it, and the pytest plugin proves the fix."
     return step + claim + "the gate does not forgive it."
 
 

@@ -216,7 +216,9 @@ class Costs:
 def _flaky_errors(evidence: TestEvidence) -> set[str]:
     """Return the headlines of the errors that the test flakes with on trunk, or that a trusted issue quotes."""
     quoted = {error.signature.headline for error in evidence.errors if error.is_quoted}
-    return quoted | {streak.error for streak in evidence.streaks if streak.error and not streak.is_incident}
+    return quoted | {
+        streak.headline for streak in evidence.streaks if streak.cause and not streak.is_incident
+    }
 
 
 def _off_trunk(snapshot: Snapshot, analyser: Analyser, parsed: Parsed) -> list[PullJob]:

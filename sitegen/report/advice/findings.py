@@ -256,7 +256,7 @@ class Audit:
                 else "An earlier issue for it was closed"
             )
             message = f"{past} on {day(ended)}, and it was disabled again {when}."
-            remedy = "This time, wait for the verdict `fixed` before closing."
+            remedy = "Check the next fix with `sitegen prove`, and close the issue on the verdict `fixed`."
             return Finding("relapsed", message, remedy, test.current_issues[-1], [test])
         again = self._evidence.of(test).failed_again
         is_fixed = self._evidence.of(test).verdict.kind == "fixed"

@@ -76,7 +76,7 @@ class Worklists:
         return RankedCause(
             cause,
             errors[0],
-            len({error.signature.headline for error in errors}) - 1,
+            len({error.fault for error in errors}) - 1,
             tuple(hit),
             disabled=sum(test.status == "disabled" for test in hit),
             ready=sum(evidence.of(test).needs_no_fix for test in hit),

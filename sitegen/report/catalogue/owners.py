@@ -24,7 +24,7 @@ class Owner(Struct, frozen=True):
 
     @property
     def current_count(self) -> int:
-        return sum(test.status not in ("enabled", "marked") for test in self.tests)
+        return sum(test.status != "enabled" for test in self.tests)
 
 
 class OwnershipRules:

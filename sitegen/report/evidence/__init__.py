@@ -20,7 +20,7 @@ from sitegen.report.evidence.incidents import Incident, find_incidents
 from sitegen.report.evidence.mass_failures import find_mass_failures
 from sitegen.report.evidence.outcomes import Outcomes, Row
 from sitegen.report.evidence.outlook import Outlook, find_outlook
-from sitegen.report.evidence.streaks import Streak, by_error, failures_of, find_streaks
+from sitegen.report.evidence.streaks import Streak, by_fault, failures_of, find_streaks
 from sitegen.report.evidence.thresholds import FEW
 from sitegen.report.evidence.trunk import Series, Trunk
 from sitegen.report.evidence.verdicts import Case, Verdict, judge
@@ -259,19 +259,19 @@ def _case(
     earlier: Iterable[tuple[Series, str]],
 ) -> Case:
     """Sort out which mass failures are the test's business: those with an error that it is known for."""
-    known_for = {streak.error for streak in streaks if streak.kind != "mass"}
-    known_for.update(error.signature.headline for error in errors if error.is_quoted)
+    known_for = {streak.fault for streak in streaks if streak.kind != "mass"}
+    known_for.update(error.fault for error in errors if error.is_quoted)
     may_recur = [
         streak
-        for error, group in by_error(streaks).items()
+        for fault, group in by_fault(streaks).items()
         for streak in group
-        if error in known_for or streak.goes_on or len({each.first.revision for each in group}) >= FEW
+        if fault in known_for or streak.goes_on or len({each.first.revision for each in group}) >= FEW
     ]
     outlook = find_outlook(may_recur, outcomes, only_reported=test.status == "disabled")
     reported_at = test.last_reported
     if not known_for:
-        known_for = {streak.error for streak in streaks if not reported_at or streak.first.at <= reported_at}
-    relevant = [streak for streak in streaks if streak.error in known_for]
+        known_for = {streak.fault for streak in streaks if not reported_at or streak.first.at <= reported_at}
+    relevant = [streak for streak in streaks if streak.fault in known_for]
     rows = [outcomes.row(*place) for place in earlier] if test.status == "disabled" else []
     return Case(outcomes, streaks, relevant, [row for row in rows if not row.failures], outlook)
 

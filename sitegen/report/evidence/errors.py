@@ -10,6 +10,7 @@ from msgspec import Struct, structs
 from sitegen.conventions.parsing import Parsed
 from sitegen.model import Job
 from sitegen.report.catalogue import Test, TrackedIssue
+from sitegen.report.evidence.faults import find_faults
 from sitegen.report.evidence.history import Failure, History
 from sitegen.report.evidence.thresholds import DAYS_UNTIL_OVER
 from sitegen.report.evidence.trunk import Trunk
@@ -43,6 +44,7 @@ class SeenError(Struct, frozen=True):
     count: int
     first_seen: datetime
     last_seen: datetime
+    fault: str  # the headline that stands for it and for its other wordings in this test
     only_in_mass_failures: bool = False  # the test has had it only when many others failed too
 
     @property
@@ -82,14 +84,19 @@ def find_errors(
             roots[example.sample_id or 0] = signatures[example.analysis.signatures[0].id]
             for signature in example.analysis.signatures:
                 by_signature[signature.id].append(example)
+        forms = {key: _forms(key, group) for key, group in by_signature.items()}
+        usual_first = sorted(forms, key=lambda key: (-len(forms[key]), key))
+        faults = find_faults((signatures[key].headline, forms[key]) for key in usual_first)
         failures = [
-            structs.replace(each, error=roots[each.sample_id]) if each.sample_id else each
+            structs.replace(each, error=root, fault=faults[root.headline])
+            if each.sample_id and (root := roots[each.sample_id])
+            else each
             for each in bare.failures
         ]
         history = structs.replace(bare, failures=failures)
         found[test] = (
             history,
-            [_error(test, signatures[key], group, history) for key, group in by_signature.items()],
+            [_error(test, signatures[key], group, history, faults) for key, group in by_signature.items()],
         )
     return found
 
@@ -117,7 +124,13 @@ def _examples(
         )
 
 
-def _error(test: Test, signature: Signature, examples: list[Example], history: History) -> SeenError:
+def _forms(signature_id: str, examples: list[Example]) -> tuple[Signature, ...]:
+    return tuple(each.analysis.signature(signature_id) for each in examples if not each.is_untrusted)
+
+
+def _error(
+    test: Test, signature: Signature, examples: list[Example], history: History, faults: dict[str, str]
+) -> SeenError:
     sample_ids = {example.sample_id for example in examples if example.sample_id}
     failures = [failure for failure in history.failures if failure.sample_id in sample_ids]
     issues = {example.issue for example in examples if example.issue}
@@ -136,14 +149,13 @@ def _error(test: Test, signature: Signature, examples: list[Example], history: H
         example=newest,
         in_words=own_signature.in_words,
         texts=tuple(example.text for example in examples),
-        forms=tuple(
-            example.analysis.signature(signature.id) for example in examples if not example.is_untrusted
-        ),
+        forms=_forms(signature.id, examples),
         failures=tuple(failures),
         # An issue may quote one of the failures that CI has too, so the two are not added up.
         count=max(sum(failure.attempts for failure in failures), len(issues)),
         first_seen=min(times),
         last_seen=max(times),
+        fault=faults[signature.headline],
     )
 
 

@@ -43,6 +43,7 @@ class Failure(Struct, frozen=True, eq=False):
     seeds: str = ""
     was_retried_alone: bool = False  # in a report of its own, without the tests that had passed
     error: Signature | None = None  # its root error. None: the report kept no text
+    fault: str = ""  # as SeenError.fault
 
     @property
     def headline(self) -> str:

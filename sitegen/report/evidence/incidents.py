@@ -73,7 +73,7 @@ def find_incidents(
     for part in parts:
         first, last = (job.run or job.key for job in (part.streak.first, part.streak.last))
         # Those that were failing when the history begins need not have begun together.
-        apart = "" if part.streak.last_good or part.streak.kind == "mass" else part.streak.error
+        apart = "" if part.streak.last_good or part.streak.kind == "mass" else part.streak.headline
         together[part.streak.kind, first, last, apart].append(part)
     groups: list[list[_Part]] = []
     latest: dict[
@@ -146,7 +146,7 @@ def _incident(parts: list[_Part], min_tests: int, recent: datetime) -> Incident:
         goes_on=goes_on,
         cause=cause,
         tests_with_cause=len(
-            {test for test, streak, *_ in parts if cause and streak.error == cause.headline}
+            {test for test, streak, *_ in parts if cause and streak.headline == cause.headline}
         ),
         passed_unchanged=len(set(unchanged)),
         failures=dict(failures),

@@ -10,7 +10,7 @@ from sitegen.report.evidence.history import Failure
 from sitegen.report.evidence.outcomes import Outcomes, Row
 from sitegen.report.evidence.places import Places
 from sitegen.report.evidence.rates import Belief, belief_after
-from sitegen.report.evidence.streaks import Streak, by_error, failures_of
+from sitegen.report.evidence.streaks import Streak, by_fault, failures_of
 from sitegen.report.evidence.trunk import Series, Trunk
 from sitegen.text import plural
 
@@ -59,7 +59,7 @@ def find_outlook(streaks: Sequence[Streak], outcomes: Outcomes, *, only_reported
     if not outcomes.rows:
         return None
     groups, flakes = [list(streaks)], [streak for streak in streaks if not streak.is_incident]
-    groups += [each for each in by_error(flakes).values() if 1 < len(each) < len(streaks)]
+    groups += [each for each in by_fault(flakes).values() if 1 < len(each) < len(streaks)]
     groups += [[each] for each in streaks if each.is_incident and each.goes_on and len(streaks) > 1]
     outlooks = [_outlook(failures_of(group), outcomes, only_reported=only_reported) for group in groups]
     worst = max(outlooks, key=lambda outlook: outlook.rate)

@@ -12,7 +12,7 @@ from sitegen.report.evidence import thresholds as t
 from sitegen.report.evidence.outcomes import Outcomes, Row
 from sitegen.report.evidence.places import Places
 from sitegen.report.evidence.rates import belief_after
-from sitegen.report.evidence.streaks import Streak, by_error, failures_of
+from sitegen.report.evidence.streaks import Streak, by_fault, failures_of
 
 _SHORT_HASH = re.compile(r"[0-9a-f]{7,}")
 
@@ -62,7 +62,7 @@ def prove(
     """Return the proof against one platform's streaks. `earlier` is as for `Places`."""
     rows = [row for row in outcomes.rows if row.series.platform == platform]
     since, start, unread = _start(streaks, rows, platform, reported_at, outcomes)
-    faults = [(group, Places(failures_of(group), outcomes)) for group in by_error(streaks).values()]
+    faults = [(group, Places(failures_of(group), outcomes)) for group in by_fault(streaks).values()]
     earlier = [row for row in earlier if row.series.platform == platform]
     if earlier or not faults:  # a failure that only an issue still tells of
         faults.append(([], Places([], outcomes, earlier)))

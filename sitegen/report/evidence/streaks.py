@@ -39,8 +39,12 @@ class Streak(Struct, frozen=True, eq=False):
     is_half_read: bool  # among so many unread runs, it may be all that was seen of a long breakage
 
     @property
-    def error(self) -> str:
+    def headline(self) -> str:
         return self.cause.headline if self.cause else ""
+
+    @property
+    def fault(self) -> str:
+        return next((failure.fault for failure in self.failures if failure.error), "")
 
     @property
     def series(self) -> Series:
@@ -75,10 +79,10 @@ def failures_of(streaks: Collection[Streak]) -> list[Failure]:
     )
 
 
-def by_error(streaks: Collection[Streak]) -> dict[str, list[Streak]]:
+def by_fault(streaks: Collection[Streak]) -> dict[str, list[Streak]]:
     groups = defaultdict(list)
     for streak in streaks:
-        groups[streak.error].append(streak)
+        groups[streak.fault].append(streak)
     return groups
 
 
@@ -88,7 +92,7 @@ def find_streaks(outcomes: Outcomes, mass_failures: MassFailures) -> list[Streak
         streak for row in outcomes.rows for streak in _streaks_in(row, outcomes, mass_failures.explained)
     ]
     kinds: dict[Streak, StreakKind] = {}
-    for streaks in by_error([streak for streak in found if streak.kind != "mass"]).values():
+    for streaks in by_fault([streak for streak in found if streak.kind != "mass"]).values():
         kinds |= _judged(streaks, outcomes, mass_failures.among_a_few)
     judged = [structs.replace(streak, kind=kinds.get(streak, "mass")) for streak in found]
     judged = [
@@ -102,12 +106,12 @@ def _is_left_behind(streak: Streak, streaks: list[Streak]) -> bool:
     return streak.goes_on and any(
         other.next_good and other.next_good.at - streak.last.at > t.ONE_OCCASION
         for other in streaks
-        if other.is_incident and other.error == streak.error
+        if other.is_incident and other.fault == streak.fault
     )
 
 
 def _judged(streaks: list[Streak], outcomes: Outcomes, in_groups: set[Failure]) -> dict[Streak, StreakKind]:
-    """Return the kind of each streak of one error."""
+    """Return the kind of each streak of one fault."""
     if all(streak.failures[0].recovered for streak in streaks):
         return dict.fromkeys(streaks, "flake")
     rows = {streak.row for streak in streaks}

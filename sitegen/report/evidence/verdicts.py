@@ -138,8 +138,7 @@ class _Rules:
         explained = sum(failure.attempts for failure in in_incidents if failure.job.at.date() >= start)
         own = failures_of([streak for streak in streaks if not streak.is_incident])
         failed -= explained
-        is_retried = any(failure.recovered or failure.attempts > 1 for failure in own)
-        tries = plural(failed + passed, "attempt" if is_retried else "run")
+        tries = plural(failed + passed, "attempt")  # the outlook counts runs, which may each have several
         share = f"{failed:,} of {tries}" if passed else plural(failed, "time")
         span = f"in {self._settings.recent_days} days" if lately else f"since {day(start)}"
         apart = f", apart from {plural(explained, 'failure')} in incidents" if explained else ""

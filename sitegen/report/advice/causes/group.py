@@ -1,6 +1,5 @@
 """Errors that are known to be one bug so far, and what any kind of evidence says of two such groups."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from datetime import datetime
@@ -12,12 +11,10 @@ from msgspec import Struct
 from sitegen.report.advice.clues.clue import quoted
 from sitegen.report.catalogue import Test
 from sitegen.report.evidence import Evidence, Incident, SeenError
-from sitegen.report.evidence.thresholds import DAYS_UNTIL_OVER, SHARED_WORDS
+from sitegen.report.evidence.faults import is_worded_alike
+from sitegen.report.evidence.thresholds import DAYS_UNTIL_OVER
 from sitegen.signatures import Signature
 from sitegen.text import plural, shorten
-
-_WORD = re.compile(r"(?<![<\w])\w+")  # no placeholder, such as <n>
-_CODE = re.compile(r"\d+|[A-Z_]{3,}")  # what masking has kept: 429, 137, SIGKILL, ENOENT
 
 
 class Group(Struct, frozen=True, eq=False, dict=True):
@@ -59,21 +56,12 @@ class Group(Struct, frozen=True, eq=False, dict=True):
     def name(self) -> str:
         return f"{quoted(shorten(self.signature.headline, 60))} in {self.where}"
 
-    @cached_property
-    def words(self) -> set[str]:
-        return set(_WORD.findall(self.signature.headline))
-
     def is_main_in(self, test: Test) -> bool:
         """Return whether it has the test's main error, which is what the test's clues are about."""
         return any(error is self.evidence.of(test).errors[0] for error in self.errors)
 
     def is_worded_like(self, other: "Group") -> bool:
-        """Return whether both are errors of one type, with the same codes and mostly the same words."""
-        if self.signature.headline.split()[:1] != other.signature.headline.split()[:1]:
-            return False
-        if any(map(_CODE.fullmatch, self.words ^ other.words)):
-            return False
-        return len(self.words & other.words) >= SHARED_WORDS * len(self.words | other.words)
+        return is_worded_alike(self.signature, other.signature)
 
     @cached_property
     def incidents(self) -> set[Incident | None]:

@@ -13,7 +13,7 @@ from sitegen.report.catalogue import Test
 from sitegen.report.evidence import Evidence, Failure, TestEvidence
 from sitegen.report.evidence import thresholds as t
 from sitegen.report.evidence.outcomes import Row
-from sitegen.report.evidence.streaks import Streak, by_error, failures_of
+from sitegen.report.evidence.streaks import Streak, by_fault, failures_of
 from sitegen.report.evidence.trunk import Series
 from sitegen.text import listing
 
@@ -54,7 +54,7 @@ class Subject(Struct, frozen=True, eq=False, dict=True):
             "incidents"
             if streak.is_incident
             else "an earlier error"
-            if streak.error in over
+            if streak.fault in over
             else "jobs that cannot be compared"
             for streak in self.evidence.streaks
             if streak not in explained
@@ -117,16 +117,14 @@ def _can_be_compared(series: Series) -> bool:
 def _to_explain(evidence: TestEvidence) -> Iterator[Streak]:
     """Yield the flakes, the recurring incidents and the ongoing regressions. Any other incident has its own page."""
     left_out = _earlier_errors(evidence)
-    left_out.update(
-        error.signature.headline for error in evidence.errors if error.signature.is_infrastructure
-    )
+    left_out.update(error.fault for error in evidence.errors if error.signature.is_infrastructure)
     occasions = {
-        error: evidence.times(streak.failures[0] for streak in streaks)
-        for error, streaks in by_error(evidence.streaks).items()
+        fault: evidence.times(streak.failures[0] for streak in streaks)
+        for fault, streaks in by_fault(evidence.streaks).items()
     }
     for streak in evidence.streaks:
         is_over = streak.kind == "mass" or (streak.is_incident and not streak.goes_on)
-        if streak.error not in left_out and (not is_over or occasions[streak.error] >= t.FEW):
+        if streak.fault not in left_out and (not is_over or occasions[streak.fault] >= t.FEW):
             yield streak
 
 
@@ -136,10 +134,10 @@ def _earlier_errors(evidence: TestEvidence) -> set[str]:
         return set()
     began = evidence.errors[0].failures[0].job.at
     return {
-        error.signature.headline
+        error.fault
         for error in evidence.errors[1:]
         if len(error.failures) >= t.FEW and error.failures[-1].job.at < began
-    } - {evidence.headline}
+    } - {evidence.errors[0].fault}
 
 
 def _one_a_job(streaks: Sequence[Streak]) -> list[Failure]:
