@@ -76,9 +76,9 @@ def failed_runs(
     after: dict[Failure, list[str]] = {}
     for job, failures in wanted.items():
         for _, test_ids, _ in cases(job):
+            first_at = dict(zip(reversed(test_ids), reversed(range(len(test_ids))), strict=True))
             for failure in failures:
-                if failure not in after and failure.result_id in test_ids:
-                    end = test_ids.index(failure.result_id)
+                if failure not in after and (end := first_at.get(failure.result_id)) is not None:
                     after[failure] = list(map(label, test_ids[max(end - _TESTS_KEPT, 0) : end]))
     return {
         test: [FailedRun(dict(_SEED.findall(each.seeds)), after.get(each, [])) for each in failures]

@@ -1,8 +1,7 @@
 """`together`: a test fails in the same jobs as certain others, outside any incident."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
 
 from sitegen.core.tests import TestId
 from sitegen.model import Job
@@ -23,29 +22,50 @@ class Companions:
         for subject in subjects:
             for failure in subject.failures:
                 self._failed_in[failure.job].setdefault(subject.test.id.function, subject)
-        self._count = len({subject.test.id.function for subject in subjects})
+        self._functions = sorted({subject.test.id.function for subject in subjects})
+        bit_of = {function: 1 << number for number, function in enumerate(self._functions)}
+        self._bits = {job: sum(map(bit_of.__getitem__, failed)) for job, failed in self._failed_in.items()}
 
     def lead(self, subject: Subject) -> Lead | None:
         # A streak is one event, so only its first job counts.
         failed = {streak.first for streak in subject.streaks} & {each.job for each in subject.latest_failures}
-        if len(failed) < FEW or self._count == 1:
+        if len(failed) < FEW or len(self._functions) == 1:
             return None
-        beside, apart = self._failures_in(failed), self._failures_in(subject.nearest_passes)
-        in_all = self._failures_in(each.job for each in subject.failures[-RUNS_COMPARED:])
-        del beside[subject.test.id.function]
-        whole, suspects = Rate(len(failed), len(failed) + len(subject.nearest_passes)), []
-        for function, count in sorted(beside.items()):
-            inside = Rate(count, count + apart[function])
-            if 2 * in_all[function] >= len(subject.failures[-RUNS_COMPARED:]):
-                suspects.append(Suspect(function, inside, whole.without(inside), among=self._count - 1))
+        whole = Rate(len(failed), len(failed) + len(subject.nearest_passes))
+
+        def suspect(function: TestId, beside: int, apart: int) -> Suspect[TestId]:
+            inside = Rate(beside, beside + apart)
+            return Suspect(function, inside, whole.without(inside), among=len(self._functions) - 1)
+
+        # With fewer jobs in common, not even a test that never fails apart from this one is beyond chance.
+        own = subject.test.id.function
+        least = next((n for n in range(FEW, len(failed) + 1) if search([suspect(own, n, 0)])), None)
+        latest = [each.job for each in subject.failures[-RUNS_COMPARED:]]
+        suspects = [
+            suspect(function, self._count(function, failed), self._count(function, subject.nearest_passes))
+            for function in (self._failing_in(failed, least) if least else ())
+            if function != own and 2 * self._count(function, latest) >= len(latest)
+        ]
         if not (found := search(suspects)[:_MOST_LISTED]):
             return Lead()
         jobs = [self._failed_in[failure.job] for failure in subject.failures]
         cases = (Counter(job[each.what] for job in jobs if each.what in job) for _, each in found)
         return Lead(found[0][0], _clue(subject, [counts.most_common(1)[0][0] for counts in cases]))
 
-    def _failures_in(self, jobs: Iterable[Job]) -> Counter[TestId]:
-        return Counter(chain.from_iterable(self._failed_in.get(job, ()) for job in jobs))
+    def _count(self, function: TestId, jobs: Iterable[Job]) -> int:
+        return sum(function in self._failed_in.get(job, ()) for job in jobs)
+
+    def _failing_in(self, jobs: Iterable[Job], least: int) -> Iterator[TestId]:
+        """Yield the functions that failed in at least so many of the jobs. All are counted at once, a bit for each."""
+        reached = [-1] + [0] * least  # by count: those that have failed that often
+        for job in jobs:
+            for count in range(least, 0, -1):
+                reached[count] |= reached[count - 1] & self._bits[job]
+        left = reached[least]
+        while left:
+            lowest = left & -left
+            yield self._functions[lowest.bit_length() - 1]
+            left ^= lowest
 
 
 def _clue(subject: Subject, others: list[Subject]) -> Clue:
