@@ -43,6 +43,18 @@ def test_errors_that_come_in_the_same_jobs_are_one():
     assert "6 jobs had both, and none had only one" in evidence
 
 
+def test_errors_that_are_in_every_job_share_nothing_by_that():
+    def run(number):
+        errors = {"a": "OSError: no till", "b": "LookupError: no van"}
+        return [
+            Case(f"tests/test_{letter}.py::test_{n}{letter}", error * (n == number % 5))
+            for letter, error in errors.items()
+            for n in range(5)
+        ]
+
+    assert letters(map(run, range(30))) == ["aaaaa", "bbbbb"]
+
+
 def test_a_coincidence_or_two_joins_nothing():
     assert letters([{"a": BARE, "c": BARE} if n in (5, 20) else {} for n in range(40)]) == ["a", "c"]
 

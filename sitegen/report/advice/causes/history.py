@@ -96,6 +96,10 @@ class SameJobs(Tie):
             one.rows[series].passed_at_once.count(1, series.after(first - 1), series.after(last))
             for series in places
         )
+        # That test may have passed in a job where the error hit another.
+        for job in failed:
+            series = trunk.series_of(job)
+            passed -= one.rows[series].passed_at_once[series.position[job.key]]
         apart = len(others - failed)
         return (
             fisher(Rate(len(both), len(failed)), Rate(apart, max(passed, apart))) * self._rivals
