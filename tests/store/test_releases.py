@@ -12,7 +12,7 @@ from tests.runners.real import FIXTURES, SUITES
 from tests.runners.support import use_checkout
 from tests.support import case, failure
 
-FORMATS = [Path(__file__).parent / f"format_{number}" for number in (1, 2)]
+FORMATS = [Path(__file__).parent / f"format_{number}" for number in (1, 2, 3)]
 BASE_URL = "https://acme.example/widgets/"
 
 
@@ -55,6 +55,14 @@ def test_its_orders_still_give_a_clue(sitegen, released):
 def test_each_tests_url_becomes_its_id(sitegen, released):
     published = json.loads((released / "urls.json").read_bytes())
     assert [test["url"] for test in sitegen.tests() if f"{test['url']}index.html" not in published] == []
+
+
+@pytest.mark.parametrize("released", FORMATS[2:], indirect=True, ids=lambda folder: folder.name)
+def test_its_seeds_reproductions_and_dormant_tests_are_kept(sitegen, released):
+    tags = sitegen.test("test_tags")
+    assert tags["failed_runs"][0]["seeds"] == {"hash": "42"}
+    assert tags["reproduction"]["condition"] == {"hash_seed": 42}
+    assert "the ledger has no such account" in sitegen.text(sitegen.test("test_ledger")["url"])
 
 
 def test_its_history_goes_on(sitegen, released):
