@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Annotated, Any, NamedTuple
+from typing import IO, Annotated, Any, NamedTuple
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -119,10 +119,10 @@ class Dump(NamedTuple):
     issues: list[Issue]
 
 
-def read_dump(data: bytes, expected: Repository | None, bots: tuple[str, ...], now: datetime) -> Dump:
+def read_dump(file: IO[bytes], expected: Repository | None, bots: tuple[str, ...], now: datetime) -> Dump:
     """Return all of a dump's issues or raise, because half a list would switch tests back on."""
     repository, issues = expected, []
-    for position, row in enumerate(_readable_rows(data), 1):
+    for position, row in enumerate(_readable_rows(file), 1):
         if isinstance(row, dict) and row.get("pull_request") is not None:
             continue  # REST lists pull requests among the issues
         raw = _checked(row, position)
@@ -131,9 +131,9 @@ def read_dump(data: bytes, expected: Repository | None, bots: tuple[str, ...], n
     return Dump(repository if issues else None, issues)
 
 
-def _readable_rows(data: bytes) -> Iterator[Any]:
+def _readable_rows(file: IO[bytes]) -> Iterator[Any]:
     try:
-        yield from _rows(decode(data))
+        yield from _rows(decode(file.read()))
     except json.JSONDecodeError as error:
         raise UnreadableError(
             f"not valid JSON: {error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}"

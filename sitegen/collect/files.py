@@ -189,7 +189,7 @@ class Importer:
 
     def _add_dump(self, file: IO[bytes]) -> None:
         context, store = self._context, self._context.store
-        dump = read_dump(file.read(), self._repository, context.convention.bots, context.now)
+        dump = read_dump(file, self._repository, context.convention.bots, context.now)
         newest = max((max(issue.created_at, issue.updated_at) for issue in dump.issues), default=context.now)
         self._refuse_future(newest)
         store.issues.save_imported(dump.issues)

@@ -244,7 +244,7 @@ ISSUE = {"number": 1, "title": "DISABLED x", "state": "closed"}
 )
 def test_any_dump_is_read_or_refused(data):
     with suppress(UnreadableError):
-        for issue in read_dump(data, HOME, (), START).issues:
+        for issue in read_dump(io.BytesIO(data), HOME, (), START).issues:
             assert issue.number > 0
             assert issue.open == (issue.closed_at is None)
 
