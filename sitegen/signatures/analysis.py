@@ -106,10 +106,13 @@ class Signature(Struct, frozen=True, array_like=True):
 
     @property
     def check(self) -> str | None:
-        """Return an id for the assertion that failed, if one did. Its message may hold any values."""
-        if not (CHECK.search(self.kind) and (stack := self.trace.stack)):
+        """Return an id for the project's assertion or `raise` that made the error. Its message may hold any values."""
+        if not (frame := self.trace.innermost):
             return None
-        return digest(self.kind, *sorted(self.codes), *chain(*stack))
+        is_raised_there = self.trace.groups[0].own and _MAKES_AN_ERROR.match(frame.source)
+        if not (is_raised_there or CHECK.search(self.kind)):
+            return None
+        return digest(self.kind, *sorted(self.codes), *chain(*self.trace.stack))
 
     @property
     def names(self) -> list[str]:

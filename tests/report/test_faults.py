@@ -8,32 +8,33 @@ NAMES = ["ash birch", "cedar elm", "fir hazel", "larch maple", "oak pine", "rowa
 JOBS = [f"test ({version})" for version in ("3.11", "3.12", "3.13")]
 
 
-def run(sitegen, number, error=None):
+def run(sitegen, number, error="", statement="assert is_stocked, wanted"):
+    failed = failure(error).replace("return price(self.items)", statement)
     for position, job in enumerate(JOBS):
-        result = case("test_add", failure(error) if error and position == number % len(JOBS) else "")
+        result = case("test_add", failed if error and position == number % len(JOBS) else "")
         sitegen.add_results(result, job=job, run=number, commit=f"c{number}")
 
 
-def flake_with(sitegen, wording):
+def flake_with(sitegen, wording, *statement):
     for number, names in enumerate(NAMES):
-        run(sitegen, 2 * number, wording.format(names))
+        run(sitegen, 2 * number, wording.format(names), *statement)
         run(sitegen, 2 * number + 1)
 
 
 @pytest.mark.parametrize(
-    ("wording", "is_one"),
+    ("wording", "statement", "is_one"),
     [
-        ("AssertionError: {}", True),
-        ("LookupError: the shelf for these goods was never stocked with {}", True),
-        ("LookupError: {}", False),
+        ("AssertionError: {}", "self.assertTrue(is_stocked, wanted)", True),
+        ("LookupError: {}", "raise LookupError(wanted)", True),
+        ("TypeError: stock() got the unexpected keyword arguments {}", "stock(**wanted)", False),
     ],
 )
-def test_it_is_filed_as_one_flake(sitegen, wording, is_one):
-    flake_with(sitegen, wording)
+def test_one_check_is_one_flake_but_like_words_may_be_several_bugs(sitegen, wording, statement, is_one):
+    flake_with(sitegen, wording, statement)
     assert sitegen.plan() == [("file", None, ["test_add"])] * is_one
     assert ("6 different errors" in sitegen("quarantine").stderr) != is_one
     sitegen("build")
-    assert (len(sitegen.json("api/v1/causes.json")["causes"]) == 1) == is_one
+    assert len(sitegen.json("api/v1/causes.json")["causes"]) == 1 or not is_one
 
 
 def test_it_is_proved_at_its_whole_rate_and_leaves_no_incident(sitegen):

@@ -10,7 +10,6 @@ from msgspec import Struct, structs
 from sitegen.conventions.parsing import Parsed
 from sitegen.model import Job
 from sitegen.report.catalogue import Test, TrackedIssue
-from sitegen.report.evidence.faults import find_faults
 from sitegen.report.evidence.history import Failure, History
 from sitegen.report.evidence.thresholds import DAYS_UNTIL_OVER
 from sitegen.report.evidence.trunk import Trunk
@@ -44,7 +43,7 @@ class SeenError(Struct, frozen=True):
     count: int
     first_seen: datetime
     last_seen: datetime
-    fault: str  # the headline that stands for it and for its other wordings in this test
+    fault: str  # the headline that stands for all of the test's errors from the same check
     only_in_mass_failures: bool = False  # the test has had it only when many others failed too
 
     @property
@@ -84,9 +83,7 @@ def find_errors(
             roots[example.sample_id or 0] = signatures[example.analysis.signatures[0].id]
             for signature in example.analysis.signatures:
                 by_signature[signature.id].append(example)
-        forms = {key: _forms(key, group) for key, group in by_signature.items()}
-        usual_first = sorted(forms, key=lambda key: (-len(forms[key]), key))
-        faults = find_faults((signatures[key].headline, forms[key]) for key in usual_first)
+        faults = _faults(by_signature, signatures)
         failures = [
             structs.replace(each, error=root, fault=faults[root.headline])
             if each.sample_id and (root := roots[each.sample_id])
@@ -124,6 +121,21 @@ def _examples(
         )
 
 
+def _faults(by_signature: dict[str, list[Example]], signatures: dict[str, Signature]) -> dict[str, str]:
+    """Return the fault of each of a test's headlines. One check that fails is one fault, whatever its message.
+
+    Other errors that are worded alike stay apart: two bad commits often differ only in the name that they lack.
+    """
+    forms = {key: _forms(key, examples) for key, examples in by_signature.items()}
+    faults: dict[str, str] = {}  # by headline, and by check
+    for key in sorted(forms, key=lambda key: (-len(forms[key]), key)):
+        names = [signatures[key].headline, *filter(None, (form.check for form in forms[key]))]
+        fault = next((faults[name] for name in names if name in faults), names[0])
+        for name in names:
+            faults.setdefault(name, fault)
+    return faults
+
+
 def _forms(signature_id: str, examples: list[Example]) -> tuple[Signature, ...]:
     return tuple(each.analysis.signature(signature_id) for each in examples if not each.is_untrusted)
 
@@ -134,9 +146,9 @@ def _error(
     sample_ids = {example.sample_id for example in examples if example.sample_id}
     failures = [failure for failure in history.failures if failure.sample_id in sample_ids]
     issues = {example.issue for example in examples if example.issue}
-    times = [example.at for example in examples if example.issue] + [
-        f.job.at for f in failures[:1] + failures[-1:]
-    ]
+    # An issue that sitegen filed only repeats a failure that CI had earlier.
+    times = [each.at for each in examples if each.issue and not (failures and each.issue.is_own)]
+    times += [failure.job.at for failure in failures[:1] + failures[-1:]]
     newest = max(examples, key=lambda example: example.at)
     own_signature = max(
         examples, key=lambda example: (not example.is_untrusted, example.at)

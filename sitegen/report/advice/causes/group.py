@@ -11,8 +11,7 @@ from msgspec import Struct
 from sitegen.report.advice.clues.clue import quoted
 from sitegen.report.catalogue import Test
 from sitegen.report.evidence import Evidence, Incident, SeenError
-from sitegen.report.evidence.faults import is_worded_alike
-from sitegen.report.evidence.thresholds import DAYS_UNTIL_OVER
+from sitegen.report.evidence.thresholds import DAYS_UNTIL_OVER, SHARED_WORDS
 from sitegen.signatures import Signature
 from sitegen.text import plural, shorten
 
@@ -61,7 +60,11 @@ class Group(Struct, frozen=True, eq=False, dict=True):
         return any(error is self.evidence.of(test).errors[0] for error in self.errors)
 
     def is_worded_like(self, other: "Group") -> bool:
-        return is_worded_alike(self.signature, other.signature)
+        """Return whether both are errors of one type, with the same codes and mostly the same words."""
+        one, two = self.signature, other.signature
+        if (one.kind, one.codes) != (two.kind, two.codes):
+            return False
+        return len(one.words & two.words) >= SHARED_WORDS * len(one.words | two.words)
 
     @cached_property
     def incidents(self) -> set[Incident | None]:

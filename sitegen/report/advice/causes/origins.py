@@ -3,22 +3,35 @@
 from sitegen.report.advice.causes.group import Group, Tie
 from sitegen.report.advice.clues.clue import quoted
 from sitegen.report.catalogue import Test
-from sitegen.report.evidence.faults import FORMS_COMPARED
+from sitegen.report.evidence import SeenError
+
+_FORMS_COMPARED = 5  # the latest of an error
 
 
 class SameTest(Tie):
-    """They are one fault in each test that has the smaller, as when a value has escaped masking."""
+    """One statement of a test fails in other words, as when a value has escaped masking."""
 
     def keys(self, group: Group) -> list[Test]:
         return group.tests
 
     def reason(self, main: Group, other: Group) -> str:
-        faults = {(error.test, error.fault) for error in main.trusted}
-        if main.is_of_another_time(other) or any(
-            (each.test, each.fault) not in faults for each in other.trusted
-        ):
+        if main.is_of_another_time(other):
             return ""
+        is_worded_alike = main.is_worded_like(other)
+        for variant in other.trusted:
+            usual = (error for error in main.trusted if error.test is variant.test)
+            if not any(
+                error.fault == variant.fault or (is_worded_alike and _have_one_stack(error, variant))
+                for error in usual
+            ):
+                return ""
         return "Some of these errors come from the same statement of a test, and differ only in their words."
+
+
+def _have_one_stack(one: SeenError, other: SeenError) -> bool:
+    """A test may call one helper from many lines. A report without stacks cannot tell."""
+    own, others = ([form.trace.stack for form in each.forms[-_FORMS_COMPARED:]] for each in (one, other))
+    return not (all(own) and all(others)) or any(stack in others for stack in own)
 
 
 class SameLine(Tie):
@@ -26,7 +39,7 @@ class SameLine(Tie):
 
     def keys(self, group: Group) -> list[tuple[str, int, str]]:
         """Return the line, as far as it has moved, if all of the failures arose there."""
-        frames = [form.arises_at for error in group.trusted for form in error.forms[-FORMS_COMPARED:]]
+        frames = [form.arises_at for error in group.trusted for form in error.forms[-_FORMS_COMPARED:]]
         if not group.signature.is_generic or len({frame and frame.place for frame in frames}) > 1:
             return []
         return [(frame.file.rpartition("/")[2], frame.line, frame.source) for frame in frames if frame]
