@@ -14,7 +14,7 @@ from sitegen.conventions.reasons import platforms_in
 from sitegen.core.tests import WHOLE_SUITE
 from sitegen.model import SAYS_BROKEN, Citation, Edit, Mark, MarkKind
 from sitegen.redaction import redact
-from sitegen.runners.names import SourceTest
+from sitegen.runners.names import SourceTest, made_by
 from sitegen.text import shorten
 
 _MOST_LINES = 10
@@ -122,6 +122,10 @@ class Reader:
     def declared(self, node: SgNode) -> Declaration | None:
         return self.declaration(node) if node.kind() in self.declaration_kinds else None
 
+    def helper_called(self, node: SgNode) -> str:
+        """Return the name of the function that a node around a test calls, if that may put the test in a suite."""
+        return ""
+
     def deletion(self, node: SgNode) -> Edit:
         """Return the edit that deletes a node, with its lines if it has them to itself."""
         start, end = span(node)
@@ -216,8 +220,13 @@ class Reader:
         )
 
     def _titles(self, node: SgNode) -> tuple[str, ...]:
-        around = filter(None, map(self.declared, [*reversed(node.ancestors()), node]))
-        return (*self.package(), *(redact(declaration.title) for declaration in around))
+        titles = list(self.package())
+        for each in (*reversed(node.ancestors()), node):
+            if declaration := self.declared(each):
+                titles.append(redact(declaration.title))
+            elif each != node and (helper := self.helper_called(each)):
+                titles.append(made_by(helper))
+        return tuple(titles)
 
     def _words_in(self, node: SgNode) -> str:
         """Return the text in an expression. A reason is often a constant that several marks share."""

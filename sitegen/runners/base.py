@@ -10,6 +10,7 @@ from sitegen.core.tests import SUITE_SETUP, Parts, Place, Selector, TestId
 from sitegen.runners.checkout import Checkout
 from sitegen.runners.commands import Command, Program, ProjectCommand, Selection, nearest_command
 from sitegen.runners.names import (
+    OF_A_HELPER,
     UNKNOWN,
     SourceTest,
     Spelling,
@@ -305,7 +306,8 @@ def literally(text: str) -> str:
 
     A part of a title that only a run can tell matches anything.
     """
-    return ".*".join(_REGEX_MARKS.sub(r"\\\g<0>", part) for part in UNKNOWN.split(text))
+    parts = (UNKNOWN.split(each) for each in OF_A_HELPER.split(text))
+    return "(.* )?".join(".*".join(_REGEX_MARKS.sub(r"\\\g<0>", each) for each in part) for part in parts)
 
 
 def first_match(pattern: re.Pattern[str], lines: Iterable[str]) -> re.Match[str] | None:

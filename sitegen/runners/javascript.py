@@ -27,6 +27,7 @@ _IN_PACKAGE = {
     "playwright": '"@playwright/test"',
     "node": " --test",
 }
+_TEST_SCRIPT = re.compile(r'"test"\s*:\s*(".*")')
 
 
 def is_script(path: str) -> bool:
@@ -109,7 +110,11 @@ class JavaScript(Runner):
 
     def declared_in(self, path: str, text: str) -> Iterable[str]:
         if path.endswith("package.json"):
-            return [_uses(runner) for runner, sign in _IN_PACKAGE.items() if re.search(sign, text)]
+            # A package may have another runner for other work, such as benchmarks.
+            for place in (*_TEST_SCRIPT.findall(text)[:1], text):
+                if used := [_uses(runner) for runner, sign in _IN_PACKAGE.items() if re.search(sign, place)]:
+                    return used
+            return []
         found = [(match["kind"], title_of(match)) for match in DECLARATION.finditer(text)]
         counts = Counter(title for _, title in found)
         suites = (suite_called(title) for kind, title in found if kind in ("describe", "suite"))

@@ -13,6 +13,7 @@ UNNAMED = "(unnamed)"  # in a key, for a case that has no name
 
 SOURCE_FILE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|php|java|kt|cs|cc|cpp|exs)$")
 UNKNOWN = re.compile("⟨[^⟩]*⟩")  # see `unknown`
+OF_A_HELPER = re.compile(r"⟨[^⟩]*\(…\)⟩ ")  # see `made_by`
 
 _QUALIFIED = re.compile(r"[\w$<>@.+/\\:-]+")
 _SEPARATORS = re.compile(r"[./\\:]+")
@@ -65,6 +66,11 @@ class SourceTest(NamedTuple):
 def unknown(code: str) -> str:
     """Return what stands in a title for a part that is known only when the test runs."""
     return f"⟨{shorten(' '.join(code.replace('⟨', '').replace('⟩', '').split()), 60)}⟩"
+
+
+def made_by(helper: str) -> str:
+    """Return what stands for the titles that a helper puts around a test. There may be none."""
+    return unknown(f"{helper[:50]}(…)")
 
 
 @lru_cache(maxsize=4096)

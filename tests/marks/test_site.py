@@ -4,6 +4,8 @@ import sys
 import textwrap
 import urllib.request
 
+import pytest
+
 from tests.support import case, disabled, failure, flake, skip, visible_text
 
 URL = "https://github.com/acme/widgets/issues/1"
@@ -197,3 +199,22 @@ def test_rows_count_once_and_a_condition_disables_none_of_them(repository, siteg
     sitegen("build")
     assert [test["name"] for test in sitegen.tests()] == ["test_off[1]", "test_off[2]", "test_some"]
     assert "2 marks in the source disable 3 tests" in sitegen.text("")
+
+
+@pytest.mark.parametrize(
+    ("states", "disabled_name"),
+    [(["empty"], "till when empty adds"), (["empty", "full"], "till ⟨when(…)⟩ adds")],
+)
+def test_a_helper_may_add_to_a_marked_tests_name(repository, sitegen, states, disabled_name):
+    script = 'describe("till", () => { when("empty", () => { it.skip("adds", () => {}); }); });'
+    repository.commit({"a.test.js": script, "package.json": '{"scripts": {"test": "jest"}}'})
+    cases = "".join(f'<testcase name="till when {state} adds" file="a.test.js"/>' for state in states)
+    suite = f'<testsuite writer="sitegen gate" runner="jest">{cases}</testsuite>'
+    for run in range(3):
+        sitegen.hub.advance(days=20)
+        sitegen(
+            "import", sitegen.write("r.xml", suite), f"--run={run}", f"--at={sitegen.hub.now.isoformat()}"
+        )
+    sitegen("build")
+    [test] = sitegen.tests()
+    assert (test["name"], test["status"], test["verdict"]) == (disabled_name, "disabled", "unknown")

@@ -42,7 +42,8 @@ PYTHON = """
 SCRIPT = """
     describe("till", () => {
       it.skip("passes", () => {});
-      it.skip("fails", () => { throw new Error("no sku"); });
+      const when = (state, tests) => describe("when " + state, tests);
+      when("empty", () => { it.skip("fails", () => { throw new Error("no sku"); }); });
       it("steady", () => {});
     });
 """
@@ -60,11 +61,12 @@ GO = """
         t.Fatal("no sku")
     }
 """
+MOCHA = '{"scripts": {"test": "mocha",\n"bench": "vitest bench"}}'
 PROJECTS = {
     "node": {"a.test.mjs": 'import { describe, it } from "node:test";' + SCRIPT},
     "jest": {"a.test.js": SCRIPT, "package.json": '{"devDependencies": {"jest": "*"}}'},
     "vitest": {"a.test.js": 'import { describe, it } from "vitest";' + SCRIPT, "package.json": "{}"},
-    "mocha": {"test/a.js": SCRIPT, "package.json": '{"scripts": {"test": "mocha"}}'},
+    "mocha": {"test/a.js": SCRIPT, "package.json": MOCHA},
     "go": {"till/a_test.go": GO, "go.mod": "module example.com/shop\ngo 1.21\n"},
     "cargo": {
         "Cargo.toml": '[package]\nname = "till"\nversion = "0.1.0"\nedition = "2021"\n',

@@ -91,6 +91,10 @@ class JavaScript(Reader):
         is_test = base in _TESTS and "describe" not in words
         return Declaration(_title(arguments[0], has_rows="each" in words or "for" in words), is_test)
 
+    def helper_called(self, node: SgNode) -> str:
+        callee = node.field("function") if node.kind() == "call_expression" else None
+        return callee.text() if callee and callee.kind() == "identifier" else ""
+
     def always_runs(self, function: SgNode) -> bool:
         call = next(iter(function.ancestors()[1:]), None)
         if not call or call.kind() != "call_expression":

@@ -21,7 +21,7 @@ from sitegen.report.catalogue.naming import Named, Names
 from sitegen.report.catalogue.tests import Disable, Skip, Test
 from sitegen.runners import Spelling
 from sitegen.runners.base import literally
-from sitegen.runners.names import UNKNOWN, SourceTest
+from sitegen.runners.names import OF_A_HELPER, UNKNOWN, SourceTest
 from sitegen.runners.python import runs_test
 
 
@@ -113,7 +113,9 @@ def _as_ci_spells(test: SourceTest, known: KnownTests, in_its_file: list[Spellin
             return [spelling]
         if UNKNOWN.search(spelling.id.in_words) and re.search(r"\w", UNKNOWN.sub("", test.titles[-1])):
             pattern = re.compile(literally(spelling.id.in_words))
-            if found := [each for each in in_its_file if pattern.fullmatch(each.id.in_words)]:
+            found = [each for each in in_its_file if pattern.fullmatch(each.id.in_words)]
+            # A helper's other calls may hold namesakes that are not marked.
+            if len(found) == 1 or (found and not OF_A_HELPER.search(spelling.id.in_words)):
                 return found
     return spellings[:1]
 

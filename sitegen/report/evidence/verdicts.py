@@ -147,7 +147,8 @@ class _Rules:
     def _gone(self, test: Test, history: History, platform: str) -> Verdict | None:
         absence, newest = timedelta(days=self._settings.gone_days), self._trunk.newest
         last_seen = datetime.combine(history.days[-1].day, time.max, UTC) if history.days else None
-        if not newest or test.members or (last_seen and newest - last_seen < absence):
+        is_in_source = any(skip.mark and skip.mark.path == test.path for skip in test.marks)
+        if not newest or test.members or is_in_source or (last_seen and newest - last_seen < absence):
             return None
         if not (span := self._trunk.span_of_suite(test.id, platform)):
             return None
