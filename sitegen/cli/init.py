@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -49,8 +50,8 @@ def init(
 ) -> None:
     """Write sitegen.yml, starter content, the workflow, and a patch for your test steps.
 
-    It keeps a site that the repository has already, and prints the steps that are left. It overwrites nothing but
-    the workflows of an earlier release.
+    It keeps a site that the repository has already, and prints the steps that are left. It overwrites only its own
+    workflows, to upgrade them or to add --quarantine.
     """
     from sitegen.config import resolve_convention
     from sitegen.project import repository_name
@@ -65,7 +66,11 @@ def init(
             f"--rerun, --reproduce and --diagnose write workflows that must live in {name} itself."
         )
     source = _requirement(source) if source else installed_from()
-    survey = take_survey(top, home, console, is_private=private)
+    survey = replace(
+        take_survey(top, home, console, is_private=private), wants_quarantine=extras["quarantine"]
+    )
+    if not source and (own := survey.earlier) and not own.is_outdated and own.source.startswith("git+"):
+        source = own.source
     wishes = Wishes(sub_path, pages_repo and repository_name(pages_repo), extras["own_pages"])
     destination = choose_destination(survey, wishes, may_be_public=_may_be_public(name, survey, config))
     for workflow in survey.outdated_workflows:  # what an upgrade keeps

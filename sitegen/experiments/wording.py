@@ -36,7 +36,7 @@ _ADVICE: dict[FlakeCause, str] = {
 _NEEDS_SET_UP = "Make the test set up what it needs itself, in a fixture."
 _ONLY_IMPORTED = "Loading that file changes something global. Move the change into a fixture that undoes it."
 _TRIED: dict[FlakeCause, str] = {
-    "order": "in company",
+    "order": "with other tests",
     "repeat": "twice in one process",
     "time-zone": "in other time zones",
     "clock": "at other times and dates",
@@ -80,7 +80,9 @@ def of_finding(finding: Finding, search: Search, lab: Lab) -> str:
             f"Single runs failed {failed} of {runs} times, so the command repeats it, up to {finding.loop} times."
         )
     if not all(run.is_exit_code_true for run in (*finding.runs, *finding.control_runs)):
-        sentences.append("Read the test's own result: the exit code does not always agree with it.")
+        sentences.append(
+            "Read the test's own result. The exit code can differ from it, as when the runner retries."
+        )
     return " ".join(filter(None, sentences))
 
 

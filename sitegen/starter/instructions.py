@@ -135,12 +135,12 @@ def _installing_steps(choices: Choices, settings: str) -> Iterator[str]:
     elif "file://" in choices.source:
         yield "GitHub's runners cannot reach a file:// URL: change SITEGEN_FROM in the workflow to a hosted copy."
     for workflow in choices.survey.workflows:
-        pinned = workflow.env.get("SITEGEN_FROM", "")
+        pinned = workflow.source
         if (
             choices.source
             and pinned.startswith(("git+", "${{"))
             and pinned != choices.source
-            and not workflow.is_outdated
+            and workflow not in choices.survey.outdated_workflows
         ):
             yield f"In {workflow.path.as_posix()}, change SITEGEN_FROM to {choices.source}"
 

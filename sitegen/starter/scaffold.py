@@ -58,9 +58,11 @@ class Choices:
 
     @property
     def links(self) -> bool:
-        """Return whether issues get a comment with their page. An upgrade respects an owner who took that out."""
+        """Return whether issues get a comment with their page. A rewrite respects an owner who took that out."""
         earlier = self.survey.earlier
-        is_unwanted = earlier and earlier.is_outdated and "sitegen link" not in earlier.code
+        is_unwanted = (
+            earlier and earlier in self.survey.outdated_workflows and "sitegen link" not in earlier.code
+        )
         return bool(self.url) and not is_unwanted
 
     @property

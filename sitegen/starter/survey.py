@@ -136,6 +136,7 @@ class Survey:
     site: ExistingSite
     earlier: Workflow | None  # what an earlier `init` wrote
     is_private: bool | None  # None: GitHub could not be asked
+    wants_quarantine: bool = False
 
     @cached_property
     def test_steps(self) -> list[TestStep]:
@@ -156,11 +157,14 @@ class Survey:
     @property
     def kept_workflows(self) -> list[Workflow]:
         """Return those of our workflows that `init` does not write anew."""
-        return [workflow for workflow in self.own_workflows if not workflow.is_outdated]
+        return [workflow for workflow in self.own_workflows if workflow not in self.outdated_workflows]
 
     @property
     def outdated_workflows(self) -> list[Workflow]:
-        return [workflow for workflow in self.workflows if workflow.is_outdated]
+        """Return those that `init` wrote, and that are for an earlier release or lack a step that is now wanted."""
+        earlier = self.earlier
+        lacks_a_step = self.wants_quarantine and earlier and earlier.source and not earlier.quarantines
+        return [each for each in self.workflows if each.is_outdated or (lacks_a_step and each is earlier)]
 
     @property
     def has_old_store(self) -> bool:

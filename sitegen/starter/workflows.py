@@ -55,6 +55,11 @@ class Workflow:
         return self.path == OWN_WORKFLOW or any(mark in self.text for mark in _OWN_MARKS)
 
     @property
+    def source(self) -> str:
+        """Return where it installs sitegen from, if it does so as `init` would."""
+        return self.env.get("SITEGEN_FROM", "")
+
+    @property
     def is_outdated(self) -> bool:
         """Return whether an earlier `init` wrote it, and it looks for the store in the Actions cache."""
         is_by_init = "SITEGEN_FROM" in self.code and (self.is_ours or self.diagnoses)

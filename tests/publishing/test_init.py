@@ -66,8 +66,24 @@ def test_init_overwrites_nothing_and_its_config_works(sitegen, repository):
     assert "https://acme.github.io/widgets/" in output
     sitegen("build", "--strict")
     assert "Mine" in (repository / "site/index.html").read_text()
-    assert "--quarantine had no effect" in sitegen("init", "--quarantine").stdout
     assert "git URL" in sitegen("init", "--from", "sitegen", exit_code=2).stderr
+
+
+def test_quarantine_is_added_later_and_nothing_is_lost(sitegen, repository):
+    source, file = (
+        f"git+https://github.com/acme/sitegen@{'a' * 40}",
+        repository / ".github/workflows/sitegen.yml",
+    )
+    sitegen("init", "--from", source)
+    file.write_text(f"{file.read_text()}# Mine\n")
+    assert "sitegen.yml.old" in sitegen("init", "--quarantine").stdout
+    assert "sitegen quarantine" in file.read_text() and source in file.read_text()
+    assert "# Mine" in file.with_suffix(".yml.old").read_text()
+    assert "Rewrote" not in sitegen("init", "--quarantine").stdout
+
+    file.write_text("on: push\n")
+    assert "--quarantine had no effect" in sitegen("init", "--quarantine").stdout
+    assert file.read_text() == "on: push\n"
 
 
 def test_diagnose_follows_a_workflow_whose_name_looks_like_a_pattern(sitegen, repository):
