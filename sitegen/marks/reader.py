@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
@@ -14,6 +14,7 @@ from sitegen.conventions.reasons import platforms_in
 from sitegen.core.tests import WHOLE_SUITE
 from sitegen.model import SAYS_BROKEN, Citation, Edit, Mark, MarkKind
 from sitegen.redaction import redact
+from sitegen.runners.base import literally
 from sitegen.runners.names import SourceTest, made_by
 from sitegen.text import shorten
 
@@ -122,8 +123,8 @@ class Reader:
     def declared(self, node: SgNode) -> Declaration | None:
         return self.declaration(node) if node.kind() in self.declaration_kinds else None
 
-    def helper_called(self, node: SgNode) -> str:
-        """Return the name of the function that a node around a test calls, if that may put the test in a suite."""
+    def helper_call(self, node: SgNode) -> str:
+        """Return a call around a test, such as `when("empty")`, if its function may put the test in a suite."""
         return ""
 
     def deletion(self, node: SgNode) -> Edit:
@@ -215,18 +216,31 @@ class Reader:
 
     def _test(self, node: SgNode) -> SourceTest:
         declaration = self.declaration(node)
-        return SourceTest(
-            self.path, self._titles(node), self.runner, declaration.aliases if declaration else ()
-        )
+        titles, with_gaps = self._titles(node), self._titles(node, for_helper=made_by)
+        # Whatever a helper adds to the name may be left open, unless another test would then fit too.
+        if with_gaps != titles:
+            pattern = re.compile(literally(" ".join(with_gaps)))
+            if sum(bool(pattern.fullmatch(name)) for name in self._test_names) == 1:
+                titles = with_gaps
+        return SourceTest(self.path, titles, self.runner, declaration.aliases if declaration else ())
 
-    def _titles(self, node: SgNode) -> tuple[str, ...]:
-        titles = list(self.package())
+    @cached_property
+    def _test_names(self) -> list[str]:
+        nodes = self.all(*self.declaration_kinds)
+        return [
+            " ".join(self._titles(node))
+            for node in nodes
+            if (each := self.declaration(node)) and each.is_test
+        ]
+
+    def _titles(self, node: SgNode, for_helper: Callable[[str], str] = str) -> tuple[str, ...]:
+        titles = []
         for each in (*reversed(node.ancestors()), node):
             if declaration := self.declared(each):
-                titles.append(redact(declaration.title))
-            elif each != node and (helper := self.helper_called(each)):
-                titles.append(made_by(helper))
-        return tuple(titles)
+                titles.append(declaration.title)
+            elif each != node and (call := self.helper_call(each)):
+                titles.append(for_helper(call))
+        return (*self.package(), *map(redact, titles))
 
     def _words_in(self, node: SgNode) -> str:
         """Return the text in an expression. A reason is often a constant that several marks share."""

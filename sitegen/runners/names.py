@@ -68,9 +68,9 @@ def unknown(code: str) -> str:
     return f"⟨{shorten(' '.join(code.replace('⟨', '').replace('⟩', '').split()), 60)}⟩"
 
 
-def made_by(helper: str) -> str:
+def made_by(call: str) -> str:
     """Return what stands for the titles that a helper puts around a test. There may be none."""
-    return unknown(f"{helper[:50]}(…)")
+    return unknown(f"{call.partition('(')[0][:50]}(…)")
 
 
 @lru_cache(maxsize=4096)

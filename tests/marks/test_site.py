@@ -218,3 +218,20 @@ def test_a_helper_may_add_to_a_marked_tests_name(repository, sitegen, states, di
     sitegen("build")
     [test] = sitegen.tests()
     assert (test["name"], test["status"], test["verdict"]) == (disabled_name, "disabled", "unknown")
+
+
+def test_a_namesake_under_a_helper_is_never_taken_for_the_marked_test(repository, sitegen):
+    script = """
+        when("empty", () => { it.skip("adds", () => {}); });
+        when("shut", () => { it.skip("adds", () => {}); });
+        when("full", () => { it("adds", () => {}); });
+    """
+    repository.commit({"a.test.js": script, "package.json": '{"scripts": {"test": "jest"}}'})
+    other = '<testcase name="when full adds" file="a.test.js"/>'
+    suite = f'<testsuite writer="sitegen gate" runner="jest">{other}</testsuite>'
+    sitegen("import", sitegen.write("r.xml", suite))
+    sitegen("build")
+    assert {test["name"]: test["results"]["passed"] for test in sitegen.tests()} == {
+        'when("empty") adds': 0,
+        'when("shut") adds': 0,
+    }

@@ -22,6 +22,7 @@ from sitegen.marks.reader import (
 )
 from sitegen.model import Edit, MarkKind
 from sitegen.runners.names import unknown
+from sitegen.text import shorten
 
 _TESTS = ("it", "test", "specify")
 _SUITES = ("describe", "suite", "context")
@@ -91,9 +92,12 @@ class JavaScript(Reader):
         is_test = base in _TESTS and "describe" not in words
         return Declaration(_title(arguments[0], has_rows="each" in words or "for" in words), is_test)
 
-    def helper_called(self, node: SgNode) -> str:
+    def helper_call(self, node: SgNode) -> str:
         callee = node.field("function") if node.kind() == "call_expression" else None
-        return callee.text() if callee and callee.kind() == "identifier" else ""
+        if not callee or callee.kind() != "identifier":
+            return ""
+        values = (each.text() for each in items_of(node.field("arguments")) if each.kind() not in _FUNCTIONS)
+        return f"{callee.text()}({shorten(' '.join(', '.join(values).split()), 80)})"
 
     def always_runs(self, function: SgNode) -> bool:
         call = next(iter(function.ancestors()[1:]), None)

@@ -74,7 +74,7 @@ def _extent(disabling: Sequence[Marked], now: datetime) -> Iterator[str]:
         yield f"{'It' if is_one else 'The oldest'} was added {age(min(dates), now)} ago."
     else:
         undated = plural(len(disabling) - len(dates), "mark")
-        yield f"The age of {undated} is unknown, as in a shallow clone."
+        yield f"The age of {undated} is unknown, as in a shallow clone or before a commit."
 
 
 class Step(NamedTuple):

@@ -114,7 +114,7 @@ def _as_ci_spells(test: SourceTest, known: KnownTests, in_its_file: list[Spellin
         if UNKNOWN.search(spelling.id.in_words) and re.search(r"\w", UNKNOWN.sub("", test.titles[-1])):
             pattern = re.compile(literally(spelling.id.in_words))
             found = [each for each in in_its_file if pattern.fullmatch(each.id.in_words)]
-            # A helper's other calls may hold namesakes that are not marked.
+            # A helper may make namesakes of its own, which are not marked.
             if len(found) == 1 or (found and not OF_A_HELPER.search(spelling.id.in_words)):
                 return found
     return spellings[:1]
