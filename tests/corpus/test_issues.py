@@ -80,7 +80,9 @@ def test_no_fault_of_the_second_imitation_shortens_the_list(corpus, sitegen, ser
     assert sitegen.skip_list() == expected
 
 
-def test_every_fact_of_a_thread_is_on_its_page(corpus, sitegen, build):
+@pytest.mark.parametrize("recent_days", [14, 3000], ids=["some dormant", "none dormant"])
+def test_every_fact_of_a_thread_is_on_its_page(corpus, sitegen, build, recent_days):
+    sitegen.configure(verdicts={"recent_days": recent_days})
     build("threads")
     headlines = {
         each["id"]: each["headline"] for each in sitegen.json("api/v1/signatures.json")["signatures"]
@@ -98,11 +100,18 @@ def test_every_fact_of_a_thread_is_on_its_page(corpus, sitegen, build):
         counts, again, reruns = expected["reported"], expected["recurrences"], expected["green_reruns"]
         page = sitegen.text(test["url"])
         for words in (
-            *(expected[key] or "" for key in ("name", "suite", "file", "repro")),
+            *(expected[key] or "" for key in ("name", "suite", "file")),
             *expected["platforms"],
             *expected["errors"],
             *test["cc"],
             f"#{expected['issue']}",
+        ):
+            assert words in page
+        if test["dormant"]:  # its thread stays on GitHub
+            assert recent_days == 14
+            continue
+        for words in (
+            expected["repro"] or "",
             "flaky in {workflows} workflows over {hours} hours, with {failures} failures and {successes}".format(
                 **counts
             ),
