@@ -64,6 +64,10 @@ class Repository(Struct, frozen=True):
     private: bool = False
     former_branches: tuple[FormerBranch, ...] = ()
 
+    def url_of(self, path: str, line: int | None = None) -> str:
+        """Return the address of a file on the default branch, or nothing if there is no repository."""
+        return self.url and f"{self.url}/blob/HEAD/{quote(path)}{'' if line is None else f'#L{line}'}"
+
     def is_trunk(self, branch: str | None, at: datetime) -> bool:
         was_default = any(branch == former.name and at <= former.until for former in self.former_branches)
         return branch == self.default_branch or was_default

@@ -41,6 +41,7 @@ class Quarantine:
         self._report, self._base_url, self._feedback = report, base_url, feedback
         self._settings = report.config.quarantine
         self._hours = window_hours(report.config, report.convention)
+        self._since = report.now - timedelta(hours=self._hours)
 
     def plan(self, *, force: bool = False) -> list[Action]:
         """Return the actions to take. `force` switches the brake off."""
@@ -80,10 +81,11 @@ class Quarantine:
 
     def _note_varying(self, candidates: set[Test]) -> None:
         """Say why a test that fails often is passed over, if its errors all differ. Each may be a bad commit's."""
-        since = self._report.now - timedelta(hours=self._hours)
         for test, seen in self._report.evidence.by_test.items():
             faults = {
-                each.fault for each in seen.streaks if each.kind == "unsettled" and each.last.at >= since
+                each.fault
+                for each in seen.streaks
+                if each.kind == "unsettled" and each.last.at >= self._since
             }
             if (
                 len(faults) >= max(self._settings.flaky_jobs, 2)
@@ -116,9 +118,10 @@ class Quarantine:
             or evidence.history.is_outside_tests
         ):
             return []
-        since = self._report.now - timedelta(hours=self._hours)
         used_until = self._disabled_at.get(test.url)
-        recent = (failure for failure in evidence.flakes if failure.job.at >= since and not failure.job.rerun)
+        recent = (
+            failure for failure in evidence.flakes if failure.job.at >= self._since and not failure.job.rerun
+        )
         not_its_own = {
             failure for error in evidence.errors if error.is_in_teardown for failure in error.failures
         }

@@ -2,7 +2,6 @@
 
 import os
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -66,9 +65,7 @@ def init(
             f"--rerun, --reproduce and --diagnose write workflows that must live in {name} itself."
         )
     source = _requirement(source) if source else installed_from()
-    survey = replace(
-        take_survey(top, home, console, is_private=private), wants_quarantine=extras["quarantine"]
-    )
+    survey = take_survey(top, home, console, is_private=private, wants_quarantine=extras["quarantine"])
     if not source and (own := survey.earlier) and not own.is_outdated and own.source.startswith("git+"):
         source = own.source
     wishes = Wishes(sub_path, pages_repo and repository_name(pages_repo), extras["own_pages"])

@@ -209,8 +209,7 @@ class Reader:
         whole = SourceTest(self.path, (*self._titles(owner), WHOLE_SUITE), self.runner)
         if self.has_classes and mark.kind == "conditional" and not mark.disables:
             return [whole]  # one page will do
-        nodes = self.all(*self.declaration_kinds, under=owner)
-        tests = [self._test(node) for node in nodes if (inner := self.declaration(node)) and inner.is_test]
+        tests = list(map(self._test, self._tests_under(owner)))
         # A class may inherit all its tests.
         return dict.fromkeys(tests) or ([whole] if self.has_classes and declaration else [])
 
@@ -226,12 +225,11 @@ class Reader:
 
     @cached_property
     def _test_names(self) -> list[str]:
-        nodes = self.all(*self.declaration_kinds)
-        return [
-            " ".join(self._titles(node))
-            for node in nodes
-            if (each := self.declaration(node)) and each.is_test
-        ]
+        return [" ".join(self._titles(node)) for node in self._tests_under(self.root)]
+
+    def _tests_under(self, owner: SgNode) -> list[SgNode]:
+        nodes = self.all(*self.declaration_kinds, under=owner)
+        return [node for node in nodes if (declaration := self.declaration(node)) and declaration.is_test]
 
     def _titles(self, node: SgNode, for_helper: Callable[[str], str] = str) -> tuple[str, ...]:
         titles = []

@@ -35,7 +35,7 @@ from sitegen.report import Listed, Report
 from sitegen.report.archive import DormantTest
 from sitegen.report.catalogue import Test
 from sitegen.report.catalogue.urls import cause_url, platform_url
-from sitegen.report.evidence import EVERY_PLATFORM
+from sitegen.report.evidence import covers
 from sitegen.resources import AGE_FILE, CONTENT, TEMPLATES
 
 OWN_TEMPLATES = "templates"  # both under the project's content folder
@@ -201,9 +201,7 @@ class Site:
         for label, labelled in by_label.items():
             yield from self._group(report.label_urls[label], "label", label, labelled)
         for platform in platforms:
-            on_platform = [
-                test for test in tests if not {platform, EVERY_PLATFORM}.isdisjoint(seen[test].platforms)
-            ]
+            on_platform = [test for test in tests if covers(seen[test].platforms, platform)]
             yield from self._group(platform_url(platform), "platform", platform, on_platform)
 
     def _group(self, url: str, kind: str, name: str, tests: list[Listed]) -> Iterator[Page]:

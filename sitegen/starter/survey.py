@@ -136,7 +136,7 @@ class Survey:
     site: ExistingSite
     earlier: Workflow | None  # what an earlier `init` wrote
     is_private: bool | None  # None: GitHub could not be asked
-    wants_quarantine: bool = False
+    wants_quarantine: bool
 
     @cached_property
     def test_steps(self) -> list[TestStep]:
@@ -174,15 +174,16 @@ class Survey:
         return bool(git("log", "-1", "--format=%H", "-S", STORE_CACHES, "--", f":/{WORKFLOWS.as_posix()}"))
 
 
-def take_survey(top: Path, home: str, feedback: Feedback, *, is_private: bool = False) -> Survey:
+def take_survey(
+    top: Path, home: str, feedback: Feedback, *, is_private: bool = False, wants_quarantine: bool = False
+) -> Survey:
     """Return what the checkout holds. `is_private` says that the user has called it private."""
     workflows = workflows_in(top)
     own = own_workflow(workflows)
     site = find_site(top, home, workflows, own, feedback)
     visibility = "private" if is_private else visibility_of(home)
-    return Survey(
-        top, home, workflows, site, own, None if visibility == "unknown" else visibility != "public"
-    )
+    is_closed = None if visibility == "unknown" else visibility != "public"
+    return Survey(top, home, workflows, site, own, is_closed, wants_quarantine)
 
 
 def content_folder(top: Path, config: Config) -> str:

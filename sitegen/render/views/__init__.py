@@ -60,6 +60,12 @@ def test_facts(test: Listed, report: Report, platforms: Sequence[str] | None = N
     return " · ".join(filter(None, (shorten(test.suite, 120), *issues, shorten(where, 200))))
 
 
+def place_of(test: Listed, report: Report) -> tuple[str, Link]:
+    """Return its suite, unless that only names its file, and its file."""
+    suite = "" if f"/{test.path}".endswith(f"/{test.suite}") and "." in test.suite else test.suite
+    return suite, Link(test.file or "", report.repository.url_of(test.path or ""))
+
+
 def test_pills(test: Listed, report: Report) -> list[str]:
     return [word for word in (test.status_word, report.summary(test).verdict) if word != "unknown"]
 

@@ -1,9 +1,7 @@
 """A dormant test's page."""
 
-from urllib.parse import quote
-
 from sitegen.render.content import Document
-from sitegen.render.views import Link
+from sitegen.render.views import Link, place_of
 from sitegen.report import Report
 from sitegen.report.archive import DormantTest
 from sitegen.report.catalogue.urls import cause_url
@@ -14,10 +12,8 @@ _MOST_SHOWN = 45  # of its errors, of its issues, and of its owners in each role
 
 class DormantPage:
     def __init__(self, test: DormantTest, report: Report, notes: list[Document]) -> None:
-        home = report.repository.url
         self.test, self.notes = test, notes
-        self.suite = "" if f"/{test.path}".endswith(f"/{test.suite}") and "." in test.suite else test.suite
-        self.file = Link(test.file or "", home and f"{home}/blob/HEAD/{quote(test.path or '')}")
+        self.suite, self.file = place_of(test, report)
         self.state = _state(test)
         self.errors = [
             Link(error.line, cause_url(report.cause_id(error.id))) for error in test.errors[:_MOST_SHOWN]

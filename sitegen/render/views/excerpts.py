@@ -4,7 +4,6 @@ import re
 import textwrap
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
-from urllib.parse import quote
 
 from sitegen.model import Repository
 from sitegen.render.views import Link
@@ -42,7 +41,7 @@ def excerpt_of(error: SeenError, repository: Repository, read: SourceReader) -> 
         return None
     first = max(number - _BEFORE, 1)
     text = textwrap.dedent("\n".join(lines[first - 1 : number + _AFTER]).expandtabs(4)).rstrip()
-    url = repository.url and f"{repository.url}/blob/HEAD/{quote(path)}#L{number}"
+    url = repository.url_of(path, number)
     numbered = [(n, shorten(line, MAX_SOURCE_LENGTH)) for n, line in enumerate(text.split("\n"), first)]
     return Excerpt(Link(f"{path}:{number}", url), numbered, number, may_have_moved=not frame.source)
 

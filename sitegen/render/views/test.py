@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import zip_longest
 from typing import NamedTuple
-from urllib.parse import quote, urlencode
+from urllib.parse import urlencode
 
 from markupsafe import Markup, escape
 
@@ -14,7 +14,7 @@ from sitegen.core.jobs import OTHER_PLATFORM
 from sitegen.render import charts
 from sitegen.render.content import Document
 from sitegen.render.templating import external
-from sitegen.render.views import Link, cc_line
+from sitegen.render.views import Link, cc_line, place_of
 from sitegen.render.views.errors import ErrorCard, by_cause
 from sitegen.render.views.excerpts import SourceReader, excerpt_of
 from sitegen.render.views.marks import gravest_first, try_command
@@ -68,9 +68,8 @@ class TestPage:
         verdict, history, home = evidence.verdict, evidence.history, report.repository.url
         self.test, self.evidence, self.notes = test, evidence, notes
         self.description = " · ".join(filter(None, (evidence.error_line, verdict.evidence)))
-        self.suite = "" if f"/{test.path}".endswith(f"/{test.suite}") and "." in test.suite else test.suite
+        self.suite, self.file = place_of(test, report)
         self.runner = test.spelling.runner if test.result_ids else ""  # an issue does not say
-        self.file = Link(test.file or "", home and f"{home}/blob/HEAD/{quote(test.path or '')}")
         self.state = State(test, most)
 
         errors = evidence.errors if limits is EVERYTHING else by_cause(evidence.errors, report)

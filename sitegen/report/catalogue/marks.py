@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 from functools import cache
 from typing import NamedTuple
-from urllib.parse import quote
 
 from msgspec import structs
 
@@ -87,8 +86,7 @@ class SkipReader:
         return tuple(Marked(mark, skip, covered[mark]) for mark, skip in self._skips.items())
 
     def _of_mark(self, mark: Mark) -> Skip:
-        home = self._repository.url
-        skip = Skip(mark, mark.platforms, url=home and f"{home}/blob/HEAD/{quote(mark.path)}#L{mark.line}")
+        skip = Skip(mark, mark.platforms, url=self._repository.url_of(mark.path, mark.line))
         return self._citing(skip, mark.citation) if mark.citation else skip
 
     def _citing(self, skip: Skip, citation: Citation) -> Skip:

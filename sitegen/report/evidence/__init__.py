@@ -31,6 +31,10 @@ __all__ = ["Evidence", "Failure", "Incident", "SeenError", "TestEvidence", "gath
 EVERY_PLATFORM = "all platforms"
 
 
+def covers(platforms: Sequence[str], platform: str) -> bool:
+    return platform in platforms or EVERY_PLATFORM in platforms
+
+
 class TestEvidence(Struct, frozen=True, dict=True):
     test: Test
     outcomes: Outcomes
@@ -143,7 +147,7 @@ class TestEvidence(Struct, frozen=True, dict=True):
         return self.test.platforms or [EVERY_PLATFORM]
 
     def is_on(self, platform: str) -> bool:
-        return platform in self.platforms or EVERY_PLATFORM in self.platforms
+        return covers(self.platforms, platform)
 
     @property
     def failed_again(self) -> datetime | None:

@@ -83,7 +83,8 @@ def find_errors(
             roots[example.sample_id or 0] = signatures[example.analysis.signatures[0].id]
             for signature in example.analysis.signatures:
                 by_signature[signature.id].append(example)
-        faults = _faults(by_signature, signatures)
+        forms = {key: _forms(key, group) for key, group in by_signature.items()}
+        faults = _faults(forms, signatures)
         failures = [
             structs.replace(each, error=root, fault=faults[root.headline])
             if each.sample_id and (root := roots[each.sample_id])
@@ -93,7 +94,10 @@ def find_errors(
         history = structs.replace(bare, failures=failures)
         found[test] = (
             history,
-            [_error(test, signatures[key], group, history, faults) for key, group in by_signature.items()],
+            [
+                _error(test, signatures[key], group, forms[key], history, faults)
+                for key, group in by_signature.items()
+            ],
         )
     return found
 
@@ -121,12 +125,11 @@ def _examples(
         )
 
 
-def _faults(by_signature: dict[str, list[Example]], signatures: dict[str, Signature]) -> dict[str, str]:
+def _faults(forms: dict[str, tuple[Signature, ...]], signatures: dict[str, Signature]) -> dict[str, str]:
     """Return the fault of each of a test's headlines. One check that fails is one fault, whatever its message.
 
     Other errors that are worded alike stay apart: two bad commits often differ only in the name that they lack.
     """
-    forms = {key: _forms(key, examples) for key, examples in by_signature.items()}
     faults: dict[str, str] = {}  # by headline, and by check
     for key in sorted(forms, key=lambda key: (-len(forms[key]), key)):
         names = [signatures[key].headline, *filter(None, (form.check for form in forms[key]))]
@@ -141,7 +144,12 @@ def _forms(signature_id: str, examples: list[Example]) -> tuple[Signature, ...]:
 
 
 def _error(
-    test: Test, signature: Signature, examples: list[Example], history: History, faults: dict[str, str]
+    test: Test,
+    signature: Signature,
+    examples: list[Example],
+    forms: tuple[Signature, ...],
+    history: History,
+    faults: dict[str, str],
 ) -> SeenError:
     sample_ids = {example.sample_id for example in examples if example.sample_id}
     failures = [failure for failure in history.failures if failure.sample_id in sample_ids]
@@ -161,7 +169,7 @@ def _error(
         example=newest,
         in_words=own_signature.in_words,
         texts=tuple(example.text for example in examples),
-        forms=_forms(signature.id, examples),
+        forms=forms,
         failures=tuple(failures),
         # An issue may quote one of the failures that CI has too, so the two are not added up.
         count=max(sum(failure.attempts for failure in failures), len(issues)),

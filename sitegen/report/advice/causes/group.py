@@ -64,7 +64,8 @@ class Group(Struct, frozen=True, eq=False, dict=True):
         one, two = self.signature, other.signature
         if (one.kind, one.codes) != (two.kind, two.codes):
             return False
-        return len(one.words & two.words) >= SHARED_WORDS * len(one.words | two.words)
+        words, others = one.words, two.words
+        return len(words & others) >= SHARED_WORDS * len(words | others)
 
     @cached_property
     def incidents(self) -> set[Incident | None]:
